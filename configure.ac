@@ -1,0 +1,61 @@
+AC_PREREQ([2.69])
+AC_INIT([Tickwell], [1.0.0], [], [tickwell])
+AC_CONFIG_SRCDIR([sdk/tickwell.map])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+# The optimisation level comes from Makefile.am (-O2, and -O3 for plugins), so
+# that only a level given by the user overrides it.
+: "${CFLAGS=-g}"
+AC_PROG_CC
+AC_PROG_AWK
+: "${AR_FLAGS=cr}"
+AC_SUBST([ARFLAGS], [cr])
+AM_PROG_AR
+LT_INIT([disable-static])
+PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
+
+AC_SUBST([plugindir], ['${libdir}/tickwell/plugins'])
+AC_SUBST([WARNING_CFLAGS], ["m4_normalize([
+    -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wformat=2 -Wundef -Wvla
+    -Wwrite-strings -Wstrict-prototypes -Wmissing-prototypes])"])
+
+AC_SEARCH_LIBS([dlopen], [dl], [], [AC_MSG_ERROR([dlopen was not found])])
+AC_SEARCH_LIBS([sqrt], [m], [], [AC_MSG_ERROR([the maths library was not found])])
+PKG_CHECK_MODULES([HOST], [inih jansson libxxhash], [], [AC_MSG_ERROR([$HOST_PKG_ERRORS
+Tickwell needs inih, jansson and xxHash (Debian: libinih-dev libjansson-dev libxxhash-dev).])])
+
+# TICKWELL_OPTIONAL(PREFIX, option, modules, purpose)
+# Uses the pkg-config modules if present; --with-option insists, --without-option declines.
+AC_DEFUN([TICKWELL_OPTIONAL], [
+    AC_ARG_WITH([$2], [AS_HELP_STRING([--without-$2], [leave out $4])], [], [with_$2=auto])
+    AS_IF([test "$with_$2" = no], [have_$2="no (--without-$2)"],
+        [PKG_CHECK_MODULES([$1], [$3], [have_$2=yes], [have_$2="no (needs $3)"])])
+    AS_IF([test "$have_$2" = yes], [AC_DEFINE([HAVE_$1], [1], [Building $4.])],
+        [test "$with_$2" = yes], [AC_MSG_ERROR([--with-$2 needs $3])])
+    AM_CONDITIONAL([HAVE_$1], [test "$have_$2" = yes])
+])
+TICKWELL_OPTIONAL([SDL], [sdl], [sdl2 SDL2_image SDL2_ttf], [the sdl plugin])
+TICKWELL_OPTIONAL([MICROHTTPD], [microhttpd], [libmicrohttpd], [the inspector plugin])
+TICKWELL_OPTIONAL([CHECK], [check], [check], [the tests])
+
+AC_CONFIG_FILES([
+    Makefile
+    tickwell.pc:sdk/tickwell.pc.in
+    tickwell-uninstalled.pc:tests/support/tickwell-uninstalled.pc.in
+])
+AC_CONFIG_FILES([test-env:tests/support/test-env.in], [chmod +x test-env])
+AC_OUTPUT
+
+AS_ECHO(["
+Tickwell $PACKAGE_VERSION
+  prefix            $prefix
+  compiler          $CC $CFLAGS
+  sdl plugin        $have_sdl
+  inspector plugin  $have_microhttpd
+  tests             $have_check
+"])
