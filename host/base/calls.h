@@ -1,0 +1,96 @@
+/* Stored callbacks, the stack of those that are running, and the failure that stops them. The main
+ * thread has one `calls`; each job of a parallel system has its own. */
+#pragma once
+#include "base/author.h"
+#include "base/error.h"
+#include "base/log.h"
+
+/* Every stored callback. The author has its owner and its name. */
+struct callback {
+    void (*function)(void); /* cast back to its real type for the call */
+    void *data;
+    tw_context *context; /* the owner's */
+    struct author *author;
+};
+
+/* What the running callback may not do. */
+enum limit {
+    NO_CHANGES = 1,          /* structural changes, names, posts and emits */
+    NO_WRITES = 2,           /* component values and switches */
+    NO_TRANSIENT_WRITES = 4, /* the same, for transient components */
+    NO_SUBMIT = 8,           /* it is inside an iteration, a submission or an init */
+    IN_JOB = 16,
+    READ_ONLY = NO_CHANGES | NO_WRITES | NO_TRANSIENT_WRITES | NO_SUBMIT
+};
+
+/* One running callback. It lives on the C stack. */
+struct frame {
+    struct frame *outer;
+    struct author *author;
+    uint64_t serial;        /* unique to this call */
+    uint64_t changed_since; /* `changed` terms match columns written after this time */
+    uint32_t limits;
+    const char *limited_as; /* for messages: "a render system", "a debug hook" */
+};
+
+struct calls {
+    struct frame *frame; /* never null */
+    struct frame root;
+    uint64_t serial;
+    struct logger *logger;
+    struct error failure; /* the first; it stops the run */
+};
+
+void calls_init(struct calls *calls, struct logger *logger, struct author *root);
+
+/* A nested callback keeps the limits of its caller. */
+static inline void calls_enter(struct calls *calls, struct frame *frame, struct author *author,
+                               uint32_t limits)
+{
+    *frame = (struct frame){
+        .outer = calls->frame,
+        .author = author,
+        .serial = ++calls->serial,
+        .limits = limits | calls->frame->limits,
+        .limited_as = calls->frame->limited_as,
+    };
+    calls->frame = frame;
+}
+
+static inline void calls_leave(struct calls *calls)
+{
+    calls->frame = calls->frame->outer;
+}
+
+/* Whether the call with that serial has not yet returned. */
+bool calls_running(const struct calls *calls, uint64_t serial);
+
+static inline bool calls_failed(const struct calls *calls)
+{
+    return calls->failure.status != TW_OK;
+}
+
+/* Fails the run and logs why, unless it has failed already. Returns `status`. */
+tw_status calls_fail(struct calls *calls, tw_status status, const char *format, ...)
+    TW_PRINTF(3, 4);
+
+/* The same, after the running plugin and callback and the name of the SDK `call`:
+ *     plugin "fish", system "fish.eat": tw_write: ... */
+tw_status calls_blame(struct calls *calls, tw_status status, const char *call, const char *format,
+                      ...) TW_PRINTF(4, 5) __attribute__((cold));
+#define calls_misuse(calls, call, ...) calls_blame(calls, TW_MISUSE, call, __VA_ARGS__)
+#define calls_no_memory(calls, call) calls_blame(calls, TW_NO_MEMORY, call, "out of memory")
+
+void calls_refuse(struct calls *calls, const char *call) __attribute__((cold));
+
+/* True if none of `limits` binds the running callback; otherwise reports the misuse. */
+static inline bool calls_allow(struct calls *calls, uint32_t limits, const char *call)
+{
+    if (LIKELY(!(calls->frame->limits & limits)))
+        return true;
+    calls_refuse(calls, call);
+    return false;
+}
+
+/* Puts `plugin "fish", system "fish.eat": ` before the message. */
+void error_blame(struct error *error, const struct author *author);

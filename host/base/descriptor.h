@@ -1,0 +1,10 @@
+/* Reading the descriptors of programs built against an older or newer SDK. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Copies a descriptor that starts with a uint32_t size; fields that it lacks become zero. False if
+ * it is null, if its size is not set, or if it sets a field that this version does not know. */
+bool descriptor_read(void *copy, size_t size, const void *descriptor);
+
+#define BAD_DESCRIPTOR "the descriptor is null, its size is not set, or it needs a newer Tickwell"

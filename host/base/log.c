@@ -1,0 +1,80 @@
+#include "base/log.h"
+
+#include "base/memory.h"
+
+#include <stdio.h>
+
+enum { LINE_SIZE = 4096, ESCAPE_SIZE = 4 };
+
+/* The host's errors start with their place, as a compiler's do, so that editors can jump there. */
+static void write_to_stderr(void *data, tw_log_level level, const char *source, const char *message)
+{
+    const char *label = level == TW_WARNING ? "warning: " : "";
+
+    (void)data;
+    if (source)
+        (void)fprintf(stderr, "%s: %s%s\n", source, level == TW_ERROR ? "error: " : label, message);
+    else
+        (void)fprintf(stderr, "%s%s\n", label, message);
+}
+
+void logger_init(struct logger *logger, tw_log_fn *sink, void *data, tw_log_level least)
+{
+    *logger = (struct logger){.sink = sink ? sink : write_to_stderr, .data = data, .least = least};
+    pthread_mutex_init(&logger->lock, NULL);
+}
+
+void logger_free(struct logger *logger)
+{
+    pthread_mutex_destroy(&logger->lock);
+}
+
+/* U+0080 to U+009F in UTF-8, which terminals obey as they do the ASCII controls. */
+static bool starts_with_wide_control(const unsigned char *text)
+{
+    return text[0] == 0xC2 && text[1] >= 0x80 && text[1] <= 0x9F;
+}
+
+static void escape(char *out, const char *line)
+{
+    for (const unsigned char *in = (const unsigned char *)line; *in; in++) {
+        const bool wide = starts_with_wide_control(in);
+
+        in += wide;
+        if (wide || *in < ' ' || *in == 0x7F)
+            out += snprintf(out, ESCAPE_SIZE + 1, "\\x%02x", *in);
+        else
+            *out++ = (char)*in;
+    }
+    *out = '\0';
+}
+
+void log_list(struct logger *logger, tw_log_level level, const char *source, const char *format,
+              va_list arguments)
+{
+    char line[LINE_SIZE] = "";
+    char escaped[LINE_SIZE * ESCAPE_SIZE];
+
+    if (level < logger->least)
+        return;
+    if (vsnprintf(line, sizeof line, format, arguments) >= LINE_SIZE)
+        memcpy(line + LINE_SIZE - sizeof "...", "...", sizeof "...");
+
+    const size_t length = strlen(line);
+    if (length && line[length - 1] == '\n')
+        line[length - 1] = '\0';
+    escape(escaped, line);
+    pthread_mutex_lock(&logger->lock);
+    logger->sink(logger->data, level, source, escaped);
+    pthread_mutex_unlock(&logger->lock);
+}
+
+void log_line(struct logger *logger, tw_log_level level, const char *source, const char *format,
+              ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    log_list(logger, level, source, format, arguments);
+    va_end(arguments);
+}

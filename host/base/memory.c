@@ -1,0 +1,89 @@
+#include "base/memory.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <tickwell/embed.h>
+
+#define HUGE_PAGE ((size_t)2 << 20)
+
+/* Without functions, the C library's. */
+static tw_allocator custom;
+
+tw_status tw_set_allocator(const tw_allocator *allocator)
+{
+    if (allocator && (allocator->size < sizeof *allocator || !allocator->allocate ||
+                      !allocator->resize || !allocator->release))
+        return TW_MISUSE;
+    custom = allocator ? *allocator : (tw_allocator){0};
+    return TW_OK;
+}
+
+static bool total_bytes(size_t count, size_t size, size_t *bytes)
+{
+    if (__builtin_mul_overflow(count, size, bytes) || *bytes > PTRDIFF_MAX)
+        return false;
+    *bytes = larger(*bytes, 1);
+    return true;
+}
+
+void *memory_resize(void *block, size_t count, size_t size)
+{
+    size_t bytes = 0;
+
+    if (!total_bytes(count, size, &bytes))
+        return NULL;
+    return custom.resize ? custom.resize(custom.data, block, bytes) : realloc(block, bytes);
+}
+
+void *memory_zeroed(size_t count, size_t size)
+{
+    void *block = memory_resize(NULL, count, size);
+
+    return block ? memset(block, 0, count * size) : NULL;
+}
+
+/* Only whole huge pages inside the block, so that a full block costs no more memory. */
+static void ask_for_huge_pages(char *block, size_t bytes)
+{
+#ifdef MADV_HUGEPAGE
+    const size_t skipped = round_up((uintptr_t)block, HUGE_PAGE) - (uintptr_t)block;
+
+    if (bytes >= skipped + HUGE_PAGE)
+        (void)madvise(block + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+#else
+    (void)block;
+    (void)bytes;
+#endif
+}
+
+void *memory_aligned(size_t count, size_t size)
+{
+    size_t bytes = 0;
+
+    if (!total_bytes(count, size, &bytes))
+        return NULL;
+    bytes = round_up(bytes, CACHE_LINE);
+    if (custom.allocate)
+        return custom.allocate(custom.data, CACHE_LINE, bytes);
+
+    char *block = aligned_alloc(CACHE_LINE, bytes);
+    if (block)
+        ask_for_huge_pages(block, bytes);
+    return block;
+}
+
+void *memory_duplicate(const void *bytes, size_t size)
+{
+    void *block = memory_resize(NULL, size, 1);
+
+    return block && size ? memcpy(block, bytes, size) : block;
+}
+
+void memory_free(void *block)
+{
+    if (!custom.release)
+        free(block);
+    else if (block)
+        custom.release(custom.data, block);
+}

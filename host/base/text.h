@@ -1,0 +1,31 @@
+/* Text that reads the same in every locale. What returns new text returns null without memory. */
+#pragma once
+#include "base/map.h"
+
+#include <tickwell/core.h>
+
+char *text_copy(const char *text);
+char *text_copy_part(const char *text, size_t length);
+char *text_format(const char *format, ...) TW_PRINTF(1, 2);
+
+static inline char text_lower(char letter)
+{
+    return (char)(letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
+}
+
+static inline bool text_is_space(char letter)
+{
+    return letter == ' ' || (letter >= '\t' && letter <= '\r');
+}
+
+bool text_equal_ignoring_case(const char *a, const char *b);
+
+/* Cuts white space off both ends, in place. */
+char *text_trim(char *text);
+
+/* Cuts the next trimmed item off `*rest` in place. Null after the last; "" has one empty item. */
+char *text_next_item(char **rest, char separator);
+
+/* A pool keeps one copy of each text until it is freed. */
+const char *text_intern(struct map *pool, const char *text);
+void text_pool_free(struct map *pool);
