@@ -95,10 +95,12 @@ include tests/faults/tests.am
 include tests/fuzz/tests.am
 include tests/docs/tests.am
 include tests/bench/tests.am
+include tests/install/tests.am
 
 # The tarball takes whole folders, less what a build in the source tree left in them.
 
-EXTRA_DIST = autogen.sh README.md .clang-format sdk host plugins config docs tests
+EXTRA_DIST = autogen.sh README.md .ci .clang-format .clang-tidy \
+	sdk host plugins config docs tests
 
 dist-hook:
 	chmod -R u+w $(distdir)

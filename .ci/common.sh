@@ -1,0 +1,91 @@
+# shellcheck shell=bash
+# What the steps share. They run from the top of the source tree.
+
+SOURCE=$PWD
+WORK=$SOURCE/build-ci
+JOBS=$(getconf _NPROCESSORS_ONLN)
+
+# Copies that must stay as they are, so they are neither formatted nor linted.
+KEPT_COPIES='^tests/install/example/|^tests/bench/(bench\.h|workloads\.h|limit_driver\.c)$'
+
+# record PASS|FAIL|SKIP NAME
+record() {
+    echo "$1 $2" | tee -a "$RESULTS"
+}
+
+# check NAME COMMAND...: one result. The command runs under `set -e` and its output is shown if it
+# fails. The status is left in $status, since the shell ignores `set -e` inside a condition.
+check() {
+    local name=$1 log
+    shift
+    log=$(mktemp "$WORK/log-XXXXXX")
+    (
+        set -e
+        "$@"
+    ) >"$log" 2>&1 </dev/null
+    status=$?
+    if ((status == 0)); then
+        record PASS "$name"
+    else
+        tail -n 300 "$log"
+        record FAIL "$name"
+    fi
+    rm -f "$log"
+}
+
+# check_suite NAME COMMAND...: for a command that runs `make check`; each case is a result too.
+# Its output stays in $WORK/NAME.log.
+check_suite() {
+    local name=$1 log=$WORK/$1.log
+    shift
+    check "$name: the suite builds and passes" logged "$log" "$@"
+    sed -En "/^# TOTAL/q; s/^(PASS|SKIP|FAIL): /\1 $name: /p; s/^(ERROR|XPASS): /FAIL $name: /p" \
+        "$log" >>"$RESULTS"
+    grep -E '^# (PASS|SKIP|FAIL|ERROR):' "$log" | sort -u | xargs
+}
+
+logged() {
+    local log=$1
+    shift
+    VERBOSE=1 "$@" 2>&1 | tee "$log" | { grep -Ev '^(PASS:|ok) ' || true; }
+}
+
+# configure_in NAME OPTION...: configures $WORK/NAME and moves there.
+configure_in() {
+    mkdir -p "$WORK/$1"
+    cd "$WORK/$1" || return
+    shift
+    "$SOURCE/configure" --quiet "$@"
+}
+
+run_make() {
+    make -s -j"$JOBS" "$@"
+}
+
+# make_value EXPRESSION: what the Makefile of the current folder expands it to.
+make_value() {
+    make -s --eval "make-value: ; @: \$(info $1)" make-value
+}
+
+# sources PATTERN: our own files with names that match, within $ONLY if that is set.
+sources() {
+    find sdk host plugins tests -name "$1" | grep -Ev "$KEPT_COPIES" | grep -E "${ONLY-}" | sort
+}
+
+# Leaves in $WORK/flags.rsp, for `cc @file`, flags that compile any source file as the build does.
+# shellcheck disable=SC2016 # make expands these
+write_compile_flags() (
+    configure_in plain --with-sdl --with-microhttpd --with-check
+    {
+        echo "-std=c11 -pthread -I$PWD"
+        make_value '$(DEFS) $(libtickwell_la_CPPFLAGS) $(SUPPORT_CPPFLAGS) $(WARNING_CFLAGS)'
+        make_value '$(patsubst -I%,-isystem %,$(SDL_CFLAGS) $(MICROHTTPD_CFLAGS))'
+    } >"$WORK/flags.rsp"
+    # shellcheck disable=SC2046 # a list of words
+    run_make folders.stamp $(make_value '$(BUILT_SOURCES)')
+)
+
+# each_source COMMAND...: runs it on every C file, in parallel, with {} for the file.
+each_source() {
+    sources '*.c' | xargs -P "$JOBS" -I{} "$@"
+}

@@ -1,0 +1,65 @@
+# shellcheck shell=bash
+# What a user gets from `make install`, here from the other compiler and with no optional library.
+
+PREFIX=$WORK/prefix
+
+install_in_parallel() {
+    rm -rf "$PREFIX"
+    configure_in install --prefix="$PREFIX" --without-sdl --without-microhttpd CC=clang CFLAGS=
+    run_make install
+}
+
+dump_pond() {
+    "$@" --ticks 120 --headless --dump -
+}
+
+installed_pond_runs_from_any_folder() {
+    cd /
+    dump_pond env -i "$PREFIX/bin/tickwell" run "$PREFIX/share/tickwell/world.ini" \
+        >"$WORK/pond-clang.json"
+    [[ -s $WORK/pond-clang.json ]]
+}
+
+gcc_gives_the_same_pond() {
+    [[ -x build/.libs/tickwell ]] || ./autogen.sh --run
+    dump_pond build/test-env tickwell run config/world.ini | cmp - "$WORK/pond-clang.json"
+}
+
+exports() {
+    nm -D --defined-only "$1" | awk '$2 != "A" { print $3 }'
+}
+
+library_exports_only_its_api() {
+    local symbols
+    symbols=$(exports "$PREFIX/lib/libtickwell.so")
+    ! grep -Ev '^tw_[a-z0-9_]+@@TICKWELL_' <<<"$symbols"
+}
+
+each_plugin_exports_one_symbol() {
+    local plugin count
+    for plugin in "$(pkg-config --variable=plugindir tickwell)"/*.so; do
+        count=$(exports "$plugin" | wc -l)
+        echo "$plugin exports $count"
+        ((count == 1))
+    done
+}
+
+example_builds_outside_the_tree() {
+    TEST_SOURCE_DIR=$SOURCE TICKWELL=$PREFIX/bin/tickwell CC=cc bash tests/install/example.sh
+}
+
+uninstall_leaves_no_file() {
+    run_make -C "$WORK/install" uninstall
+    ! find "$PREFIX" ! -type d | grep .
+}
+
+export PKG_CONFIG_PATH=$PREFIX/lib/pkgconfig
+check "make -j install" install_in_parallel
+if ((status == 0)); then
+    check "the installed pond runs from any folder" installed_pond_runs_from_any_folder
+    check "gcc and clang builds give the same pond" gcc_gives_the_same_pond
+    check "the library exports only tw_*, versioned" library_exports_only_its_api
+    check "each plugin exports one symbol" each_plugin_exports_one_symbol
+    check "the example builds outside the tree, as C and C++" example_builds_outside_the_tree
+    check "make uninstall leaves no file" uninstall_leaves_no_file
+fi

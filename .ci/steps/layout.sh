@@ -1,0 +1,46 @@
+# shellcheck shell=bash
+# The shape of the tree, and who may include whom.
+
+LAYERS='base store change bus loop world format plugin diagnose run cli'
+
+# only_these ALLOWED: fails, naming them, if standard input has other lines.
+only_these() {
+    ! sort -u | grep -Fvx "${1// /$'\n'}"
+}
+
+tracked_files() {
+    git ls-files --cached --others --exclude-standard "$@"
+}
+
+top_level_is_as_documented() {
+    tracked_files | cut -d/ -f1 | sed '/^\./d' |
+        only_these 'autogen.sh configure.ac Makefile.am README.md sdk host plugins config tests docs'
+}
+
+host_holds_only_layers() {
+    tracked_files host | cut -d/ -f2 | only_these "$LAYERS"
+}
+
+includes_point_downwards() {
+    # shellcheck disable=SC2046 # a list of words
+    awk -v layers="$LAYERS" -f .ci/includes.awk $(find sdk host plugins -name '*.[ch]')
+}
+
+# Whole folders are distributed, so nothing else would notice a file that is never built or run.
+every_source_is_listed() {
+    local listed file unlisted=0
+    listed=$(find . -name '*.am' -not -path './build*' -exec cat {} +)
+    for file in $(find host plugins -name '*.c') $(grep -rl '^Suite \*test_suite(void)$' tests) \
+        $(grep -rlx --include='*.sh' run_tests tests) $(find sdk/tickwell* -name '*.h'); do
+        if [[ $listed != *"$file"* && $listed != *"${file%.c}.test"* ]]; then
+            echo "$file is in no .am fragment"
+            unlisted=1
+        fi
+    done
+    return $unlisted
+}
+
+check "the top level holds only the documented entries" top_level_is_as_documented
+check "host/ holds only the layers" host_holds_only_layers
+check "layers include only those below; plugins and the command only sdk/" includes_point_downwards
+check "every source, header and test is part of the build" every_source_is_listed

@@ -1,0 +1,51 @@
+#!/usr/bin/env bash
+# Usage: build.sh FOLDER
+# Builds the copy of the source in FOLDER/source, and each driver into FOLDER/bin, all with the
+# same optimisation. EnTT's are built if ENTT_INCLUDE names its headers or the compiler finds them.
+set -euo pipefail
+
+here=$(cd "$(dirname "$0")" && pwd)
+cd "$1"
+folder=$PWD
+flags=(-O3 -DNDEBUG)
+: "${CC:=cc}" "${CXX:=c++}"
+
+build_library() (
+    mkdir -p library
+    cd library
+    [[ -f Makefile ]] || ../source/configure --prefix="$folder/prefix" --without-sdl \
+        --without-microhttpd CC="$CC" CFLAGS="${flags[*]} -g"
+    make -s -j"$(getconf _NPROCESSORS_ONLN)" install
+)
+
+build_c_drivers() {
+    local source name sdk
+    read -ra sdk < <(PKG_CONFIG_PATH=prefix/lib/pkgconfig pkg-config --cflags --libs tickwell)
+    for source in "$here"/*_driver.c; do
+        name=$(basename "$source" _driver.c)
+        $CC "${flags[@]}" -g "$source" -o "bin/$name" "${sdk[@]}" -lm
+    done
+}
+
+build_entt_drivers() {
+    local compile=("${flags[@]}" -std=c++20 ${ENTT_INCLUDE:+-I "$ENTT_INCLUDE"})
+    local source=$here/entt_driver.cpp
+    if ! $CXX "${compile[@]}" -E -x c++ - <<<'#include <entt/entt.hpp>' &>/dev/null; then
+        rm -f bin/entt*
+        echo "EnTT was not found${ENTT_INCLUDE:+ in $ENTT_INCLUDE}; set ENTT_INCLUDE to compare with it." >&2
+        [[ -z ${ENTT_INCLUDE-} ]]
+        return
+    fi
+    # These take long to compile and do not depend on the library.
+    [[ bin/entt-no-mixin -nt $source && $(<entt.command) == "$CXX ${compile[*]}" ]] && return
+    rm -f bin/entt*
+    echo "$CXX ${compile[*]}" >entt.command
+    $CXX "${compile[@]}" "$source" -o bin/entt
+    $CXX "${compile[@]}" -DENTT_NO_MIXIN "$source" -o bin/entt-no-mixin
+}
+
+echo "Building in $folder" >&2
+mkdir -p bin
+build_library >library.log
+build_c_drivers
+build_entt_drivers
