@@ -84,8 +84,3 @@ write_compile_flags() (
     # shellcheck disable=SC2046 # a list of words
     run_make folders.stamp $(make_value '$(BUILT_SOURCES)')
 )
-
-# each_source COMMAND...: runs it on every C file, in parallel, with {} for the file.
-each_source() {
-    sources '*.c' | xargs -P "$JOBS" -I{} "$@"
-}

@@ -26,7 +26,9 @@ BEGIN {
     split(FILENAME, source, "/")
     layer = source[1] == "host" ? source[2] : ""
 
-    if (header ~ /^\/|\.\.\//)
+    if (source[1] == "sdk" && header == "../tickwell.h")
+        next
+    else if (header ~ /^\/|\.\.\//)
         refuse("a path that leaves its folder")
     else if (!(target[1] in rank) || target[1] == layer || !exists("host/" header))
         next

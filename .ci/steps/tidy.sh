@@ -4,8 +4,8 @@ all_c_is_tidy() {
     local flags
     mapfile -t flags < <(xargs -n 1 <"$WORK/flags.rsp")
     # The analyzer's default budget per function would take most of CI's time.
-    each_source clang-tidy --quiet {} -- "${flags[@]}" -fno-caret-diagnostics \
-        -Xclang -analyzer-config -Xclang max-nodes=30000
+    sources '*.c' | xargs -P "$JOBS" -I{} clang-tidy --quiet {} -- "${flags[@]}" \
+        -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=30000
 }
 
 check "the build's flags are known" write_compile_flags

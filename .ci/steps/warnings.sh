@@ -11,10 +11,19 @@ headers_compile_alone() {
     done
 }
 
+sources_have_no_warning() {
+    local compile=("$1" "@$WORK/flags.rsp" -Werror -fsyntax-only) driver
+    sources '*.c' | sed '/^tests\/bench\//d' | xargs -r -P "$JOBS" -n 8 "${compile[@]}"
+    # From standard input, so that the kept headers beside a driver count as system headers.
+    for driver in $(sources '*.c' | grep '^tests/bench/'); do
+        echo "$driver"
+        "${compile[@]}" -isystem tests/bench -x c - <"$driver"
+    done
+}
+
 check "the build's flags are known" write_compile_flags
 for compiler in gcc clang; do
-    check "$compiler has no warning" \
-        each_source "$compiler" "@$WORK/flags.rsp" -Werror -fsyntax-only {}
+    check "$compiler has no warning" sources_have_no_warning "$compiler"
     for standard in c11 c17 c++11 c++17 c++20; do
         check "the SDK's headers compile with $compiler as $standard" \
             headers_compile_alone "$compiler" "$standard"

@@ -28,7 +28,7 @@ build_c_drivers() {
 }
 
 build_entt_drivers() {
-    local compile=("${flags[@]}" -std=c++20 ${ENTT_INCLUDE:+-I "$ENTT_INCLUDE"})
+    local compile=("${flags[@]}" -std=c++17 ${ENTT_INCLUDE:+-I "$ENTT_INCLUDE"})
     local source=$here/entt_driver.cpp
     if ! $CXX "${compile[@]}" -E -x c++ - <<<'#include <entt/entt.hpp>' &>/dev/null; then
         rm -f bin/entt*

@@ -34,7 +34,7 @@ SAMPLE_CFLAGS=($WARNING_CFLAGS -Werror -Wno-missing-prototypes)
 build_sample() {
     local file=$1 plugin
     cd "$page_folder"
-    plugin=$(sed -n 's/^TW_PLUGIN[A-Z_]*("\([^"]*\)".*/\1/p' "$file")
+    plugin=$(sed -n 's/^TW_[A-Z_]*PLUGIN[A-Z_]*("\([^"]*\)".*/\1/p' "$file")
     if has_main "$file"; then
         compile_program "${file%.c}" "${SAMPLE_CFLAGS[@]}" "$file"
     elif [[ $plugin ]]; then
