@@ -1,0 +1,80 @@
+/* Everything between a queued change and its observers. Functions that return a status have
+ * already failed the run through `calls` if it is not TW_OK. */
+#pragma once
+#include "base/subscription.h"
+#include "change/commands.h"
+#include "change/graveyard.h"
+#include "change/pass.h"
+
+#include <tickwell/observers.h>
+
+struct hook;
+struct monitor;
+
+struct changes {
+    struct store *store;
+    struct calls *calls;       /* the main thread's */
+    struct commands *commands; /* the main thread's */
+    struct subscriptions *subscriptions;
+    struct authors *authors;
+    uint32_t max_passes;
+    bool strict;
+    bool started; /* scopes are resolved, and submissions may run */
+    bool closing; /* spawns are dropped */
+    bool submitting;
+    bool reloading;               /* new subscriptions are not told of existing matches */
+    ARRAY(struct table *) staged; /* the archetypes with queued spawns, in order of the first */
+    struct map sites;             /* a plugin's "file:line" texts to the world's copies */
+    ARRAY(struct observer *) observers; /* in order of delivery */
+    uint64_t observers_epoch;
+    size_t awaiting_existing;
+    ARRAY(struct monitor *) monitors;
+    ARRAY(struct hook *) hooks;
+    size_t tracing_hooks;
+    struct graveyard graveyard;
+    struct pass pass;
+    /* Lets a higher layer add to the error about a command on a dead handle. */
+    void (*explain_dead)(void *data, tw_entity entity, struct error *error);
+    void *explain_data;
+};
+
+static inline bool changes_queued(const struct changes *changes)
+{
+    return changes->commands->runs.count > 0;
+}
+
+/* Runs passes until nothing is queued, or fails at the cap. `*changed` is set if any pass changed
+ * an entity. Observers run free of the caller's limits, but may not submit. */
+tw_status changes_submit(struct changes *changes, bool *changed);
+
+/* The calls below queue on the main thread's buffer, for the running author. */
+
+/* The world's copy of a `site`, which outlasts its plugin. Null for null, or without memory. */
+const char *changes_site(struct changes *changes, const char *site);
+
+/* Spawns `count` entities of an archetype as consecutive rows of the staging table that it returns,
+ * from `*first_row`. The caller fills every column of those rows. Null on failure. */
+struct table *changes_spawn(struct changes *changes, struct table *archetype, size_t count,
+                            const char *site, uint32_t *first_row);
+
+/* Queues those that are alive and not yet queued, and returns how many they are. */
+size_t changes_destroy(struct changes *changes, const tw_entity *entities, size_t count,
+                       tw_cause cause, const char *site);
+
+/* Queues the destruction of every live entity that queries see. */
+void changes_destroy_everything(struct changes *changes, tw_cause cause);
+
+/* Takes back all that was queued since a mark, releasing its values; the handles of its spawns go
+ * stale. No submission may lie between. The zeroed mark is the empty buffer. */
+struct changes_mark {
+    size_t runs;
+};
+struct changes_mark changes_mark(struct changes *changes);
+void changes_roll_back(struct changes *changes, struct changes_mark mark);
+
+/* For when a plugin's code is about to go: forgets the addresses of its text. */
+void changes_forget_sites(struct changes *changes);
+
+void changes_compact(struct changes *changes);
+/* After the subscriptions are freed. Releases nothing: roll back and empty the graveyard first. */
+void changes_free(struct changes *changes);

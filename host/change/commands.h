@@ -1,0 +1,69 @@
+/* A buffer of queued changes. Consecutive commands of one kind, author and site form a run, whose
+ * handles and values lie in plain arrays. */
+#pragma once
+#include "store/store.h"
+
+enum operation { OP_SPAWN = 1, OP_DESTROY, OP_ADD, OP_REMOVE, OP_PARENT };
+
+struct run {
+    enum operation operation;
+    tw_cause cause;    /* of a destroy */
+    struct type *type; /* of an add or a remove */
+    /* A spawn's archetype: the entities and their values wait in its staging tables. For an add or
+     * a remove, the table to all of whose rows it applies; it then has no handles, and at most one
+     * value. A job's spawn has none: its parts are in the values. */
+    struct table *table;
+    struct author *author;
+    const char *site;
+    size_t first; /* its first handle in `entities`; for a spawn, its first staged row */
+    size_t count;
+    size_t values; /* where its values start; those of OP_PARENT are the parents */
+    bool has_values;
+    /* Scratch of a submission. */
+    bool in_order; /* its commands are consecutive changes of one move, from `first_change` on */
+    uint32_t first_change;
+    size_t dropped;
+    tw_entity first_dropped;
+};
+
+/* What the last run was opened with, as the caller gave it. A call that repeats it has passed the
+ * same checks, and only appends. */
+struct run_key {
+    uint64_t frame; /* the serial of the callback */
+    const tw_type *type;
+    const char *site;
+    uint32_t shape; /* the operation and whether it has values; zero when no run is open */
+};
+
+struct commands {
+    struct run_key open;
+    uint32_t open_value_size;
+    ARRAY(struct run) runs;
+    ARRAY(tw_entity) entities;
+    byte_array values;
+};
+
+static inline void commands_close(struct commands *commands)
+{
+    commands->open.shape = 0;
+}
+
+/* Starts an empty run like `model`, or goes on with the last if it is the same. False without
+ * memory. Either way no key is open. */
+bool commands_begin(struct commands *commands, const struct run *model);
+
+/* Appends to the last run. `stride` is the distance between values, zero to repeat one. */
+bool commands_append(struct commands *commands, const tw_entity *entities, size_t count,
+                     const void *values, size_t stride);
+
+/* The bytes of each of a run's values. */
+static inline size_t run_value_size(const struct run *run)
+{
+    if (!run->has_values)
+        return 0;
+    return run->operation == OP_PARENT ? sizeof(tw_entity) : run->type->value_size;
+}
+
+/* Forgets the commands without releasing their values. */
+void commands_clear(struct commands *commands);
+void commands_free(struct commands *commands);

@@ -1,0 +1,60 @@
+/* Monitors: observers that keep what they are shown until it is drained. */
+#pragma once
+#include "change/observers.h"
+
+/* Entities that made one transition in one pass. Its block has the handles and then, for each
+ * column of the shown table that the scope names, the values; each part starts on a cache line. */
+struct episode {
+    tw_lifecycle event; /* TW_ADDED or TW_REMOVED */
+    tw_cause cause;
+    struct table *before; /* null for new entities; shown for an exit */
+    struct table *after;  /* null for freed ones; shown for an enter */
+    uint32_t count;
+    uint32_t capacity; /* the rows that the block was laid out for */
+    size_t block;      /* where it starts in `blocks` */
+};
+
+struct episodes {
+    ARRAY(struct episode) list; /* oldest first */
+    byte_array blocks;
+};
+
+struct monitor {
+    struct observer *observer;
+    struct episodes kept;
+    struct episodes draining;
+    uint64_t oldest_pass; /* of what it holds, if that includes owned values; else UINT64_MAX */
+    size_t rows;
+    size_t rows_after_cancelling;
+    bool may_cancel; /* an exit was kept after an enter */
+    bool is_draining;
+    /* Room that the present pass has asked for. */
+    uint64_t reserved_pass;
+    size_t reserved_episodes;
+    size_t reserved_bytes;
+    struct map entered;
+    ARRAY(struct column) columns;
+};
+
+/* Gives an observer that is not yet added a monitor. False without memory. */
+bool monitor_attach(struct changes *changes, struct observer *observer);
+void monitor_free(struct changes *changes, struct monitor *monitor);
+
+/* Makes room for a batch of `count` rows of `shown`, on top of what this pass has asked for. */
+bool monitor_reserve(struct monitor *monitor, const struct table *shown, size_t count);
+/* Copies a batch into reserved room. */
+void monitor_keep(struct monitor *monitor, tw_lifecycle event, const struct view *view);
+
+/* Shows one episode in `view`, whose columns last until the monitor is next used. */
+void monitor_show(struct monitor *monitor, const struct episodes *episodes, size_t index,
+                  struct view *view);
+
+/* Hands everything to the handlers, whose context and data are those of `model`. */
+void monitor_drain(struct monitor *monitor, tw_batch_fn *on_exit, tw_batch_fn *on_enter,
+                   const tw_batch *model);
+/* Forgets what it has kept. */
+void monitor_clear(struct monitor *monitor);
+void monitor_compact(struct monitor *monitor);
+
+/* Releases the values in the graveyard that no monitor holds, unless observers are running. */
+void monitors_release_values(struct changes *changes);

@@ -1,0 +1,30 @@
+/* Observers, and the delivery of a pass's moves to them. */
+#pragma once
+#include "change/changes.h"
+#include "store/cursor.h"
+
+#define EVENT_BIT(event) (1U << (event))
+
+struct observer {
+    struct subscription subscription; /* its callback is a tw_batch_fn */
+    struct changes *changes;
+    tw_query *scope;
+    uint32_t events; /* EVENT_BITs */
+    bool awaits_existing;
+    struct monitor *monitor; /* if set, it gets the batches instead of the callback */
+};
+
+/* Subscribes a filled-in observer from memory_zeroed, and takes over it and its scope. Call
+ * observers_report_existing next. Null without memory. */
+tw_subscription observers_add(struct changes *changes, struct observer *observer);
+
+/* Tells the observers that asked for it of the entities that match, unless that must wait for the
+ * start or for the end of a pass. */
+void observers_report_existing(struct changes *changes);
+
+/* For a pass: lists the calls to make, and then makes them. */
+bool observers_plan(struct changes *changes);
+void observers_deliver(struct changes *changes);
+
+/* Fills in the archetypes and the diff of a view whose query is set. */
+void view_set_transition(struct view *view, const struct table *before, const struct table *after);

@@ -1,0 +1,94 @@
+/* One pass of a submission: plan the net effect of the commands, reserve memory, apply it. Only
+ * the last step changes what users can see, and it cannot fail. */
+#pragma once
+#include "change/commands.h"
+
+#include <tickwell/observers.h>
+
+struct changes;
+
+#define NO_MOVE UINT32_MAX
+
+/* The entities that go from one table to another for one cause. */
+struct move {
+    struct table *from;   /* a staging table for spawns */
+    struct table *wanted; /* after the adds and removes */
+    struct table *to;     /* after a destroy as well; null if they are freed */
+    tw_cause cause;
+    uint32_t count;
+    uint32_t first;     /* in the pass's `entities` and `rows`, once they are in order of move */
+    uint32_t first_row; /* in `to` */
+    uint32_t next_from_table;
+    bool whole; /* all rows of `from`, which are then not listed */
+    bool relabel;
+    bool keeps_old_values;
+    const struct type *given; /* a new column for which every entity was given a value */
+    struct author *author;    /* of its first command */
+    /* The rows as they were, laid out like `from`, if anything will look at them. */
+    struct column *old_columns;
+    const tw_entity *old_entities;
+};
+
+/* One call of an observer. */
+struct delivery {
+    struct observer *observer;
+    uint32_t move;
+    tw_lifecycle event;
+};
+
+struct pass {
+    uint64_t number;
+    uint64_t run_serial;
+    ARRAY(struct move) moves;
+    struct map move_index;
+    ARRAY(struct table *) tables; /* that rows leave or reach */
+    /* A change per entity that a command moves, in order of the first such command. */
+    ARRAY(tw_entity) entities;
+    ARRAY(uint32_t) rows;
+    ARRAY(uint32_t) move_of;
+    ARRAY(tw_entity) spare_entities;
+    ARRAY(uint32_t) spare_rows;
+    bool repeats;     /* some entity changed its move */
+    bool interleaved; /* the changes are not in order of move */
+    bool contested;   /* some values must be sorted out one by one */
+    bool owned;       /* some values may need releasing */
+    struct map words; /* by entity and type: what has had the last word */
+    byte_array marks;
+    byte_array old_values;
+    ARRAY(struct delivery) deliveries;
+};
+
+/* Applies parent changes, and adds the descendants of destroyed entities to the commands. */
+tw_status pass_settle_hierarchy(struct changes *changes, bool *changed, struct error *error);
+
+/* Turns the commands into moves. On failure, pass_abandon must follow. */
+tw_status pass_plan(struct changes *changes, struct error *error);
+bool pass_reserve(struct changes *changes);
+/* Undoes the planning, and leaves the commands queued. */
+void pass_abandon(struct changes *changes);
+void pass_apply(struct changes *changes);
+
+/* The values of add commands: making room to sort them out, doing that before the rows move, and
+ * writing them afterwards. */
+bool pass_reserve_values(struct changes *changes, size_t *graves, size_t *room);
+void pass_choose_values(struct changes *changes);
+void pass_write_values(struct changes *changes);
+
+/* Frees the scratch; the pass stays usable. */
+void pass_free(struct pass *pass);
+
+static inline bool move_is_spawn(const struct move *move)
+{
+    return move->from->home != move->from;
+}
+
+/* Adds and removes that cancel out leave a move that goes nowhere. */
+static inline bool move_is_real(const struct move *move)
+{
+    return move->count && move->from != move->to;
+}
+
+static inline uint64_t word_key(tw_entity entity, const struct type *type)
+{
+    return (uint64_t)(entity.index + 1) << 32 | (type ? type->id : 0);
+}

@@ -1,0 +1,38 @@
+/* Parents and children, by entity index. Zero, the global entity's index, means none. */
+#pragma once
+#include "base/array.h"
+
+#include <stdint.h>
+
+struct kin {
+    uint32_t parent;
+    uint32_t first_child;
+    uint32_t last_child;
+    uint32_t next;
+    uint32_t previous;
+};
+
+struct hierarchy {
+    ARRAY(struct kin) by_index;
+    size_t child_count; /* entities that have a parent */
+};
+
+static inline struct kin hierarchy_get(const struct hierarchy *hierarchy, uint32_t index)
+{
+    return index < hierarchy->by_index.count ? hierarchy->by_index.items[index] : (struct kin){0};
+}
+
+bool hierarchy_would_cycle(const struct hierarchy *hierarchy, uint32_t child, uint32_t parent);
+
+/* Makes `child` the last child of `parent`, unless it is its child already; zero detaches. False
+ * without memory. */
+bool hierarchy_attach(struct hierarchy *hierarchy, uint32_t child, uint32_t parent);
+
+/* Cuts an entity off from its parent and its children. */
+void hierarchy_remove(struct hierarchy *hierarchy, uint32_t index);
+
+/* The entity after `at` in a parents-first walk below `root`, or zero. Needs no stack. */
+uint32_t hierarchy_walk(const struct hierarchy *hierarchy, uint32_t root, uint32_t at,
+                        bool descend);
+
+void hierarchy_compact(struct hierarchy *hierarchy);

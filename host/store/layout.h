@@ -1,0 +1,28 @@
+/* Checking, copying and comparing reflected types, for components, events and plugin state. */
+#pragma once
+#include "base/error.h"
+
+#include <tickwell/reflect.h>
+
+enum { MAX_TYPE_BYTES = 1 << 20, MAX_NAME_LENGTH = 255 };
+
+/* Whether `name` can stand in a query: no white space, control character or any of ",|!?". */
+bool layout_name_is_valid(const char *name);
+
+/* Refuses a descriptor that is malformed, or whose fields overlap or lie outside the value. */
+tw_status layout_check(const tw_type *type, struct error *error);
+
+/* A deep copy of a checked descriptor, in one block for memory_free. Null without memory. */
+tw_type *layout_copy(const tw_type *type);
+
+/* Whether two types have one layout. If not, `difference` says which field differs and how. */
+bool layout_equal(const tw_type *a, const tw_type *b, struct error *difference);
+
+/* Whether the listed fields of two values have the same bytes. */
+bool layout_values_equal(const tw_type *type, const void *a, const void *b);
+
+/* Whether some bytes are neither in a listed field nor explained by alignment. */
+bool layout_has_unlisted_bytes(const tw_type *type);
+
+/* "int32", "float", "entity", "text", ... */
+const char *layout_kind_name(tw_kind kind);

@@ -1,0 +1,27 @@
+/* Entity names, by entity index. Entities with one name form a ring, oldest first. */
+#pragma once
+#include "base/array.h"
+#include "base/map.h"
+
+struct name_entry {
+    char *text; /* shared by the ring; null if the entity has no name */
+    uint32_t next;
+    uint32_t previous;
+};
+
+struct names {
+    ARRAY(struct name_entry) by_index;
+    struct map oldest; /* text to index */
+};
+
+/* Null takes the name away, which cannot fail. False without memory, with the old name kept. */
+bool names_set(struct names *names, uint32_t index, const char *text);
+
+static inline const char *names_get(const struct names *names, uint32_t index)
+{
+    return index < names->by_index.count ? names->by_index.items[index].text : NULL;
+}
+
+bool names_find(const struct names *names, const char *text, uint32_t *index);
+void names_compact(struct names *names);
+void names_free(struct names *names);

@@ -1,0 +1,67 @@
+/* Parsed queries, and which tables they match. A mask has a bit per term. */
+#pragma once
+#include "store/store.h"
+
+enum { MAX_TERMS = 64 };
+
+enum query_kind {
+    QUERY_OBJECT, /* made by tw_query_new; cached, and freed with its owner */
+    QUERY_SYSTEM, /* cached; its maker frees it, as for the kinds below */
+    QUERY_SCOPE,  /* matches archetypes only, ignoring switches */
+    QUERY_EXACT   /* a scope that lists one archetype */
+};
+
+struct term {
+    const char *name;
+    struct type *type;
+};
+
+struct tw_query {
+    ARRAY(struct table *)
+        tables;               /* if cached: those that match and have rows, in the fixed order */
+    ARRAY(struct term) terms; /* one per component named, in the order written */
+    uint64_t required;
+    uint64_t excluded;
+    uint64_t writable;
+    uint64_t changed;
+    uint64_t enableable;
+    ARRAY(uint64_t) choices; /* a mask per `A | B` */
+    size_t match_count;      /* with the empty tables; `tables` has room for all */
+    enum query_kind kind;
+    bool resolved;
+    bool names_destroyed;
+    struct author *author;
+    struct store *store;
+    char *text;
+    char *words; /* the block that the terms' names point into */
+};
+
+/* Parses `text` and lists the query in the store. It matches nothing until it is resolved. */
+tw_query *query_new(struct store *store, const char *text, enum query_kind kind,
+                    struct author *author, struct error *error);
+/* Looks the names up, again if it was resolved before, and finds the matching tables. */
+tw_status query_resolve(tw_query *query, struct error *error);
+/* Null is ignored. */
+void query_free(tw_query *query);
+void queries_drop_owner(struct store *store, owner_id owner);
+
+/* Whether rows of the table can match, which for a scope means that they do. */
+bool query_matches(const tw_query *query, const struct table *table);
+/* Whether a row matches if it has the `present` terms, of which `unchanged` fail `changed`. */
+bool query_accepts(const tw_query *query, uint64_t present, uint64_t unchanged);
+/* The terms whose components the table has. A null table has none. */
+uint64_t query_terms_in(const tw_query *query, const struct table *table);
+
+/* The terms that name a type; zero if none does. */
+static inline uint64_t query_terms_of(const tw_query *query, const struct type *type)
+{
+    uint64_t mask = 0;
+
+    for (size_t i = 0; i < query->terms.count; i++)
+        mask |= (uint64_t)(query->terms.items[i].type == type) << i;
+    return mask;
+}
+
+/* For the store: a new table joins the queries that match it, and is listed while it has rows. */
+bool queries_add_table(struct store *store, struct table *table);
+void queries_list_table(struct table *table, bool has_rows);

@@ -1,0 +1,90 @@
+/* All the entity data of a world. It knows nothing of plugins or of ticks. */
+#pragma once
+#include "store/entities.h"
+#include "store/hierarchy.h"
+#include "store/names.h"
+#include "store/table.h"
+
+enum { MAX_TABLES = 65536, MAX_TYPES_PER_ENTITY = 1024 };
+
+struct store {
+    struct entities entities;
+    ARRAY(struct table *) by_slot; /* with staging tables; slot zero is a table without columns */
+    /* Stamps writes for `changed` terms; the schedule advances it after each system. */
+    uint64_t time;
+    struct types types;
+    ARRAY(struct table *) tables; /* in order of creation, which nothing visible may depend on */
+    ARRAY(uint32_t) free_slots;
+    struct map by_hash;
+    struct table *empty;    /* the archetype without components */
+    struct type *destroyed; /* the tag of tombstones */
+    struct type *global;    /* the hidden tag of the global entity */
+    ARRAY(tw_query *) queries;
+    struct names names;
+    struct hierarchy hierarchy;
+};
+
+#define GLOBAL_ENTITY ((tw_entity){0, 1})
+
+/* False without memory; store_free is right either way. */
+bool store_init(struct store *store);
+/* Releases no values: see store_release_values. */
+void store_free(struct store *store);
+
+static inline struct table *store_table_of(const struct store *store, entity_record record)
+{
+    return store->by_slot.items[record_slot(record)];
+}
+
+static inline bool store_is_alive(const struct store *store, tw_entity entity)
+{
+    const entity_record record = entities_find(&store->entities, entity);
+
+    return record && !store_table_of(store, record)->is_tombstone;
+}
+
+/* An entity's value in the column of a type with data, or null. */
+static inline char *store_value(const struct store *store, tw_entity entity,
+                                const struct type *type)
+{
+    const entity_record record = entities_find(&store->entities, entity);
+    const struct column *column = table_column(store_table_of(store, record), type);
+
+    return column ? column_at(column, record_row(record)) : NULL;
+}
+
+/* These find or make a table, or return null with the reason in `error`. */
+
+/* The table of distinct types, in any order; it sorts them. */
+struct table *store_table(struct store *store, struct type **types, size_t count,
+                          struct error *error);
+/* Where adding or removing a type leads. Adding a tag removes the others of its partition. */
+struct table *store_edge(struct store *store, struct table *from, struct type *type, bool add,
+                         struct error *error);
+/* The tombstone that an entity of a table with cleanup components leaves. */
+struct table *store_tombstone(struct store *store, struct table *from, struct error *error);
+/* The newest staging table of `home`, with room for `more` rows. */
+struct table *store_staging(struct store *store, struct table *home, size_t more,
+                            struct error *error);
+
+/* Joins the staging tables of `home` into one, which ends pointers into them. */
+bool store_join_staging(struct store *store, struct table *home);
+/* Frees the newest staging table of `home`, which must be empty. */
+void store_drop_staging(struct store *store, struct table *home);
+
+/* The only way to change a table's count, as queries list just the tables that have rows. */
+void store_set_count(struct table *table, uint32_t count);
+
+/* Marks all of a table's columns as written. */
+void store_touch(const struct store *store, struct table *table);
+
+/* Moves all rows of `from` to the empty table `to` by exchanging their storage and slots. Columns
+ * that `from` lacks are left for the caller to fill. */
+void store_relabel(struct store *store, struct table *from, struct table *to);
+
+/* Releases the owned values in all rows, staged ones too, and zeroes them. For the end of a world
+ * or a restore: it must be followed by dropping or overwriting those rows. */
+void store_release_values(struct store *store, struct calls *calls);
+
+size_t store_alive_count(const struct store *store);
+void store_compact(struct store *store);

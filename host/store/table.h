@@ -1,0 +1,108 @@
+/* An archetype and its rows. A column is contiguous and starts on a cache line. */
+#pragma once
+#include "store/type.h"
+
+#include <tickwell/queries.h>
+
+/* Each of a table's types has a column, a tag's without data. An enableable type's is followed by
+ * one of switches: a byte per row, non-zero when off. */
+struct column {
+    char *data;
+    uint32_t size; /* of a value */
+    uint32_t capacity;
+    struct type *type;
+    uint64_t written; /* the store's time of the last write or arrival */
+    bool is_switch;
+};
+
+struct observer;
+
+/* Scratch of the submission in progress; at rest outside one. */
+struct table_plan {
+    uint64_t pass;     /* the other fields hold only if this is the present pass */
+    uint64_t run;      /* the run of commands that last met a row of this table... */
+    uint32_t run_move; /* ...and the move that it makes of such a row */
+    uint32_t first_move;
+    uint32_t whole_move;
+    uint32_t whole_runs;
+    uint32_t leaving;
+    uint32_t arriving;
+    bool needs_rows;
+};
+
+struct table {
+    /* By type id: one more than the index of its column, or zero. */
+    uint16_t *column_of;
+    uint32_t id_limit;
+    uint32_t count;
+    struct column *columns; /* in order of type name */
+    tw_entity *entities;
+    uint32_t column_count;
+    uint32_t entity_capacity;
+    uint32_t capacity; /* the least of all the columns' */
+    uint32_t slot;     /* what the records of its rows hold; it moves with the rows */
+    /* Spawned entities wait in a staging table, of the same shape as their `home`, that no query
+     * sees. A full one is followed by a new one, so that pointers into it stay valid. */
+    struct table *home; /* itself, unless this is a staging table */
+    struct table *staging;
+    struct table *earlier_staging;
+    bool is_tombstone;
+    bool is_global;
+    bool has_cleanup;
+    bool has_switches;
+    struct table_plan plan;
+    struct map edges; /* the tables that adding or removing a type leads to */
+    struct table *same_hash;
+    ARRAY(tw_query *) queries;          /* the cached queries that match */
+    ARRAY(struct observer *) observers; /* kept by the layer above */
+    uint64_t observers_epoch;
+};
+
+static inline struct column *table_column(const struct table *table, const struct type *type)
+{
+    const uint32_t place = type->id < table->id_limit ? table->column_of[type->id] : 0;
+
+    return place ? &table->columns[place - 1] : NULL;
+}
+
+/* The column of `table` that corresponds to another table's, or null. */
+static inline struct column *table_twin(const struct table *table, const struct column *other)
+{
+    struct column *column = table_column(table, other->type);
+
+    return column ? column + other->is_switch : NULL;
+}
+
+static inline char *column_at(const struct column *column, size_t row)
+{
+    return column->data + row * column->size;
+}
+
+static inline const tw_archetype *table_archetype(const struct table *table)
+{
+    return table ? (const tw_archetype *)table->home : NULL;
+}
+
+/* An empty table for types that are sorted by name. Null without memory. */
+struct table *table_new(struct type *const *types, size_t count);
+struct table *table_new_staging(struct table *home);
+void table_free(struct table *table);
+
+/* The fixed order of tables, which depends on their types' names alone. */
+int table_compare(const struct table *a, const struct table *b);
+
+bool table_grow(struct table *table, size_t rows);
+static inline bool table_reserve(struct table *table, size_t rows)
+{
+    return rows <= table->capacity || table_grow(table, rows);
+}
+void table_shrink(struct table *table);
+
+/* Prepares the empty table `to` for table_swap_storage with `from`, by sizing what `from` lacks. */
+bool table_reserve_unshared(struct table *to, const struct table *from);
+/* Exchanges the entities and the shared columns of two tables, but not their counts. */
+void table_swap_storage(struct table *a, struct table *b);
+
+/* Repeats `value`, or zeroes if it is null, over `count` values. */
+void values_fill(char *values, size_t size, size_t count, const void *value);
+void column_fill_initial(const struct column *column, size_t first, size_t count);

@@ -1,0 +1,70 @@
+/* The components and tags of one world. */
+#pragma once
+#include "base/calls.h"
+
+#include <tickwell/components.h>
+
+enum { MAX_TYPES = 16384 };
+
+/* What a column holds for a buffer component. The items are the store's. */
+struct buffer {
+    void *items;
+    uint32_t count;
+    uint32_t capacity;
+};
+
+struct type {
+    tw_type layout;   /* what users see; for a buffer, the type of an item */
+    tw_type *storage; /* the block that `layout` points into */
+    tw_id id;
+    uint32_t flags;      /* tw_component_flags */
+    uint32_t value_size; /* in a column: zero for a tag, a struct buffer for a buffer */
+    bool in_use;         /* some table has it, so its flags are final */
+    bool builtin;
+    struct type *partition;             /* the first tag of its partition, or null */
+    ARRAY(struct author *) registrants; /* empty for a built-in or a tag that a scene introduced */
+    struct callback release, copy, save, load; /* of tw_component_desc; all have one owner */
+    uint64_t contested;                        /* scratch of a submission */
+};
+
+struct types {
+    ARRAY(struct type *) by_id; /* null at zero, and where a failed plugin's type was */
+    ARRAY(struct type *) withdrawn;
+    struct map by_name;
+};
+
+/* Adds a type, or joins the one of that name if the layouts agree. `registrant` may be null, and
+ * `context` is for the hooks. Null with the reason in `error`. */
+struct type *types_register(struct types *types, const tw_component_desc *desc,
+                            struct author *registrant, tw_context *context, struct error *error);
+
+static inline struct type *types_find(const struct types *types, const char *name)
+{
+    return map_get_text(&types->by_name, name);
+}
+
+/* Appends the nearest known name to an error about an unknown one. */
+tw_status types_suggest(const struct types *types, const char *name, struct error *error);
+
+/* Forgets an owner's registrations and hooks. With `withdraw`, the types that it alone registered
+ * become unknown; no entity may have them. */
+void types_drop_owner(struct types *types, owner_id owner, bool withdraw);
+void types_free(struct types *types);
+
+/* Whether dropping a value takes more than forgetting its bytes. */
+static inline bool type_owns_values(const struct type *type)
+{
+    return (type->flags & TW_BUFFER) || type->release.function;
+}
+
+/* What a new value in a column starts as; null for zeroes. */
+static inline const void *type_initial_value(const struct type *type)
+{
+    return type->flags & TW_BUFFER ? NULL : type->layout.defaults;
+}
+
+/* Frees a buffer's items or calls the release hook, now. */
+void type_release_value(const struct type *type, void *value, struct calls *calls);
+
+/* Sets a buffer's length; new items get the defaults. False without memory. */
+bool buffer_resize(struct buffer *buffer, const struct type *type, size_t count);

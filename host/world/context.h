@@ -1,0 +1,115 @@
+/* Contexts, and the per-thread state behind them. */
+#pragma once
+#include "change/commands.h"
+#include "store/cursor.h"
+
+#include <tickwell/observers.h>
+
+enum { REMEMBERED_PARTS = 8 };
+
+/* The last spawn's parts, resolved, so that a loop of like spawns resolves them once. */
+struct spawn_memory {
+    struct table *archetype;
+    size_t part_count;
+    const tw_type *types[REMEMBERED_PARTS];
+    uint32_t columns[REMEMBERED_PARTS];
+    bool plain; /* the parts are all the columns with data, and can be copied in as they are */
+};
+
+struct open_cursor {
+    struct cursor cursor;
+    uint64_t frame; /* the serial of the callback that opened it */
+    bool open;
+};
+
+struct job;
+
+/* What one thread of execution needs. All plugins' contexts share the world's main lane, which
+ * keeps their commands in one order; each job of a parallel system has a lane of its own. */
+struct lane {
+    const tw_type *last_descriptor;
+    struct type *last_type;
+    struct store *store;
+    struct commands commands;
+    struct map types; /* descriptor addresses to types */
+    struct spawn_memory spawn;
+    ARRAY(struct open_cursor *) cursors;
+    ARRAY(void *) scratch; /* handed out by misused accessors */
+    /* Set while a job runs: the system's query, and the view of the rows that the job was given. */
+    const struct view *job_view;
+    struct job *job;
+    struct error error; /* why the last call was refused */
+    struct calls calls;
+};
+
+struct tw_context {
+    struct lane *lane;
+    struct tw_world *world;
+    struct author *author; /* the plugin acting outside its systems and handlers; has the owner */
+    void *state;
+    const tw_type *state_layout;     /* the host's copy; null for a stateless plugin */
+    const tw_type *state_descriptor; /* the plugin's own, only to compare addresses with */
+};
+
+/* For a zeroed lane. A job's lane runs all its callbacks in frames limited by IN_JOB. */
+void lane_init(struct lane *lane, struct store *store, struct logger *logger, struct author *root);
+void lane_free(struct lane *lane);
+
+/* Forgets all descriptor addresses; needed before a plugin's code goes or a layout changes. */
+void lane_forget_types(struct lane *lane);
+
+struct type *lane_look_up_type(struct lane *lane, const tw_type *descriptor, const char *call);
+
+/* The type for a descriptor. Null, after reporting the misuse, if none of that name and layout is
+ * registered. */
+static inline struct type *lane_type(struct lane *lane, const tw_type *descriptor, const char *call)
+{
+    if (LIKELY(descriptor == lane->last_descriptor))
+        return lane->last_type;
+
+    struct type *type = map_get(&lane->types, (uintptr_t)descriptor);
+    if (UNLIKELY(!type))
+        return lane_look_up_type(lane, descriptor, call);
+    lane->last_descriptor = descriptor;
+    lane->last_type = type;
+    return type;
+}
+
+/* Zeroed memory for a misused accessor to return, which lasts as long as the lane. */
+void *lane_scratch(struct lane *lane, size_t count, size_t size);
+
+/* Whether a running callback has an iteration open; over `query`, unless that is null. */
+bool lane_is_iterating(struct lane *lane, const tw_query *query);
+
+/* Queues a job's commands on the main lane, issuing the handles of its spawns, and empties the
+ * job's buffer. Call it for each job in order, on the main thread, inside the system's frame. */
+void lane_merge_commands(tw_context *main, struct lane *job);
+
+static inline struct calls *context_calls(const tw_context *tw)
+{
+    return &tw->lane->calls;
+}
+
+/* The author for one of a plugin's callbacks: "system" and "eat" give system "fish.eat". Null,
+ * after failing the run, without memory. */
+struct author *context_author(tw_context *tw, const char *kind, const char *name);
+
+/* For a call that can be refused without failing the run: keeps the reason for tw_error, and
+ * returns its status. */
+tw_status context_refuse(tw_context *tw, const struct error *error);
+
+/* Fails the run or the load with an error, naming the running callback and `call`. */
+tw_status context_fail(tw_context *tw, const char *call, const struct error *error);
+
+/* True while types and systems may be registered; otherwise reports the misuse. */
+bool context_may_register(tw_context *tw, const char *call);
+
+/* A query that is resolved now or, while plugins initialise, at world_resolve_queries. Null with
+ * the reason in `error`. */
+tw_query *context_query(tw_context *tw, const char *text, enum query_kind kind,
+                        struct author *author, struct error *error);
+
+/* Subscribes an observer under an author of the caller's choice, as for a system's own handlers.
+ * An `automatic` one is left to the host to dispose. */
+tw_subscription context_observe(tw_context *tw, const tw_observer_desc *desc, struct author *author,
+                                bool automatic);

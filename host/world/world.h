@@ -1,0 +1,74 @@
+/* A world: the layers below, joined. */
+#pragma once
+#include "change/changes.h"
+#include "world/context.h"
+
+#include <tickwell/embed.h>
+
+enum stage {
+    STAGE_BUILDING,     /* plugins are added; the host's context may register */
+    STAGE_INITIALISING, /* init hooks run, at the start or in a reload */
+    STAGE_RUNNING,
+    STAGE_STOPPING,
+    STAGE_STOPPED
+};
+
+/* State that another module or a higher layer keeps for one world. */
+struct attachment {
+    const char *name;
+    void *data;
+    /* Called when the world is freed, after its shutdown, newest attachment first. */
+    void (*free)(void *data);
+    /* Called when all that a plugin owns is dropped. May be null. */
+    void (*drop_owner)(void *data, owner_id owner);
+};
+
+struct tw_world {
+    struct lane lane; /* the main thread's */
+    struct store store;
+    struct changes changes;
+    struct subscriptions subscriptions;
+    struct authors authors;
+    struct logger logger;
+    tw_world_desc options; /* with the defaults filled in */
+    enum stage stage;
+    _Atomic bool quit;
+    ARRAY(tw_context *) contexts; /* by owner */
+    ARRAY(struct attachment) attachments;
+    struct ticking *ticking; /* world/ticking.h */
+    struct plugins *plugins; /* world/plugins.h */
+};
+
+static inline tw_status world_status(const tw_world *world)
+{
+    return world->lane.calls.failure.status;
+}
+
+/* Adds an owner and returns its context, which lasts as long as the world. Null without memory. */
+tw_context *world_add_owner(tw_world *world, const char *name);
+
+/* Drops all that a plugin owns: subscriptions, queries, systems, type hooks and whatever the
+ * attachments keep, but not its context or state. With `withdraw`, as after a failed init, the
+ * types that it alone registered go too. */
+void world_drop_owner(tw_world *world, owner_id owner, bool withdraw);
+
+/* Without memory, frees the attachment's data and returns false. */
+bool world_attach(tw_world *world, const struct attachment *attachment);
+/* The data attached under a name, or null. */
+void *world_attachment(const tw_world *world, const char *name);
+
+/* Once all plugins have initialised: resolves every query, logging each bad one. After success,
+ * submissions may run. */
+tw_status world_resolve_queries(tw_world *world);
+
+/* Queues the singletons that the global entity lacks. */
+void world_add_singletons(tw_world *world);
+
+/* Warns of each cleanup component that no system or observer handles. */
+void world_check_cleanup(tw_world *world);
+
+/* A submission with its two frame events. */
+tw_status world_submit(tw_world *world);
+
+/* Releases every value that is left in the world, in commands or in the graveyard. */
+void world_release_values(tw_world *world);
