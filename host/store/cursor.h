@@ -20,6 +20,9 @@ struct cursor {
     size_t next_table;
     size_t next_row;
     uint64_t changed_since;
+    /* The terms that the present table has, and those of them that fail `changed`. */
+    uint64_t present;
+    uint64_t unchanged;
 };
 
 /* The caller then sets the batch's context, data, dt and alpha. `changed` terms match columns

@@ -5,7 +5,7 @@
 #include <tickwell/queries.h>
 
 /* Each of a table's types has a column, a tag's without data. An enableable type's is followed by
- * one of switches: a byte per row, non-zero when off. */
+ * one of switches: a byte per row, 1 when off and 0 when on. */
 struct column {
     char *data;
     uint32_t size; /* of a value */

@@ -1,0 +1,94 @@
+#include "store/cursor.h"
+
+enum { FIRST_WINDOW = 64 };
+
+static uint64_t unchanged_terms(const tw_query *query, const struct table *table, uint64_t since)
+{
+    uint64_t unchanged = 0;
+
+    for (uint64_t terms = query->changed; terms; terms &= terms - 1) {
+        const int term = __builtin_ctzll(terms);
+        const struct column *column = table_column(table, query->terms.items[term].type);
+        if (column && column->written <= since)
+            unchanged |= (uint64_t)1 << term;
+    }
+    return unchanged;
+}
+
+/* Where the switches of `terms` first differ from those in `row`, which go to `*off`. The window
+ * doubles, so that one long run is not scanned again for each short run of another column. */
+static size_t end_of_run(const tw_query *query, const struct table *table, uint64_t terms,
+                         size_t row, uint64_t *off)
+{
+    size_t start = row;
+
+    for (size_t window = FIRST_WINDOW; start < table->count; window *= 2) {
+        const size_t limit = smaller(start + window, table->count);
+        size_t end = limit;
+
+        for (uint64_t rest = terms; rest; rest &= rest - 1) {
+            const int term = __builtin_ctzll(rest);
+            const char *switches = table_column(table, query->terms.items[term].type)[1].data;
+            const char *other = memchr(switches + start, !switches[row], end - start);
+
+            *off |= (uint64_t)(switches[row] != 0) << term;
+            end = other ? (size_t)(other - switches) : end;
+        }
+        if (end < limit)
+            return end;
+        start = limit;
+    }
+    return table->count;
+}
+
+bool cursor_next_filtered(struct cursor *cursor)
+{
+    const tw_query *query = cursor->view.query;
+
+    for (; cursor->next_table < query->tables.count; cursor->next_table++, cursor->next_row = 0) {
+        const struct table *table = query->tables.items[cursor->next_table];
+
+        if (cursor->next_row == 0) {
+            cursor->present = query_terms_in(query, table);
+            cursor->unchanged = unchanged_terms(query, table, cursor->changed_since);
+        }
+
+        const uint64_t switched = cursor->present & query->enableable;
+        while (cursor->next_row < table->count) {
+            const size_t row = cursor->next_row;
+            uint64_t off = 0;
+
+            cursor->next_row =
+                switched ? end_of_run(query, table, switched, row, &off) : table->count;
+            if (query_accepts(query, cursor->present & ~off, cursor->unchanged)) {
+                view_show(&cursor->view, table, row, cursor->next_row - row);
+                cursor->view.off = off;
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+size_t query_count(const tw_query *query, uint64_t changed_since)
+{
+    struct cursor cursor;
+    size_t count = 0;
+
+    for (cursor_start(&cursor, query, changed_since); cursor_next(&cursor);)
+        count += cursor.view.batch.count;
+    return count;
+}
+
+void view_touch_writable(const struct view *view)
+{
+    const tw_query *query = view->query;
+
+    for (uint64_t terms = query && view->table ? query->writable & ~view->off : 0; terms;
+         terms &= terms - 1) {
+        struct column *column =
+            table_column(view->table, query->terms.items[__builtin_ctzll(terms)].type);
+        if (column)
+            column->written = query->store->time;
+    }
+}

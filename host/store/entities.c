@@ -1,0 +1,146 @@
+#include "store/entities.h"
+
+enum { UNPACKED_AT_ONCE = 1024, AHEAD = 16 };
+
+/* Moves packed handles under the free ones, until there are `wanted` or none is left packed. */
+static bool unpack(struct entities *entities, size_t wanted)
+{
+    if (entities->packed.count && entities->free.count < wanted) {
+        size_t total = 0;
+        size_t first_run = entities->packed.count;
+        uint32_t highest = 0;
+        uint32_t taken = 0;
+
+        for (const size_t goal = larger(wanted - entities->free.count, UNPACKED_AT_ONCE);
+             first_run && total < goal; total += taken) {
+            const struct free_run *run = &entities->packed.items[--first_run];
+            taken = (uint32_t)smaller(run->count, goal - total);
+            highest = (uint32_t)larger(highest, run->first.index - (run->count - taken));
+        }
+        if (!array_extend(&entities->records, (size_t)highest + 1) ||
+            !array_splice(&entities->free, 0, 0, NULL, total, sizeof(tw_entity)))
+            return false;
+
+        tw_entity *out = entities->free.items;
+        const uint32_t kept = entities->packed.items[first_run].count - taken;
+        for (size_t r = first_run; r < entities->packed.count; r++) {
+            const struct free_run run = entities->packed.items[r];
+            for (uint32_t i = r == first_run ? kept : 0; i < run.count; i++)
+                *out++ = (tw_entity){run.first.index - i, run.first.generation};
+        }
+        entities->packed.items[first_run].count = kept;
+        entities->packed.count = first_run + (kept > 0);
+    }
+    return true;
+}
+
+tw_status entities_issue(struct entities *entities, tw_entity *out, size_t count, uint32_t slot,
+                         uint32_t first_row)
+{
+    if (!unpack(entities, count))
+        return TW_NO_MEMORY;
+
+    const size_t reused = smaller(count, entities->free.count);
+    const size_t fresh = count - reused;
+    const uint32_t first_index = entities->next_index;
+    if (fresh) {
+        if (fresh > MAX_ENTITIES - first_index)
+            return TW_FAILED;
+        if (!array_reserve(&entities->records, first_index + fresh) ||
+            !array_extend(&entities->records, first_index))
+            return TW_NO_MEMORY;
+        entities->next_index += (uint32_t)fresh;
+        entities->records.count = entities->next_index;
+    }
+
+    entity_record *records = entities->records.items;
+    const tw_entity *free_handles = entities->free.items;
+    const size_t top = entities->free.count - 1;
+    for (size_t i = 0; i < reused; i++) {
+        const tw_entity entity = free_handles[top - i];
+        out[i] = entity;
+        records[entity.index] = record_make(entity, slot, first_row + (uint32_t)i);
+    }
+    entities->free.count -= reused;
+    for (uint32_t i = 0; i < fresh; i++) {
+        const tw_entity entity = {first_index + i, 1};
+        out[reused + i] = entity;
+        records[entity.index] = record_make(entity, slot, first_row + (uint32_t)reused + i);
+    }
+    return TW_OK;
+}
+
+void entities_place(struct entities *entities, const tw_entity *handles, size_t count,
+                    uint32_t slot, uint32_t first_row)
+{
+    entity_record *records = entities->records.items;
+
+    for (size_t i = 0; i < count; i++) {
+        if (i + AHEAD < count)
+            __builtin_prefetch(&records[handles[i + AHEAD].index], 1);
+        records[handles[i].index] = record_make(handles[i], slot, first_row + (uint32_t)i);
+    }
+}
+
+void entities_release(struct entities *entities, const tw_entity *handles, size_t count)
+{
+    entity_record *records = entities->records.items;
+    tw_entity *free_handles = entities->free.items;
+    size_t free_count = entities->free.count;
+
+    for (size_t i = count; i-- > 0;) {
+        const tw_entity entity = handles[i];
+
+        if (i >= AHEAD)
+            __builtin_prefetch(&records[handles[i - AHEAD].index], 1);
+        records[entity.index] = 0;
+        if (LIKELY(entity.generation < LAST_GENERATION))
+            free_handles[free_count++] = (tw_entity){entity.index, entity.generation + 1};
+    }
+    entities->free.count = free_count;
+}
+
+static bool continues(tw_entity previous, tw_entity next)
+{
+    return next.generation == previous.generation && next.index + 1 == previous.index;
+}
+
+/* Folds the free handles into runs, if that makes them smaller. */
+static void pack(struct entities *entities)
+{
+    const tw_entity *handles = entities->free.items;
+    size_t runs = 0;
+
+    for (size_t i = 0; i < entities->free.count; i++)
+        runs += i == 0 || !continues(handles[i - 1], handles[i]);
+    if (runs * sizeof(struct free_run) >= entities->free.count * sizeof(tw_entity) ||
+        !array_reserve_more(&entities->packed, runs))
+        return;
+    for (size_t i = 0; i < entities->free.count; i++) {
+        if (i == 0 || !continues(handles[i - 1], handles[i]))
+            array_put(&entities->packed, (struct free_run){handles[i], 0});
+        array_last(&entities->packed).count++;
+    }
+    entities->free.count = 0;
+}
+
+void entities_compact(struct entities *entities)
+{
+    size_t needed = 0;
+
+    pack(entities);
+    for (size_t i = 0; i < entities->free.count; i++)
+        needed = larger(needed, (size_t)entities->free.items[i].index + 1);
+    while (entities->records.count > needed && !array_last(&entities->records))
+        entities->records.count--;
+    array_shrink(&entities->records);
+    array_shrink(&entities->free);
+    array_shrink(&entities->packed);
+}
+
+void entities_free(struct entities *entities)
+{
+    array_free(&entities->records);
+    array_free(&entities->free);
+    array_free(&entities->packed);
+}

@@ -1,0 +1,75 @@
+#include "store/hierarchy.h"
+
+uint32_t hierarchy_walk(const struct hierarchy *hierarchy, uint32_t root, uint32_t at, bool descend)
+{
+    struct kin kin = hierarchy_get(hierarchy, at);
+
+    if (descend && kin.first_child)
+        return kin.first_child;
+    while (at != root && !kin.next) {
+        at = kin.parent;
+        kin = hierarchy_get(hierarchy, at);
+    }
+    return at == root ? 0 : kin.next;
+}
+
+bool hierarchy_would_cycle(const struct hierarchy *hierarchy, uint32_t child, uint32_t parent)
+{
+    /* If the parent is N levels below the child, the child has at least N descendants. Counting
+     * them alongside stops the climb early, so that building a long chain is not quadratic. */
+    for (uint32_t below = child; parent && below;
+         below = hierarchy_walk(hierarchy, child, below, true)) {
+        if (parent == child)
+            return true;
+        parent = hierarchy_get(hierarchy, parent).parent;
+    }
+    return false;
+}
+
+static void detach(struct hierarchy *hierarchy, uint32_t child)
+{
+    const struct kin kin = hierarchy_get(hierarchy, child);
+    struct kin *all = hierarchy->by_index.items;
+
+    if (!kin.parent)
+        return;
+    *(kin.previous ? &all[kin.previous].next : &all[kin.parent].first_child) = kin.next;
+    *(kin.next ? &all[kin.next].previous : &all[kin.parent].last_child) = kin.previous;
+    all[child].parent = all[child].next = all[child].previous = 0;
+    hierarchy->child_count--;
+}
+
+bool hierarchy_attach(struct hierarchy *hierarchy, uint32_t child, uint32_t parent)
+{
+    if (hierarchy_get(hierarchy, child).parent == parent)
+        return true;
+    if (!array_extend(&hierarchy->by_index, larger(child, parent) + 1))
+        return false;
+    detach(hierarchy, child);
+    if (parent) {
+        struct kin *all = hierarchy->by_index.items;
+        const uint32_t last = all[parent].last_child;
+
+        all[child].parent = parent;
+        all[child].previous = last;
+        *(last ? &all[last].next : &all[parent].first_child) = child;
+        all[parent].last_child = child;
+        hierarchy->child_count++;
+    }
+    return true;
+}
+
+void hierarchy_remove(struct hierarchy *hierarchy, uint32_t index)
+{
+    detach(hierarchy, index);
+    while (hierarchy_get(hierarchy, index).first_child)
+        detach(hierarchy, hierarchy_get(hierarchy, index).first_child);
+}
+
+void hierarchy_compact(struct hierarchy *hierarchy)
+{
+    while (hierarchy->by_index.count && !array_last(&hierarchy->by_index).parent &&
+           !array_last(&hierarchy->by_index).first_child)
+        hierarchy->by_index.count--;
+    array_shrink(&hierarchy->by_index);
+}

@@ -1,0 +1,87 @@
+#include "store/names.h"
+
+#include "base/text.h"
+
+static void unname(struct names *names, uint32_t index)
+{
+    if (!names_get(names, index))
+        return;
+
+    struct name_entry *entries = names->by_index.items;
+    const struct name_entry entry = entries[index];
+    struct map_entry *oldest = map_find_text(&names->oldest, entry.text);
+
+    entries[entry.previous].next = entry.next;
+    entries[entry.next].previous = entry.previous;
+    entries[index] = (struct name_entry){0};
+    if (entry.next == index) {
+        map_erase(&names->oldest, oldest);
+        memory_free(entry.text);
+    } else if (oldest->number == index) {
+        oldest->number = entry.next;
+    }
+}
+
+bool names_set(struct names *names, uint32_t index, const char *text)
+{
+    const char *present = names_get(names, index);
+    uint32_t oldest = 0;
+
+    if (!text) {
+        unname(names, index);
+        return true;
+    }
+    if (present && strcmp(present, text) == 0)
+        return true;
+    if (!array_extend(&names->by_index, (size_t)index + 1))
+        return false;
+
+    struct name_entry *entries = names->by_index.items;
+    if (names_find(names, text, &oldest)) {
+        unname(names, index);
+        entries[index] =
+            (struct name_entry){entries[oldest].text, oldest, entries[oldest].previous};
+        entries[entries[index].previous].next = index;
+        entries[oldest].previous = index;
+        return true;
+    }
+
+    char *copy = text_copy(text);
+    struct map_entry *entry = copy ? map_insert_text(&names->oldest, copy) : NULL;
+    if (!entry) {
+        memory_free(copy);
+        return false;
+    }
+    entry->number = index;
+    unname(names, index);
+    entries[index] = (struct name_entry){copy, index, index};
+    return true;
+}
+
+bool names_find(const struct names *names, const char *text, uint32_t *index)
+{
+    const struct map_entry *entry = map_find_text(&names->oldest, text);
+
+    if (entry)
+        *index = (uint32_t)entry->number;
+    return entry != NULL;
+}
+
+void names_compact(struct names *names)
+{
+    while (names->by_index.count && !array_last(&names->by_index).text)
+        names->by_index.count--;
+    array_shrink(&names->by_index);
+    if (!names->oldest.count)
+        map_free(&names->oldest);
+}
+
+void names_free(struct names *names)
+{
+    for (size_t at = 0; at < names->oldest.capacity; at++) {
+        if (names->oldest.entries[at].key)
+            memory_free(names->by_index.items[names->oldest.entries[at].number].text);
+    }
+    map_free(&names->oldest);
+    array_free(&names->by_index);
+}

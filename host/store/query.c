@@ -1,0 +1,230 @@
+#include "store/query.h"
+
+#include "base/text.h"
+#include "store/query_parse.h"
+
+#include <stdlib.h>
+
+static bool is_cached(const tw_query *query)
+{
+    return query->resolved && query->kind < QUERY_SCOPE;
+}
+
+static tw_status name_query(const char *text, struct error *error)
+{
+    return error->status == TW_NO_MEMORY ? TW_NO_MEMORY
+                                         : error_prefix(error, "bad query \"%.500s\": ", text);
+}
+
+tw_query *query_new(struct store *store, const char *text, enum query_kind kind,
+                    struct author *author, struct error *error)
+{
+    tw_query *query =
+        array_reserve_more(&store->queries, 1) ? memory_zeroed(1, sizeof *query) : NULL;
+
+    if (!query) {
+        error_no_memory(error);
+        return NULL;
+    }
+    *query = (tw_query){.kind = kind, .author = author, .store = store, .text = text_copy(text)};
+    array_put(&store->queries, query);
+    if (query->text ? query_parse(query, error) : error_no_memory(error)) {
+        name_query(text, error);
+        query_free(query);
+        return NULL;
+    }
+    return query;
+}
+
+static void leave_tables(tw_query *query)
+{
+    for (size_t t = 0; query->match_count && t < query->store->tables.count; t++) {
+        struct table *table = query->store->tables.items[t];
+
+        for (size_t i = table->queries.count; i-- > 0;) {
+            if (table->queries.items[i] == query) {
+                array_remove(&table->queries, i);
+                query->match_count--;
+                break;
+            }
+        }
+    }
+    query->match_count = query->tables.count = 0;
+    query->resolved = false;
+}
+
+void query_free(tw_query *query)
+{
+    if (!query)
+        return;
+    leave_tables(query);
+    for (size_t i = query->store->queries.count; i-- > 0;) {
+        if (query->store->queries.items[i] == query) {
+            array_remove(&query->store->queries, i);
+            break;
+        }
+    }
+    array_free(&query->tables);
+    array_free(&query->terms);
+    array_free(&query->choices);
+    memory_free(query->text);
+    memory_free(query->words);
+    memory_free(query);
+}
+
+void queries_drop_owner(struct store *store, owner_id owner)
+{
+    for (size_t i = store->queries.count; i-- > 0;) {
+        tw_query *query = store->queries.items[i];
+        if (query->kind == QUERY_OBJECT && query->author->owner == owner)
+            query_free(query);
+    }
+}
+
+static bool reserve_match(tw_query *query, struct table *table)
+{
+    return array_reserve_more(&table->queries, 1) &&
+           array_reserve(&query->tables, query->match_count + 1);
+}
+
+static int in_fixed_order(const void *a, const void *b)
+{
+    return table_compare(*(struct table *const *)a, *(struct table *const *)b);
+}
+
+static bool join_tables(tw_query *query)
+{
+    for (size_t i = 0; i < query->store->tables.count; i++) {
+        struct table *table = query->store->tables.items[i];
+
+        if (!query_matches(query, table))
+            continue;
+        if (!reserve_match(query, table))
+            return false;
+        array_put(&table->queries, query);
+        query->match_count++;
+        if (table->count)
+            array_put(&query->tables, table);
+    }
+    if (query->tables.count > 1)
+        qsort(query->tables.items, query->tables.count, sizeof(struct table *), in_fixed_order);
+    return true;
+}
+
+tw_status query_resolve(tw_query *query, struct error *error)
+{
+    const struct store *store = query->store;
+
+    leave_tables(query);
+    query->enableable = 0;
+    query->names_destroyed = false;
+    for (size_t i = 0; i < query->terms.count; i++) {
+        struct term *term = &query->terms.items[i];
+
+        term->type = types_find(&store->types, term->name);
+        if (!term->type || term->type == store->global) {
+            error_set(error, TW_BAD_INPUT, "no plugin registers \"%s\"", term->name);
+            types_suggest(&store->types, term->name, error);
+            return name_query(query->text, error);
+        }
+        if (query->kind < QUERY_SCOPE && (term->type->flags & TW_ENABLEABLE))
+            query->enableable |= (uint64_t)1 << i;
+        query->names_destroyed |= term->type == store->destroyed && !(query->excluded >> i & 1);
+    }
+    query->resolved = true;
+    if (is_cached(query) && !join_tables(query)) {
+        leave_tables(query);
+        return error_no_memory(error);
+    }
+    return TW_OK;
+}
+
+uint64_t query_terms_in(const tw_query *query, const struct table *table)
+{
+    uint64_t mask = 0;
+
+    for (size_t i = 0; table && i < query->terms.count; i++)
+        mask |= (uint64_t)(table_column(table, query->terms.items[i].type) != NULL) << i;
+    return mask;
+}
+
+bool query_accepts(const tw_query *query, uint64_t present, uint64_t unchanged)
+{
+    const uint64_t satisfied = present & ~unchanged;
+
+    if ((query->required & ~satisfied) || (query->excluded & present))
+        return false;
+    for (size_t i = 0; i < query->choices.count; i++) {
+        if (!(query->choices.items[i] & satisfied))
+            return false;
+    }
+    return true;
+}
+
+static bool names_all_of(const tw_query *query, const struct table *table)
+{
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        const struct type *type = table->columns[i].type;
+        if (type != query->store->global && !query_terms_of(query, type))
+            return false;
+    }
+    return true;
+}
+
+bool query_matches(const tw_query *query, const struct table *table)
+{
+    if (!query->resolved || (table->is_tombstone && !query->names_destroyed))
+        return false;
+
+    /* An excluded component that can be switched off rules out rows, not the table. */
+    const uint64_t present = query_terms_in(query, table) & ~(query->excluded & query->enableable);
+    if (table->is_global && !present)
+        return false;
+    return query_accepts(query, present, 0) &&
+           (query->kind != QUERY_EXACT || names_all_of(query, table));
+}
+
+bool queries_add_table(struct store *store, struct table *table)
+{
+    for (size_t i = 0; i < store->queries.count; i++) {
+        tw_query *query = store->queries.items[i];
+
+        if (!is_cached(query) || !query_matches(query, table))
+            continue;
+        if (!reserve_match(query, table))
+            return false;
+        array_put(&table->queries, query);
+    }
+    for (size_t i = 0; i < table->queries.count; i++)
+        table->queries.items[i]->match_count++;
+    return true;
+}
+
+/* Where the table is, or belongs, in the query's list. */
+static size_t place_of(const tw_query *query, const struct table *table)
+{
+    size_t low = 0;
+    size_t high = query->tables.count;
+
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (table_compare(query->tables.items[middle], table) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void queries_list_table(struct table *table, bool has_rows)
+{
+    for (size_t i = 0; i < table->queries.count; i++) {
+        tw_query *query = table->queries.items[i];
+        const size_t place = place_of(query, table);
+
+        if (has_rows)
+            (void)array_insert(&query->tables, place, &table); /* has room for all matches */
+        else
+            array_remove(&query->tables, place);
+    }
+}

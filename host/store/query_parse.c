@@ -1,0 +1,113 @@
+#include "store/query_parse.h"
+
+#include "base/text.h"
+#include "store/layout.h"
+
+enum modifier { NOT = 1, OPTIONAL = 2, MUT = 4, CHANGED = 8 };
+
+static bool take(char **text, const char *word, bool needs_space)
+{
+    const size_t length = strlen(word);
+
+    if (strncmp(*text, word, length) != 0 || (needs_space && !text_is_space((*text)[length])))
+        return false;
+    *text = text_trim(*text + length);
+    return true;
+}
+
+static unsigned take_modifier(char **text)
+{
+    if (take(text, "!", false))
+        return NOT;
+    if (take(text, "?", false))
+        return OPTIONAL;
+    if (take(text, "mut", true))
+        return MUT;
+    return take(text, "changed", true) ? CHANGED : 0;
+}
+
+static const char *fault_in(const tw_query *query, const char *name, unsigned modifiers,
+                            bool is_choice)
+{
+    if (!*name)
+        return "a component name is missing";
+    if (!layout_name_is_valid(name))
+        return "a term is one name after any of !, ?, mut and changed; is a comma missing?";
+    if ((modifiers & NOT) && modifiers != NOT)
+        return "! cannot be combined with ?, mut or changed";
+    if ((modifiers & OPTIONAL) && (modifiers & CHANGED))
+        return "? cannot be combined with changed";
+    if (is_choice && (modifiers & (NOT | OPTIONAL)))
+        return "an alternative cannot have ! or ?";
+    if ((modifiers & CHANGED) && query->kind >= QUERY_SCOPE)
+        return "a scope cannot have changed";
+    if (query->kind == QUERY_EXACT && (is_choice || (modifiers & (NOT | OPTIONAL))))
+        return "an exact scope lists plain names";
+    return NULL;
+}
+
+static tw_status parse_term(tw_query *query, char *text, bool is_choice, struct error *error)
+{
+    unsigned modifiers = 0;
+
+    for (unsigned next = take_modifier(&text); next; next = take_modifier(&text)) {
+        if (modifiers & next)
+            return error_set(error, TW_BAD_INPUT, "a modifier is repeated before \"%s\"", text);
+        modifiers |= next;
+    }
+
+    const char *fault = fault_in(query, text, modifiers, is_choice);
+    if (fault)
+        return *text ? error_set(error, TW_BAD_INPUT, "at \"%s\": %s", text, fault)
+                     : error_set(error, TW_BAD_INPUT, "%s", fault);
+    if (query->terms.count == MAX_TERMS)
+        return error_set(error, TW_BAD_INPUT, "a query names at most %d components", MAX_TERMS);
+
+    const uint64_t bit = (uint64_t)1 << query->terms.count;
+    if (!array_push(&query->terms, (struct term){.name = text}))
+        return error_no_memory(error);
+    if (is_choice)
+        array_last(&query->choices) |= bit;
+    else if (modifiers & NOT)
+        query->excluded |= bit;
+    else if (!(modifiers & OPTIONAL))
+        query->required |= bit;
+    query->writable |= modifiers & MUT ? bit : 0;
+    query->changed |= modifiers & CHANGED ? bit : 0;
+    return TW_OK;
+}
+
+static tw_status check_contradictions(const tw_query *query, struct error *error)
+{
+    for (size_t a = 0; a < query->terms.count; a++) {
+        for (size_t b = 0; (query->excluded >> a & 1) && b < query->terms.count; b++) {
+            if ((query->required >> b & 1) &&
+                strcmp(query->terms.items[a].name, query->terms.items[b].name) == 0)
+                return error_set(error, TW_BAD_INPUT, "\"%s\" is both required and excluded",
+                                 query->terms.items[a].name);
+        }
+    }
+    return TW_OK;
+}
+
+tw_status query_parse(tw_query *query, struct error *error)
+{
+    query->words = text_copy(query->text);
+    if (!query->words)
+        return error_no_memory(error);
+
+    char *rest = text_trim(query->words);
+    if (!*rest)
+        return TW_OK;
+    for (char *item = text_next_item(&rest, ','); item; item = text_next_item(&rest, ',')) {
+        const bool is_choice = strchr(item, '|') != NULL;
+
+        if (is_choice && !array_push(&query->choices, 0))
+            return error_no_memory(error);
+        for (char *term = text_next_item(&item, '|'); term; term = text_next_item(&item, '|')) {
+            if (parse_term(query, term, is_choice, error))
+                return error->status;
+        }
+    }
+    return check_contradictions(query, error);
+}

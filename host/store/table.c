@@ -1,0 +1,207 @@
+#include "store/table.h"
+
+static struct table *allocate(size_t column_count)
+{
+    struct table *table = memory_zeroed(1, sizeof *table + column_count * sizeof(struct column));
+
+    if (table) {
+        table->columns = (struct column *)(table + 1);
+        table->home = table;
+    }
+    return table;
+}
+
+struct table *table_new(struct type *const *types, size_t count)
+{
+    size_t column_count = count;
+    tw_id id_limit = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        column_count += (types[i]->flags & TW_ENABLEABLE) != 0;
+        id_limit = (tw_id)larger(id_limit, types[i]->id + 1);
+    }
+
+    struct table *table = allocate(column_count);
+    uint16_t *column_of = memory_zeroed(id_limit, sizeof *column_of);
+    if (!table || !column_of) {
+        memory_free(table);
+        memory_free(column_of);
+        return NULL;
+    }
+    table->column_of = column_of;
+    table->id_limit = id_limit;
+    for (size_t i = 0; i < count; i++) {
+        struct type *type = types[i];
+
+        table->columns[table->column_count++] =
+            (struct column){.size = type->value_size, .type = type};
+        column_of[type->id] = (uint16_t)table->column_count;
+        if (type->flags & TW_ENABLEABLE) {
+            table->columns[table->column_count++] =
+                (struct column){.size = 1, .type = type, .is_switch = true};
+            table->has_switches = true;
+        }
+        table->has_cleanup |= (type->flags & TW_CLEANUP) != 0;
+        type->in_use = true;
+    }
+    return table;
+}
+
+struct table *table_new_staging(struct table *home)
+{
+    struct table *table = allocate(home->column_count);
+
+    if (!table)
+        return NULL;
+    table->home = home;
+    table->column_of = home->column_of;
+    table->id_limit = home->id_limit;
+    table->column_count = home->column_count;
+    table->has_cleanup = home->has_cleanup;
+    table->has_switches = home->has_switches;
+    for (uint32_t i = 0; i < home->column_count; i++) {
+        const struct column *model = &home->columns[i];
+        table->columns[i] = (struct column){
+            .size = model->size, .type = model->type, .is_switch = model->is_switch};
+    }
+    return table;
+}
+
+void table_free(struct table *table)
+{
+    if (!table)
+        return;
+    for (uint32_t i = 0; i < table->column_count; i++)
+        memory_free(table->columns[i].data);
+    if (table->home == table)
+        memory_free(table->column_of);
+    memory_free(table->entities);
+    map_free(&table->edges);
+    array_free(&table->queries);
+    array_free(&table->observers);
+    memory_free(table);
+}
+
+int table_compare(const struct table *a, const struct table *b)
+{
+    /* Until they differ, the two have their switches in the same places. */
+    for (size_t i = 0; i < smaller(a->column_count, b->column_count); i++) {
+        if (a->columns[i].type != b->columns[i].type)
+            return strcmp(a->columns[i].type->layout.name, b->columns[i].type->layout.name);
+    }
+    return (a->column_count > b->column_count) - (a->column_count < b->column_count);
+}
+
+/* Moves the first `count` values to a block for `capacity`. */
+static bool resize_column(struct column *column, size_t count, size_t capacity)
+{
+    char *data = capacity ? memory_aligned(capacity, column->size) : NULL;
+
+    if (capacity && !data)
+        return false;
+    if (data && count)
+        memcpy(data, column->data, count * column->size);
+    memory_free(column->data);
+    column->data = data;
+    column->capacity = (uint32_t)capacity;
+    return true;
+}
+
+static bool resize_entities(struct table *table, size_t capacity)
+{
+    struct column handles = {.data = (char *)table->entities, .size = sizeof(tw_entity)};
+
+    if (!resize_column(&handles, table->count, capacity))
+        return false;
+    table->entities = (void *)handles.data;
+    table->entity_capacity = handles.capacity;
+    return true;
+}
+
+static void measure_capacity(struct table *table)
+{
+    table->capacity = table->entity_capacity;
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        if (table->columns[i].size && table->columns[i].capacity < table->capacity)
+            table->capacity = table->columns[i].capacity;
+    }
+}
+
+bool table_grow(struct table *table, size_t rows)
+{
+    const size_t capacity = larger(rows, larger((size_t)table->capacity * 2, 4));
+    bool grown = table->entity_capacity >= rows || resize_entities(table, capacity);
+
+    for (uint32_t i = 0; grown && i < table->column_count; i++) {
+        struct column *column = &table->columns[i];
+        grown = !column->size || column->capacity >= rows ||
+                resize_column(column, table->count, capacity);
+    }
+    measure_capacity(table);
+    return grown;
+}
+
+void table_shrink(struct table *table)
+{
+    /* Where that fails, the larger block still serves. */
+    if (table->entity_capacity > table->count)
+        (void)resize_entities(table, table->count);
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        if (table->columns[i].capacity > table->count)
+            (void)resize_column(&table->columns[i], table->count, table->count);
+    }
+    measure_capacity(table);
+}
+
+bool table_reserve_unshared(struct table *to, const struct table *from)
+{
+    for (uint32_t i = 0; i < to->column_count; i++) {
+        struct column *column = &to->columns[i];
+
+        if (column->size && column->capacity < from->count && !table_twin(from, column) &&
+            !resize_column(column, 0, from->capacity))
+            return false;
+    }
+    return true;
+}
+
+void table_swap_storage(struct table *a, struct table *b)
+{
+    tw_entity *const entities = a->entities;
+    const uint32_t entity_capacity = a->entity_capacity;
+
+    a->entities = b->entities;
+    a->entity_capacity = b->entity_capacity;
+    b->entities = entities;
+    b->entity_capacity = entity_capacity;
+    for (uint32_t i = 0; i < a->column_count; i++) {
+        struct column *twin = table_twin(b, &a->columns[i]);
+        if (twin) {
+            const struct column column = a->columns[i];
+            a->columns[i] = *twin;
+            *twin = column;
+        }
+    }
+    measure_capacity(a);
+    measure_capacity(b);
+}
+
+void values_fill(char *values, size_t size, size_t count, const void *value)
+{
+    if (!size || !count)
+        return;
+    if (!value) {
+        memset(values, 0, size * count);
+        return;
+    }
+    memcpy(values, value, size);
+    for (size_t done = 1; done < count; done *= 2)
+        memcpy(values + done * size, values, smaller(done, count - done) * size);
+}
+
+void column_fill_initial(const struct column *column, size_t first, size_t count)
+{
+    if (column->size && count)
+        values_fill(column_at(column, first), column->size, count,
+                    column->is_switch ? NULL : type_initial_value(column->type));
+}

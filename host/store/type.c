@@ -1,0 +1,242 @@
+#include "store/type.h"
+
+#include "store/layout.h"
+#include "store/table.h"
+
+#define KNOWN_FLAGS \
+    (TW_TRANSIENT | TW_ENABLEABLE | TW_BUFFER | TW_CLEANUP | TW_SINGLETON | TW_RESET_INPUT)
+/* The flags that tables are built from. */
+#define STORAGE_FLAGS (TW_ENABLEABLE | TW_CLEANUP)
+
+static bool has_hooks(const tw_component_desc *desc)
+{
+    return desc->release || desc->copy || desc->save || desc->load;
+}
+
+static tw_status check_desc(const tw_component_desc *desc, struct error *error)
+{
+    if (layout_check(desc->type, error))
+        return error->status;
+
+    const char *name = desc->type->name;
+    if (desc->flags & ~(uint32_t)KNOWN_FLAGS)
+        return error_set(error, TW_BAD_INPUT, "\"%s\" has flags that this Tickwell does not know",
+                         name);
+    if (!desc->type->bytes && (desc->flags & TW_BUFFER))
+        return error_set(error, TW_BAD_INPUT, "tag \"%s\" cannot be a buffer", name);
+    if (has_hooks(desc) && (!desc->type->bytes || (desc->flags & TW_BUFFER)))
+        return error_set(error, TW_BAD_INPUT, "\"%s\" is a tag or a buffer, which take no hooks",
+                         name);
+    if (has_hooks(desc) && !desc->release)
+        return error_set(error, TW_BAD_INPUT,
+                         "\"%s\" has a copy, save or load hook but no release hook", name);
+    return TW_OK;
+}
+
+static tw_status check_agreement(const struct type *type, const tw_component_desc *desc,
+                                 const struct author *registrant, struct error *error)
+{
+    const tw_type *layout = desc->type;
+    const bool defaults_differ =
+        type->layout.defaults && layout->defaults && type->layout.bytes == layout->bytes &&
+        !layout_values_equal(layout, type->layout.defaults, layout->defaults);
+    const bool other_hooks =
+        has_hooks(desc) && type->release.function && type->release.author != registrant;
+
+    if (!layout_equal(&type->layout, layout, error))
+        error->status = TW_BAD_INPUT;
+    else if ((type->flags ^ desc->flags) & TW_BUFFER)
+        error_set(error, TW_BAD_INPUT, "only one makes it a buffer");
+    else if (defaults_differ)
+        error_set(error, TW_BAD_INPUT, "their defaults differ");
+    else if (other_hooks)
+        error_set(error, TW_BAD_INPUT, "both give it hooks");
+    else if (type->builtin && desc->flags)
+        error_set(error, TW_BAD_INPUT, "it is built in, and takes no flags");
+    else if (type->in_use && (desc->flags & ~type->flags & STORAGE_FLAGS))
+        error_set(error, TW_BAD_INPUT,
+                  "the second makes it enableable or cleanup after entities were given it");
+    else
+        return TW_OK;
+    return error_prefix(error, "plugins \"%s\" and \"%s\" disagree on component \"%s\": ",
+                        type->registrants.count ? type->registrants.items[0]->plugin : "host",
+                        registrant ? registrant->plugin : "host", layout->name);
+}
+
+static void type_free(struct type *type)
+{
+    if (!type)
+        return;
+    array_free(&type->registrants);
+    memory_free(type->storage);
+    memory_free(type);
+}
+
+static struct type *add_type(struct types *types, const tw_component_desc *desc,
+                             struct error *error)
+{
+    if (types->by_id.count > MAX_TYPES) {
+        error_set(error, TW_BAD_INPUT,
+                  "\"%s\" is one too many: a world has at most %d components and tags",
+                  desc->type->name, MAX_TYPES);
+        return NULL;
+    }
+
+    struct type *type = memory_zeroed(1, sizeof *type);
+    if (type)
+        type->storage = layout_copy(desc->type);
+    if (!type || !type->storage || !array_reserve(&type->registrants, 1) ||
+        !array_extend(&types->by_id, 1) || !array_reserve_more(&types->by_id, 1) ||
+        !array_reserve(&types->withdrawn, types->by_id.count) ||
+        !map_put_text(&types->by_name, type->storage->name, type)) {
+        type_free(type);
+        error_no_memory(error);
+        return NULL;
+    }
+    type->layout = *type->storage;
+    type->id = (tw_id)types->by_id.count;
+    type->value_size = desc->flags & TW_BUFFER ? sizeof(struct buffer) : desc->type->bytes;
+    array_put(&types->by_id, type);
+    return type;
+}
+
+static bool adopt_defaults(struct types *types, struct type *type, const tw_type *layout)
+{
+    if (type->layout.defaults || !layout->defaults)
+        return true;
+
+    tw_type *storage = layout_copy(layout);
+    if (!storage)
+        return false;
+    map_find_text(&types->by_name, storage->name)->text = storage->name;
+    memory_free(type->storage);
+    type->storage = storage;
+    type->layout = *storage;
+    return true;
+}
+
+static bool add_registrant(struct type *type, struct author *registrant)
+{
+    for (size_t i = 0; i < type->registrants.count; i++) {
+        if (type->registrants.items[i] == registrant)
+            return true;
+    }
+    return !registrant || array_push(&type->registrants, registrant);
+}
+
+struct type *types_register(struct types *types, const tw_component_desc *desc,
+                            struct author *registrant, tw_context *context, struct error *error)
+{
+    if (check_desc(desc, error))
+        return NULL;
+
+    struct type *type = types_find(types, desc->type->name);
+    if (type && check_agreement(type, desc, registrant, error))
+        return NULL;
+    type = type ? type : add_type(types, desc, error);
+    if (!type)
+        return NULL;
+    if (!add_registrant(type, registrant) || !adopt_defaults(types, type, desc->type)) {
+        error_no_memory(error);
+        return NULL;
+    }
+    type->flags |= desc->flags;
+    if (has_hooks(desc)) {
+        type->release = (struct callback){(void (*)(void))desc->release, NULL, context, registrant};
+        type->copy = (struct callback){(void (*)(void))desc->copy, NULL, context, registrant};
+        type->save = (struct callback){(void (*)(void))desc->save, NULL, context, registrant};
+        type->load = (struct callback){(void (*)(void))desc->load, NULL, context, registrant};
+    }
+    return type;
+}
+
+tw_status types_suggest(const struct types *types, const char *name, struct error *error)
+{
+    struct suggestion suggestion = {.word = name};
+
+    for (size_t id = 0; id < types->by_id.count; id++) {
+        const struct type *type = types->by_id.items[id];
+        if (type && layout_name_is_valid(type->layout.name))
+            suggestion_consider(&suggestion, type->layout.name);
+    }
+    return error_suggest(error, &suggestion);
+}
+
+static bool drop_registrant(struct type *type, owner_id owner)
+{
+    if (type->release.function && type->release.author->owner == owner)
+        type->release = type->copy = type->save = type->load = (struct callback){0};
+    for (size_t i = 0; i < type->registrants.count; i++) {
+        if (type->registrants.items[i]->owner == owner) {
+            array_remove(&type->registrants, i);
+            return true;
+        }
+    }
+    return false;
+}
+
+void types_drop_owner(struct types *types, owner_id owner, bool withdraw)
+{
+    for (size_t id = 0; id < types->by_id.count; id++) {
+        struct type *type = types->by_id.items[id];
+
+        if (!type || !drop_registrant(type, owner) || !withdraw || type->registrants.count ||
+            type->builtin)
+            continue;
+        /* Empty tables may still point to it. */
+        array_put(&types->withdrawn, type);
+        map_erase(&types->by_name, map_find_text(&types->by_name, type->layout.name));
+        types->by_id.items[id] = NULL;
+    }
+}
+
+void types_free(struct types *types)
+{
+    for (size_t id = 0; id < types->by_id.count; id++)
+        type_free(types->by_id.items[id]);
+    for (size_t i = 0; i < types->withdrawn.count; i++)
+        type_free(types->withdrawn.items[i]);
+    array_free(&types->by_id);
+    array_free(&types->withdrawn);
+    map_free(&types->by_name);
+}
+
+void type_release_value(const struct type *type, void *value, struct calls *calls)
+{
+    if (type->flags & TW_BUFFER) {
+        memory_free(((struct buffer *)value)->items);
+    } else if (type->release.function) {
+        struct frame frame;
+
+        calls_enter(calls, &frame, type->release.author, READ_ONLY);
+        frame.limited_as = "a release hook";
+        ((void (*)(tw_context *, void *))type->release.function)(type->release.context, value);
+        calls_leave(calls);
+    }
+}
+
+bool buffer_resize(struct buffer *buffer, const struct type *type, size_t count)
+{
+    const size_t size = type->layout.bytes;
+
+    if (count > UINT32_MAX)
+        return false;
+    if (count > buffer->capacity) {
+        const size_t capacity = smaller(larger(count, (size_t)buffer->capacity * 2), UINT32_MAX);
+        const bool plain = type->layout.alignment <= _Alignof(max_align_t);
+        char *items = plain ? memory_resize(NULL, capacity, size) : memory_aligned(capacity, size);
+
+        if (!items)
+            return false;
+        if (buffer->count)
+            memcpy(items, buffer->items, buffer->count * size);
+        memory_free(buffer->items);
+        buffer->items = items;
+        buffer->capacity = (uint32_t)capacity;
+    }
+    if (count > buffer->count)
+        values_fill((char *)buffer->items + buffer->count * size, size, count - buffer->count,
+                    type->layout.defaults);
+    buffer->count = (uint32_t)count;
+    return true;
+}
