@@ -11,6 +11,7 @@
 #include "tickwell/plugin.h"
 #include "tickwell/queries.h"
 #include "tickwell/reflect.h"
+#include "tickwell/scenes.h"
 #include "tickwell/systems.h"
 #include "tickwell/values.h"
 
