@@ -12,6 +12,7 @@
 #include "tickwell/queries.h"
 #include "tickwell/reflect.h"
 #include "tickwell/scenes.h"
+#include "tickwell/snapshots.h"
 #include "tickwell/systems.h"
 #include "tickwell/values.h"
 
