@@ -1,0 +1,198 @@
+#include "format/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <iconv.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { READ_SIZE = 64 * 1024, MEBIBYTE = 1024 * 1024 };
+
+static tw_status refuse_size(size_t limit, struct error *error)
+{
+    return limit % MEBIBYTE
+               ? error_set(error, TW_BAD_INPUT, "larger than the limit of %zu bytes", limit)
+               : error_set(error, TW_BAD_INPUT, "larger than the limit of %zu MiB",
+                           limit / MEBIBYTE);
+}
+
+static tw_status refuse_reading(struct error *error)
+{
+    return error_set(error, TW_BAD_INPUT, "cannot read: %s", strerror(errno));
+}
+
+static tw_status read_all(int descriptor, size_t limit, byte_array *bytes, struct error *error)
+{
+    struct stat info;
+
+    if (fstat(descriptor, &info))
+        return refuse_reading(error);
+    if (S_ISDIR(info.st_mode))
+        return error_set(error, TW_BAD_INPUT, "is a folder, not a file");
+    if ((uintmax_t)info.st_size > limit)
+        return refuse_size(limit, error);
+    if (!array_reserve(bytes, (size_t)info.st_size + 1))
+        return error_no_memory(error);
+    for (;;) {
+        if (bytes->count == bytes->capacity && !array_reserve_more(bytes, READ_SIZE))
+            return error_no_memory(error);
+
+        const ssize_t got =
+            read(descriptor, bytes->items + bytes->count, bytes->capacity - bytes->count);
+        if (got < 0)
+            return refuse_reading(error);
+        if (got == 0)
+            break;
+        bytes->count += (size_t)got;
+        if (bytes->count > limit)
+            return refuse_size(limit, error);
+    }
+    bytes->items[bytes->count] = '\0';
+    return TW_OK;
+}
+
+tw_status file_read(const char *path, size_t limit, byte_array *bytes, struct error *error)
+{
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    const tw_status status =
+        descriptor < 0 ? refuse_reading(error) : read_all(descriptor, limit, bytes, error);
+
+    if (descriptor >= 0)
+        close(descriptor);
+    if (status == TW_OK)
+        return TW_OK;
+    array_free(bytes);
+    return error_prefix(error, "%s: ", path);
+}
+
+static bool starts_with(const byte_array *bytes, const char *start, size_t length)
+{
+    return bytes->count >= length && !memcmp(bytes->items, start, length);
+}
+
+/* Known by its BOM or, without one, by the zero halves of its first two characters. */
+static const char *utf16_encoding(const byte_array *bytes)
+{
+    const char *start = bytes->items;
+
+    if (starts_with(bytes, "\xFF\xFE", 2))
+        return "UTF-16LE";
+    if (starts_with(bytes, "\xFE\xFF", 2))
+        return "UTF-16BE";
+    if (bytes->count >= 4 && start[0] && !start[1] && start[2] && !start[3])
+        return "UTF-16LE";
+    if (bytes->count >= 4 && !start[0] && start[1] && !start[2] && start[3])
+        return "UTF-16BE";
+    return NULL;
+}
+
+static tw_status convert(const char *name, const char *encoding, byte_array *text,
+                         struct error *error)
+{
+    byte_array converted = {0};
+    char *in = text->items;
+    size_t unread = text->count;
+    size_t room = unread / 2 * 3;
+
+    if (!array_reserve(&converted, room + 1))
+        return error_no_memory(error);
+
+    char *out = converted.items;
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    const bool available = (intptr_t)converter != -1;
+    if (available) {
+        iconv(converter, &in, &unread, &out, &room);
+        iconv_close(converter);
+    }
+    converted.count = (size_t)(out - converted.items);
+    array_free(text);
+    *text = converted;
+    if (unread)
+        return error_set(error, TW_BAD_INPUT, "%s: is UTF-16 %s; save it as UTF-8", name,
+                         available ? "that is damaged or cut short"
+                                   : "and this system cannot convert that");
+    return TW_OK;
+}
+
+/* The length of the well-formed character at `at`, which a zero byte follows somewhere; or zero. */
+static size_t character_length(const unsigned char *at)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+
+    if (at[0] < 0x80)
+        return at[0] != 0;
+    if (at[0] < 0xC0 || at[0] > 0xF4)
+        return 0;
+
+    const size_t length = at[0] >= 0xF0 ? 4 : at[0] >= 0xE0 ? 3 : 2;
+    uint32_t code = at[0] & (0x7FU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((at[i] & 0xC0) != 0x80)
+            return 0;
+        code = code << 6 | (at[i] & 0x3FU);
+    }
+    const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
+    return code >= least[length] && code <= 0x10FFFF && !surrogate ? length : 0;
+}
+
+static tw_status refuse_byte(const char *name, size_t line, unsigned char byte, struct error *error)
+{
+    if (!byte)
+        return error_set(error, TW_BAD_INPUT, "%s:%zu: holds a zero byte, so it is not a text file",
+                         name, line);
+    return error_set(error, TW_BAD_INPUT,
+                     "%s:%zu: byte 0x%02X is not UTF-8; save the file as UTF-8", name, line, byte);
+}
+
+static tw_status normalise(const char *name, byte_array *text, struct error *error)
+{
+    if (!array_reserve_more(text, 1))
+        return error_no_memory(error);
+
+    unsigned char *const bytes = (unsigned char *)text->items;
+    size_t in = starts_with(text, "\xEF\xBB\xBF", 3) ? 3 : 0;
+    size_t out = 0;
+    size_t line = 1;
+
+    bytes[text->count] = '\0';
+    while (in < text->count) {
+        if (bytes[in] == '\r') {
+            if (bytes[in + 1] == '\n')
+                in++;
+            bytes[in] = '\n';
+        }
+        line += bytes[in] == '\n';
+
+        size_t length = character_length(bytes + in);
+        if (!length)
+            return refuse_byte(name, line, bytes[in], error);
+        while (length--)
+            bytes[out++] = bytes[in++];
+    }
+    bytes[out] = '\0';
+    text->count = out;
+    return TW_OK;
+}
+
+tw_status file_decode_text(const char *name, byte_array *text, struct error *error)
+{
+    const char *encoding = utf16_encoding(text);
+    tw_status status = TW_OK;
+
+    if (starts_with(text, "\xFF\xFE\0\0", 4) || starts_with(text, "\0\0\xFE\xFF", 4))
+        status = error_set(error, TW_BAD_INPUT, "%s: is UTF-32; save it as UTF-8", name);
+    else if (encoding)
+        status = convert(name, encoding, text, error);
+    if (status == TW_OK)
+        status = normalise(name, text, error);
+    if (status != TW_OK)
+        array_free(text);
+    return status;
+}
+
+tw_status file_read_text(const char *path, size_t limit, byte_array *text, struct error *error)
+{
+    const tw_status status = file_read(path, limit, text, error);
+
+    return status == TW_OK ? file_decode_text(path, text, error) : status;
+}

@@ -1,0 +1,16 @@
+/* Reading whole files. Every error starts with the path and is TW_BAD_INPUT or TW_NO_MEMORY. */
+#pragma once
+#include "base/array.h"
+#include "base/error.h"
+
+/* Reads a file or pipe of at most `limit` bytes into an empty array, and puts a zero byte after
+ * them that is not counted. On failure the array is empty again. */
+tw_status file_read(const char *path, size_t limit, byte_array *bytes, struct error *error);
+
+/* The same, then file_decode_text. */
+tw_status file_read_text(const char *path, size_t limit, byte_array *text, struct error *error);
+
+/* Turns a file's bytes into valid UTF-8 with no BOM and no zero byte but an uncounted last one.
+ * UTF-16 is converted; other encodings and binary data are refused, with the line where that
+ * helps. CRLF and CR become LF. `name` is for messages. On failure the array is freed. */
+tw_status file_decode_text(const char *name, byte_array *text, struct error *error);

@@ -1,0 +1,324 @@
+#include "format/output.h"
+
+#include "base/memory.h"
+#include "base/path.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { BUFFER_SIZE = 64 * 1024, MOST_LINKS = 40, MOST_NAMES = 1000 };
+
+struct output {
+    char *path;      /* as the user gave it */
+    char *target;    /* the file to replace; null when writing directly */
+    char *folder;    /* the target's */
+    char *temporary; /* set while a file of that name is ours */
+    int descriptor;
+    int failure; /* the first errno */
+    size_t buffered;
+    char buffer[BUFFER_SIZE];
+};
+
+static bool fail(struct output *output, int number)
+{
+    if (!output->failure)
+        output->failure = number;
+    return false;
+}
+
+static tw_status report(const char *path, int number, tw_status status, struct error *error)
+{
+    if (number == ENOMEM)
+        return error_no_memory(error);
+    return error_set(error, number == ENOSPC || number == EDQUOT ? TW_FAILED : status,
+                     "%s: cannot write: %s", strcmp(path, "-") ? path : "stdout",
+                     number == EISDIR ? "it is a folder" : strerror(number));
+}
+
+/* The link's target need not exist, which rules out realpath. */
+static bool follow_links(struct output *output)
+{
+    output->target = text_copy(output->path);
+    for (int links = 0; output->target; links++) {
+        char link[PATH_MAX];
+        const ssize_t length = readlink(output->target, link, sizeof link - 1);
+
+        if (length < 0)
+            return errno == EINVAL || errno == ENOENT || fail(output, errno);
+        if (links == MOST_LINKS)
+            return fail(output, ELOOP);
+        link[length] = '\0';
+
+        char *next = path_beside(output->target, link);
+        memory_free(output->target);
+        output->target = next;
+    }
+    return fail(output, ENOMEM);
+}
+
+static void name_descriptor(char *name, size_t size, int descriptor)
+{
+    (void)snprintf(name, size, "/proc/self/fd/%d", descriptor);
+}
+
+/* Gives the open unnamed file that name or, if there is none, creates and opens a file. */
+static bool create_under(struct output *output, const char *name)
+{
+    char unnamed[32];
+
+    if (output->descriptor < 0) {
+        output->descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        return output->descriptor >= 0;
+    }
+    name_descriptor(unnamed, sizeof unnamed, output->descriptor);
+    return !linkat(AT_FDCWD, unnamed, AT_FDCWD, name, AT_SYMLINK_FOLLOW);
+}
+
+static bool take_temporary_name(struct output *output)
+{
+    int number = EEXIST;
+
+    for (int attempt = 0; attempt < MOST_NAMES && number == EEXIST; attempt++) {
+        char *name = text_format("%s/.tickwell-%ld-%d", output->folder, (long)getpid(), attempt);
+
+        if (!name)
+            return fail(output, ENOMEM);
+        if (create_under(output, name)) {
+            output->temporary = name;
+            return true;
+        }
+        number = errno;
+        memory_free(name);
+    }
+    return fail(output, number);
+}
+
+/* An unnamed file is of use only if it can be linked through /proc later. */
+static int open_unnamed(const char *folder)
+{
+    char name[32];
+    const int descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+
+    if (descriptor < 0)
+        return -1;
+    name_descriptor(name, sizeof name, descriptor);
+    if (!access(name, F_OK))
+        return descriptor;
+    close(descriptor);
+    return -1;
+}
+
+static bool open_replacement(struct output *output, const struct stat *old)
+{
+    if (!follow_links(output))
+        return false;
+    if (!*path_name(output->target))
+        return fail(output, ENOENT);
+    if (old && faccessat(AT_FDCWD, output->target, W_OK, AT_EACCESS))
+        return fail(output, errno);
+    output->folder = path_folder(output->target);
+    if (!output->folder)
+        return fail(output, ENOMEM);
+    output->descriptor = open_unnamed(output->folder);
+    if (output->descriptor < 0 && !take_temporary_name(output))
+        return false;
+    if (old) /* some file systems have no permissions to keep */
+        (void)fchmod(output->descriptor, old->st_mode & ACCESSPERMS);
+    return true;
+}
+
+/* A closed stream fails at the commit, like any other write. */
+static bool open_stream(struct output *output, FILE *stream)
+{
+    (void)fflush(stream);
+    output->descriptor = fcntl(fileno(stream), F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (output->descriptor < 0)
+        fail(output, errno);
+    return true;
+}
+
+static bool is_stream(const struct stat *file, FILE *stream)
+{
+    struct stat info;
+
+    return !fstat(fileno(stream), &info) && info.st_dev == file->st_dev &&
+           info.st_ino == file->st_ino;
+}
+
+static bool open_destination(struct output *output)
+{
+    struct stat info;
+
+    if (!strcmp(output->path, "-"))
+        return open_stream(output, stdout);
+    if (stat(output->path, &info))
+        return errno == ENOENT ? open_replacement(output, NULL) : fail(output, errno);
+    /* Replacing the file behind /dev/stdout would lose what else is written there. */
+    if (is_stream(&info, stdout))
+        return open_stream(output, stdout);
+    if (is_stream(&info, stderr))
+        return open_stream(output, stderr);
+    if (S_ISREG(info.st_mode))
+        return open_replacement(output, &info);
+    output->descriptor = open(output->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    return output->descriptor >= 0 || fail(output, errno);
+}
+
+struct output *output_open(const char *path, struct error *error)
+{
+    struct output *output = memory_zeroed(1, sizeof *output);
+
+    if (!output) {
+        error_no_memory(error);
+        return NULL;
+    }
+    output->descriptor = -1;
+    output->path = text_copy(path);
+    if (output->path ? open_destination(output) : fail(output, ENOMEM))
+        return output;
+    report(path, output->failure, TW_BAD_INPUT, error);
+    output_discard(output);
+    return NULL;
+}
+
+tw_status output_probe(const char *path, struct error *error)
+{
+    struct stat info;
+
+    /* Opening a pipe would wait for its reader, and closing it would send that reader away. */
+    if (!stat(path, &info) && S_ISFIFO(info.st_mode))
+        return access(path, W_OK) ? report(path, errno, TW_BAD_INPUT, error) : TW_OK;
+
+    struct output *output = output_open(path, error);
+    const tw_status status = output ? TW_OK : error->status;
+    output_discard(output);
+    return status;
+}
+
+static bool write_all(struct output *output, const char *bytes, size_t size)
+{
+    while (size && !output->failure) {
+        const ssize_t written = write(output->descriptor, bytes, size);
+
+        if (written >= 0) {
+            bytes += written;
+            size -= (size_t)written;
+        } else if (errno == EAGAIN) {
+            poll(&(struct pollfd){.fd = output->descriptor, .events = POLLOUT}, 1, -1);
+        } else if (errno != EINTR) {
+            fail(output, errno);
+        }
+    }
+    return !output->failure;
+}
+
+static bool flush(struct output *output)
+{
+    const size_t size = output->buffered;
+
+    output->buffered = 0;
+    return write_all(output, output->buffer, size);
+}
+
+bool output_write(struct output *output, const void *bytes, size_t size)
+{
+    if (size > BUFFER_SIZE - output->buffered && !flush(output))
+        return false;
+    if (size > BUFFER_SIZE)
+        return write_all(output, bytes, size);
+    if (size)
+        memcpy(output->buffer + output->buffered, bytes, size);
+    output->buffered += size;
+    return !output->failure;
+}
+
+bool output_text(struct output *output, const char *text)
+{
+    return output_write(output, text, strlen(text));
+}
+
+bool output_format(struct output *output, const char *format, ...)
+{
+    const size_t room = BUFFER_SIZE - output->buffered;
+    va_list arguments;
+
+    va_start(arguments, format);
+    const int length = vsnprintf(output->buffer + output->buffered, room, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        return fail(output, errno);
+    if ((size_t)length < room) {
+        output->buffered += (size_t)length;
+        return !output->failure;
+    }
+
+    char *text = memory_resize(NULL, (size_t)length + 1, 1);
+    if (!text)
+        return fail(output, ENOMEM);
+    va_start(arguments, format);
+    (void)vsnprintf(text, (size_t)length + 1, format, arguments);
+    va_end(arguments);
+    output_write(output, text, (size_t)length);
+    memory_free(text);
+    return !output->failure;
+}
+
+bool output_failed(const struct output *output)
+{
+    return output->failure != 0;
+}
+
+/* Makes the rename last. The file is whole either way, so a folder that refuses is no error. */
+static void sync_folder(const char *folder)
+{
+    const int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    if (descriptor >= 0) {
+        (void)fsync(descriptor);
+        close(descriptor);
+    }
+}
+
+static bool replace_target(struct output *output)
+{
+    if (fsync(output->descriptor) && errno != EINVAL)
+        return fail(output, errno);
+    if (!output->temporary && !take_temporary_name(output))
+        return false;
+    if (rename(output->temporary, output->target))
+        return fail(output, errno);
+    memory_free(output->temporary);
+    output->temporary = NULL;
+    sync_folder(output->folder);
+    return true;
+}
+
+tw_status output_commit(struct output *output, struct error *error)
+{
+    const bool done = flush(output) && (!output->target || replace_target(output));
+    const tw_status status = done ? TW_OK : report(output->path, output->failure, TW_FAILED, error);
+
+    output_discard(output);
+    return status;
+}
+
+void output_discard(struct output *output)
+{
+    if (!output)
+        return;
+    if (output->descriptor >= 0)
+        close(output->descriptor);
+    if (output->temporary)
+        unlink(output->temporary);
+    memory_free(output->temporary);
+    memory_free(output->folder);
+    memory_free(output->target);
+    memory_free(output->path);
+    memory_free(output);
+}

@@ -1,0 +1,25 @@
+/* Writing a file whole or not at all. Until the commit the old file is untouched, and a kill leaves
+ * nothing behind where the file system has unnamed files. A symbolic link is followed and a file's
+ * permissions are kept. "-" is stdout; it, devices and pipes are written directly. */
+#pragma once
+#include "base/error.h"
+
+struct output;
+
+/* Null on failure: TW_BAD_INPUT if the path cannot be written, or TW_FAILED if the disk is full. */
+struct output *output_open(const char *path, struct error *error);
+
+/* Tells, ahead of long work, whether output_open would accept the path. Changes nothing. */
+tw_status output_probe(const char *path, struct error *error);
+
+/* Writes are buffered. After a failure they return false and do nothing; the commit says why. */
+bool output_write(struct output *output, const void *bytes, size_t size);
+bool output_text(struct output *output, const char *text);
+bool output_format(struct output *output, const char *format, ...) TW_PRINTF(2, 3);
+bool output_failed(const struct output *output);
+
+/* Syncs the file and puts it in place, or gives TW_FAILED or TW_NO_MEMORY. Frees `output`. */
+tw_status output_commit(struct output *output, struct error *error);
+
+/* Frees `output` and leaves the old file. Null is ignored. */
+void output_discard(struct output *output);
