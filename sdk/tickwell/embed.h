@@ -26,7 +26,8 @@ typedef struct tw_world_desc {
 } tw_world_desc;
 
 enum tw_world_flags {
-    TW_STRICT = 1 /* dropped commands, and results that depend on frame times, fail the run */
+    TW_STRICT = 1,    /* dropped commands, and results that depend on frame times, fail the run */
+    TW_RELOADABLE = 2 /* allows reloads; plugins run from private copies of their files */
 };
 
 /* Makes an empty world; `desc` may be null. Null on failure, with the reason in the log. */
@@ -38,10 +39,29 @@ TW_API void tw_world_free(tw_world *world);
 /* The program's own context, named "host". Until the start it may register as an init does. */
 TW_API tw_context *tw_world_context(tw_world *world);
 
-/* Adds a plugin that is linked into the program, to be initialised at the start. */
+/* Adds a plugin that is linked into the program, to be initialised at the start. A plugin that is
+ * refused, here or below, gives TW_BAD_INPUT and leaves the world as it was. */
 TW_API tw_status tw_world_add_plugin(tw_world *world, const tw_plugin_desc *plugin);
 
-/* Initialises the plugins, builds the schedule, loads the scenes, submits and fires *ready*. */
+/* Adds a plugin from a shared object. `plugin` is its path if it has a slash or ends in ".so";
+ * otherwise its name, and NAME.so is looked for in the folders added below, in those of
+ * TICKWELL_PLUGIN_PATH, and in the installed plugin folder. */
+TW_API tw_status tw_world_load_plugin(tw_world *world, const char *plugin);
+TW_API tw_status tw_world_add_plugin_folder(tw_world *world, const char *folder);
+
+/* Gives a plugin a setting, written as in world.ini, in place of any earlier value. Paths are
+ * relative to the working folder. After the start, it waits for the next reload. */
+TW_API tw_status tw_world_set(tw_world *world, const char *plugin, const char *key,
+                              const char *value);
+
+/* Reloads together the plugins whose files or settings have changed, and also those in `plugins`:
+ * names joined by commas, or null. The world must be TW_RELOADABLE. All or nothing: after
+ * TW_BAD_INPUT the old code runs on untouched data, with its old settings, and the run goes on.
+ * Called during a tick, it returns TW_OK and reloads when the tick ends. */
+TW_API tw_status tw_world_reload(tw_world *world, const char *plugins);
+
+/* Initialises the plugins, builds the schedule, loads the scenes, submits and fires *ready*. Logs
+ * every problem that it finds; after a failure the world can only be shut down and freed. */
 TW_API tw_status tw_world_start(tw_world *world);
 
 /* Runs one tick for `dt` seconds of real time, or one with exactly one fixed step. Once the run
@@ -49,7 +69,8 @@ TW_API tw_status tw_world_start(tw_world *world);
 TW_API tw_status tw_world_tick(tw_world *world, double dt);
 TW_API tw_status tw_world_step(tw_world *world);
 
-/* Destroys all entities and shuts the plugins down. Returns the run's failure, if it had one. */
+/* Destroys all entities and shuts the plugins down. Returns the run's failure, if it had one.
+ * Callable at any stage and more than once, but not from a callback. */
 TW_API tw_status tw_world_shutdown(tw_world *world);
 
 typedef struct tw_allocator {

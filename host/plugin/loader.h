@@ -1,0 +1,24 @@
+/* Finding plugins' files and adding them to a world. */
+#pragma once
+#include "world/lifecycle.h"
+
+/* The search path is the SEARCH_FIRST folders (plugin_path), TICKWELL_PLUGIN_PATH, the SEARCH_LATER
+ * folders (that of world.ini), then the installed plugin folder. False without memory. */
+enum search_place { SEARCH_FIRST, SEARCH_LATER };
+bool loader_add_folder(tw_world *world, const char *folder, enum search_place place);
+
+struct plugin_request {
+    const char *name;   /* what the plugin must be called; may be null if there is a path */
+    const char *path;   /* ready to open; null to look for NAME.so */
+    const char *origin; /* "world.ini:7", put before messages; may be null */
+};
+
+/* Adds a plugin, or leaves the world as it was with the whole message in `error`. */
+tw_status loader_load(tw_world *world, const struct plugin_request *request, struct error *error);
+
+/* The same for a plugin that the world cannot start without: a failure goes to lifecycle_problem,
+ * and its settings and the plugins that need it are not reported on top. Go on to load the rest. */
+tw_status loader_require(tw_world *world, const struct plugin_request *request);
+
+/* The file that a plugin was loaded from, or null if it is linked into the program. */
+const char *loader_path(const struct plugin *plugin);
