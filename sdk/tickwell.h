@@ -3,6 +3,7 @@
 #ifndef TICKWELL_H
 #define TICKWELL_H
 
+#include "tickwell/clock.h"
 #include "tickwell/components.h"
 #include "tickwell/core.h"
 #include "tickwell/entities.h"
@@ -10,6 +11,7 @@
 #include "tickwell/observers.h"
 #include "tickwell/plugin.h"
 #include "tickwell/queries.h"
+#include "tickwell/random.h"
 #include "tickwell/reflect.h"
 #include "tickwell/scenes.h"
 #include "tickwell/snapshots.h"

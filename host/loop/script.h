@@ -1,0 +1,29 @@
+/* All that the outside contributes to a tick, as plain data that can be recorded and played back.
+ */
+#pragma once
+#include <tickwell/reflect.h>
+
+enum outside_kind {
+    OUTSIDE_VALUE,   /* an input; `moment` is the step that applied it, from 0 in its tick */
+    OUTSIDE_EVENT,   /* likewise */
+    OUTSIDE_ARRIVAL, /* a post from a shared bus; `moment` is the sync, from 0 in its tick */
+    OUTSIDE_POST,    /* sent by the embedding program before the tick */
+    OUTSIDE_EMIT     /* likewise */
+};
+
+struct outside_item {
+    enum outside_kind kind;
+    uint32_t moment;
+    const char *name; /* of the component or the event */
+    tw_entity entity; /* null for an untargeted event */
+    const void *bytes;
+    size_t size;
+};
+
+struct tick_script {
+    double dt;
+    uint32_t steps;
+    bool paused;                      /* once the `input` systems had run */
+    const struct outside_item *items; /* in the order in which they took effect */
+    size_t item_count;
+};
