@@ -52,7 +52,7 @@ TW_API tw_status tw_snapshot_from_bytes(tw_context *tw, tw_snapshot *snapshot, c
 TW_API tw_status tw_save_snapshot(tw_context *tw, const char *path);
 TW_API tw_status tw_load_snapshot(tw_context *tw, const char *path, uint32_t flags);
 
-/* A hash of the entities, their order, names, parents, tags, switches and listed fields, and of
+/* A hash of the entities with their names, parents, tags, switches and listed fields, and of
  * listed plugin state, but of nothing transient. Zero without memory, which fails the run. */
 TW_API uint64_t tw_checksum(tw_context *tw);
 

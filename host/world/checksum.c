@@ -1,0 +1,301 @@
+/* Each value is hashed on its own, seeded by its entity and its component's name, and the hashes
+ * are added up. So neither ids, nor the tables that transient components split rows into, count. */
+#include "world/checksum.h"
+
+#include "store/convert.h"
+
+#include <math.h>
+#include <tickwell/snapshots.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+enum { BLOCK_BYTES = 8192 };
+
+/* Brings the values of one layout into the form that is hashed. Zeroed is unprepared. */
+struct packer {
+    tw_type *packed;
+    struct conversion conversion;
+    char *block;
+    size_t block_rows;
+    uint64_t key;
+};
+
+static uint64_t hash_text(const char *text, uint64_t seed)
+{
+    return XXH3_64bits_withSeed(text, strlen(text), seed);
+}
+
+static uint64_t hash_number(uint64_t number, uint64_t seed)
+{
+    return XXH3_64bits_withSeed(&number, sizeof number, seed);
+}
+
+static uint64_t handle_bits(tw_entity entity)
+{
+    return (uint64_t)entity.generation << 32 | entity.index;
+}
+
+/* Spread over all bits, since xxHash folds a short input straight into its seed. */
+static uint64_t entity_seed(tw_entity entity, uint64_t key)
+{
+    return (handle_bits(entity) + key) * 0x9E3779B97F4A7C15ULL;
+}
+
+static bool packer_prepare(struct packer *packer, const tw_type *layout, const char *name)
+{
+    packer->packed = layout_packed(layout);
+    if (!packer->packed)
+        return false;
+    packer->key = hash_text(name, 0);
+    packer->block_rows = BLOCK_BYTES / larger(packer->packed->bytes, 1) + 1;
+    packer->block = memory_aligned(packer->block_rows, packer->packed->bytes);
+    return packer->block && conversion_plan(&packer->conversion, layout, packer->packed, false);
+}
+
+static void packer_free(struct packer *packer)
+{
+    conversion_free(&packer->conversion);
+    memory_free(packer->block);
+    memory_free(packer->packed);
+}
+
+/* The sign and payload of a NaN depend on the compiler. */
+static void unify_nans(char *values, size_t stride, size_t count, uint32_t kind)
+{
+    for (char *at = values; kind == TW_FLOAT && at < values + count * stride; at += stride) {
+        float single = 0;
+
+        memcpy(&single, at, sizeof single);
+        if (UNLIKELY(isnan(single)))
+            memset(at, UINT8_MAX, sizeof single);
+    }
+    for (char *at = values; kind == TW_DOUBLE && at < values + count * stride; at += stride) {
+        double real = 0;
+
+        memcpy(&real, at, sizeof real);
+        if (UNLIKELY(isnan(real)))
+            memset(at, UINT8_MAX, sizeof real);
+    }
+}
+
+/* Fills the block from at most `block_rows` values. */
+static void pack(const struct packer *packer, const char *values, size_t count)
+{
+    const tw_type *packed = packer->packed;
+
+    conversion_run(&packer->conversion, packer->block, values, count);
+    for (uint32_t i = 0; i < packed->field_count; i++) {
+        const tw_field *field = &packed->fields[i];
+        const size_t element = tw_kind_size((tw_kind)field->kind);
+
+        if (field->kind != TW_FLOAT && field->kind != TW_DOUBLE)
+            continue;
+        for (size_t at = field->offset; at < field->offset + field->bytes; at += element)
+            unify_nans(packer->block + at, packed->bytes, count, field->kind);
+    }
+}
+
+static uint64_t hash_rows(const struct packer *packer, const struct table *table,
+                          const struct column *column)
+{
+    const size_t size = packer->packed->bytes;
+    uint64_t sum = 0;
+
+    for (size_t first = 0; first < table->count; first += packer->block_rows) {
+        const size_t count = smaller(packer->block_rows, table->count - first);
+
+        if (size)
+            pack(packer, column_at(column, first), count);
+        for (size_t i = 0; i < count; i++)
+            sum += XXH3_64bits_withSeed(packer->block + i * size, size,
+                                        entity_seed(table->entities[first + i], packer->key));
+    }
+    return sum;
+}
+
+static uint64_t hash_items(const struct packer *packer, const char *items, size_t count,
+                           uint64_t seed)
+{
+    uint64_t hash = hash_number(count, seed);
+
+    for (size_t first = 0; first < count; first += packer->block_rows) {
+        const size_t rows = smaller(packer->block_rows, count - first);
+
+        pack(packer, items + first * packer->conversion.from->bytes, rows);
+        hash = XXH3_64bits_withSeed(packer->block, rows * packer->packed->bytes, hash);
+    }
+    return hash;
+}
+
+static uint64_t hash_buffers(const struct packer *packer, const struct table *table,
+                             const struct column *column)
+{
+    uint64_t sum = 0;
+
+    for (size_t row = 0; row < table->count; row++) {
+        const struct buffer *buffer = (const void *)column_at(column, row);
+        sum += hash_items(packer, buffer->items, buffer->count,
+                          entity_seed(table->entities[row], packer->key));
+    }
+    return sum;
+}
+
+static uint64_t hash_switches(const struct table *table, const struct column *switches,
+                              uint64_t key)
+{
+    uint64_t sum = 0;
+
+    for (size_t row = 0; row < table->count; row++) {
+        if (switches->data[row])
+            sum += hash_number(handle_bits(table->entities[row]), key);
+    }
+    return sum;
+}
+
+/* `*present` says whether any entity has the component. False without memory. */
+static bool hash_component(const struct store *store, const struct type *type, uint64_t *sum,
+                           bool *present)
+{
+    struct packer packer = {0};
+    bool prepared = true;
+
+    *sum = 0;
+    *present = false;
+    if (!type || !type->in_use || (type->flags & TW_TRANSIENT) || type == store->global)
+        return true;
+    for (size_t slot = 0; prepared && slot < store->by_slot.count; slot++) {
+        const struct table *table = store->by_slot.items[slot];
+        const struct column *column = table && table->count ? table_column(table, type) : NULL;
+
+        if (!column)
+            continue;
+        prepared = *present || packer_prepare(&packer, &type->layout, type->layout.name);
+        if (!prepared)
+            break;
+        *present = true;
+        *sum += type->flags & TW_BUFFER ? hash_buffers(&packer, table, column)
+                                        : hash_rows(&packer, table, column);
+        if (type->flags & TW_ENABLEABLE)
+            *sum += hash_switches(table, column + 1, packer.key);
+    }
+    packer_free(&packer);
+    return prepared;
+}
+
+static uint64_t hash_entities(const struct store *store)
+{
+    uint64_t sum = 0;
+
+    for (size_t slot = 0; slot < store->by_slot.count; slot++) {
+        const struct table *table = store->by_slot.items[slot];
+
+        for (size_t row = 0; table && row < table->count; row++)
+            sum += hash_number(handle_bits(table->entities[row]), 0);
+    }
+    return sum;
+}
+
+static uint64_t hash_names(const struct store *store)
+{
+    uint64_t sum = 0;
+
+    for (uint32_t index = 0; index < store->names.by_index.count; index++) {
+        const char *name = names_get(&store->names, index);
+        if (name)
+            sum += hash_text(name, entity_seed(entities_at(&store->entities, index), 0));
+    }
+    return sum;
+}
+
+static uint64_t hash_parents(const struct store *store)
+{
+    uint64_t sum = 0;
+
+    for (uint32_t index = 0; index < store->hierarchy.by_index.count; index++) {
+        const struct kin kin = hierarchy_get(&store->hierarchy, index);
+        if (kin.parent)
+            sum += hash_number((uint64_t)kin.parent << 32 | kin.previous,
+                               entity_seed(entities_at(&store->entities, index), 0));
+    }
+    return sum;
+}
+
+static bool hash_state(const tw_context *plugin, uint64_t *hash)
+{
+    struct packer packer = {0};
+    const bool prepared = packer_prepare(&packer, plugin->state_layout, plugin->author->plugin);
+
+    if (prepared)
+        *hash = hash_items(&packer, plugin->state, 1, packer.key);
+    packer_free(&packer);
+    return prepared;
+}
+
+static bool add_part(uint64_t *checksum, checksum_parts *parts, struct checksum_part part)
+{
+    *checksum += hash_number(part.value, hash_text(part.name, part.is_state));
+    return !parts || array_push(parts, part);
+}
+
+bool world_checksum(tw_world *world, uint64_t *checksum, checksum_parts *parts)
+{
+    const struct store *store = &world->store;
+    const struct checksum_part structure[] = {
+        {"(entities)", false, hash_entities(store)},
+        {"(names)", false, hash_names(store)},
+        {"(parents)", false, hash_parents(store)},
+    };
+    bool done = true;
+
+    *checksum = 0;
+    if (parts)
+        parts->count = 0;
+    for (size_t i = 0; done && i < COUNT_OF(structure); i++)
+        done = add_part(checksum, parts, structure[i]);
+    for (size_t id = 0; done && id < store->types.by_id.count; id++) {
+        const struct type *type = store->types.by_id.items[id];
+        uint64_t sum = 0;
+        bool present = false;
+
+        done = hash_component(store, type, &sum, &present);
+        if (done && present)
+            done = add_part(checksum, parts, (struct checksum_part){type->layout.name, false, sum});
+    }
+    for (size_t owner = 0; done && owner < world->contexts.count; owner++) {
+        const tw_context *plugin = world->contexts.items[owner];
+        uint64_t hash = 0;
+
+        if (plugin->state_layout && plugin->state_layout->field_count)
+            done = hash_state(plugin, &hash) &&
+                   add_part(checksum, parts,
+                            (struct checksum_part){plugin->author->plugin, true, hash});
+    }
+    return done;
+}
+
+uint64_t tw_checksum(tw_context *tw)
+{
+    uint64_t checksum = 0;
+
+    if (!calls_allow(context_calls(tw), IN_JOB, __func__))
+        return 0;
+    if (world_checksum(tw->world, &checksum, NULL))
+        return checksum;
+    calls_no_memory(context_calls(tw), __func__);
+    return 0;
+}
+
+uint64_t tw_component_checksum(tw_context *tw, tw_id id)
+{
+    const struct store *store = &tw->world->store;
+    uint64_t sum = 0;
+    bool present = false;
+
+    if (!calls_allow(context_calls(tw), IN_JOB, __func__) || id >= store->types.by_id.count)
+        return 0;
+    if (hash_component(store, store->types.by_id.items[id], &sum, &present))
+        return sum;
+    calls_no_memory(context_calls(tw), __func__);
+    return 0;
+}
