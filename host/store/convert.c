@@ -129,9 +129,9 @@ ALWAYS_INLINE bool make_real(struct number *number)
         return true;
 
     const struct number whole = *number;
-    *number = (struct number){
-        .form = REAL,
-        .real = whole.form == NATURAL ? (double)whole.natural : (double)whole.negative};
+    *number = (struct number){.form = REAL,
+                              .real = whole.form == NATURAL ? (double)whole.natural
+                                                            : (double)whole.negative};
     struct number back = *number;
     return make_whole(&back) && back.natural == whole.natural;
 }
@@ -267,7 +267,8 @@ bool conversion_plan(struct conversion *conversion, const tw_type *from, const t
 
         const struct transfer transfer = plan_field(field, tw_find_field(to, field->name));
         covered += transfer.may_lose ? 0 : transfer.to.bytes;
-        if (!(conversion->transfers.count && join(&array_last(&conversion->transfers), &transfer)) &&
+        if (!(conversion->transfers.count &&
+              join(&array_last(&conversion->transfers), &transfer)) &&
             !array_push(&conversion->transfers, transfer))
             return false;
     }
