@@ -61,6 +61,9 @@ struct table *changes_spawn(struct changes *changes, struct table *archetype, si
 size_t changes_destroy(struct changes *changes, const tw_entity *entities, size_t count,
                        tw_cause cause, const char *site);
 
+/* Counts commands on dead handles against a run's author; with `strict`, fails the run. */
+void changes_count_dropped(struct changes *changes, const struct run *run);
+
 /* Queues the destruction of every live entity that queries see. */
 void changes_destroy_everything(struct changes *changes, tw_cause cause);
 

@@ -19,6 +19,7 @@ struct run {
     size_t count;
     size_t values; /* where its values start; those of OP_PARENT are the parents */
     bool has_values;
+    bool sealed; /* a mark follows it, so it takes no more commands */
     /* Scratch of a submission. */
     bool in_order; /* its commands are consecutive changes of one move, from `first_change` on */
     uint32_t first_change;
@@ -62,6 +63,12 @@ static inline size_t run_value_size(const struct run *run)
     if (!run->has_values)
         return 0;
     return run->operation == OP_PARENT ? sizeof(tw_entity) : run->type->value_size;
+}
+
+/* Whether it is an add or a remove for all rows of a table. */
+static inline bool run_is_whole(const struct run *run)
+{
+    return run->table && run->operation != OP_SPAWN;
 }
 
 /* Forgets the commands without releasing their values. */

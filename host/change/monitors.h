@@ -22,11 +22,11 @@ struct episodes {
 struct monitor {
     struct observer *observer;
     struct episodes kept;
-    struct episodes draining;
     uint64_t oldest_pass; /* of what it holds, if that includes owned values; else UINT64_MAX */
     size_t rows;
     size_t rows_after_cancelling;
     bool may_cancel; /* an exit was kept after an enter */
+    bool has_enters;
     bool is_draining;
     /* Room that the present pass has asked for. */
     uint64_t reserved_pass;
@@ -35,6 +35,8 @@ struct monitor {
     struct map entered;
     ARRAY(struct column) columns;
 };
+
+extern const struct subscription_kind monitor_kind;
 
 /* Gives an observer that is not yet added a monitor. False without memory. */
 bool monitor_attach(struct changes *changes, struct observer *observer);
@@ -46,8 +48,7 @@ bool monitor_reserve(struct monitor *monitor, const struct table *shown, size_t 
 void monitor_keep(struct monitor *monitor, tw_lifecycle event, const struct view *view);
 
 /* Shows one episode in `view`, whose columns last until the monitor is next used. */
-void monitor_show(struct monitor *monitor, const struct episodes *episodes, size_t index,
-                  struct view *view);
+void monitor_show(struct monitor *monitor, size_t index, struct view *view);
 
 /* Hands everything to the handlers, whose context and data are those of `model`. */
 void monitor_drain(struct monitor *monitor, tw_batch_fn *on_exit, tw_batch_fn *on_enter,
@@ -55,6 +56,10 @@ void monitor_drain(struct monitor *monitor, tw_batch_fn *on_exit, tw_batch_fn *o
 /* Forgets what it has kept. */
 void monitor_clear(struct monitor *monitor);
 void monitor_compact(struct monitor *monitor);
+
+/* Takes over an owned value that was overwritten outside a pass, for monitors_release_values
+ * to release. False, leaving it alone, without memory. */
+bool monitors_retire_value(struct changes *changes, const struct type *type, const void *value);
 
 /* Releases the values in the graveyard that no monitor holds, unless observers are running. */
 void monitors_release_values(struct changes *changes);

@@ -22,6 +22,9 @@ tw_subscription observers_add(struct changes *changes, struct observer *observer
  * start or for the end of a pass. */
 void observers_report_existing(struct changes *changes);
 
+/* The same between two passes. */
+void observers_catch_up(struct changes *changes);
+
 /* For a pass: lists the calls to make, and then makes them. */
 bool observers_plan(struct changes *changes);
 void observers_deliver(struct changes *changes);

@@ -51,8 +51,10 @@ struct pass {
     bool repeats;     /* some entity changed its move */
     bool interleaved; /* the changes are not in order of move */
     bool contested;   /* some values must be sorted out one by one */
-    bool owned;       /* some values may need releasing */
-    struct map words; /* by entity and type: what has had the last word */
+    /* By entity and type: whether a later command settles its value, and which run had the last
+     * word. */
+    struct map settled;
+    struct map words;
     byte_array marks;
     byte_array old_values;
     ARRAY(struct delivery) deliveries;
@@ -63,6 +65,10 @@ tw_status pass_settle_hierarchy(struct changes *changes, bool *changed, struct e
 
 /* Turns the commands into moves. On failure, pass_abandon must follow. */
 tw_status pass_plan(struct changes *changes, struct error *error);
+/* Spells out the whole-table commands that cannot be applied to a table as a whole. */
+bool pass_spell_out_tables(struct changes *changes);
+/* Resets the scratch of a table when a pass first meets it. False without memory. */
+bool pass_meet_table(struct pass *pass, struct table *table);
 bool pass_reserve(struct changes *changes);
 /* Undoes the planning, and leaves the commands queued. */
 void pass_abandon(struct changes *changes);
@@ -72,7 +78,8 @@ void pass_apply(struct changes *changes);
  * writing them afterwards. */
 bool pass_reserve_values(struct changes *changes, size_t *graves, size_t *room);
 void pass_choose_values(struct changes *changes);
-void pass_write_values(struct changes *changes);
+/* Returns whether it wrote any. */
+bool pass_write_values(struct changes *changes);
 
 /* Frees the scratch; the pass stays usable. */
 void pass_free(struct pass *pass);
@@ -80,6 +87,24 @@ void pass_free(struct pass *pass);
 static inline bool move_is_spawn(const struct move *move)
 {
     return move->from->home != move->from;
+}
+
+/* The spawns that no other command has moved, which are applied after all other moves. */
+static inline bool move_is_plain_spawn(const struct move *move)
+{
+    return move->whole && move_is_spawn(move);
+}
+
+static inline bool cause_is_death(tw_cause cause)
+{
+    return cause == TW_CAUSE_DESTROY || cause == TW_CAUSE_UNLOAD || cause == TW_CAUSE_SHUTDOWN;
+}
+
+/* Whether the move takes values that need releasing out of a column of `from`. */
+static inline bool move_drops_owned(const struct move *move, const struct column *column)
+{
+    return !column->is_switch && type_owns_values(column->type) &&
+           !(move->to && table_twin(move->to, column));
 }
 
 /* Adds and removes that cancel out leave a move that goes nowhere. */

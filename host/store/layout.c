@@ -86,10 +86,12 @@ tw_status layout_check(const tw_type *type, struct error *error)
     if (type->bytes > MAX_TYPE_BYTES)
         return error_set(error, TW_BAD_INPUT, "\"%s\" has %u bytes; the limit is %d", type->name,
                          type->bytes, MAX_TYPE_BYTES);
-    if (type->alignment > CACHE_LINE || (type->alignment && type->bytes % type->alignment))
-        return error_set(error, TW_BAD_INPUT,
-                         "\"%s\" has alignment %u, which must divide its size and be at most %d",
-                         type->name, type->alignment, CACHE_LINE);
+    if (type->alignment > CACHE_LINE || (type->alignment & (type->alignment - 1)) ||
+        (type->alignment && type->bytes % type->alignment))
+        return error_set(
+            error, TW_BAD_INPUT,
+            "\"%s\" has alignment %u, which must divide its size and be a power of two up to %d",
+            type->name, type->alignment, CACHE_LINE);
     for (uint32_t i = 0; i < type->field_count; i++) {
         if (check_field(type, i, error))
             return error->status;

@@ -7,7 +7,7 @@
 
 static bool is_cached(const tw_query *query)
 {
-    return query->resolved && query->kind < QUERY_SCOPE;
+    return query->resolved && query->cached;
 }
 
 static tw_status name_query(const char *text, struct error *error)
@@ -26,7 +26,11 @@ tw_query *query_new(struct store *store, const char *text, enum query_kind kind,
         error_no_memory(error);
         return NULL;
     }
-    *query = (tw_query){.kind = kind, .author = author, .store = store, .text = text_copy(text)};
+    *query = (tw_query){.kind = kind,
+                        .cached = kind < QUERY_SCOPE,
+                        .author = author,
+                        .store = store,
+                        .text = text_copy(text)};
     array_put(&store->queries, query);
     if (query->text ? query_parse(query, error) : error_no_memory(error)) {
         name_query(text, error);
@@ -137,6 +141,19 @@ tw_status query_resolve(tw_query *query, struct error *error)
         return error_no_memory(error);
     }
     return TW_OK;
+}
+
+tw_query *query_cached_copy(const tw_query *scope, struct error *error)
+{
+    tw_query *copy = query_new(scope->store, scope->text, scope->kind, scope->author, error);
+
+    if (!copy)
+        return NULL;
+    copy->cached = true;
+    if (query_resolve(copy, error) == TW_OK)
+        return copy;
+    query_free(copy);
+    return NULL;
 }
 
 uint64_t query_terms_in(const tw_query *query, const struct table *table)

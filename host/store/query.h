@@ -18,7 +18,7 @@ struct term {
 
 struct tw_query {
     ARRAY(struct table *)
-        tables;               /* if cached: those that match and have rows, in the fixed order */
+    tables;                   /* if cached: those that match and have rows, in the fixed order */
     ARRAY(struct term) terms; /* one per component named, in the order written */
     uint64_t required;
     uint64_t excluded;
@@ -28,6 +28,7 @@ struct tw_query {
     ARRAY(uint64_t) choices; /* a mask per `A | B` */
     size_t match_count;      /* with the empty tables; `tables` has room for all */
     enum query_kind kind;
+    bool cached;
     bool resolved;
     bool names_destroyed;
     struct author *author;
@@ -41,6 +42,8 @@ tw_query *query_new(struct store *store, const char *text, enum query_kind kind,
                     struct author *author, struct error *error);
 /* Looks the names up, again if it was resolved before, and finds the matching tables. */
 tw_status query_resolve(tw_query *query, struct error *error);
+/* A query that lists the tables of a scope, which is not cached itself. Null without memory. */
+tw_query *query_cached_copy(const tw_query *scope, struct error *error);
 /* Null is ignored. */
 void query_free(tw_query *query);
 void queries_drop_owner(struct store *store, owner_id owner);

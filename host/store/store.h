@@ -43,6 +43,24 @@ static inline bool store_is_alive(const struct store *store, tw_entity entity)
     return record && !store_table_of(store, record)->is_tombstone;
 }
 
+/* Whether a request to destroy the entity would be the first. */
+static inline bool store_can_doom(const struct store *store, tw_entity entity)
+{
+    const entity_record record = entities_find(&store->entities, entity);
+
+    return record && !(record & RECORD_DOOMED) && entity.index != GLOBAL_ENTITY.index &&
+           !store_table_of(store, record)->is_tombstone;
+}
+
+/* The same, and notes the request. */
+static inline bool store_doom(struct store *store, tw_entity entity)
+{
+    if (!store_can_doom(store, entity))
+        return false;
+    store->entities.records.items[entity.index] |= RECORD_DOOMED;
+    return true;
+}
+
 /* An entity's value in the column of a type with data, or null. */
 static inline char *store_value(const struct store *store, tw_entity entity,
                                 const struct type *type)

@@ -27,7 +27,8 @@ struct table_plan {
     uint32_t whole_runs;
     uint32_t leaving;
     uint32_t arriving;
-    bool needs_rows;
+    bool needs_rows; /* whole-table commands must be spelt out for it */
+    struct author *spawner;
 };
 
 struct table {
@@ -81,6 +82,11 @@ static inline char *column_at(const struct column *column, size_t row)
 static inline const tw_archetype *table_archetype(const struct table *table)
 {
     return table ? (const tw_archetype *)table->home : NULL;
+}
+
+static inline struct table *archetype_table(const tw_archetype *archetype)
+{
+    return archetype ? ((const struct table *)archetype)->home : NULL;
 }
 
 /* An empty table for types that are sorted by name. Null without memory. */

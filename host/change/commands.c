@@ -1,0 +1,72 @@
+#include "change/commands.h"
+
+static bool goes_on(const struct commands *commands, const struct run *last, const struct run *next)
+{
+    if (last->sealed || run_is_whole(last) || last->operation != next->operation ||
+        last->type != next->type || last->table != next->table || last->author != next->author ||
+        last->site != next->site || last->has_values != next->has_values ||
+        last->cause != next->cause)
+        return false;
+    if (last->operation == OP_SPAWN)
+        return true;
+    return last->first + last->count == commands->entities.count &&
+           last->values + last->count * run_value_size(last) == commands->values.count;
+}
+
+bool commands_begin(struct commands *commands, const struct run *model)
+{
+    commands_close(commands);
+    if (commands->runs.count && goes_on(commands, &array_last(&commands->runs), model))
+        return true;
+
+    /* Release and copy hooks see values where they lie. */
+    const size_t alignment =
+        model->has_values && model->type ? larger(model->type->layout.alignment, 1) : 1;
+    const size_t start = (commands->values.count + alignment - 1) & ~(alignment - 1);
+    if (!array_reserve(&commands->values, start) || !array_push(&commands->runs, *model))
+        return false;
+    commands->values.count = start;
+
+    struct run *run = &array_last(&commands->runs);
+    if (run->operation != OP_SPAWN)
+        run->first = commands->entities.count;
+    run->count = 0;
+    run->values = commands->values.count;
+    return true;
+}
+
+bool commands_append(struct commands *commands, const tw_entity *entities, size_t count,
+                     const void *values, size_t stride)
+{
+    struct run *run = &array_last(&commands->runs);
+    const size_t size = run_value_size(run);
+
+    if (!array_reserve_more(&commands->values, count * size) ||
+        !array_append(&commands->entities, entities, count))
+        return false;
+    if (size && count) {
+        char *to = commands->values.items + commands->values.count;
+
+        if (stride)
+            memcpy(to, values, count * size);
+        else
+            values_fill(to, size, count, values);
+        commands->values.count += count * size;
+    }
+    run->count += count;
+    return true;
+}
+
+void commands_clear(struct commands *commands)
+{
+    commands_close(commands);
+    commands->runs.count = commands->entities.count = commands->values.count = 0;
+}
+
+void commands_free(struct commands *commands)
+{
+    commands_close(commands);
+    array_free(&commands->runs);
+    array_free(&commands->entities);
+    array_free(&commands->values);
+}

@@ -1,0 +1,216 @@
+#include "change/hooks.h"
+
+static void destroy_hook(struct subscription *subscription)
+{
+    struct hook *hook = (struct hook *)subscription;
+    struct changes *changes = hook->changes;
+
+    for (size_t i = changes->hooks.count; i-- > 0;) {
+        if (changes->hooks.items[i] == hook) {
+            array_remove(&changes->hooks, i);
+            changes->tracing_hooks -= !hook->type;
+        }
+    }
+    memory_free(hook);
+}
+
+static const struct subscription_kind hook_kind = {"debug hook", destroy_hook};
+
+tw_subscription hooks_add(struct changes *changes, const struct hook *model)
+{
+    struct hook *hook =
+        array_reserve_more(&changes->hooks, 1) ? memory_duplicate(model, sizeof *model) : NULL;
+
+    if (!hook)
+        return (tw_subscription){0};
+    hook->changes = changes;
+    hook->subscription.kind = &hook_kind;
+    array_put(&changes->hooks, hook);
+    changes->tracing_hooks += !hook->type;
+    return subscriptions_add(changes->subscriptions, &hook->subscription);
+}
+
+void hook_call_debug(const struct hook *hook, const struct change_note *note)
+{
+    const struct callback *callback = &hook->subscription.callback;
+    const tw_origin origin = {note->author->plugin, note->author->name, note->site};
+
+    ((tw_hook_fn *)callback->function)(callback->context, note->entity, note->value, &origin);
+}
+
+static bool has(const struct table *table, const struct type *type)
+{
+    return table && table_column(table, type);
+}
+
+static bool concerns(const struct hook *hook, const struct move *move)
+{
+    if (!hook->type)
+        return move->to || !move_is_spawn(move);
+    if (move_is_spawn(move) || (hook->type->flags & TW_BUFFER))
+        return false;
+    return has(move->from, hook->type) == (hook->operation == OP_REMOVE) &&
+           has(move->to, hook->type) == (hook->operation == OP_ADD);
+}
+
+static bool is_hooked(const struct changes *changes, const struct move *move)
+{
+    for (size_t i = 0; i < changes->hooks.count; i++) {
+        if (concerns(changes->hooks.items[i], move))
+            return true;
+    }
+    return false;
+}
+
+bool hooks_need_old_values(const struct changes *changes, const struct move *move)
+{
+    return !move_is_spawn(move) && is_hooked(changes, move);
+}
+
+/* What a word is about: a component or, standing for a spawn and a destroy, a built-in tag. */
+static const struct type *subject_of(const struct store *store, enum operation operation,
+                                     const struct type *type)
+{
+    if (operation == OP_SPAWN)
+        return store->global;
+    return operation == OP_DESTROY ? store->destroyed : type;
+}
+
+/* A command that repeats the last word does not take it over. */
+static bool note_word(struct changes *changes, struct run *run, tw_entity entity,
+                      const struct type *subject)
+{
+    struct map_entry *entry = map_insert(&changes->pass.words, word_key(entity, subject));
+    const struct run *last = entry ? entry->pointer : NULL;
+
+    if (entry && (!last || last->operation != run->operation || last->type != run->type))
+        entry->pointer = run;
+    return entry != NULL;
+}
+
+static bool note_words(struct changes *changes, struct run *run, tw_entity entity)
+{
+    const struct store *store = changes->store;
+    const struct type *partition = run->operation == OP_ADD ? run->type->partition : NULL;
+
+    /* Adding a tag is also the last word on the rest of its partition. */
+    for (size_t id = 1; partition && id < store->types.by_id.count; id++) {
+        const struct type *other = store->types.by_id.items[id];
+        if (other && other->partition == partition && !note_word(changes, run, entity, other))
+            return false;
+    }
+    return note_word(changes, run, entity, subject_of(store, run->operation, run->type));
+}
+
+bool hooks_reserve(struct changes *changes)
+{
+    const struct commands *commands = changes->commands;
+
+    map_clear(&changes->pass.words);
+    for (struct run *run = commands->runs.items; run < commands->runs.items + commands->runs.count;
+         run++) {
+        const tw_entity *entities =
+            run->operation == OP_SPAWN ? run->table->staging->entities : commands->entities.items;
+
+        for (size_t i = 0; run->operation != OP_PARENT && i < run->count; i++) {
+            if (!tw_is_null(entities[run->first + i]) &&
+                !note_words(changes, run, entities[run->first + i]))
+                return false;
+        }
+    }
+    return true;
+}
+
+struct telling {
+    struct changes *changes;
+    const struct move *move;
+    size_t hook_count; /* later ones were made during this pass */
+    tw_entity entity;
+};
+
+static const struct run *word_on(const struct telling *telling, const struct type *subject)
+{
+    return map_get(&telling->changes->pass.words, word_key(telling->entity, subject));
+}
+
+static const struct run *responsible(const struct telling *telling, enum operation operation,
+                                     const struct type *type)
+{
+    const struct store *store = telling->changes->store;
+
+    if (operation == OP_REMOVE && cause_is_death(telling->move->cause))
+        return word_on(telling, store->destroyed);
+
+    const struct run *run = word_on(telling, subject_of(store, operation, type));
+    return run ? run : word_on(telling, store->global);
+}
+
+static void tell(const struct telling *telling, enum operation operation, const struct type *type,
+                 const void *value)
+{
+    struct changes *changes = telling->changes;
+
+    for (size_t i = 0; i < telling->hook_count; i++) {
+        const struct hook *hook = changes->hooks.items[i];
+
+        if (hook->subscription.disposed ||
+            (hook->type && (hook->type != type || hook->operation != operation)) ||
+            !concerns(hook, telling->move))
+            continue;
+
+        const struct run *run = responsible(telling, operation, type);
+        const struct change_note note = {operation, telling->move->cause, telling->entity, type,
+                                         value,     run->author,          run->site};
+        struct frame frame;
+        calls_enter(changes->calls, &frame, hook->subscription.callback.author, READ_ONLY);
+        frame.limited_as = "a debug hook";
+        hook->notify(hook, &note);
+        calls_leave(changes->calls);
+    }
+}
+
+/* Tells of the components in `columns`, laid out like `table`, that `other` lacks. */
+static void tell_difference(const struct telling *telling, enum operation operation,
+                            const struct table *table, const struct column *columns, size_t row,
+                            const struct table *other)
+{
+    for (const struct column *column = columns; column < columns + table->column_count; column++) {
+        if (!column->is_switch && !column->type->builtin && !has(other, column->type))
+            tell(telling, operation, column->type, column->size ? column_at(column, row) : NULL);
+    }
+}
+
+static void tell_move(struct telling *telling)
+{
+    const struct move *move = telling->move;
+    const bool spawned = move_is_spawn(move);
+
+    for (uint32_t i = 0; i < move->count; i++) {
+        telling->entity =
+            move->to ? move->to->entities[move->first_row + i] : move->old_entities[i];
+        if (spawned)
+            tell(telling, OP_SPAWN, NULL, NULL);
+        else
+            tell_difference(telling, OP_REMOVE, move->from, move->old_columns, i, move->to);
+        if (move->to)
+            tell_difference(telling, OP_ADD, move->to, move->to->columns,
+                            (size_t)move->first_row + i, spawned ? NULL : move->from);
+        if (cause_is_death(move->cause))
+            tell(telling, OP_DESTROY, NULL, NULL);
+    }
+}
+
+void hooks_notify(struct changes *changes)
+{
+    struct telling telling = {.changes = changes, .hook_count = changes->hooks.count};
+
+    for (size_t i = 0; i < changes->pass.moves.count; i++) {
+        telling.move = &changes->pass.moves.items[i];
+        if (!move_is_real(telling.move))
+            continue;
+        if (move_is_spawn(telling.move)
+                ? telling.move->to && changes->tracing_hooks
+                : telling.move->old_columns && is_hooked(changes, telling.move))
+            tell_move(&telling);
+    }
+}

@@ -1,0 +1,304 @@
+#include "change/monitors.h"
+
+/* A monitor that is seldom drained cancels transitions when it has doubled, and grown by this. */
+enum { ROWS_BETWEEN_CANCELLING = 1024 };
+
+bool monitor_attach(struct changes *changes, struct observer *observer)
+{
+    struct monitor *monitor =
+        array_reserve_more(&changes->monitors, 1) ? memory_zeroed(1, sizeof *monitor) : NULL;
+
+    if (!monitor)
+        return false;
+    monitor->observer = observer;
+    monitor->oldest_pass = UINT64_MAX;
+    observer->monitor = monitor;
+    array_put(&changes->monitors, monitor);
+    return true;
+}
+
+void monitor_free(struct changes *changes, struct monitor *monitor)
+{
+    if (!monitor)
+        return;
+    for (size_t i = changes->monitors.count; i-- > 0;) {
+        if (changes->monitors.items[i] == monitor)
+            array_remove(&changes->monitors, i);
+    }
+    array_free(&monitor->kept.list);
+    array_free(&monitor->kept.blocks);
+    array_free(&monitor->columns);
+    map_free(&monitor->entered);
+    memory_free(monitor);
+}
+
+static bool keeps(const struct monitor *monitor, const struct column *column)
+{
+    return column->size && !column->is_switch &&
+           query_terms_of(monitor->observer->scope, column->type);
+}
+
+static size_t part_size(size_t rows, size_t size)
+{
+    return round_up(rows * size, CACHE_LINE);
+}
+
+static struct table *shown_by(const struct episode *episode)
+{
+    return episode->event == TW_REMOVED ? episode->before : episode->after;
+}
+
+static tw_entity *entities_of(const struct monitor *monitor, const struct episode *episode)
+{
+    return (void *)(monitor->kept.blocks.items + episode->block);
+}
+
+/* Points the monitor's columns at the parts of an episode's block; returns where that ends. */
+static size_t lay_out(struct monitor *monitor, const struct episode *episode)
+{
+    const struct table *shown = shown_by(episode);
+    size_t at = episode->block + part_size(episode->capacity, sizeof(tw_entity));
+
+    for (uint32_t i = 0; i < shown->column_count; i++) {
+        struct column *column = &monitor->columns.items[i];
+
+        *column = shown->columns[i];
+        column->data = keeps(monitor, column) ? monitor->kept.blocks.items + at : NULL;
+        at += column->data ? part_size(episode->capacity, column->size) : 0;
+    }
+    return at;
+}
+
+void monitor_show(struct monitor *monitor, size_t index, struct view *view)
+{
+    const struct episode *episode = &monitor->kept.list.items[index];
+
+    lay_out(monitor, episode);
+    view->query = monitor->observer->scope;
+    view->table = shown_by(episode);
+    view->columns = monitor->columns.items;
+    view->row = 0;
+    view->batch.entities = entities_of(monitor, episode);
+    view->batch.count = episode->count;
+    view->batch.cause = episode->cause;
+    view_set_transition(view, episode->before, episode->after);
+}
+
+/* Nulls the handles of each enter and the exit that follows it. */
+static void strike_pairs(struct monitor *monitor)
+{
+    for (size_t e = 0; e < monitor->kept.list.count; e++) {
+        const struct episode *episode = &monitor->kept.list.items[e];
+        tw_entity *entities = entities_of(monitor, episode);
+
+        for (tw_entity *entity = entities; entity < entities + episode->count; entity++) {
+            const uint64_t key = (uint64_t)entity->generation << 32 | entity->index;
+
+            if (episode->event == TW_ADDED) {
+                (void)map_put(&monitor->entered, key, entity); /* has room */
+                continue;
+            }
+
+            struct map_entry *enter = map_find(&monitor->entered, key);
+            if (enter) {
+                *entity = *(tw_entity *)enter->pointer = (tw_entity){0};
+                map_erase(&monitor->entered, enter);
+            }
+        }
+    }
+    map_clear(&monitor->entered);
+}
+
+/* Closes the gaps that struck rows leave in one part of a block; returns the rows that remain. */
+static uint32_t squeeze(char *values, size_t size, const tw_entity *entities, uint32_t count)
+{
+    uint32_t kept = 0;
+
+    for (uint32_t row = 0; row < count; row++) {
+        if (!tw_is_null(entities[row]))
+            memmove(values + kept++ * size, values + row * size, size);
+    }
+    return kept;
+}
+
+/* Drops an episode's struck rows and moves its block down to `at`; returns where it now ends. */
+static size_t repack(struct monitor *monitor, struct episode *episode, size_t at)
+{
+    const struct column *const columns = monitor->columns.items;
+    const uint32_t column_count = shown_by(episode)->column_count;
+    tw_entity *entities = entities_of(monitor, episode);
+    char *blocks = monitor->kept.blocks.items;
+
+    lay_out(monitor, episode);
+    for (uint32_t i = 0; i < column_count; i++) {
+        if (columns[i].data)
+            squeeze(columns[i].data, columns[i].size, entities, episode->count);
+    }
+    episode->count = episode->capacity =
+        squeeze((char *)entities, sizeof *entities, entities, episode->count);
+    episode->block = at;
+    memmove(blocks + at, entities, episode->count * sizeof *entities);
+    at += part_size(episode->count, sizeof *entities);
+    for (uint32_t i = 0; i < column_count; i++) {
+        if (columns[i].data) {
+            memmove(blocks + at, columns[i].data, (size_t)episode->count * columns[i].size);
+            at += part_size(episode->count, columns[i].size);
+        }
+    }
+    return at;
+}
+
+static bool cancel(struct monitor *monitor)
+{
+    struct episodes *kept = &monitor->kept;
+    size_t count = 0;
+    size_t end = 0;
+
+    if (!map_reserve(&monitor->entered, monitor->rows))
+        return false;
+    strike_pairs(monitor);
+    monitor->rows = 0;
+    for (size_t e = 0; e < kept->list.count; e++) {
+        struct episode episode = kept->list.items[e];
+
+        end = repack(monitor, &episode, end);
+        monitor->rows += episode.count;
+        if (episode.count)
+            kept->list.items[count++] = episode;
+    }
+    kept->list.count = count;
+    kept->blocks.count = end;
+    monitor->rows_after_cancelling = monitor->rows;
+    monitor->may_cancel = false;
+    return true;
+}
+
+bool monitor_reserve(struct monitor *monitor, const struct table *shown, size_t count)
+{
+    const uint64_t pass = monitor->observer->changes->pass.number;
+
+    if (monitor->reserved_pass != pass) {
+        if (monitor->may_cancel &&
+            monitor->rows > monitor->rows_after_cancelling * 2 + ROWS_BETWEEN_CANCELLING)
+            (void)cancel(monitor); /* it can wait */
+        monitor->reserved_pass = pass;
+        monitor->reserved_episodes = monitor->reserved_bytes = 0;
+    }
+    monitor->reserved_episodes++;
+    monitor->reserved_bytes += part_size(count, sizeof(tw_entity));
+    for (uint32_t i = 0; i < shown->column_count; i++)
+        monitor->reserved_bytes +=
+            keeps(monitor, &shown->columns[i]) ? part_size(count, shown->columns[i].size) : 0;
+    return array_reserve_more(&monitor->kept.list, monitor->reserved_episodes) &&
+           array_reserve_more(&monitor->kept.blocks, monitor->reserved_bytes) &&
+           array_reserve(&monitor->columns, shown->column_count);
+}
+
+void monitor_keep(struct monitor *monitor, tw_lifecycle event, const struct view *view)
+{
+    const struct episode episode = {
+        .event = event,
+        .cause = view->batch.cause,
+        .before = archetype_table(view->batch.before),
+        .after = archetype_table(view->batch.after),
+        .count = (uint32_t)view->batch.count,
+        .capacity = (uint32_t)view->batch.count,
+        .block = monitor->kept.blocks.count,
+    };
+
+    monitor->may_cancel |= event == TW_REMOVED && monitor->has_enters;
+    monitor->has_enters |= event == TW_ADDED;
+    monitor->rows += episode.count;
+    monitor->kept.blocks.count = lay_out(monitor, &episode);
+    monitor->reserved_bytes -= monitor->kept.blocks.count - episode.block;
+    monitor->reserved_episodes--;
+    array_put(&monitor->kept.list, episode);
+    memcpy(entities_of(monitor, &episode), view->batch.entities, episode.count * sizeof(tw_entity));
+    for (uint32_t i = 0; i < view->table->column_count; i++) {
+        const struct column *column = &monitor->columns.items[i];
+
+        if (!column->data)
+            continue;
+        memcpy(column->data, column_at(&view->columns[i], view->row),
+               (size_t)episode.count * column->size);
+        if (type_owns_values(column->type) && monitor->oldest_pass == UINT64_MAX)
+            monitor->oldest_pass = monitor->observer->changes->pass.number;
+    }
+}
+
+void monitor_clear(struct monitor *monitor)
+{
+    monitor->kept.list.count = monitor->kept.blocks.count = 0;
+    monitor->rows = monitor->rows_after_cancelling = 0;
+    monitor->may_cancel = monitor->has_enters = false;
+    monitor->oldest_pass = UINT64_MAX;
+}
+
+static void hand_over(struct monitor *monitor, tw_lifecycle event, tw_batch_fn *handler,
+                      const tw_batch *model)
+{
+    for (size_t e = 0;
+         handler && e < monitor->kept.list.count && !monitor->observer->subscription.disposed;
+         e++) {
+        struct view view = {.batch = *model};
+
+        if (monitor->kept.list.items[e].event != event)
+            continue;
+        monitor_show(monitor, e, &view);
+        handler(model->context, &view.batch);
+    }
+}
+
+void monitor_drain(struct monitor *monitor, tw_batch_fn *on_exit, tw_batch_fn *on_enter,
+                   const tw_batch *model)
+{
+    struct changes *changes = monitor->observer->changes;
+    const uint64_t changed_since = changes->calls->frame->changed_since;
+    struct frame frame;
+
+    if (monitor->may_cancel && !cancel(monitor)) {
+        calls_no_memory(changes->calls, "tw_drain");
+        return;
+    }
+    subscriptions_hold(changes->subscriptions);
+    calls_enter(changes->calls, &frame, changes->calls->frame->author, NO_SUBMIT);
+    frame.changed_since = changed_since;
+    monitor->is_draining = true;
+    hand_over(monitor, TW_REMOVED, on_exit, model);
+    hand_over(monitor, TW_ADDED, on_enter, model);
+    monitor->is_draining = false;
+    calls_leave(changes->calls);
+    monitor_clear(monitor);
+    subscriptions_release(changes->subscriptions);
+    monitors_release_values(changes);
+}
+
+void monitor_compact(struct monitor *monitor)
+{
+    if (monitor->may_cancel)
+        (void)cancel(monitor); /* it can wait */
+    array_shrink(&monitor->kept.list);
+    array_shrink(&monitor->kept.blocks);
+    map_free(&monitor->entered);
+}
+
+void monitors_release_values(struct changes *changes)
+{
+    uint64_t oldest = UINT64_MAX;
+
+    if (changes->submitting || !changes->graveyard.graves.count)
+        return;
+    for (size_t i = 0; i < changes->monitors.count; i++) {
+        if (changes->monitors.items[i]->oldest_pass < oldest)
+            oldest = changes->monitors.items[i]->oldest_pass;
+    }
+    graveyard_release(&changes->graveyard, oldest, changes->calls);
+}
+
+bool monitors_retire_value(struct changes *changes, const struct type *type, const void *value)
+{
+    if (!graveyard_reserve(&changes->graveyard, 1, graveyard_room(type)))
+        return false;
+    graveyard_put(&changes->graveyard, type, value, changes->pass.number);
+    return true;
+}

@@ -1,0 +1,265 @@
+#include "change/observers.h"
+
+#include "change/monitors.h"
+
+static void destroy_observer(struct subscription *subscription)
+{
+    struct observer *observer = (struct observer *)subscription;
+    struct changes *changes = observer->changes;
+
+    for (size_t i = changes->observers.count; i-- > 0;) {
+        if (changes->observers.items[i] == observer) {
+            array_remove(&changes->observers, i);
+            changes->awaiting_existing -= observer->awaits_existing;
+            break;
+        }
+    }
+    changes->observers_epoch++;
+    monitor_free(changes, observer->monitor);
+    query_free(observer->scope);
+    memory_free(observer);
+}
+
+static const struct subscription_kind observer_kind = {"observer", destroy_observer};
+const struct subscription_kind monitor_kind = {"monitor", destroy_observer};
+
+tw_subscription observers_add(struct changes *changes, struct observer *observer)
+{
+    observer->changes = changes;
+    observer->subscription.kind = observer->monitor ? &monitor_kind : &observer_kind;
+    observer->subscription.topic = observer->scope->text;
+    observer->awaits_existing &= !changes->reloading;
+    if (!array_reserve_more(&changes->observers, 1)) {
+        destroy_observer(&observer->subscription);
+        return (tw_subscription){0};
+    }
+
+    const tw_subscription handle =
+        subscriptions_add(changes->subscriptions, &observer->subscription);
+    if (!handle.id)
+        return handle;
+
+    size_t place = changes->observers.count;
+    while (place && subscription_precedes(&observer->subscription,
+                                          &changes->observers.items[place - 1]->subscription))
+        place--;
+    (void)array_insert(&changes->observers, place, &observer); /* has room */
+    changes->awaiting_existing += observer->awaits_existing;
+    changes->observers_epoch++;
+    return handle;
+}
+
+void view_set_transition(struct view *view, const struct table *before, const struct table *after)
+{
+    const uint64_t had = query_terms_in(view->query, before);
+    const uint64_t has = query_terms_in(view->query, after);
+
+    view->batch.before = table_archetype(before);
+    view->batch.after = table_archetype(after);
+    view->batch.arrived = has & ~had;
+    view->batch.left = had & ~has;
+    view->observed = true;
+}
+
+static void tell(struct observer *observer, tw_lifecycle event, struct view *view,
+                 struct author *after)
+{
+    struct changes *changes = observer->changes;
+    const struct callback *callback = &observer->subscription.callback;
+    struct author *author = callback->author;
+    struct frame frame;
+
+    if (observer->monitor) {
+        monitor_keep(observer->monitor, event, view);
+        return;
+    }
+    if (changes->tracing_hooks && after)
+        author = authors_chain(changes->authors, author, after);
+    view->batch.context = callback->context;
+    view->batch.data = callback->data;
+    calls_enter(changes->calls, &frame, author, NO_SUBMIT);
+    ((tw_batch_fn *)callback->function)(callback->context, &view->batch);
+    calls_leave(changes->calls);
+}
+
+static bool tell_existing(struct observer *observer)
+{
+    struct error error;
+    tw_query *matches = query_cached_copy(observer->scope, &error);
+    bool told = matches != NULL;
+
+    for (size_t i = 0; told && i < matches->tables.count && !observer->subscription.disposed; i++) {
+        const struct table *table = matches->tables.items[i];
+        struct view view = {.query = observer->scope, .batch.cause = TW_CAUSE_EXISTING};
+
+        view_show(&view, table, 0, table->count);
+        view_set_transition(&view, NULL, table);
+        told = !observer->monitor || monitor_reserve(observer->monitor, table, table->count);
+        if (told)
+            tell(observer, TW_ADDED, &view, NULL);
+    }
+    query_free(matches);
+    return told;
+}
+
+void observers_catch_up(struct changes *changes)
+{
+    subscriptions_hold(changes->subscriptions);
+    /* A handler may subscribe others anywhere in the list, so go round until none is left. */
+    for (size_t i = 0; changes->awaiting_existing; i = (i + 1) % changes->observers.count) {
+        struct observer *observer = changes->observers.items[i];
+
+        if (!observer->awaits_existing)
+            continue;
+        observer->awaits_existing = false;
+        changes->awaiting_existing--;
+        if (!tell_existing(observer))
+            calls_no_memory(changes->calls, "tw_observe");
+    }
+    subscriptions_release(changes->subscriptions);
+}
+
+void observers_report_existing(struct changes *changes)
+{
+    if (changes->started && !changes->submitting)
+        observers_catch_up(changes);
+}
+
+/* Lists the observers whose scope has the table, if any has come or gone since it was last met. */
+static bool refresh(const struct changes *changes, struct table *table)
+{
+    if (!table || table->observers_epoch == changes->observers_epoch)
+        return true;
+    table->observers.count = 0;
+    for (size_t i = 0; i < changes->observers.count; i++) {
+        struct observer *observer = changes->observers.items[i];
+        if (query_matches(observer->scope, table) && !array_push(&table->observers, observer))
+            return false;
+    }
+    table->observers_epoch = changes->observers_epoch;
+    return true;
+}
+
+static bool plan_delivery(struct pass *pass, struct observer *observer, uint32_t index,
+                          tw_lifecycle event)
+{
+    struct move *move = &pass->moves.items[index];
+
+    if (!(observer->events & EVENT_BIT(event)) || observer->subscription.disposed)
+        return true;
+    move->keeps_old_values |= event == TW_REMOVED;
+    if (observer->monitor &&
+        !monitor_reserve(observer->monitor, event == TW_REMOVED ? move->from : move->to,
+                         move->count))
+        return false;
+    return array_push(&pass->deliveries, (struct delivery){observer, index, event});
+}
+
+static struct observer *observer_at(const struct table *table, size_t index)
+{
+    return table && index < table->observers.count ? table->observers.items[index] : NULL;
+}
+
+/* Merges the two tables' lists, which are both in order of delivery. */
+static bool plan_move(struct changes *changes, uint32_t index)
+{
+    const struct move *move = &changes->pass.moves.items[index];
+    struct table *from = move_is_spawn(move) ? NULL : move->from;
+    bool planned = refresh(changes, from) && refresh(changes, move->to);
+
+    for (size_t a = 0, b = 0; planned;) {
+        struct observer *before = observer_at(from, a);
+        struct observer *after = observer_at(move->to, b);
+
+        if (!before && !after)
+            break;
+        if (before == after) {
+            planned = plan_delivery(&changes->pass, before, index, TW_MOVED);
+            a++;
+            b++;
+        } else if (before &&
+                   (!after || subscription_precedes(&before->subscription, &after->subscription))) {
+            planned = plan_delivery(&changes->pass, before, index, TW_REMOVED);
+            a++;
+        } else {
+            planned = plan_delivery(&changes->pass, after, index, TW_ADDED);
+            b++;
+        }
+    }
+    return planned;
+}
+
+static bool comes_first(const struct delivery *a, const struct delivery *b)
+{
+    static const int rank[] = {[TW_REMOVED] = 0, [TW_MOVED] = 1, [TW_ADDED] = 2};
+
+    if (a->event != b->event)
+        return rank[a->event] < rank[b->event];
+    if (a->observer != b->observer)
+        return subscription_precedes(&a->observer->subscription, &b->observer->subscription);
+    return a->move < b->move;
+}
+
+/* Shell's sort, since qsort allocates and a steady tick must not. */
+static void sort_deliveries(struct delivery *deliveries, size_t count)
+{
+    size_t gap = 1;
+
+    while (gap < count / 9)
+        gap = gap * 3 + 1;
+    for (; gap; gap /= 3) {
+        for (size_t i = gap; i < count; i++) {
+            const struct delivery delivery = deliveries[i];
+            size_t at = i;
+
+            for (; at >= gap && comes_first(&delivery, &deliveries[at - gap]); at -= gap)
+                deliveries[at] = deliveries[at - gap];
+            deliveries[at] = delivery;
+        }
+    }
+}
+
+bool observers_plan(struct changes *changes)
+{
+    struct pass *pass = &changes->pass;
+
+    for (uint32_t i = 0; changes->observers.count && i < pass->moves.count; i++) {
+        if (move_is_real(&pass->moves.items[i]) && !plan_move(changes, i))
+            return false;
+    }
+    sort_deliveries(pass->deliveries.items, pass->deliveries.count);
+    return true;
+}
+
+static void deliver(const struct pass *pass, const struct delivery *delivery)
+{
+    const struct move *move = &pass->moves.items[delivery->move];
+    struct view view = {.query = delivery->observer->scope, .batch.cause = move->cause};
+
+    if (delivery->event == TW_REMOVED) {
+        view.table = move->from;
+        view.columns = move->old_columns;
+        view.batch.entities = move->old_entities;
+        view.batch.count = move->count;
+    } else {
+        view_show(&view, move->to, move->first_row, move->count);
+    }
+    view_set_transition(&view, move_is_spawn(move) ? NULL : move->from, move->to);
+    tell(delivery->observer, delivery->event, &view, move->author);
+}
+
+static void deliver_to(const struct pass *pass, bool monitors)
+{
+    for (size_t i = 0; i < pass->deliveries.count; i++) {
+        const struct observer *observer = pass->deliveries.items[i].observer;
+        if ((observer->monitor != NULL) == monitors && !observer->subscription.disposed)
+            deliver(pass, &pass->deliveries.items[i]);
+    }
+}
+
+void observers_deliver(struct changes *changes)
+{
+    /* Monitors go first, so that what they keep does not depend on what handlers write. */
+    deliver_to(&changes->pass, true);
+    deliver_to(&changes->pass, false);
+}

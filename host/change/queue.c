@@ -1,0 +1,179 @@
+/* Queueing the commands that act on the store at once, spawns and destroys, and taking them back.
+ */
+#include "change/changes.h"
+
+#include "base/text.h"
+
+const char *changes_site(struct changes *changes, const char *site)
+{
+    char *known = site ? map_get(&changes->sites, (uintptr_t)site) : NULL;
+
+    if (known || !site)
+        return known;
+
+    const char *copy = text_intern(&changes->authors->texts, site);
+    struct map_entry *entry = copy ? map_insert(&changes->sites, (uintptr_t)site) : NULL;
+    if (entry)
+        entry->pointer = map_get_text(&changes->authors->texts, copy);
+    return copy;
+}
+
+void changes_forget_sites(struct changes *changes)
+{
+    map_clear(&changes->sites);
+    commands_close(changes->commands);
+}
+
+static size_t staged_count(const struct table *home)
+{
+    size_t count = 0;
+
+    for (const struct table *staging = home->staging; staging; staging = staging->earlier_staging)
+        count += staging->count;
+    return count;
+}
+
+struct table *changes_spawn(struct changes *changes, struct table *archetype, size_t count,
+                            const char *site, uint32_t *first_row)
+{
+    const struct run model = {
+        .operation = OP_SPAWN,
+        .table = archetype,
+        .author = changes->calls->frame->author,
+        .site = changes_site(changes, site),
+        .first = staged_count(archetype),
+    };
+    struct error error;
+    struct table *staging = store_staging(changes->store, archetype, count, &error);
+
+    if (!staging) {
+        calls_blame(changes->calls, error.status, "tw_spawn", "%s", error.message);
+        return NULL;
+    }
+    *first_row = staging->count;
+    if (!count)
+        return staging;
+
+    const bool has_room =
+        array_reserve_more(&changes->staged, 1) && array_reserve_more(&changes->commands->runs, 1);
+    const tw_status status =
+        has_room ? entities_issue(&changes->store->entities, staging->entities + staging->count,
+                                  count, staging->slot, staging->count)
+                 : TW_NO_MEMORY;
+    if (status) {
+        if (status == TW_NO_MEMORY)
+            calls_no_memory(changes->calls, "tw_spawn");
+        else
+            calls_blame(changes->calls, status, "tw_spawn", "a world has at most %u entities",
+                        MAX_ENTITIES);
+        return NULL;
+    }
+    (void)commands_begin(changes->commands, &model); /* has room */
+    array_last(&changes->commands->runs).count += count;
+    if (!model.first)
+        array_put(&changes->staged, archetype);
+    staging->count += (uint32_t)count;
+    return staging;
+}
+
+size_t changes_destroy(struct changes *changes, const tw_entity *entities, size_t count,
+                       tw_cause cause, const char *site)
+{
+    struct commands *commands = changes->commands;
+    const struct run model = {.operation = OP_DESTROY,
+                              .cause = cause,
+                              .author = changes->calls->frame->author,
+                              .site = changes_site(changes, site)};
+    size_t queued = 0;
+
+    if (!array_reserve_more(&commands->entities, count) || !commands_begin(commands, &model)) {
+        calls_no_memory(changes->calls, "tw_destroy");
+        return 0;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (store_doom(changes->store, entities[i]))
+            commands->entities.items[commands->entities.count + queued++] = entities[i];
+    }
+    commands->entities.count += queued;
+    array_last(&commands->runs).count += queued;
+    if (!array_last(&commands->runs).count)
+        commands->runs.count--;
+    return queued;
+}
+
+void changes_destroy_everything(struct changes *changes, tw_cause cause)
+{
+    struct error error;
+    tw_query *everything =
+        query_new(changes->store, "", QUERY_SYSTEM, changes->calls->frame->author, &error);
+
+    if (!everything || query_resolve(everything, &error))
+        calls_no_memory(changes->calls, "tw_destroy");
+    for (size_t i = 0; everything && i < everything->tables.count; i++) {
+        const struct table *table = everything->tables.items[i];
+        changes_destroy(changes, table->entities, table->count, cause, NULL);
+    }
+    query_free(everything);
+}
+
+struct changes_mark changes_mark(struct changes *changes)
+{
+    commands_close(changes->commands);
+    if (changes->commands->runs.count)
+        array_last(&changes->commands->runs).sealed = true;
+    return (struct changes_mark){changes->commands->runs.count};
+}
+
+static void unspawn_last(struct changes *changes, struct table *home)
+{
+    struct store *store = changes->store;
+
+    while (!home->staging->count)
+        store_drop_staging(store, home);
+
+    struct table *staging = home->staging;
+    const uint32_t row = staging->count - 1;
+    const tw_entity entity = staging->entities[row];
+    for (const struct column *column = staging->columns;
+         column < staging->columns + staging->column_count; column++) {
+        if (!column->is_switch && type_owns_values(column->type))
+            type_release_value(column->type, column_at(column, row), changes->calls);
+    }
+    staging->count--;
+    names_set(&store->names, entity.index, NULL);
+    hierarchy_remove(&store->hierarchy, entity.index);
+    if (array_reserve_more(&store->entities.free, 1))
+        entities_release(&store->entities, &entity, 1);
+    else
+        store->entities.records.items[entity.index] = 0; /* retired instead */
+}
+
+static void take_back(struct changes *changes, const struct run *run)
+{
+    const struct commands *commands = changes->commands;
+
+    for (size_t i = 0; !run_is_whole(run) && i < run->count; i++) {
+        if (run->operation == OP_SPAWN)
+            unspawn_last(changes, run->table);
+        else if (run->operation == OP_DESTROY)
+            changes->store->entities.records
+                .items[commands->entities.items[run->first + i].index] &= ~RECORD_DOOMED;
+        else if (run->operation == OP_ADD && run->has_values)
+            type_release_value(run->type,
+                               commands->values.items + run->values + i * run->type->value_size,
+                               changes->calls);
+    }
+}
+
+void changes_roll_back(struct changes *changes, struct changes_mark mark)
+{
+    struct commands *commands = changes->commands;
+
+    commands_close(commands);
+    for (; commands->runs.count > mark.runs; commands->runs.count--)
+        take_back(changes, &array_last(&commands->runs));
+    while (changes->staged.count && !staged_count(array_last(&changes->staged)))
+        changes->staged.count--;
+    if (!commands->runs.count)
+        commands_clear(commands);
+}

@@ -1,0 +1,146 @@
+/* A submission: passes, until nothing is queued. */
+#include "change/hooks.h"
+#include "change/monitors.h"
+
+enum { MOST_SUSPECTS = 12 };
+
+/* The authors that keep a submission going. */
+struct suspects {
+    const struct author *authors[MOST_SUSPECTS];
+    size_t count;
+};
+
+static void note_suspects(struct suspects *suspects, const struct commands *commands)
+{
+    for (size_t r = 0; r < commands->runs.count && suspects->count < MOST_SUSPECTS; r++) {
+        const struct author *author = commands->runs.items[r].author->root;
+        size_t at = 0;
+
+        while (at < suspects->count && suspects->authors[at] != author)
+            at++;
+        if (at == suspects->count)
+            suspects->authors[suspects->count++] = author;
+    }
+}
+
+static NEVER_INLINE tw_status fail_circular(struct changes *changes,
+                                            const struct suspects *suspects)
+{
+    struct error error;
+
+    error_set(&error, TW_FAILED,
+              "possible circular submission: changes are still queued after %u passes "
+              "(max_submission_iterations), by",
+              changes->max_passes);
+    for (size_t i = 0; i < suspects->count; i++)
+        error_append(&error, "%s %s \"%s\"", i ? "," : "", suspects->authors[i]->kind,
+                     suspects->authors[i]->name);
+    return calls_fail(changes->calls, error.status, "%s", error.message);
+}
+
+void changes_count_dropped(struct changes *changes, const struct run *run)
+{
+    static const char *const calls[] = {
+        [OP_ADD] = "tw_add", [OP_REMOVE] = "tw_remove", [OP_PARENT] = "tw_set_parent"};
+    const tw_entity entity = run->first_dropped;
+    struct error error;
+
+    run->author->root->dropped += run->dropped;
+    if (!changes->strict)
+        return;
+    error_set(&error, TW_MISUSE, "%s%s%s: entity %u:%u is %s", calls[run->operation],
+              run->type ? " of " : "", run->type ? run->type->layout.name : "", entity.index,
+              entity.generation, tw_is_null(entity) ? "null" : "dead");
+    if (run->site)
+        error_append(&error, " (%s)", run->site);
+    if (changes->explain_dead)
+        changes->explain_dead(changes->explain_data, entity, &error);
+    error_blame(&error, run->author);
+    calls_fail(changes->calls, error.status, "%s", error.message);
+}
+
+static tw_status prepare_pass(struct changes *changes, bool *changed)
+{
+    struct error error;
+
+    if (pass_settle_hierarchy(changes, changed, &error) == TW_OK) {
+        if (pass_plan(changes, &error) == TW_OK) {
+            if (pass_reserve(changes))
+                return TW_OK;
+            error_no_memory(&error);
+        }
+        pass_abandon(changes);
+    }
+    return calls_fail(changes->calls, error.status, "cannot submit: %s", error.message);
+}
+
+static tw_status run_pass(struct changes *changes, bool *changed)
+{
+    const struct pass *pass = &changes->pass;
+    const tw_status status = prepare_pass(changes, changed);
+
+    if (status)
+        return status;
+    pass_apply(changes);
+    *changed |= pass_write_values(changes);
+    for (size_t i = 0; !*changed && i < pass->moves.count; i++) {
+        const struct move *move = &pass->moves.items[i];
+        *changed = move_is_real(move) && (move->to || !move_is_spawn(move));
+    }
+    subscriptions_hold(changes->subscriptions);
+    if (changes->hooks.count)
+        hooks_notify(changes);
+    for (size_t r = 0; r < changes->commands->runs.count; r++) {
+        if (UNLIKELY(changes->commands->runs.items[r].dropped))
+            changes_count_dropped(changes, &changes->commands->runs.items[r]);
+    }
+    commands_clear(changes->commands);
+    if (pass->deliveries.count)
+        observers_deliver(changes);
+    subscriptions_release(changes->subscriptions);
+    if (changes->awaiting_existing)
+        observers_catch_up(changes);
+    return TW_OK;
+}
+
+tw_status changes_submit(struct changes *changes, bool *changed)
+{
+    struct suspects suspects;
+    tw_status status = TW_OK;
+
+    suspects.count = 0;
+    changes->submitting = true;
+    for (uint32_t passes = 0; status == TW_OK && changes_queued(changes); passes++) {
+        /* The early passes may be a cascade that only leads into the loop. */
+        if (passes > changes->max_passes / 2)
+            note_suspects(&suspects, changes->commands);
+        status = passes < changes->max_passes ? run_pass(changes, changed)
+                                              : fail_circular(changes, &suspects);
+    }
+    changes->submitting = false;
+    if (changes->graveyard.graves.count)
+        monitors_release_values(changes);
+    return status;
+}
+
+void changes_compact(struct changes *changes)
+{
+    pass_free(&changes->pass);
+    if (!changes_queued(changes))
+        commands_free(changes->commands);
+    array_shrink(&changes->graveyard.graves);
+    array_shrink(&changes->graveyard.values);
+    for (size_t i = 0; i < changes->monitors.count; i++)
+        monitor_compact(changes->monitors.items[i]);
+}
+
+void changes_free(struct changes *changes)
+{
+    pass_free(&changes->pass);
+    graveyard_free(&changes->graveyard);
+    array_free(&changes->staged);
+    array_free(&changes->observers);
+    array_free(&changes->monitors);
+    array_free(&changes->hooks);
+    map_free(&changes->sites);
+}
