@@ -26,6 +26,8 @@ tw_status calls_fail(struct calls *calls, tw_status status, const char *format, 
     va_start(arguments, format);
     error_set_list(&calls->failure, status, format, arguments);
     va_end(arguments);
+    if (calls->place)
+        error_prefix(&calls->failure, "%s: ", calls->place);
     /* A job's failure is logged when it is merged, so that it does not depend on timing. */
     if (!(calls->frame->limits & IN_JOB))
         log_line(calls->logger, TW_ERROR, NULL, "%s", calls->failure.message);

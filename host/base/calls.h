@@ -38,6 +38,7 @@ struct calls {
     struct frame root;
     uint64_t serial;
     struct logger *logger;
+    const char *place;    /* if set, as during an init, it starts the failure: "world.ini:7" */
     struct error failure; /* the first; it stops the run */
 };
 

@@ -22,3 +22,12 @@ tw_status loader_require(tw_world *world, const struct plugin_request *request);
 
 /* The file that a plugin was loaded from, or null if it is linked into the program. */
 const char *loader_path(const struct plugin *plugin);
+
+/* Finds and opens a plugin's file, and checks its descriptor and its name, without adding it. Null
+ * with the whole message in `error`. */
+struct library *loader_open(tw_world *world, const struct plugin_request *request,
+                            struct error *error);
+
+/* Copies a library's descriptor if it is sound and, unless `name` is null, has that name. */
+tw_status loader_check_entry(const struct library *library, const char *name, tw_plugin_desc *desc,
+                             struct error *error);

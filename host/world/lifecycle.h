@@ -18,3 +18,24 @@ tw_status lifecycle_populate(tw_world *world);
 
 /* Fires *ready*; `loaded` says that the world came from a snapshot. */
 tw_status lifecycle_ready(tw_world *world, bool loaded);
+
+/* The steps that a reload shares with the start and the shutdown. */
+
+/* Turns the run's failure, which has been logged, into a problem, and lets callbacks run again. */
+void lifecycle_absorb_failure(tw_world *world);
+
+/* Runs a plugin's init. If that fails, reports a problem and takes back what it queued; the caller
+ * drops the rest. */
+void lifecycle_init_plugin(tw_world *world, struct plugin *plugin);
+
+/* Runs the shutdown hook of a live plugin. */
+void lifecycle_shut_down_plugin(tw_world *world, struct plugin *plugin);
+
+/* Warns of each subscription that a plugin which has shut down did not dispose. */
+void lifecycle_report_leftovers(tw_world *world, const struct plugin *plugin);
+
+/* Drops all that a plugin owns but its context and its state. */
+void lifecycle_drop_plugin(tw_world *world, struct plugin *plugin, bool withdraw);
+
+/* Once the plugins have initialised: resolves the queries and builds the schedule. */
+void lifecycle_link(tw_world *world);

@@ -38,12 +38,14 @@ struct service;
 struct plugins {
     /* In the order added; from the start on, in the order of initialisation. */
     ARRAY(struct plugin *) list;
-    struct plugin host;       /* stands for the program's own context; not in the list */
-    struct settings settings; /* fill it before the start */
+    struct plugin host;            /* stands for the program's own context; not in the list */
+    struct settings settings;      /* fill it before the start */
+    struct settings next_settings; /* from tw_world_set after the start, for the next reload */
     ARRAY(struct service *) services;
     ARRAY(const char *) missing; /* names of those that could not be loaded */
     size_t problem_count;        /* see lifecycle_problem */
     struct error first_problem;
+    bool was_populated; /* the first submission has been made */
     bool was_ready;
 };
 
@@ -60,8 +62,27 @@ tw_status plugin_read_descriptor(tw_plugin_desc *copy, const tw_plugin_desc *des
 tw_status plugins_add(tw_world *world, const tw_plugin_desc *desc, struct plugin_code code,
                       const char *origin, struct error *error);
 
+/* Gives a plugin the fresh state that its descriptor asks for. Without memory it has none. */
+bool plugin_make_state(struct plugin *plugin);
+
+/* Ends the host's use of a plugin's descriptor, and closes its code. */
+void plugin_close(struct plugin *plugin);
+
+/* Puts the plugin's origin and name before a message. */
+tw_status plugin_blame(const struct plugin *plugin, struct error *error);
+
+/* The state of `holder` if `type` describes it; otherwise scratch, after reporting misuse. */
+void *plugin_checked_state(tw_context *tw, const tw_context *holder, const tw_type *type,
+                           const char *call);
+
 /* By name, ignoring case; null if there is none. */
 struct plugin *plugins_find(const tw_world *world, const char *name);
+
+/* Whether a plugin of that name was asked for but could not be loaded. */
+bool plugins_is_missing(const tw_world *world, const char *name);
+
+/* Appends the nearest plugin's name to an error about an unknown one. */
+tw_status plugins_suggest(const tw_world *world, const char *name, struct error *error);
 
 /* The plugin that has an owner's id; `host` for HOST_OWNER. */
 struct plugin *plugins_owner(const tw_world *world, owner_id owner);

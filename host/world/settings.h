@@ -30,9 +30,6 @@ bool settings_agree(const struct settings *a, const struct settings *b, const ch
 
 void settings_free(struct settings *settings);
 
-/* `path` joined to `folder`, unless it is absolute or the folder is null, "" or ".". New text. */
-char *settings_join_path(const char *folder, const char *path);
-
 /* A key that a plugin's init asked for. */
 struct asked_setting {
     const char *key;

@@ -64,7 +64,8 @@ TW_API tw_status tw_world_reload(tw_world *world, const char *plugins);
  * every problem that it finds; after a failure the world can only be shut down and freed. */
 TW_API tw_status tw_world_start(tw_world *world);
 
-/* Runs one tick for `dt` seconds of real time, or one with exactly one fixed step. Once the run
+/* Runs one tick for `dt` seconds of real time, or one with exactly one fixed step. While the clock
+ * is paused neither takes a step. Once the run
  * has failed they do nothing and return the failure. */
 TW_API tw_status tw_world_tick(tw_world *world, double dt);
 TW_API tw_status tw_world_step(tw_world *world);

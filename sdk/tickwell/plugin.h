@@ -98,12 +98,13 @@ TW_API void *tw_provider_state_type(tw_context *tw, const void *table, const tw_
 #define tw_provider_state(tw, table, T) \
     TW_CAST(tw_c_##T *, tw_provider_state_type(tw, table, TW_TYPE_OF(T)))
 
-/* The provider's own context, for what it should own, such as a subscription or a query. In a
- * parallel job, where nothing can be made, it is a context that reads the world as the job does. */
+/* The provider's own context, for what it should own, such as a subscription or a query. Not in a
+ * parallel job: read the world through the caller's context there. */
 TW_API tw_context *tw_provider(tw_context *tw, const void *table);
 
-/* True in a shutdown that a reload will follow, and in the init that follows it. That init finds
- * the listed state as the old code left it, and the entities that the old code made. */
+/* True in a shutdown that a reload will follow, and in the init that follows it. That init sees no
+ * entities; when it has returned, they and the listed state are put back, in place of any that it
+ * spawned or set, and *ready* fires. */
 TW_API bool tw_is_reloading(tw_context *tw);
 
 /* In the shutdown of a reload: leaves a copy of `block` for the next init, as for a socket or a

@@ -1,0 +1,30 @@
+/* Telling that a file has changed, without reading it. */
+#pragma once
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* All zeroes for a file that is not there. */
+struct file_stamp {
+    uint64_t device;
+    uint64_t inode;
+    int64_t size;
+    int64_t seconds;
+    int64_t nanoseconds;
+};
+
+static inline struct file_stamp file_stamp_of(const char *path)
+{
+    struct stat status;
+
+    if (stat(path, &status) != 0)
+        return (struct file_stamp){0};
+    return (struct file_stamp){status.st_dev, status.st_ino, status.st_size, status.st_mtim.tv_sec,
+                               status.st_mtim.tv_nsec};
+}
+
+static inline bool file_stamp_equal(struct file_stamp a, struct file_stamp b)
+{
+    return memcmp(&a, &b, sizeof a) == 0;
+}

@@ -1,0 +1,163 @@
+#include "plugin/library.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "format/file.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <link.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define ENTRY_NAME "tickwell_plugin"
+#define LARGEST_FILE ((size_t)INT32_MAX)
+
+static char *from_the_root(const char *path)
+{
+    char working[PATH_MAX];
+
+    return path[0] != '/' && getcwd(working, sizeof working) ? path_join(working, path)
+                                                             : text_copy(path);
+}
+
+/* A pipe or a device would block the read or never end it. */
+static tw_status check_kind(const char *path, struct error *error)
+{
+    struct stat status;
+
+    if (stat(path, &status) != 0 || access(path, R_OK) != 0)
+        return error_set(error, TW_BAD_INPUT, "%s", strerror(errno));
+    if (!S_ISREG(status.st_mode))
+        return error_set(error, TW_BAD_INPUT, "it is %s, not a shared object",
+                         S_ISDIR(status.st_mode) ? "a folder" : "a special file");
+    return TW_OK;
+}
+
+/* $ORIGIN is the folder that the path leads to, even where the file itself is a link. */
+static tw_status copy_privately(struct library *library, const byte_array *bytes,
+                                const struct elf_facts *facts, struct error *error)
+{
+    char real_folder[PATH_MAX];
+    char *folder = path_folder(library->full_path);
+    char *original = NULL;
+
+    if (folder)
+        original = path_join(realpath(folder, real_folder) ? real_folder : folder,
+                             path_name(library->full_path));
+
+    const tw_status status = original
+                                 ? private_copy_make(&library->copy, original, bytes, facts, error)
+                                 : error_no_memory(error);
+    memory_free(folder);
+    memory_free(original);
+    return status;
+}
+
+static tw_status check_file(struct library *library, bool privately, struct error *error)
+{
+    byte_array bytes = {0};
+    struct elf_facts facts;
+
+    library->stamp = file_stamp_of(library->full_path);
+    if (check_kind(library->full_path, error) ||
+        file_read(library->full_path, LARGEST_FILE, &bytes, error))
+        return error->status;
+
+    tw_status status = elf_check(&bytes, &facts, error);
+    if (status == TW_OK && !file_stamp_equal(library->stamp, file_stamp_of(library->full_path)))
+        status = error_set(error, TW_BAD_INPUT, "it is still being written");
+    if (status == TW_OK && privately)
+        status = copy_privately(library, &bytes, &facts, error);
+    array_free(&bytes);
+    return status;
+}
+
+static tw_status explain_dlopen(const char *opened, struct error *error)
+{
+    const char *reason = dlerror();
+    const size_t length = strlen(opened);
+
+    if (!reason)
+        reason = "the dynamic loader refused it";
+    if (strncmp(reason, opened, length) == 0 && strncmp(reason + length, ": ", 2) == 0)
+        reason += length + 2;
+    error_set(error, TW_BAD_INPUT, "%s", reason);
+    if (strstr(reason, "symbol: tw_") || strstr(reason, "TICKWELL_"))
+        error_append(error, "; it may need a newer SDK than this Tickwell's %d.%d",
+                     TW_VERSION_MAJOR, TW_VERSION_MINOR);
+    else if (strstr(reason, "undefined symbol"))
+        error_append(error, "; define it, or link the plugin with the library that does");
+    return TW_BAD_INPUT;
+}
+
+bool library_contains(const struct library *library, const void *address)
+{
+    void *own = NULL;
+    void *found = NULL;
+    Dl_info info;
+
+    return dlinfo(library->handle, RTLD_DI_LINKMAP, &own) == 0 &&
+           dladdr1(address, &info, &found, RTLD_DL_LINKMAP) && found == own;
+}
+
+static bool is_whole_descriptor(const tw_plugin_desc *entry)
+{
+    void *found = NULL;
+    Dl_info info;
+
+    if (!dladdr1(entry, &info, &found, RTLD_DL_SYMENT) || !found)
+        return false;
+
+    const ElfW(Sym) *symbol = found;
+    return symbol->st_size >= sizeof *entry && symbol->st_size >= entry->size;
+}
+
+static tw_status load(struct library *library, struct error *error)
+{
+    const char *opened = library->copy.path ? library->copy.path : library->full_path;
+
+    library->handle = dlopen(opened, RTLD_NOW | RTLD_LOCAL);
+    if (!library->handle)
+        return explain_dlopen(opened, error);
+    /* dlsym also searches the libraries that this one needs, which may be plugins themselves. */
+    library->entry = dlsym(library->handle, ENTRY_NAME);
+    if (!library->entry || !library_contains(library, library->entry))
+        return error_set(error, TW_BAD_INPUT,
+                         "it has no plugin entry \"" ENTRY_NAME "\"; define one with TW_PLUGIN");
+    if (!is_whole_descriptor(library->entry))
+        return error_set(error, TW_BAD_INPUT,
+                         "its \"" ENTRY_NAME "\" is not a plugin entry; define it with TW_PLUGIN");
+    return TW_OK;
+}
+
+struct library *library_open(const char *path, const char *full_path, bool privately,
+                             struct error *error)
+{
+    struct library *library = memory_zeroed(1, sizeof *library);
+
+    if (library) {
+        library->path = text_copy(path);
+        library->full_path = from_the_root(full_path ? full_path : path);
+    }
+    if (!library || !library->path || !library->full_path)
+        error_no_memory(error);
+    else if (check_file(library, privately, error) == TW_OK && load(library, error) == TW_OK)
+        return library;
+    error_prefix(error, "%s: ", path);
+    library_close(library);
+    return NULL;
+}
+
+void library_close(struct library *library)
+{
+    if (!library)
+        return;
+    if (library->handle)
+        dlclose(library->handle);
+    private_copy_remove(&library->copy);
+    memory_free(library->path);
+    memory_free(library->full_path);
+    memory_free(library);
+}

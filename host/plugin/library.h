@@ -1,0 +1,25 @@
+/* One open shared object that holds a plugin. */
+#pragma once
+#include "plugin/file_stamp.h"
+#include "plugin/private_copy.h"
+
+#include <tickwell/plugin.h>
+
+struct library {
+    char *path;              /* as it was asked for, for messages */
+    char *full_path;         /* the same from the root, with its links as they are */
+    struct file_stamp stamp; /* of the file when it was read */
+    struct private_copy copy;
+    void *handle;
+    const tw_plugin_desc *entry;
+};
+
+/* Checks and opens a file or a private copy of it. `full_path` may be null. Null on failure, with
+ * an error that starts with the path. */
+struct library *library_open(const char *path, const char *full_path, bool privately,
+                             struct error *error);
+/* Null is ignored. */
+void library_close(struct library *library);
+
+/* Whether an address lies in the library's code or data. */
+bool library_contains(const struct library *library, const void *address);

@@ -1,0 +1,177 @@
+#include "world/lifecycle.h"
+
+#include "world/config.h"
+#include "world/needs.h"
+#include "world/scenes.h"
+#include "world/services.h"
+#include "world/ticking.h"
+
+static void count_problem(tw_world *world, const struct error *error)
+{
+    struct plugins *plugins = world->plugins;
+
+    if (plugins->problem_count++)
+        return;
+    plugins->first_problem = *error;
+    if (error->status != TW_NO_MEMORY)
+        plugins->first_problem.status = TW_BAD_INPUT;
+}
+
+tw_status lifecycle_problem(tw_world *world, const struct error *error)
+{
+    log_line(&world->logger, TW_ERROR, NULL, "%s", error->message);
+    count_problem(world, error);
+    return error->status;
+}
+
+void lifecycle_absorb_failure(tw_world *world)
+{
+    struct error *failure = &world->lane.calls.failure;
+
+    if (failure->status)
+        count_problem(world, failure);
+    error_set(failure, TW_OK, "%s", "");
+}
+
+static void report_silent_failure(tw_world *world, const struct plugin *plugin, tw_status status)
+{
+    const struct error *refusal = &world->lane.error;
+    struct error error;
+
+    error_set(&error, status == TW_NO_MEMORY ? TW_NO_MEMORY : TW_BAD_INPUT, "init failed");
+    if (refusal->status)
+        error_append(&error, ": %s", refusal->message);
+    else if (status == TW_NO_MEMORY)
+        error_append(&error, ": out of memory");
+    else
+        error_append(&error, " with status %d; it can say why with tw_fail", (int)status);
+    plugin_blame(plugin, &error);
+    lifecycle_problem(world, &error);
+}
+
+static tw_status call_init(tw_world *world, const struct plugin *plugin)
+{
+    struct calls *calls = &world->lane.calls;
+    struct frame frame;
+
+    if (!plugin->desc.init)
+        return TW_OK;
+    error_set(&world->lane.error, TW_OK, "%s", "");
+    calls->place = plugin->origin;
+    calls_enter(calls, &frame, plugin->context->author, NO_SUBMIT);
+    const tw_status status = plugin->desc.init(plugin->context);
+    calls_leave(calls);
+    calls->place = NULL;
+    return status;
+}
+
+void lifecycle_init_plugin(tw_world *world, struct plugin *plugin)
+{
+    const struct changes_mark mark = changes_mark(&world->changes);
+    const size_t earlier_problems = world->plugins->problem_count;
+
+    config_forget(plugin);
+    plugin->stage = PLUGIN_INITIALISING;
+
+    const tw_status status = call_init(world, plugin);
+    plugin->stage = status || world_status(world) ? PLUGIN_FAILED : PLUGIN_LIVE;
+    lifecycle_absorb_failure(world);
+    if (plugin->stage == PLUGIN_LIVE) {
+        config_report_unknown_keys(world, plugin);
+        return;
+    }
+    if (world->plugins->problem_count == earlier_problems)
+        report_silent_failure(world, plugin, status);
+    changes_roll_back(&world->changes, mark);
+    lifecycle_absorb_failure(world);
+}
+
+void lifecycle_drop_plugin(tw_world *world, struct plugin *plugin, bool withdraw)
+{
+    const owner_id owner = plugin->context->author->owner;
+
+    world_drop_owner(world, owner, withdraw);
+    services_drop_owner(world, owner);
+    lane_forget_types(&world->lane);
+    changes_forget_sites(&world->changes);
+}
+
+/* Whether every plugin that was asked for has initialised. */
+static bool init_plugins(tw_world *world)
+{
+    const struct plugins *plugins = world->plugins;
+    bool complete = plugins->missing.count == 0;
+
+    needs_sort(world);
+    for (size_t i = 0; i < plugins->list.count; i++) {
+        struct plugin *plugin = plugins->list.items[i];
+
+        if (plugin->stage == PLUGIN_ADDED && needs_are_live(world, plugin))
+            lifecycle_init_plugin(world, plugin);
+        if (plugin->stage != PLUGIN_LIVE) {
+            plugin->stage = PLUGIN_FAILED;
+            lifecycle_drop_plugin(world, plugin, true);
+            complete = false;
+        }
+    }
+    config_report_unknown_keys(world, &plugins->host);
+    config_report_unknown_plugins(world);
+    return complete;
+}
+
+void lifecycle_link(tw_world *world)
+{
+    struct error error;
+
+    world_resolve_queries(world);
+    lifecycle_absorb_failure(world);
+    if (ticking_build_schedule(world, &error))
+        lifecycle_problem(world, &error);
+}
+
+tw_status lifecycle_initialise(tw_world *world)
+{
+    struct calls *calls = &world->lane.calls;
+
+    if (world->stage != STAGE_BUILDING)
+        return calls_misuse(calls, "tw_world_start", "a world starts only once");
+    lifecycle_absorb_failure(world);
+    world->stage = STAGE_INITIALISING;
+    /* Without one plugin, the names that it would have registered would only add noise. */
+    if (init_plugins(world))
+        lifecycle_link(world);
+    if (world->plugins->problem_count) {
+        calls->failure = world->plugins->first_problem;
+        return world_status(world);
+    }
+    world->stage = STAGE_RUNNING;
+    world_check_cleanup(world);
+    world_add_singletons(world);
+    return world_status(world);
+}
+
+tw_status lifecycle_populate(tw_world *world)
+{
+    if (world_status(world))
+        return world_status(world);
+    world->plugins->was_populated = true;
+    world_submit(world);
+    return world_status(world);
+}
+
+tw_status lifecycle_ready(tw_world *world, bool loaded)
+{
+    if (world_status(world))
+        return world_status(world);
+    world->plugins->was_ready = true;
+    ticking_fire_ready(world, loaded ? TW_READY_LOADED : TW_READY_FRESH, NULL);
+    return world_status(world);
+}
+
+tw_status tw_world_start(tw_world *world)
+{
+    if (lifecycle_initialise(world) == TW_OK)
+        scenes_load_at_start(world);
+    lifecycle_populate(world);
+    return lifecycle_ready(world, false);
+}
