@@ -43,6 +43,37 @@ bool text_equal_ignoring_case(const char *a, const char *b)
     return !*a && !*b;
 }
 
+size_t text_character_length(const char *text, size_t available)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *at = (const unsigned char *)text;
+
+    if (at[0] < 0x80)
+        return 1;
+
+    const size_t length = at[0] >= 0xF0 ? 4 : at[0] >= 0xE0 ? 3 : 2;
+    uint32_t code = at[0] & (0x7FU >> length);
+    if (at[0] < 0xC0 || at[0] > 0xF4 || length > available)
+        return 0;
+    for (size_t i = 1; i < length; i++) {
+        if ((at[i] & 0xC0) != 0x80)
+            return 0;
+        code = code << 6 | (at[i] & 0x3FU);
+    }
+    const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
+    return code >= least[length] && code <= 0x10FFFF && !surrogate ? length : 0;
+}
+
+bool text_is_utf8(const char *text, size_t length)
+{
+    for (size_t at = 0, size = 0; at < length; at += size) {
+        size = text_character_length(text + at, length - at);
+        if (!size)
+            return false;
+    }
+    return true;
+}
+
 char *text_trim(char *text)
 {
     size_t length = strlen(text);

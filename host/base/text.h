@@ -20,6 +20,10 @@ static inline bool text_is_space(char letter)
 
 bool text_equal_ignoring_case(const char *a, const char *b);
 
+/* The bytes of the well-formed UTF-8 character that starts `available` bytes, or zero. */
+size_t text_character_length(const char *text, size_t available);
+bool text_is_utf8(const char *text, size_t length);
+
 /* Cuts white space off both ends, in place. */
 char *text_trim(char *text);
 

@@ -1,5 +1,7 @@
 #include "format/file.h"
 
+#include "base/text.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <iconv.h>
@@ -114,27 +116,6 @@ static tw_status convert(const char *name, const char *encoding, byte_array *tex
     return TW_OK;
 }
 
-/* The length of the well-formed character at `at`, which a zero byte follows somewhere; or zero. */
-static size_t character_length(const unsigned char *at)
-{
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-
-    if (at[0] < 0x80)
-        return at[0] != 0;
-    if (at[0] < 0xC0 || at[0] > 0xF4)
-        return 0;
-
-    const size_t length = at[0] >= 0xF0 ? 4 : at[0] >= 0xE0 ? 3 : 2;
-    uint32_t code = at[0] & (0x7FU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((at[i] & 0xC0) != 0x80)
-            return 0;
-        code = code << 6 | (at[i] & 0x3FU);
-    }
-    const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-    return code >= least[length] && code <= 0x10FFFF && !surrogate ? length : 0;
-}
-
 static tw_status refuse_byte(const char *name, size_t line, unsigned char byte, struct error *error)
 {
     if (!byte)
@@ -163,8 +144,8 @@ static tw_status normalise(const char *name, byte_array *text, struct error *err
         }
         line += bytes[in] == '\n';
 
-        size_t length = character_length(bytes + in);
-        if (!length)
+        size_t length = text_character_length(text->items + in, text->count - in);
+        if (!length || !bytes[in])
             return refuse_byte(name, line, bytes[in], error);
         while (length--)
             bytes[out++] = bytes[in++];

@@ -190,6 +190,16 @@ void types_drop_owner(struct types *types, owner_id owner, bool withdraw)
     }
 }
 
+void types_take_back(struct types *types, size_t count)
+{
+    while (types->by_id.count > count && !array_last(&types->by_id)->in_use) {
+        struct type *type = types->by_id.items[--types->by_id.count];
+
+        map_erase(&types->by_name, map_find_text(&types->by_name, type->layout.name));
+        type_free(type);
+    }
+}
+
 void types_free(struct types *types)
 {
     for (size_t id = 0; id < types->by_id.count; id++)

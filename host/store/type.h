@@ -49,6 +49,8 @@ tw_status types_suggest(const struct types *types, const char *name, struct erro
 /* Forgets an owner's registrations and hooks. With `withdraw`, the types that it alone registered
  * become unknown; no entity may have them. */
 void types_drop_owner(struct types *types, owner_id owner, bool withdraw);
+/* Takes back the types that were added since `by_id` had `count` items, unless a table has one. */
+void types_take_back(struct types *types, size_t count);
 void types_free(struct types *types);
 
 /* Whether dropping a value takes more than forgetting its bytes. */

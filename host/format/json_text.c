@@ -1,0 +1,313 @@
+#include "format/json_text.h"
+
+#include "base/decimal.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <locale.h>
+
+enum { SHOWN_DEPTH = 16, SHOWN_KEY = 200, SHOWN_TEXT = 60 };
+
+#define WORD_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+#define SPACES " \t\r\n"
+#define PUNCTUATION "{}[],:"
+
+/* How much of a long text a message shows, in whole characters. */
+static int shown_length(const char *text, size_t limit)
+{
+    size_t length = strnlen(text, limit);
+
+    while (length && ((unsigned char)text[length] & 0xC0) == 0x80)
+        length--;
+    return (int)length;
+}
+
+static void append_path(const struct place *place, struct error *error)
+{
+    if (!place)
+        return;
+    append_path(place->outer, error);
+    if (!place->key) {
+        error_append(error, "[%zu]", place->index);
+        return;
+    }
+
+    const char *key = place->key;
+    const int shown = shown_length(key, SHOWN_KEY);
+    if (*key && !key[shown] && !key[strspn(key, WORD_LETTERS)])
+        error_append(error, "%s%s", place->outer ? "." : "", key);
+    else
+        error_append(error, "[\"%.*s%s\"]", shown, key, key[shown] ? "..." : "");
+}
+
+void place_describe(const struct place *place, struct error *error, const char *format, ...)
+{
+    struct error cause;
+    va_list arguments;
+
+    va_start(arguments, format);
+    error_set_list(&cause, TW_BAD_INPUT, format, arguments);
+    va_end(arguments);
+    error_set(error, TW_BAD_INPUT, "%s", "");
+    append_path(place, error);
+    error_append(error, "%s%s", place ? ": " : "", cause.message);
+}
+
+tw_status place_mismatch(const struct place *place, struct error *error, const char *wanted,
+                         const json_t *found)
+{
+    static const char *const kinds[] = {[JSON_OBJECT] = "an object",
+                                        [JSON_ARRAY] = "a list",
+                                        [JSON_TRUE] = "true",
+                                        [JSON_FALSE] = "false",
+                                        [JSON_NULL] = "null"};
+    const char *text = json_string_value(found);
+    char number[DECIMAL_SIZE];
+
+    place_describe(place, error, "expected %s, found ", wanted);
+    if (text) {
+        const int shown = shown_length(text, SHOWN_TEXT);
+        error_append(error, "the text \"%.*s%s\"", shown, text, text[shown] ? "..." : "");
+    } else if (json_is_integer(found)) {
+        error_append(error, "%" JSON_INTEGER_FORMAT, json_integer_value(found));
+    } else if (json_is_real(found)) {
+        decimal_shortest(number, json_real_value(found), false);
+        error_append(error, "%s", number);
+    } else {
+        error_append(error, "%s", kinds[json_typeof(found)]);
+    }
+    return TW_BAD_INPUT;
+}
+
+size_t unusual_space_length(const char *text)
+{
+    static const char *const spaces[] = {"\u00A0", "\u2007", "\u2009", "\u200B",
+                                         "\u202F", "\u3000", "\uFEFF"};
+
+    for (size_t i = 0; (unsigned char)*text >= 0x80 && i < COUNT_OF(spaces); i++) {
+        if (strncmp(text, spaces[i], strlen(spaces[i])) == 0)
+            return strlen(spaces[i]);
+    }
+    return 0;
+}
+
+/* The bytes of the string that starts at `text`, with its quotes. An open one ends with its line.
+ */
+static size_t string_length(const char *text)
+{
+    size_t length = 1;
+
+    while (text[length] && text[length] != '"' && text[length] != '\n')
+        length += text[length] == '\\' && text[length + 1] ? 2 : 1;
+    return length + (text[length] == '"');
+}
+
+/* Keeps the lines, and the columns after ASCII. A comment that never ends is left for the parser.
+ */
+static void blank_comments(char *text)
+{
+    while (*text) {
+        size_t blank = unusual_space_length(text);
+
+        if (text[0] == '/' && text[1] == '/') {
+            blank = strcspn(text, "\n");
+        } else if (text[0] == '/' && text[1] == '*') {
+            const char *end = strstr(text + 2, "*/");
+            if (!end)
+                return;
+            blank = (size_t)(end + 2 - text);
+        } else if (!blank) {
+            text += *text == '"' ? string_length(text) : 1;
+        }
+        for (; blank; blank--, text++)
+            *text = *text == '\n' ? '\n' : ' ';
+    }
+}
+
+/* Where the parser stopped, found by reading the tokens again. */
+struct stop {
+    const char *token;
+    const char *previous;
+    size_t depth;
+    struct level {
+        bool is_object;
+        char *key; /* in the text, with its quotes; null between members */
+        size_t index;
+    } levels[SHOWN_DEPTH];
+};
+
+static struct level *innermost(struct stop *stop)
+{
+    return stop->depth && stop->depth <= SHOWN_DEPTH ? &stop->levels[stop->depth - 1] : NULL;
+}
+
+static size_t token_length(const char *token)
+{
+    if (*token == '"')
+        return string_length(token);
+    return *token && strchr(PUNCTUATION, *token) ? 1 : strcspn(token, SPACES PUNCTUATION "\"");
+}
+
+static void pass_token(struct stop *stop, char *token)
+{
+    struct level *level = innermost(stop);
+
+    if (*token == '{' || *token == '[') {
+        if (stop->depth++ < SHOWN_DEPTH)
+            *innermost(stop) = (struct level){.is_object = *token == '{'};
+    } else if (*token == '}' || *token == ']') {
+        stop->depth -= stop->depth > 0;
+    } else if (level && *token == ',') {
+        level->key = NULL;
+        level->index++;
+    } else if (level && *token == '"' && level->is_object && !level->key) {
+        level->key = token;
+    }
+}
+
+static void find_stop(struct stop *stop, char *text, size_t position, bool on_key)
+{
+    const char *end = text + position;
+
+    stop->previous = "";
+    for (char *token = text + strspn(text, SPACES);; token += strspn(token, SPACES)) {
+        const size_t length = token_length(token);
+        const bool is_last = !length || token + length >= end;
+
+        stop->token = token;
+        if (!is_last || on_key)
+            pass_token(stop, token);
+        if (is_last)
+            return;
+        stop->previous = token;
+        token += length;
+    }
+}
+
+static bool token_is_one_of(const char *token, const char *const *words, size_t count)
+{
+    char word[16] = "";
+
+    memcpy(word, token, smaller(token_length(token), sizeof word - 1));
+    for (size_t i = 0; i < count; i++) {
+        if (text_equal_ignoring_case(word, words[i]))
+            return true;
+    }
+    return false;
+}
+
+static bool has_curly_quote(const char *token)
+{
+    static const char *const quotes[] = {"\u2018", "\u2019", "\u201C",
+                                         "\u201D", "\u201E", "\u00AB"};
+
+    for (size_t i = 0; i < COUNT_OF(quotes); i++) {
+        if (memmem(token, token_length(token), quotes[i], strlen(quotes[i])))
+            return true;
+    }
+    return false;
+}
+
+static bool is_digit(char letter)
+{
+    return letter >= '0' && letter <= '9';
+}
+
+static const char *advice(const struct stop *stop, enum json_error_code code)
+{
+    static const char *const non_finite[] = {"nan", "inf", "-inf", "infinity", "-infinity"};
+    static const char *const constants[] = {"true", "false", "null", "none"};
+    const char *token = stop->token;
+    const bool after_comma = *stop->previous == ',';
+
+    if (code == json_error_duplicate_key)
+        return "each key may appear once";
+    if (code == json_error_numeric_overflow)
+        return "put an integer above 9223372036854775807 in quotes, and infinity as \"Infinity\"";
+    if (code == json_error_stack_overflow)
+        return "the limit on nesting is " TW_TEXT(JSON_PARSER_MAX_DEPTH) " levels";
+    if (has_curly_quote(token) || has_curly_quote(stop->previous))
+        return "use straight double quotes, not curly ones";
+    if (*token == '\'')
+        return "use double quotes, not single ones";
+    if (after_comma && (*token == '}' || *token == ']'))
+        return "remove the comma before it";
+    if (after_comma && is_digit(stop->previous[-1]) && is_digit(stop->previous[1]))
+        return "write numbers with a decimal point, and no comma";
+    if (token_is_one_of(token, non_finite, COUNT_OF(non_finite)))
+        return "write \"NaN\", \"Infinity\" or \"-Infinity\", in quotes";
+    if (token_is_one_of(token, constants, COUNT_OF(constants)))
+        return "write true, false or null, in lower case";
+    if (strncmp(token, "\u2212", 3) == 0 || strncmp(token, "\u2013", 3) == 0)
+        return "write a minus sign as the hyphen \"-\"";
+    if (*token == '#' || *token == '/')
+        return "a comment starts with //, or lies between /* and */";
+    return NULL;
+}
+
+/* Cuts the keys out of the text, so nothing can be read from it afterwards. */
+static const struct place *path_of(const struct stop *stop, struct place places[SHOWN_DEPTH])
+{
+    const struct place *place = NULL;
+
+    for (size_t i = 0; i < smaller(stop->depth, SHOWN_DEPTH); i++) {
+        char *key = stop->levels[i].key;
+
+        if (stop->levels[i].is_object && !key)
+            break;
+        if (key)
+            key[string_length(key) - 1] = '\0';
+        places[i] = (struct place){place, key ? key + 1 : NULL, stop->levels[i].index};
+        place = &places[i];
+    }
+    return place;
+}
+
+static void explain(const char *source, char *text, const json_error_t *failure,
+                    struct error *error)
+{
+    const enum json_error_code code = json_error_code(failure);
+    const bool has_zero = code == json_error_null_character;
+    struct place places[SHOWN_DEPTH];
+    struct stop stop = {0};
+
+    find_stop(&stop, text, (size_t)failure->position, code == json_error_duplicate_key);
+
+    const char *fix = advice(&stop, code);
+    place_describe(path_of(&stop, places), error, "%s%s%s",
+                   has_zero ? "text cannot hold \\u0000" : failure->text, fix ? "; " : "",
+                   fix ? fix : "");
+    error_prefix(error, "%s:%d:%d: ", source, failure->line, failure->column);
+}
+
+json_t *json_text_parse(const char *source, byte_array *text, struct error *error)
+{
+    json_error_t failure;
+
+    blank_comments(text->items);
+    if (!text->items[strspn(text->items, SPACES)]) {
+        error_set(error, TW_BAD_INPUT, "%s: is empty", source);
+        return NULL;
+    }
+
+    /* jansson copes only with locales whose decimal point is one byte. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!plain) {
+        error_no_memory(error);
+        return NULL;
+    }
+    locale_t usual = uselocale(plain);
+    errno = 0;
+    json_t *root =
+        json_loadb(text->items, text->count, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &failure);
+    /* It reports a failed allocation as no error at all, or as a bad token. */
+    const bool out_of_memory = !root && (errno == ENOMEM || !*failure.text);
+    uselocale(usual);
+    freelocale(plain);
+
+    if (out_of_memory)
+        error_set(error, TW_NO_MEMORY, "%s: out of memory", source);
+    else if (!root)
+        explain(source, text->items, &failure, error);
+    return root;
+}
