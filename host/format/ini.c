@@ -1,0 +1,361 @@
+/* inih splits keys from values. On its own it cuts long lines and section names, hides empty
+ * sections and takes every indented line for a continuation, so the line reader here deals with
+ * those, and hands it only the start of each line that should hold a key. */
+#include "format/ini.h"
+
+#include "base/quoted.h"
+#include "base/text.h"
+
+#include <ini.h>
+#include <stdio.h>
+
+struct reader {
+    struct ini *ini;
+    struct problems *problems;
+    char *rest;
+    size_t line;
+    size_t name_count;
+    char *offered; /* the whole of the line that inih has, until it finds a key there */
+    struct ini_section *section;
+    bool skipping_section;
+    /* The entry that an indented line would continue. It has no key if it is to be left out. */
+    bool in_entry;
+    struct ini_entry entry;
+    size_t entry_end; /* its last line so far */
+    byte_array value;
+};
+
+const char *ini_keep(struct ini *ini, const char *text, struct problems *problems)
+{
+    const char *kept = text ? text_intern(&ini->texts, text) : NULL;
+
+    problems_allocated(problems, kept != NULL);
+    return kept;
+}
+
+const char *ini_origin(struct ini *ini, size_t line, struct problems *problems)
+{
+    char *text = text_format("%s:%zu", ini->path, line);
+    const char *origin = ini_keep(ini, text, problems);
+
+    memory_free(text);
+    return origin;
+}
+
+static TW_PRINTF(2, 3) void complain(struct reader *reader, const char *format, ...)
+{
+    struct error error;
+    va_list arguments;
+
+    va_start(arguments, format);
+    error_set_list(&error, TW_BAD_INPUT, format, arguments);
+    va_end(arguments);
+    error_prefix(&error, "%s:%zu: ", reader->ini->path, reader->line);
+    problems_add(reader->problems, &error);
+}
+
+static struct ini_section *find_section(const struct ini *ini, const char *name)
+{
+    for (size_t i = 0; i < ini->sections.count; i++) {
+        if (text_equal_ignoring_case(ini->sections.items[i].name, name))
+            return &ini->sections.items[i];
+    }
+    return NULL;
+}
+
+static struct ini_entry *find_entry(const struct ini_section *section, const char *key)
+{
+    for (size_t i = 0; i < section->entries.count; i++) {
+        if (text_equal_ignoring_case(section->entries.items[i].key, key))
+            return &section->entries.items[i];
+    }
+    return NULL;
+}
+
+static struct ini_section *add_section(struct ini *ini, const char *name, const char *origin,
+                                       size_t line, struct problems *problems)
+{
+    const struct ini_section section = {
+        .name = ini_keep(ini, name, problems), .origin = origin, .line = line};
+
+    if (!problems_allocated(problems,
+                            section.name && origin && array_push(&ini->sections, section)))
+        return NULL;
+    return &array_last(&ini->sections);
+}
+
+static void join_lines(char *text)
+{
+    char *out = text;
+
+    for (const char *in = text; *in; in++) {
+        if (*in != '\n')
+            *out++ = *in;
+        else if (in[1] != '\n')
+            *out++ = ' ';
+    }
+    *out = '\0';
+}
+
+/* Overwrites `text`. */
+static bool set_value(struct ini *ini, struct ini_entry *entry, char *text,
+                      struct problems *problems)
+{
+    const char *start = text + quoted_space_length(text);
+
+    if (*start == '"' && !quoted_length(start)) {
+        problems_at(problems, entry->origin, "the quote in the value of \"%s\" is never closed",
+                    entry->key);
+        return false;
+    }
+
+    /* The lines before the value are kept, to count by. */
+    const size_t blank = strspn(text, "\n");
+    const char *stripped = quoted_strip(text + blank);
+    memmove(text + blank, stripped, strlen(stripped) + 1);
+    entry->written = ini_keep(ini, text, problems);
+    join_lines(text + blank);
+    entry->value = ini_keep(ini, text + blank, problems);
+    return entry->written && entry->value;
+}
+
+static void finish_entry(struct reader *reader)
+{
+    struct ini_entry *entry = &reader->entry;
+
+    if (entry->key && entry->origin &&
+        problems_allocated(reader->problems, array_push(&reader->value, '\0')) &&
+        set_value(reader->ini, entry, reader->value.items, reader->problems))
+        problems_allocated(reader->problems, array_push(&reader->section->entries, *entry));
+    *entry = (struct ini_entry){0};
+    reader->value.count = 0;
+    reader->in_entry = false;
+}
+
+/* A comment starts after a space, outside quotes. Where an item starts, "#f80" is that item. */
+static char *cut_comment(char *value)
+{
+    bool item_starts = true;
+
+    for (char *at = value; *at;) {
+        const size_t space = quoted_space_length(at);
+
+        at += space;
+        const bool is_colour = item_starts && at[0] == '#' && at[1] && at[1] != '#' &&
+                               !quoted_space_length(at + 1);
+        if (!*at || ((space || at == value) && (*at == ';' || *at == '#') && !is_colour)) {
+            *at = '\0';
+            break;
+        }
+
+        const size_t quotation = item_starts ? quoted_length(at) : 0;
+        item_starts = *at == ',';
+        at += larger(quotation, 1);
+    }
+    return quoted_trim(value);
+}
+
+static void extend_value(struct reader *reader, char *text)
+{
+    bool allocated = true;
+
+    for (; reader->entry_end < reader->line; reader->entry_end++)
+        allocated = allocated && array_push(&reader->value, '\n');
+    text = cut_comment(text);
+    problems_allocated(reader->problems,
+                       allocated && array_append(&reader->value, text, strlen(text)));
+}
+
+static bool count_name(struct reader *reader)
+{
+    if (++reader->name_count <= INI_MOST_NAMES)
+        return true;
+    complain(reader, "more than the limit of %d sections and keys", INI_MOST_NAMES);
+    reader->rest = NULL;
+    return false;
+}
+
+static void read_section(struct reader *reader, char *line)
+{
+    char *close = strchr(line, ']');
+
+    reader->section = NULL;
+    reader->skipping_section = true;
+    if (!close) {
+        complain(reader, "\"%.60s\" lacks its closing \"]\"", line);
+        return;
+    }
+    *close = '\0';
+
+    const char *name = quoted_strip(line + 1);
+    const char *after = quoted_trim(close + 1);
+    if (*after && *after != ';' && *after != '#')
+        complain(reader, "\"%.60s\" follows [%s]; put it on a line of its own", after, name);
+    if (!count_name(reader))
+        return;
+    reader->section = find_section(reader->ini, name);
+    if (reader->section)
+        complain(reader, "section [%s] is already on line %zu", name, reader->section->line);
+    else
+        reader->section = add_section(reader->ini, name,
+                                      ini_origin(reader->ini, reader->line, reader->problems),
+                                      reader->line, reader->problems);
+}
+
+static bool accept_key(struct reader *reader, const char *key)
+{
+    const struct ini_entry *earlier = reader->section ? find_entry(reader->section, key) : NULL;
+
+    if (!*key)
+        complain(reader, "a value has no key before it");
+    else if (strlen(key) > INI_LONGEST_KEY)
+        complain(reader, "a key is longer than the limit of %d bytes", INI_LONGEST_KEY);
+    else if (!reader->section && !reader->skipping_section)
+        complain(reader, "\"%s\" comes before any section, such as [world]", key);
+    else if (earlier)
+        complain(reader, "\"%s\" is already set on line %zu", key, earlier->line);
+    else
+        return reader->section && count_name(reader);
+    return false;
+}
+
+/* Called by inih, whose `start` of the value may be cut short. */
+static int take_key(void *data, const char *section, const char *name, const char *start)
+{
+    struct reader *reader = data;
+    char *line = reader->offered;
+    const size_t length = strlen(name);
+    char *value = line + length + strcspn(line + length, "=:") + 1;
+
+    (void)section;
+    (void)start;
+    reader->offered = NULL;
+    line[length] = '\0';
+
+    const char *key = quoted_strip(line);
+    if (accept_key(reader, key))
+        reader->entry = (struct ini_entry){
+            .key = ini_keep(reader->ini, key, reader->problems),
+            .origin = ini_origin(reader->ini, reader->line, reader->problems),
+            .line = reader->line,
+        };
+    extend_value(reader, value);
+    return 1;
+}
+
+/* One word, then "=" or ": ". A path such as "C:\pond" or a sentence is no key. */
+static bool looks_like_key(const char *line)
+{
+    const char *at = line + quoted_length(line);
+
+    while (*at && !strchr("=:,/", *at) && !quoted_space_length(at))
+        at++;
+    at += quoted_space_length(at);
+    return *at == '=' || (*at == ':' && (!at[1] || quoted_space_length(at + 1)));
+}
+
+static void refuse_offered(struct reader *reader)
+{
+    const char *line = reader->offered;
+
+    reader->offered = NULL;
+    if (looks_like_key(line))
+        complain(reader, "a key is longer than the limit of %d bytes", INI_LONGEST_KEY);
+    else
+        complain(reader,
+                 "expected \"key = value\" or \"[section]\", not \"%.60s\"; a comment starts with "
+                 "\";\", and a continued value is indented",
+                 line);
+}
+
+/* Returns the line if it should hold a key. */
+static char *read_line(struct reader *reader)
+{
+    char *line = strsep(&reader->rest, "\n");
+    const bool indented = quoted_space_length(line) > 0;
+
+    reader->line++;
+    line = quoted_trim(line);
+    if (!*line || *line == ';' || *line == '#' || !strcmp(line, "\x1A"))
+        return NULL;
+    if (indented && reader->in_entry && *line != '[' && !looks_like_key(line)) {
+        extend_value(reader, line);
+        return NULL;
+    }
+    finish_entry(reader);
+    if (*line == '[') {
+        read_section(reader, line);
+        return NULL;
+    }
+    reader->in_entry = true;
+    reader->entry_end = reader->line;
+    return line;
+}
+
+/* Called by inih, as fgets. */
+static char *offer_line(char *buffer, int size, void *data)
+{
+    struct reader *reader = data;
+
+    if (reader->offered)
+        refuse_offered(reader);
+    while (reader->rest && !reader->offered && !reader->problems->out_of_memory)
+        reader->offered = read_line(reader);
+    if (!reader->offered)
+        return NULL;
+
+    /* A line that filled the buffer would be taken for the first part of a longer one. */
+    const char *line = reader->offered;
+    const size_t key = strcspn(line, "=:");
+    size_t length = key;
+    while (length && text_is_space(line[length - 1]))
+        length--;
+    if (length + sizeof "=\n" >= (size_t)size)
+        (void)snprintf(buffer, (size_t)size, "\n");
+    else
+        (void)snprintf(buffer, (size_t)size, "%.*s%.1s\n", (int)length, line, line + key);
+    return buffer;
+}
+
+void ini_read(struct ini *ini, const char *path, char *text, struct problems *problems)
+{
+    struct reader reader = {.ini = ini, .problems = problems, .rest = text};
+
+    ini->path = ini_keep(ini, path, problems);
+    if (!ini->path)
+        return;
+    /* Bad lines have been reported, which leaves only inih's own lack of memory. */
+    problems_allocated(problems, ini_parse_stream(offer_line, &reader, take_key, &reader) >= 0);
+    finish_entry(&reader);
+    array_free(&reader.value);
+}
+
+void ini_override(struct ini *ini, const char *section_name, const char *key, const char *value,
+                  const char *origin, struct problems *problems)
+{
+    struct ini_entry entry = {.key = ini_keep(ini, key, problems),
+                              .origin = ini_keep(ini, origin, problems)};
+    struct ini_section *section = find_section(ini, section_name);
+    char *text = text_copy(value);
+
+    if (!section)
+        section = add_section(ini, section_name, entry.origin, 0, problems);
+    if (problems_allocated(problems, section && text && entry.key && entry.origin) &&
+        set_value(ini, &entry, text, problems)) {
+        struct ini_entry *earlier = find_entry(section, key);
+
+        if (earlier)
+            *earlier = entry;
+        else
+            problems_allocated(problems, array_push(&section->entries, entry));
+    }
+    memory_free(text);
+}
+
+void ini_free(struct ini *ini)
+{
+    for (size_t i = 0; i < ini->sections.count; i++)
+        array_free(&ini->sections.items[i].entries);
+    array_free(&ini->sections);
+    text_pool_free(&ini->texts);
+}
