@@ -1,0 +1,168 @@
+#include "cli/arguments.h"
+
+#include "cli/console.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum option_kind {
+    OPTION_FLAG,    /* sets a bool */
+    OPTION_COUNT,   /* sets a struct count */
+    OPTION_LIST,    /* adds to a struct words */
+    OPTION_OVERRIDE /* adds `prefix` and its value, if it takes one, to the overrides */
+};
+
+struct option {
+    const char *name;
+    const char *value; /* what --help calls it; null if it takes none */
+    unsigned commands;
+    enum option_kind kind;
+    size_t offset;
+    const char *prefix;
+    const char *help;
+};
+
+#define FLAG(field) OPTION_FLAG, offsetof(struct arguments, field), ""
+#define COUNT(field) OPTION_COUNT, offsetof(struct arguments, field), ""
+#define LIST(field) OPTION_LIST, offsetof(struct arguments, field), ""
+#define OVERRIDE(prefix) OPTION_OVERRIDE, offsetof(struct arguments, overrides), prefix
+
+enum { FOR_WORLDS = FOR_RUN | FOR_CHECK | FOR_REPLAY | FOR_COMPARE, FOR_ALL = FOR_WORLDS | FOR_NEW };
+
+static const struct option options[] = {
+    {"--fast", NULL, FOR_RUN, FLAG(fast), "do not wait; one fixed step a tick"},
+    {"--ticks", "N", FOR_RUN, COUNT(ticks), "as --fast, and stop after N ticks at most"},
+    {"--set", "SECTION.KEY=VALUE", FOR_WORLDS, OVERRIDE(""), "override a key of the file"},
+    {"--threads", "N", FOR_WORLDS, OVERRIDE("world.threads="), "threads for parallel systems"},
+    {"--dump", "FILE", FOR_RUN, LIST(dumps), "write the final world as a scene; - is stdout"},
+    {"--verbose", NULL, FOR_CHECK, FLAG(verbose), "also list all that each plugin registers"},
+    {"--help", NULL, FOR_ALL, FLAG(help), "show this help"},
+    {0},
+};
+
+static enum exit_status add_word(struct words *words, const char *prefix, const char *text)
+{
+    const char **items = realloc((void *)words->items, (words->count + 2) * sizeof *items);
+    char *word = NULL;
+
+    if (items)
+        words->items = items;
+    if (!items || asprintf(&word, "%s%s", prefix, text) < 0)
+        return console_no_memory();
+    items[words->count++] = word;
+    items[words->count] = NULL;
+    return STATUS_SUCCESS;
+}
+
+static enum exit_status read_count(struct count *count, const char *name, const char *text)
+{
+    errno = 0;
+    *count = (struct count){.given = true, .value = strtoull(text, NULL, 10)};
+    if (!*text || text[strspn(text, "0123456789")])
+        return console_refuse("%s needs a whole number, not \"%s\"", name, text);
+    return errno ? console_refuse("%s %s is too large", name, text) : STATUS_SUCCESS;
+}
+
+static enum exit_status apply(struct arguments *arguments, const struct option *option,
+                              const char *value)
+{
+    void *field = (char *)arguments + option->offset;
+
+    if (option->kind == OPTION_FLAG) {
+        *(bool *)field = true;
+        return STATUS_SUCCESS;
+    }
+    if (option->kind == OPTION_COUNT)
+        return read_count(field, option->name, value);
+    return add_word(field, option->prefix, value);
+}
+
+/* Whole names only: an abbreviation would break when a later release adds an option. */
+static const struct option *find_option(const struct command *command, const char *word)
+{
+    const char *name = strcmp(word, "-h") ? word : "--help";
+    const size_t length = strcspn(name, "=");
+
+    for (const struct option *option = options; option->name; option++) {
+        if ((option->commands & command->bit) && !strncmp(option->name, name, length) &&
+            !option->name[length])
+            return option;
+    }
+    return NULL;
+}
+
+/* Moves `*words` on if the option takes the next word for its value. */
+static enum exit_status read_option(struct arguments *arguments, const struct command *command,
+                                    char *const **words)
+{
+    const char *word = **words;
+    const char *equals = strchr(word, '=');
+    const struct option *option = find_option(command, word);
+
+    if (!option)
+        return console_refuse("unknown option \"%s\"; see \"tickwell %s --help\"", word,
+                              command->name);
+    if (!option->value)
+        return equals ? console_refuse("%s takes no value", option->name)
+                      : apply(arguments, option, "");
+
+    const char *value = equals ? equals + 1 : *++*words;
+    if (!value || !*value || (!equals && !strncmp(value, "--", 2)))
+        return console_refuse("%s needs a value: %s %s", option->name, option->name, option->value);
+    return apply(arguments, option, value);
+}
+
+enum exit_status arguments_parse(struct arguments *arguments, const struct command *command,
+                                 char *const *words)
+{
+    bool options_ended = false;
+
+    for (; *words; words++) {
+        enum exit_status status = STATUS_SUCCESS;
+
+        if (options_ended || (*words)[0] != '-')
+            status = add_word(&arguments->operands, "", *words);
+        else if (!strcmp(*words, "--"))
+            options_ended = true;
+        else
+            status = read_option(arguments, command, &words);
+        if (status != STATUS_SUCCESS)
+            return status;
+    }
+
+    const size_t count = arguments->operands.count;
+    if (arguments->help || (count >= command->least_operands && count <= command->most_operands))
+        return STATUS_SUCCESS;
+    return console_refuse("too %s arguments; usage: tickwell %s %s",
+                          count < command->least_operands ? "few" : "many", command->name,
+                          command->operands);
+}
+
+static void free_words(struct words *words)
+{
+    for (size_t i = 0; i < words->count; i++)
+        free((void *)words->items[i]);
+    free((void *)words->items);
+    *words = (struct words){0};
+}
+
+void arguments_free(struct arguments *arguments)
+{
+    free_words(&arguments->operands);
+    for (const struct option *option = options; option->name; option++) {
+        if (option->kind == OPTION_LIST || option->kind == OPTION_OVERRIDE)
+            free_words((void *)((char *)arguments + option->offset));
+    }
+}
+
+void arguments_print_options(const struct command *command)
+{
+    enum { HELP_COLUMN = 24 };
+
+    for (const struct option *option = options; option->name; option++) {
+        if (option->commands & command->bit)
+            printf("  %s %-*s %s\n", option->name, HELP_COLUMN - (int)strlen(option->name),
+                   option->value ? option->value : "", option->help);
+    }
+}

@@ -1,0 +1,48 @@
+/* The commands and their options. An option is a field here and a row of the table in arguments.c,
+ * which also makes --help and, through that, bash completion. Describe it in docs/tickwell.1. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum exit_status { STATUS_SUCCESS = 0, STATUS_FAILED = 1, STATUS_BAD_INPUT = 2 };
+
+/* Ends with a null, unless `items` is null. */
+struct words {
+    const char **items;
+    size_t count;
+};
+
+struct count {
+    bool given;
+    uint64_t value;
+};
+
+struct arguments {
+    struct words operands;
+    struct words overrides;
+    struct words dumps;
+    struct count ticks;
+    bool fast;
+    bool verbose;
+    bool help;
+};
+
+enum command_bit { FOR_RUN = 1, FOR_CHECK = 2, FOR_REPLAY = 4, FOR_COMPARE = 8, FOR_NEW = 16 };
+
+struct command {
+    const char *name;
+    enum command_bit bit;
+    const char *operands; /* for --help */
+    size_t least_operands;
+    size_t most_operands;
+    const char *summary;
+    enum exit_status (*run)(const struct arguments *arguments);
+};
+
+/* Fills zeroed `arguments` from the words after the command's name, or says what is wrong. */
+enum exit_status arguments_parse(struct arguments *arguments, const struct command *command,
+                                 char *const *words);
+void arguments_free(struct arguments *arguments);
+
+void arguments_print_options(const struct command *command);

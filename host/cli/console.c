@@ -1,0 +1,116 @@
+#include "cli/console.h"
+
+#include "cli/progress.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int write_failure; /* the errno of the first failed console_write */
+
+void console_open(void)
+{
+    /* The next file opened would take a closed stream's number, and get what is meant for it. */
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++) {
+        if (fcntl(stream, F_GETFD) < 0)
+            (void)open("/", O_RDONLY);
+    }
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+enum exit_status console_close(enum exit_status status)
+{
+    progress_clear();
+    if (fflush(stdout) && !write_failure)
+        write_failure = errno;
+    if (!write_failure && !ferror(stdout))
+        return status;
+    console_fail("cannot write to stdout: %s", strerror(write_failure ? write_failure : EIO));
+    return status == STATUS_SUCCESS ? STATUS_FAILED : status;
+}
+
+static TW_PRINTF(1, 0) void complain(const char *format, va_list arguments)
+{
+    char message[4096];
+
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    progress_clear();
+    fputs("tickwell: ", stderr);
+    for (const unsigned char *at = (const unsigned char *)message; *at; at++)
+        fprintf(stderr, *at < ' ' || *at == 0x7F ? "\\x%02x" : "%c", *at);
+    fputc('\n', stderr);
+}
+
+enum exit_status console_refuse(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    complain(format, arguments);
+    va_end(arguments);
+    return STATUS_BAD_INPUT;
+}
+
+enum exit_status console_fail(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    complain(format, arguments);
+    va_end(arguments);
+    return STATUS_FAILED;
+}
+
+enum exit_status console_no_memory(void)
+{
+    return console_fail("out of memory");
+}
+
+void console_log(void *data, tw_log_level level, const char *source, const char *message)
+{
+    const char *world = data;
+    const bool named = !world || (!source && !strncmp(message, world, strlen(world)));
+    const char *label = level == TW_WARNING ? "warning: " : "";
+
+    progress_clear();
+    fprintf(stderr, "%s%s%s%s%s%s\n", named ? "" : world, named ? "" : ": ", source ? source : "",
+            source ? ": " : "", source && level == TW_ERROR ? "error: " : label, message);
+}
+
+bool console_write(void *data, const char *bytes, size_t size)
+{
+    (void)data;
+    progress_clear();
+    if (!write_failure && fwrite(bytes, 1, size, stdout) != size)
+        write_failure = errno;
+    return !write_failure;
+}
+
+bool console_is_stdout(const char *path)
+{
+    struct stat file;
+    struct stat stream;
+
+    return !strcmp(path, "-") || (!stat(path, &file) && !fstat(STDOUT_FILENO, &stream) &&
+                                  file.st_dev == stream.st_dev && file.st_ino == stream.st_ino &&
+                                  strcmp(path, "/dev/null") != 0);
+}
+
+enum exit_status status_of_load(tw_status status)
+{
+    if (status == TW_OK)
+        return STATUS_SUCCESS;
+    return status == TW_NO_MEMORY ? STATUS_FAILED : STATUS_BAD_INPUT;
+}
+
+enum exit_status status_of(tw_status status)
+{
+    if (status == TW_OK)
+        return STATUS_SUCCESS;
+    return status == TW_BAD_INPUT ? STATUS_BAD_INPUT : STATUS_FAILED;
+}

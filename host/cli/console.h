@@ -1,0 +1,29 @@
+/* The command's streams: messages and progress on stderr, results on stdout. */
+#pragma once
+#include "cli/arguments.h"
+
+#include <stdio.h>
+#include <tickwell/run.h>
+
+/* Makes writes to a closed stream, a broken pipe or an oversized file fail with an error. */
+void console_open(void);
+/* Flushes stdout, and turns success into a failure if any of it could not be written. */
+enum exit_status console_close(enum exit_status status);
+
+/* These print "tickwell: message", with control characters escaped, and return their status. */
+enum exit_status console_refuse(const char *format, ...) TW_PRINTF(1, 2);
+enum exit_status console_fail(const char *format, ...) TW_PRINTF(1, 2);
+enum exit_status console_no_memory(void);
+
+/* A log sink. Its data is the name of the world, if there are several; otherwise null. */
+tw_log_fn console_log;
+/* Writes to stdout; it has no data. */
+tw_write_fn console_write;
+
+/* Whether writing to `path` is writing to stdout. */
+bool console_is_stdout(const char *path);
+
+/* The exit status for the result of opening or checking a world, where all is blamed on the input,
+ * and for a later step that reads input. */
+enum exit_status status_of_load(tw_status status);
+enum exit_status status_of(tw_status status);

@@ -1,0 +1,10 @@
+/* SIGINT, SIGTERM and SIGHUP ask for a clean stop. Another, a second or more later, kills. */
+#pragma once
+#include <tickwell/run.h>
+
+/* Catches them from now on, and has them stop `runner`. That may be null, and must be set to null
+ * before it is freed. */
+void signals_stop(tw_runner *runner);
+
+/* Whether one has come, for work that has no runner. */
+bool signals_came(void);

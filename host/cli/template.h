@@ -1,0 +1,12 @@
+/* The files of sdk/template, which the build puts into the command. */
+#pragma once
+
+struct template_file {
+    const char *name;
+    const char *text;
+};
+
+/* Ends with a null name. In names and texts, TEMPLATE_WORD stands for the plugin's name. */
+extern const struct template_file template_files[];
+
+#define TEMPLATE_WORD "starter"

@@ -1,0 +1,27 @@
+#include "cli/worlds.h"
+
+const char *worlds_path(const struct arguments *arguments, size_t index)
+{
+    return index < arguments->operands.count ? arguments->operands.items[index] : "world.ini";
+}
+
+enum exit_status worlds_load(const struct arguments *arguments, size_t index, bool named,
+                             tw_runner *runner, tw_world **world)
+{
+    const char *path = worlds_path(arguments, index);
+    const tw_world_desc options = {
+        .size = sizeof options,
+        .log = console_log,
+        .log_data = named ? (void *)path : NULL,
+    };
+    const tw_open_desc desc = {
+        .size = sizeof desc,
+        .path = path,
+        .overrides = arguments->overrides.items,
+        .world = &options,
+    };
+    const tw_status status =
+        runner ? tw_runner_open(runner, &desc, world) : tw_world_open(&desc, world);
+
+    return status_of_load(status == TW_OK ? tw_world_check(*world) : status);
+}
