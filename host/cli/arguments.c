@@ -28,7 +28,10 @@ struct option {
 #define LIST(field) OPTION_LIST, offsetof(struct arguments, field), ""
 #define OVERRIDE(prefix) OPTION_OVERRIDE, offsetof(struct arguments, overrides), prefix
 
-enum { FOR_WORLDS = FOR_RUN | FOR_CHECK | FOR_REPLAY | FOR_COMPARE, FOR_ALL = FOR_WORLDS | FOR_NEW };
+enum {
+    FOR_WORLDS = FOR_RUN | FOR_CHECK | FOR_REPLAY | FOR_COMPARE,
+    FOR_ALL = FOR_WORLDS | FOR_NEW
+};
 
 static const struct option options[] = {
     {"--fast", NULL, FOR_RUN, FLAG(fast), "do not wait; one fixed step a tick"},

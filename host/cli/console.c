@@ -96,9 +96,9 @@ bool console_is_stdout(const char *path)
     struct stat file;
     struct stat stream;
 
-    return !strcmp(path, "-") || (!stat(path, &file) && !fstat(STDOUT_FILENO, &stream) &&
-                                  file.st_dev == stream.st_dev && file.st_ino == stream.st_ino &&
-                                  strcmp(path, "/dev/null") != 0);
+    return !strcmp(path, "-") ||
+           (!stat(path, &file) && !fstat(STDOUT_FILENO, &stream) && file.st_dev == stream.st_dev &&
+            file.st_ino == stream.st_ino && strcmp(path, "/dev/null") != 0);
 }
 
 enum exit_status status_of_load(tw_status status)

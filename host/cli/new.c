@@ -120,8 +120,9 @@ enum exit_status command_new(const struct arguments *arguments)
         return refuse_path(project.folder, errno);
     status = write_files(&project);
     if (status == STATUS_SUCCESS)
-        printf("Wrote the plugin \"%s\". In %s, \"make check\" tests it and \"make run\" runs it.\n",
-               project.name, project.folder);
+        printf(
+            "Wrote the plugin \"%s\". In %s, \"make check\" tests it and \"make run\" runs it.\n",
+            project.name, project.folder);
     else if (made_folder)
         rmdir(project.folder);
     return status;

@@ -49,8 +49,8 @@ void progress_show(const char *unit, uint64_t done, uint64_t total)
     const double now = seconds_now();
     const double rate = (double)(done - done_at_first) / (now - began);
     if (total >= done)
-        fprintf(stderr, WIPE "%s %" PRIu64 " of %" PRIu64 " (%.0f%%), about %.0f s left", unit, done,
-                total, 100.0 * (double)done / (double)total, (double)(total - done) / rate);
+        fprintf(stderr, WIPE "%s %" PRIu64 " of %" PRIu64 " (%.0f%%), about %.0f s left", unit,
+                done, total, 100.0 * (double)done / (double)total, (double)(total - done) / rate);
     else
         fprintf(stderr, WIPE "%s %" PRIu64 ", %.0f a second", unit, done, rate);
     shown = true;

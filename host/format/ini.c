@@ -141,8 +141,8 @@ static char *cut_comment(char *value)
         const size_t space = quoted_space_length(at);
 
         at += space;
-        const bool is_colour = item_starts && at[0] == '#' && at[1] && at[1] != '#' &&
-                               !quoted_space_length(at + 1);
+        const bool is_colour =
+            item_starts && at[0] == '#' && at[1] && at[1] != '#' && !quoted_space_length(at + 1);
         if (!*at || ((space || at == value) && (*at == ';' || *at == '#') && !is_colour)) {
             *at = '\0';
             break;
@@ -197,9 +197,9 @@ static void read_section(struct reader *reader, char *line)
     if (reader->section)
         complain(reader, "section [%s] is already on line %zu", name, reader->section->line);
     else
-        reader->section = add_section(reader->ini, name,
-                                      ini_origin(reader->ini, reader->line, reader->problems),
-                                      reader->line, reader->problems);
+        reader->section =
+            add_section(reader->ini, name, ini_origin(reader->ini, reader->line, reader->problems),
+                        reader->line, reader->problems);
 }
 
 static bool accept_key(struct reader *reader, const char *key)

@@ -58,10 +58,11 @@ enum tw_runner_flags {
 
 typedef struct tw_runner_desc {
     uint32_t size;
-    uint32_t flags;         /* tw_runner_flags */
-    uint64_t max_ticks;     /* for each world; no limit */
-    tw_runner_fn *ticked;   /* after each tick that did not fail */
-    tw_runner_fn *finished; /* after the last tick of a world that has not failed, before shutdown */
+    uint32_t flags;       /* tw_runner_flags */
+    uint64_t max_ticks;   /* for each world; no limit */
+    tw_runner_fn *ticked; /* after each tick that did not fail */
+    tw_runner_fn
+        *finished; /* after the last tick of a world that has not failed, before shutdown */
     void *data;
 } tw_runner_desc;
 

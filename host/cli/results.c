@@ -1,0 +1,128 @@
+#include "cli/results.h"
+
+#include "cli/progress.h"
+#include "cli/worlds.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <tickwell/clock.h>
+
+/* An option that names a file for each world. */
+struct result {
+    const char *option;
+    size_t offset; /* of its struct words in the arguments */
+    tw_status (*write)(tw_context *tw, const char *path);
+};
+
+static const struct result results[] = {
+    {"--dump", offsetof(struct arguments, dumps), tw_dump_scene},
+    {0},
+};
+
+static const struct words *paths_of(const struct arguments *arguments, const struct result *result)
+{
+    return (const void *)((const char *)arguments + result->offset);
+}
+
+/* Null if the option was not given. One "-" serves every world. */
+static const char *path_of(const struct arguments *arguments, const struct result *result,
+                           size_t index)
+{
+    const struct words *paths = paths_of(arguments, result);
+
+    return paths->count ? paths->items[paths->count > 1 ? index : 0] : NULL;
+}
+
+enum exit_status results_check_usage(const struct arguments *arguments, size_t world_count)
+{
+    for (const struct result *result = results; result->option; result++) {
+        const struct words *paths = paths_of(arguments, result);
+
+        if (paths->count && paths->count != world_count &&
+            (paths->count > 1 || strcmp(paths->items[0], "-") != 0))
+            return console_refuse("give %s once for each world, in the order of the worlds",
+                                  result->option);
+    }
+    return STATUS_SUCCESS;
+}
+
+/* Whether an earlier result goes to the same place, and so would be lost. */
+static bool is_taken(const struct arguments *arguments, const char *path)
+{
+    for (const struct result *result = results; result->option; result++) {
+        const struct words *paths = paths_of(arguments, result);
+
+        for (size_t i = 0; i < paths->count; i++) {
+            if (!strcmp(paths->items[i], path))
+                return paths->items[i] != path && strcmp(path, "-") != 0 &&
+                       strncmp(path, "/dev/", strlen("/dev/")) != 0;
+        }
+    }
+    return false;
+}
+
+enum exit_status results_check_files(const struct arguments *arguments, tw_world *world,
+                                     size_t index)
+{
+    tw_context *tw = tw_world_context(world);
+
+    for (const struct result *result = results; result->option; result++) {
+        const char *path = path_of(arguments, result, index);
+        const tw_status status = path ? tw_check_output(tw, path) : TW_OK;
+
+        if (status != TW_OK) {
+            console_fail("%s", tw_error(tw));
+            return status_of(status);
+        }
+        if (path && is_taken(arguments, path))
+            return console_refuse("%s is named for two results; give each its own file", path);
+    }
+    return STATUS_SUCCESS;
+}
+
+static bool stdout_has_a_result(const struct arguments *arguments)
+{
+    for (const struct result *result = results; result->option; result++) {
+        const struct words *paths = paths_of(arguments, result);
+
+        for (size_t i = 0; i < paths->count; i++) {
+            if (console_is_stdout(paths->items[i]))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* It has no measured time, so that equal runs print equal lines. */
+static void print_summary(FILE *stream, tw_context *tw, const char *name, uint64_t ticks)
+{
+    const size_t entities = tw_entity_count(tw);
+
+    fprintf(stream, "%s: %" PRIu64 " tick%s, step %" PRIu64 " (%.6g s), %zu entit%s", name, ticks,
+            ticks == 1 ? "" : "s", tw_step_number(tw), (double)tw_step_number(tw) * tw_fixed_dt(tw),
+            entities, entities == 1 ? "y" : "ies");
+    if (tw_dropped_time(tw) > 0)
+        fprintf(stream, ", %.3g s dropped", tw_dropped_time(tw));
+    fputc('\n', stream);
+    fflush(stream);
+}
+
+tw_status results_write(const struct arguments *arguments, tw_world *world, size_t index,
+                        uint64_t ticks)
+{
+    tw_context *tw = tw_world_context(world);
+    tw_status status = TW_OK;
+
+    progress_clear();
+    for (const struct result *result = results; result->option; result++) {
+        const char *path = path_of(arguments, result, index);
+
+        if (path && result->write(tw, path) != TW_OK) {
+            console_fail("%s", tw_error(tw));
+            status = TW_FAILED;
+        }
+    }
+    print_summary(stdout_has_a_result(arguments) ? stderr : stdout, tw,
+                  worlds_path(arguments, index), ticks);
+    return status;
+}

@@ -1,0 +1,14 @@
+/* What a command leaves of a world that has had its last tick: files, and a summary. */
+#pragma once
+#include "cli/console.h"
+
+/* Refuses options that do not fit the number of worlds. */
+enum exit_status results_check_usage(const struct arguments *arguments, size_t world_count);
+
+/* Before the run: refuses a file that could not be written after it. */
+enum exit_status results_check_files(const struct arguments *arguments, tw_world *world,
+                                     size_t index);
+
+/* After the last tick and before shutdown. Says why if it fails. */
+tw_status results_write(const struct arguments *arguments, tw_world *world, size_t index,
+                        uint64_t ticks);

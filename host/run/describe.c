@@ -1,0 +1,220 @@
+/* The text that `tickwell check` prints. */
+#include "plugin/loader.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <tickwell/run.h>
+
+struct page {
+    tw_world *world;
+    tw_write_fn *write;
+    void *data;
+    bool failed;
+};
+
+struct flag_name {
+    uint32_t flag;
+    const char *name;
+};
+
+/* The text is users' own, so it gets no chance to start a line or to steer a terminal. */
+static TW_PRINTF(2, 3) void print(struct page *page, const char *format, ...)
+{
+    char text[ERROR_MESSAGE_SIZE];
+    va_list arguments;
+
+    va_start(arguments, format);
+    (void)vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    for (char *at = text; *at; at++) {
+        if ((unsigned char)*at < ' ' || *at == 0x7F)
+            *at = ' ';
+    }
+    page->failed = page->failed || !page->write(page->data, text, strlen(text));
+}
+
+static void end_line(struct page *page)
+{
+    page->failed = page->failed || !page->write(page->data, "\n", 1);
+}
+
+static void print_flags(struct page *page, uint32_t flags, const struct flag_name *names)
+{
+    for (; names->name; names++) {
+        if (flags & names->flag)
+            print(page, "  [%s]", names->name);
+    }
+}
+
+static void print_system(struct page *page, const tw_system_info *system)
+{
+    static const struct flag_name names[] = {{TW_PARALLEL, "parallel"},
+                                             {TW_SUBMIT_AFTER, "submit after"},
+                                             {TW_DISABLED, "disabled"},
+                                             {0}};
+
+    print(page, "%s %s", tw_phase_name(system->phase), system->name);
+    if (system->query)
+        print(page, "  (%s)", system->query);
+    if (system->required)
+        print(page, "  [requires %s]", system->required);
+    if (system->every > 1)
+        print(page, "  [every %" PRIu32 "]", system->every);
+    print_flags(page, system->flags, names);
+    end_line(page);
+}
+
+/* All of them if `plugin` is null. */
+static void print_systems(struct page *page, const char *plugin)
+{
+    tw_context *tw = tw_world_context(page->world);
+
+    for (size_t i = 0; tw_system_at(tw, i); i++) {
+        const tw_system_info *system = tw_system_at(tw, i);
+
+        if (plugin && strcmp(plugin, system->plugin) != 0)
+            continue;
+        print(page, "%s", plugin ? "  system " : "");
+        print_system(page, system);
+    }
+}
+
+static void print_fields(struct page *page, const tw_type *type)
+{
+    static const char *const kinds[] = {
+        [TW_INT8] = "int8",   [TW_UINT8] = "uint8",   [TW_INT16] = "int16", [TW_UINT16] = "uint16",
+        [TW_INT32] = "int32", [TW_UINT32] = "uint32", [TW_INT64] = "int64", [TW_UINT64] = "uint64",
+        [TW_FLOAT] = "float", [TW_DOUBLE] = "double", [TW_BOOL] = "bool",   [TW_ENTITY] = "entity",
+        [TW_CHARS] = "char"};
+
+    for (uint32_t i = 0; i < type->field_count; i++) {
+        const tw_field *field = &type->fields[i];
+        const size_t length = field->bytes / tw_kind_size((tw_kind)field->kind);
+        char value[ERROR_MESSAGE_SIZE];
+
+        print(page, "    %s: %s", field->name, kinds[field->kind]);
+        if (length > 1)
+            print(page, "[%zu]", length);
+        if (type->defaults && tw_format_field(field, type->defaults, value, sizeof value))
+            print(page, " = %s", value);
+        end_line(page);
+    }
+}
+
+static bool is_registrant(const struct type *type, owner_id owner)
+{
+    for (size_t i = 0; type && i < type->registrants.count; i++) {
+        if (type->registrants.items[i]->owner == owner)
+            return true;
+    }
+    return false;
+}
+
+static void print_components(struct page *page, owner_id owner)
+{
+    static const struct flag_name names[] = {{TW_TRANSIENT, "transient"},
+                                             {TW_ENABLEABLE, "enableable"},
+                                             {TW_BUFFER, "buffer"},
+                                             {TW_CLEANUP, "cleanup"},
+                                             {TW_SINGLETON, "singleton"},
+                                             {TW_RESET_INPUT, "reset input"},
+                                             {0}};
+    const struct types *types = &page->world->store.types;
+
+    for (size_t id = 0; id < types->by_id.count; id++) {
+        const struct type *type = types->by_id.items[id];
+
+        if (!is_registrant(type, owner))
+            continue;
+        print(page, "  %s %s", type->layout.bytes ? "component" : "tag", type->layout.name);
+        print_flags(page, type->flags, names);
+        end_line(page);
+        print_fields(page, &type->layout);
+    }
+}
+
+static void print_settings(struct page *page, const struct plugin *plugin)
+{
+    for (size_t i = 0; i < plugin->asked.count; i++) {
+        const struct asked_setting *asked = &plugin->asked.items[i];
+        const struct setting *given =
+            settings_find(&page->world->plugins->settings, plugin->name, asked->key);
+
+        print(page, "  setting %s: %s", asked->key, asked->kind);
+        if (asked->fallback)
+            print(page, ", default %s", *asked->fallback ? asked->fallback : "\"\"");
+        if (given)
+            print(page, ", set to %s", *given->value ? given->value : "\"\"");
+        if (given && given->origin)
+            print(page, " (%s)", given->origin);
+        end_line(page);
+    }
+}
+
+static void print_queries(struct page *page, owner_id owner)
+{
+    const struct store *store = &page->world->store;
+
+    for (size_t i = 0; i < store->queries.count; i++) {
+        const tw_query *query = store->queries.items[i];
+
+        if (query->kind == QUERY_OBJECT && query->author->owner == owner) {
+            print(page, "  query (%s)", query->text);
+            end_line(page);
+        }
+    }
+}
+
+static void print_subscriptions(struct page *page, owner_id owner)
+{
+    for (const struct subscription *at = page->world->subscriptions.first; at; at = at->next) {
+        if (at->disposed || at->kind == &group_kind || at->callback.author->owner != owner)
+            continue;
+        print(page, "  %s %s", at->kind->name, at->callback.author->name);
+        if (at->topic && !strstr(at->callback.author->name, at->topic))
+            print(page, "  (%s)", at->topic);
+        if (at->priority)
+            print(page, "  [priority %" PRId32 "]", at->priority);
+        end_line(page);
+    }
+}
+
+static void print_plugin(struct page *page, const struct plugin *plugin)
+{
+    const tw_context *context = plugin->context;
+
+    print(page, "plugin %s %s", plugin->name, plugin->desc.version ? plugin->desc.version : "");
+    if (loader_path(plugin))
+        print(page, "  (%s)", loader_path(plugin));
+    if (plugin->desc.needs && *plugin->desc.needs)
+        print(page, "  [needs %s]", plugin->desc.needs);
+    end_line(page);
+    print_settings(page, plugin);
+    if (context->state_layout) {
+        print(page, "  state %s", context->state_layout->name);
+        end_line(page);
+        print_fields(page, context->state_layout);
+    }
+    print_components(page, context->author->owner);
+    print_systems(page, plugin->name);
+    print_queries(page, context->author->owner);
+    print_subscriptions(page, context->author->owner);
+    end_line(page);
+}
+
+tw_status tw_world_describe(tw_world *world, uint32_t flags, tw_write_fn *write, void *data)
+{
+    struct page page = {world, write, data, false};
+    struct error error;
+
+    if (world->stage != STAGE_RUNNING || !write || (flags & ~(uint32_t)TW_DESCRIBE_PLUGINS))
+        return calls_misuse(&world->lane.calls, __func__,
+                            "needs a checked or started world, a function and known flags");
+    for (size_t i = 0; (flags & TW_DESCRIBE_PLUGINS) && i < world->plugins->list.count; i++)
+        print_plugin(&page, world->plugins->list.items[i]);
+    print_systems(&page, NULL);
+    if (!page.failed)
+        return TW_OK;
+    error_set(&error, TW_FAILED, "the description could not be written");
+    return context_refuse(tw_world_context(world), &error);
+}
