@@ -1,0 +1,89 @@
+/* The renderer of headless runs and of tests. */
+#include "base/text.h"
+#include "world/world.h"
+
+#include <tickwell/renderer.h>
+
+static const char ATTACHMENT[] = "mock renderer";
+
+struct record {
+    tw_drawing drawing; /* points to the two copies */
+    void *items;
+    char *text;
+};
+
+struct mock {
+    ARRAY(struct record) records;
+};
+
+static void forget_records(struct mock *mock)
+{
+    for (size_t i = 0; i < mock->records.count; i++) {
+        memory_free(mock->records.items[i].items);
+        memory_free(mock->records.items[i].text);
+    }
+    mock->records.count = 0;
+}
+
+static void free_mock(void *data)
+{
+    struct mock *mock = data;
+
+    forget_records(mock);
+    array_free(&mock->records);
+    memory_free(mock);
+}
+
+static bool begin_frame(tw_context *tw TW_UNUSED, void *data, uint32_t *width TW_UNUSED,
+                        uint32_t *height TW_UNUSED)
+{
+    if (data)
+        forget_records(data);
+    return data != NULL;
+}
+
+static void record_drawing(tw_context *tw, void *data, const tw_drawing *drawing)
+{
+    static const size_t item_sizes[] = {
+        [TW_DRAW_CLEAR] = sizeof(tw_colour),   [TW_DRAW_RECTANGLES] = sizeof(tw_rectangle),
+        [TW_DRAW_CIRCLES] = sizeof(tw_circle), [TW_DRAW_LINES] = sizeof(tw_line),
+        [TW_DRAW_SPRITES] = sizeof(tw_sprite), [TW_DRAW_TEXT] = sizeof(tw_label),
+    };
+    struct mock *mock = data;
+    struct record record = {
+        .drawing = *drawing,
+        .items = memory_duplicate(drawing->items.bytes, drawing->count * item_sizes[drawing->kind]),
+        .text = drawing->text ? text_copy(drawing->text) : NULL,
+    };
+
+    record.drawing.items.bytes = record.items;
+    record.drawing.text = record.text;
+    if (!record.items || (drawing->text && !record.text) || !array_push(&mock->records, record)) {
+        memory_free(record.items);
+        memory_free(record.text);
+        calls_no_memory(context_calls(tw), ATTACHMENT);
+    }
+}
+
+tw_status tw_provide_mock_renderer(tw_context *tw, bool record)
+{
+    struct mock *mock = record ? world_attachment(tw->world, ATTACHMENT) : NULL;
+
+    if (!context_may_register(tw, __func__))
+        return TW_MISUSE;
+    if (record && !mock) {
+        mock = memory_zeroed(1, sizeof *mock);
+        if (!mock ||
+            !world_attach(tw->world, &(struct attachment){ATTACHMENT, mock, free_mock, NULL}))
+            return calls_no_memory(context_calls(tw), __func__);
+    }
+    return tw_provide_renderer(tw, TW_DESC(tw_renderer_desc, .data = mock,
+                                           .begin_frame = begin_frame, .draw = record_drawing));
+}
+
+const tw_drawing *tw_mock_drawing(tw_context *tw, size_t index)
+{
+    const struct mock *mock = world_attachment(tw->world, ATTACHMENT);
+
+    return mock && index < mock->records.count ? &mock->records.items[index].drawing : NULL;
+}

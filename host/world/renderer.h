@@ -1,0 +1,23 @@
+/* The renderer adapter's side in the host. */
+#pragma once
+#include "world/world.h"
+
+#include <tickwell/renderer.h>
+
+/* Lets the run go on, with a warning, if its renderer finds no display. False without memory. */
+bool renderer_allow_no_display(tw_world *world);
+
+/* Told each time a system sets a renderer object: "camera" or "background". */
+struct renderer_watcher {
+    void (*set)(void *data, const struct author *author, const char *object, bool changed);
+    void *data;
+};
+
+/* Replaces the world's one watcher; a zeroed one is none. False without memory. */
+bool renderer_watch(tw_world *world, struct renderer_watcher watcher);
+
+/* For the keyboard and mouse: the place in the world that the last frame showed at a pixel. */
+void renderer_locate(const tw_world *world, float *x, float *y);
+
+/* Whether the world has a renderer. */
+bool renderer_is_provided(const tw_world *world);
