@@ -1,0 +1,371 @@
+#include "store/saved_store.h"
+
+#include <stdlib.h>
+
+#define LATEST_TIME (UINT64_MAX / 2)
+
+static void save_rows(struct saver *saver, const struct table *table)
+{
+    struct writer *out = &saver->out;
+
+    if (!table->count)
+        return;
+    write_number(out, table->count);
+    write_number(out, table != table->home);
+    save_archetype(saver, table);
+    write_bytes(out, table->entities, table->count * sizeof(tw_entity));
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        const struct column *column = &table->columns[i];
+
+        if (column->is_switch) {
+            write_bytes(out, column->data, table->count);
+            continue;
+        }
+        write_number(out, column->written);
+        save_values(saver, column->type, column->data, table->count);
+    }
+}
+
+/* Oldest first. Each is at least twice the one before, so they are few. */
+static void save_staged_rows(struct saver *saver, const struct table *home)
+{
+    for (const struct table *done = NULL; done != home->staging;) {
+        const struct table *next = home->staging;
+
+        while (next->earlier_staging != done)
+            next = next->earlier_staging;
+        save_rows(saver, next);
+        done = next;
+    }
+}
+
+static int in_fixed_order(const void *a, const void *b)
+{
+    return table_compare(*(struct table *const *)a, *(struct table *const *)b);
+}
+
+static void save_singletons(struct saver *saver)
+{
+    const struct types *types = &saver->store->types;
+
+    for (size_t id = 0; id < types->by_id.count; id++) {
+        const struct type *type = types->by_id.items[id];
+        if (type && (type->flags & TW_SINGLETON))
+            write_text(&saver->out, type->layout.name);
+    }
+    write_text(&saver->out, NULL);
+}
+
+void save_store(struct saver *saver)
+{
+    const struct store *store = saver->store;
+
+    if (!array_assign(&saver->tables, &store->tables)) {
+        error_no_memory(saver->out.error);
+        return;
+    }
+    if (saver->purpose == FOR_FILE)
+        qsort(saver->tables.items, saver->tables.count, sizeof(struct table *), in_fixed_order);
+    write_number(&saver->out, store->time);
+    save_handles(saver);
+    save_singletons(saver);
+    for (size_t i = 0; i < saver->tables.count; i++) {
+        save_rows(saver, saver->tables.items[i]);
+        save_staged_rows(saver, saver->tables.items[i]);
+    }
+    write_number(&saver->out, 0);
+    write_number(&saver->out, count_retired(store));
+    save_relations(saver);
+}
+
+static uint64_t total_key(const struct table *home, bool staged)
+{
+    return (uintptr_t)home + staged;
+}
+
+uint32_t incoming_row_count(const struct incoming_store *incoming, const struct table *home,
+                            bool staged)
+{
+    const struct map_entry *total = map_find(&incoming->totals, total_key(home, staged));
+
+    return total ? (uint32_t)total->number : 0;
+}
+
+static bool load_singletons(struct loader *loader, struct incoming_store *incoming)
+{
+    for (const char *name = read_optional_text(&loader->in); name;
+         name = read_optional_text(&loader->in)) {
+        const struct type *type = types_find(&loader->store->types, name);
+
+        if (type && !array_push(&incoming->singletons, type))
+            return reader_no_memory(&loader->in);
+    }
+    return reader_ok(&loader->in);
+}
+
+static bool is_new_singleton(const struct incoming_store *incoming,
+                             const struct saved_archetype *archetype, const struct type *type)
+{
+    if (!type || !(type->flags & TW_SINGLETON))
+        return false;
+    for (size_t i = 0; i < incoming->singletons.count; i++) {
+        if (incoming->singletons.items[i] == type)
+            return false;
+    }
+    for (size_t i = 0; i < archetype->kept_count; i++) {
+        if (archetype->kept[i] == type ||
+            (type->partition && archetype->kept[i]->partition == type->partition))
+            return false;
+    }
+    return true;
+}
+
+/* Gives the global entity the singletons of plugins that the saved world lacked. */
+static bool add_new_singletons(struct loader *loader, struct incoming_store *incoming,
+                               struct saved_archetype *archetype)
+{
+    const struct types *types = &loader->store->types;
+
+    for (size_t id = 0; id < types->by_id.count; id++) {
+        struct type *type = types->by_id.items[id];
+        const struct incoming_column column = {.values = {.type = type, .count = 1},
+                                               .written = incoming->time};
+
+        if (!is_new_singleton(incoming, archetype, type) ||
+            archetype->kept_count == MAX_TYPES_PER_ENTITY)
+            continue;
+        if (!array_push(&incoming->columns, column))
+            return reader_no_memory(&loader->in);
+        archetype->kept[archetype->kept_count++] = type;
+    }
+    return true;
+}
+
+static bool load_switches(struct loader *loader, const struct saved_type *saved,
+                          struct incoming_column *column)
+{
+    const size_t count = column->values.count;
+    const struct type *type = column->values.type;
+    const char *switches = read_bytes(&loader->in, count, 1);
+
+    if (!switches)
+        return false;
+    for (size_t row = 0; loader->purpose == FOR_FILE && row < count; row++) {
+        if (switches[row] & ~1)
+            return reader_damaged(&loader->in, "a switch is neither on nor off");
+    }
+    column->switches = switches;
+    if (!type || (type->flags & TW_ENABLEABLE) || !memchr(switches, 1, count))
+        return true;
+    return loader_drop(loader, "the switches of \"%s\" (it is no longer enableable)",
+                       saved->saved.layout.name);
+}
+
+static bool load_column(struct loader *loader, struct incoming_store *incoming,
+                        const struct incoming_rows *rows, struct saved_type *saved)
+{
+    const bool wanted = rows->table && saved->type && table_column(rows->table, saved->type);
+    struct incoming_column column = {.written = read_number(&loader->in)};
+
+    if (!wanted && saved->type != loader->store->destroyed && !loader_drop_type(loader, saved))
+        return false;
+    if (!load_values(loader, saved, rows->count, wanted, &column.values) ||
+        ((saved->flags & SAVED_SWITCHED) && !load_switches(loader, saved, &column)))
+        return false;
+    return !wanted || array_push(&incoming->columns, column) || reader_no_memory(&loader->in);
+}
+
+/* Finds where the rows go, after those that are going there already. */
+static bool direct_rows(struct loader *loader, struct incoming_store *incoming,
+                        struct saved_archetype *archetype, struct incoming_rows *rows)
+{
+    if ((rows->staged && (archetype->is_tombstone || archetype->is_global)) ||
+        (archetype->is_global && rows->count != 1))
+        return reader_damaged(&loader->in, "a table has rows that it cannot have");
+    if (archetype->is_tombstone && archetype->kept_count == 1) {
+        incoming->freed_count += rows->count;
+        return true;
+    }
+    if (archetype->is_global && !add_new_singletons(loader, incoming, archetype))
+        return false;
+    rows->table = loader_table(loader, archetype);
+    if (!rows->table)
+        return false;
+
+    struct map_entry *total = map_insert(&incoming->totals, total_key(rows->table, rows->staged));
+    if (!total)
+        return reader_no_memory(&loader->in);
+    rows->first_row = (uint32_t)total->number;
+    total->number += rows->count;
+    return true;
+}
+
+static bool load_rows(struct loader *loader, struct incoming_store *incoming, uint32_t count)
+{
+    struct incoming_rows rows = {
+        .count = count, .staged = read_flag(&loader->in), .first_column = incoming->columns.count};
+    struct saved_archetype archetype;
+
+    incoming->row_count += count;
+    if (!load_archetype(loader, &archetype))
+        return false;
+    rows.handles = read_bytes(&loader->in, count, sizeof(tw_entity));
+    if (!rows.handles || !direct_rows(loader, incoming, &archetype, &rows))
+        return false;
+    for (size_t i = 0; i < archetype.count; i++) {
+        if (!load_column(loader, incoming, &rows, archetype.types[i]))
+            return false;
+    }
+    rows.column_count = incoming->columns.count - rows.first_column;
+    return array_push(&incoming->rows, rows) || reader_no_memory(&loader->in);
+}
+
+/* All staged rows go to the oldest staging table. */
+static bool reserve_rows(struct loader *loader, const struct incoming_store *incoming,
+                         const struct incoming_rows *rows)
+{
+    const uint32_t total = incoming_row_count(incoming, rows->table, rows->staged);
+    struct table *table = rows->staged ? rows->table->staging : rows->table;
+
+    if (!table)
+        return store_staging(loader->store, rows->table, total, loader->in.error) != NULL;
+    while (table->earlier_staging)
+        table = table->earlier_staging;
+    return table_reserve(table, total) || reader_no_memory(&loader->in);
+}
+
+bool load_store(struct loader *loader, struct incoming_store *incoming)
+{
+    struct reader *in = &loader->in;
+
+    incoming->time = read_at_most(in, LATEST_TIME, "the time");
+    if (!incoming->time)
+        return reader_damaged(in, "the time is zero");
+    if (!load_handles(loader, incoming) || !load_singletons(loader, incoming))
+        return false;
+    for (size_t count = read_count(in); count; count = read_count(in)) {
+        if (count > incoming->record_count - incoming->row_count)
+            return reader_damaged(in, "it has more rows than entities");
+        if (!load_rows(loader, incoming, (uint32_t)count))
+            return false;
+    }
+
+    const size_t retired = read_at_most(in, MAX_ENTITIES, "the number of retired handles");
+    if (!reader_ok(in) || !reserve_handles(loader, incoming, retired))
+        return false;
+    for (size_t i = 0; i < incoming->rows.count; i++) {
+        const struct incoming_rows *rows = &incoming->rows.items[i];
+        if (rows->table && !reserve_rows(loader, incoming, rows))
+            return false;
+    }
+    return load_relations(loader, incoming);
+}
+
+static void place_column(struct table *table, const struct incoming_rows *rows,
+                         const struct incoming_column *incoming)
+{
+    struct column *column = table_column(table, incoming->values.type);
+
+    column->written = rows->first_row && column->written > incoming->written ? column->written
+                                                                             : incoming->written;
+    if (column->size)
+        incoming_place(&incoming->values, column_at(column, rows->first_row));
+    if (!(column->type->flags & TW_ENABLEABLE))
+        return;
+    if (incoming->switches)
+        memcpy(column_at(column + 1, rows->first_row), incoming->switches, rows->count);
+    else
+        column_fill_initial(column + 1, rows->first_row, rows->count);
+}
+
+static void place_rows(struct store *store, const struct incoming_store *incoming,
+                       const struct incoming_rows *rows)
+{
+    struct table *table = rows->staged ? rows->table->staging : rows->table;
+    tw_entity *handles = table->entities + rows->first_row;
+
+    memcpy(handles, rows->handles, rows->count * sizeof *handles);
+    entities_place(&store->entities, handles, rows->count, table->slot, rows->first_row);
+    for (size_t i = 0; i < rows->column_count; i++)
+        place_column(table, rows, &incoming->columns.items[rows->first_column + i]);
+}
+
+static void set_counts(struct store *store, struct table *home, uint32_t count, uint32_t staged)
+{
+    store_set_count(home, count);
+    while (home->staging && home->staging->earlier_staging)
+        store_drop_staging(store, home);
+    if (home->staging)
+        store_set_count(home->staging, staged);
+}
+
+void place_store(struct store *store, struct incoming_store *incoming)
+{
+    store->time = incoming->time;
+    place_handles(&store->entities, incoming);
+    for (size_t i = 0; i < store->tables.count; i++) {
+        struct table *table = store->tables.items[i];
+
+        set_counts(store, table, incoming_row_count(incoming, table, false),
+                   table->staging ? incoming_row_count(incoming, table, true) : 0);
+    }
+    for (size_t i = 0; i < incoming->rows.count; i++) {
+        if (incoming->rows.items[i].table)
+            place_rows(store, incoming, &incoming->rows.items[i]);
+    }
+    place_relations(store, incoming);
+}
+
+void incoming_store_end(struct incoming_store *incoming)
+{
+    incoming->row_count = incoming->freed_count = 0;
+    incoming->singletons.count = incoming->rows.count = incoming->columns.count = 0;
+    incoming->hierarchy.by_index.count = incoming->hierarchy.child_count = 0;
+    map_clear(&incoming->totals);
+    names_free(&incoming->names);
+    array_free(&incoming->census);
+}
+
+void incoming_store_free(struct incoming_store *incoming)
+{
+    array_free(&incoming->singletons);
+    array_free(&incoming->rows);
+    array_free(&incoming->columns);
+    array_free(&incoming->hierarchy.by_index);
+    map_free(&incoming->totals);
+}
+
+void store_release_rows(struct store *store, bool spare_carried, struct calls *calls)
+{
+    for (size_t slot = 0; slot < store->by_slot.count; slot++) {
+        const struct table *table = store->by_slot.items[slot];
+
+        for (uint32_t i = 0; table && table->count && i < table->column_count; i++) {
+            const struct column *column = &table->columns[i];
+
+            if (column->is_switch || !type_owns_values(column->type))
+                continue;
+            values_release(column->type, column->data, table->count, spare_carried, calls);
+            /* A later release hook may still read this column. */
+            column_fill_initial(column, 0, table->count);
+        }
+    }
+}
+
+void store_forget_rows(struct store *store)
+{
+    struct entities *entities = &store->entities;
+    struct table *global = store_table_of(store, entities_find(entities, GLOBAL_ENTITY));
+    struct error unused;
+    /* It has existed since the store was made, so finding it cannot fail. */
+    struct table *bare = store_table(store, &store->global, 1, &unused);
+
+    if (global != bare)
+        store_relabel(store, global, bare);
+    for (size_t i = 0; i < store->tables.count; i++)
+        set_counts(store, store->tables.items[i], store->tables.items[i] == bare, 0);
+    memset(entities->records.items, 0, entities->records.count * sizeof(entity_record));
+    entities_place(entities, bare->entities, 1, bare->slot, 0);
+    store->hierarchy.by_index.count = store->hierarchy.child_count = 0;
+    names_free(&store->names);
+}

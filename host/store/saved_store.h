@@ -1,0 +1,82 @@
+/* The store's part of a snapshot: handles, rows, names and parents. Records are not saved, as they
+ * follow from the rows. */
+#pragma once
+#include "store/loader.h"
+
+/* Rows that go to one table. Several may go to the same, one after the other. */
+struct incoming_rows {
+    struct table *table; /* null for tombstones that nothing keeps any more, which are freed */
+    bool staged;
+    uint32_t first_row;
+    uint32_t count;
+    const char *handles;
+    size_t first_column;
+    size_t column_count;
+};
+
+struct incoming_column {
+    struct incoming values;
+    const char *switches; /* null if all are on */
+    uint64_t written;
+};
+
+/* Zeroed is idle. It keeps its scratch from one restore to the next. */
+struct incoming_store {
+    uint64_t time;
+    uint32_t next_index;
+    uint32_t record_count;
+    size_t free_count;
+    const char *free;
+    size_t packed_count;
+    const char *packed;
+    size_t row_count;
+    size_t freed_count;
+    ARRAY(const struct type *) singletons; /* that the saved world knew */
+    ARRAY(struct incoming_rows) rows;
+    ARRAY(struct incoming_column) columns;
+    struct map totals; /* by table, and whether staged */
+    bool keeps_names;
+    struct names names;
+    struct hierarchy hierarchy;
+    /* While a file is read, by index: the generation and what is known of the entity. */
+    ARRAY(uint32_t) census;
+};
+
+void save_store(struct saver *saver);
+
+bool load_store(struct loader *loader, struct incoming_store *incoming);
+
+/* How many rows a table, or its staging table, will have. */
+uint32_t incoming_row_count(const struct incoming_store *incoming, const struct table *home,
+                            bool staged);
+
+/* Whether the entity will be alive and may be queued for destruction, which it may be once. */
+bool incoming_doom(const struct loader *loader, struct incoming_store *incoming, tw_entity entity);
+
+/* Replaces all that the store has, without releasing it. */
+void place_store(struct store *store, struct incoming_store *incoming);
+
+/* Ends a restore, whether it was placed or not. */
+void incoming_store_end(struct incoming_store *incoming);
+void incoming_store_free(struct incoming_store *incoming);
+
+/* Releases the owned values in all rows, which must then be replaced or forgotten. */
+void store_release_rows(struct store *store, bool spare_carried, struct calls *calls);
+/* Leaves the global entity alone and bare. The others' handles are not issued again. */
+void store_forget_rows(struct store *store);
+
+/* The parts in saved_handles.c and saved_relations.c. */
+
+void save_handles(struct saver *saver);
+bool load_handles(struct loader *loader, struct incoming_store *incoming);
+/* Once the rows are read: checks all handles, and makes room for them. */
+bool reserve_handles(struct loader *loader, struct incoming_store *incoming, size_t retired);
+/* The indices whose generations are used up. */
+size_t count_retired(const struct store *store);
+void place_handles(struct entities *entities, const struct incoming_store *incoming);
+bool incoming_is_alive(const struct loader *loader, const struct incoming_store *incoming,
+                       uint64_t index);
+
+void save_relations(struct saver *saver);
+bool load_relations(struct loader *loader, struct incoming_store *incoming);
+void place_relations(struct store *store, struct incoming_store *incoming);

@@ -1,0 +1,73 @@
+/* Writing types and their values into a snapshot. docs/snapshot-format.md has the bytes. */
+#pragma once
+#include "store/convert.h"
+#include "store/saved_layout.h"
+#include "store/store.h"
+
+/* How a type's values are written. Files have only the first four. */
+enum value_form {
+    FORM_PLAIN,
+    FORM_ABSENT, /* not at all: they come back as the defaults */
+    FORM_BUFFER,
+    FORM_SAVED,  /* their listed fields, and what the save hook gives */
+    FORM_COPIED, /* as copies from the copy hook, which the snapshot owns */
+    FORM_CARRIED /* as they are, across a reload: the restore takes over what they own */
+};
+
+enum saved_type_flags {
+    SAVED_TRANSIENT = 1,
+    SAVED_SWITCHED = 2,
+    SAVED_LOOSE = 4 /* a tag that no plugin registers */
+};
+
+enum purpose { FOR_MEMORY, FOR_FILE, FOR_RELOAD };
+
+/* Consecutive values of FORM_COPIED in a snapshot's bytes. */
+struct copies {
+    const struct type *type;
+    size_t offset;
+    size_t count;
+};
+
+typedef ARRAY(struct copies) copies_array;
+
+struct written_type {
+    uint32_t number; /* from 1 in order of first use; zero until then */
+    enum value_form form;
+    tw_type *packed; /* if only listed fields are written */
+    struct conversion packing;
+};
+
+/* Zeroed is idle. It keeps its scratch from one snapshot to the next. */
+struct saver {
+    struct writer out;
+    enum purpose purpose;
+    struct store *store;
+    struct calls *calls;
+    copies_array *copies;
+    ARRAY(struct written_type) types; /* by id */
+    uint32_t type_count;
+    ARRAY(struct table *) tables;
+    byte_array scratch;
+};
+
+/* Call the first once the members up to `copies` are set, and the second in any case. */
+void saver_begin(struct saver *saver);
+void saver_end(struct saver *saver);
+void saver_free(struct saver *saver);
+
+/* Writes a reference to a type and, the first time, what it is. */
+void save_type(struct saver *saver, const struct type *type);
+/* Writes the types of a table. */
+void save_archetype(struct saver *saver, const struct table *table);
+/* Writes `count` values as in a column, of a type that has been written. */
+void save_values(struct saver *saver, const struct type *type, const char *values, size_t count);
+/* Writes a layout and one value of it. */
+void save_record(struct saver *saver, const tw_type *layout, const void *value);
+
+/* Whether the type's values cross a reload as their bytes. */
+bool type_is_carried(const struct type *type);
+
+/* Releases what the values own, if anything; with `spare_carried`, not if they are carried. */
+void values_release(const struct type *type, char *values, size_t count, bool spare_carried,
+                    struct calls *calls);
