@@ -14,6 +14,7 @@ tw_subscription subscriptions_add(struct subscriptions *list, struct subscriptio
         return (tw_subscription){0};
     }
     subscription->id = ++list->last_id;
+    subscription->turn = list->forced_turn ? list->forced_turn : subscription->id * 2;
     subscription->previous = list->last;
     *(list->last ? &list->last->next : &list->first) = subscription;
     list->last = subscription;

@@ -17,6 +17,7 @@ struct subscription {
     struct callback callback;
     const char *topic; /* its scope or event name; the module owns the text */
     uint64_t id;       /* rises in order of subscription */
+    uint64_t turn;     /* likewise, except that a reloaded plugin keeps its place */
     int32_t priority;
     bool disposed;
     bool automatic; /* the host disposes it, as for a system's handlers: no warning if it is left */
@@ -32,7 +33,8 @@ struct subscriptions {
     struct subscription *last;
     struct subscription *disposed;
     struct map by_id;
-    uint64_t last_id; /* a delivery skips what is newer than this was at its start */
+    uint64_t last_id;     /* a delivery skips what is newer than this was at its start */
+    uint64_t forced_turn; /* if not zero, that of new subscriptions */
     unsigned holds;
 };
 
@@ -64,8 +66,16 @@ static inline void subscriptions_release(struct subscriptions *list)
         subscriptions_sweep(list);
 }
 
+/* A turn between those of the subscriptions made so far and those still to come. */
+static inline uint64_t subscriptions_present_turn(const struct subscriptions *list)
+{
+    return list->last_id * 2 + 1;
+}
+
 /* The order of delivery: lower priority first, then order of subscription. */
 static inline bool subscription_precedes(const struct subscription *a, const struct subscription *b)
 {
-    return a->priority != b->priority ? a->priority < b->priority : a->id < b->id;
+    if (a->priority != b->priority)
+        return a->priority < b->priority;
+    return a->turn != b->turn ? a->turn < b->turn : a->id < b->id;
 }

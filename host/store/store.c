@@ -242,6 +242,38 @@ void store_release_values(struct store *store, struct calls *calls)
     }
 }
 
+static void drop_empty_staging(struct store *store, struct table *table)
+{
+    while (table->staging && !table->staging->count)
+        store_drop_staging(store, table);
+}
+
+void store_reopen_types(struct store *store)
+{
+    for (size_t i = 0; i < store->tables.count; i++)
+        drop_empty_staging(store, store->tables.items[i]);
+    for (size_t id = 0; id < store->types.by_id.count; id++) {
+        if (store->types.by_id.items[id])
+            store->types.by_id.items[id]->in_use = false;
+    }
+}
+
+bool store_reshape(struct store *store)
+{
+    for (size_t i = 0; store->types.reshaped && i < store->tables.count; i++) {
+        struct table *table = store->tables.items[i];
+
+        map_clear(&table->edges); /* they depend on cleanup flags and partitions */
+        if (table_fits_types(table))
+            continue;
+        drop_empty_staging(store, table);
+        if (!table_reshape(table))
+            return false;
+    }
+    store->types.reshaped = false;
+    return true;
+}
+
 size_t store_alive_count(const struct store *store)
 {
     size_t count = 0;
@@ -258,8 +290,7 @@ void store_compact(struct store *store)
     for (size_t i = 0; i < store->tables.count; i++) {
         struct table *table = store->tables.items[i];
 
-        while (table->staging && !table->staging->count)
-            store_drop_staging(store, table);
+        drop_empty_staging(store, table);
         table_shrink(table);
     }
     entities_compact(&store->entities);

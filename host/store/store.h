@@ -104,5 +104,12 @@ void store_relabel(struct store *store, struct table *from, struct table *to);
  * or a restore: it must be followed by dropping or overwriting those rows. */
 void store_release_values(struct store *store, struct calls *calls);
 
+/* For a reload, while no entity has a component: lets registrations change any type's flags. */
+void store_reopen_types(struct store *store);
+
+/* After types are registered or withdrawn: fits the tables of those that have changed, which have
+ * no rows, to them. False without memory. */
+bool store_reshape(struct store *store);
+
 size_t store_alive_count(const struct store *store);
 void store_compact(struct store *store);

@@ -11,13 +11,30 @@ static struct table *allocate(size_t column_count)
     return table;
 }
 
+static size_t columns_for(const struct type *type)
+{
+    return type->flags & TW_ENABLEABLE ? 2 : 1;
+}
+
+static void append_columns(struct table *table, struct type *type)
+{
+    table->columns[table->column_count++] = (struct column){.size = type->value_size, .type = type};
+    table->column_of[type->id] = (uint16_t)table->column_count;
+    if (type->flags & TW_ENABLEABLE) {
+        table->columns[table->column_count++] =
+            (struct column){.size = 1, .type = type, .is_switch = true};
+        table->has_switches = true;
+    }
+    table->has_cleanup |= (type->flags & TW_CLEANUP) != 0;
+}
+
 struct table *table_new(struct type *const *types, size_t count)
 {
-    size_t column_count = count;
+    size_t column_count = 0;
     tw_id id_limit = 0;
 
     for (size_t i = 0; i < count; i++) {
-        column_count += (types[i]->flags & TW_ENABLEABLE) != 0;
+        column_count += columns_for(types[i]);
         id_limit = (tw_id)larger(id_limit, types[i]->id + 1);
     }
 
@@ -31,18 +48,8 @@ struct table *table_new(struct type *const *types, size_t count)
     table->column_of = column_of;
     table->id_limit = id_limit;
     for (size_t i = 0; i < count; i++) {
-        struct type *type = types[i];
-
-        table->columns[table->column_count++] =
-            (struct column){.size = type->value_size, .type = type};
-        column_of[type->id] = (uint16_t)table->column_count;
-        if (type->flags & TW_ENABLEABLE) {
-            table->columns[table->column_count++] =
-                (struct column){.size = 1, .type = type, .is_switch = true};
-            table->has_switches = true;
-        }
-        table->has_cleanup |= (type->flags & TW_CLEANUP) != 0;
-        type->in_use = true;
+        append_columns(table, types[i]);
+        types[i]->in_use = true;
     }
     return table;
 }
@@ -63,8 +70,16 @@ struct table *table_new_staging(struct table *home)
         const struct column *model = &home->columns[i];
         table->columns[i] = (struct column){
             .size = model->size, .type = model->type, .is_switch = model->is_switch};
+        model->type->in_use = true;
     }
     return table;
+}
+
+/* Those of a table that was never reshaped are part of its own block. */
+static void free_column_list(const struct table *table, struct column *columns)
+{
+    if (columns != (const struct column *)(table + 1))
+        memory_free(columns);
 }
 
 void table_free(struct table *table)
@@ -73,6 +88,7 @@ void table_free(struct table *table)
         return;
     for (uint32_t i = 0; i < table->column_count; i++)
         memory_free(table->columns[i].data);
+    free_column_list(table, table->columns);
     if (table->home == table)
         memory_free(table->column_of);
     memory_free(table->entities);
@@ -125,6 +141,48 @@ static void measure_capacity(struct table *table)
         if (table->columns[i].size && table->columns[i].capacity < table->capacity)
             table->capacity = table->columns[i].capacity;
     }
+}
+
+bool table_fits_types(const struct table *table)
+{
+    bool has_cleanup = false;
+
+    for (size_t i = 0; i < table->column_count; i += columns_for(table->columns[i].type)) {
+        const struct column *column = &table->columns[i];
+        const bool has_switch = i + 1 < table->column_count && column[1].is_switch;
+
+        if (column->size != column->type->value_size ||
+            has_switch != (columns_for(column->type) == 2))
+            return false;
+        has_cleanup |= (column->type->flags & TW_CLEANUP) != 0;
+    }
+    return has_cleanup == table->has_cleanup;
+}
+
+bool table_reshape(struct table *table)
+{
+    struct column *const old = table->columns;
+    const uint32_t old_count = table->column_count;
+    struct column *columns = memory_zeroed((size_t)old_count * 2, sizeof *columns);
+
+    if (!columns)
+        return false;
+    table->columns = columns;
+    table->column_count = 0;
+    table->has_cleanup = table->has_switches = false;
+    for (uint32_t i = 0; i < old_count; i++) {
+        struct column *column = &columns[table->column_count];
+
+        if (!old[i].is_switch)
+            append_columns(table, old[i].type);
+        if (!old[i].is_switch && column->size == old[i].size)
+            *column = old[i]; /* its pages are already mapped, which the refill is glad of */
+        else
+            memory_free(old[i].data);
+    }
+    free_column_list(table, old);
+    measure_capacity(table);
+    return true;
 }
 
 bool table_grow(struct table *table, size_t rows)

@@ -94,6 +94,11 @@ struct table *table_new(struct type *const *types, size_t count);
 struct table *table_new_staging(struct table *home);
 void table_free(struct table *table);
 
+/* Whether the columns still suit their types; and rebuilding those of an empty table so that they
+ * do, which is false without memory. */
+bool table_fits_types(const struct table *table);
+bool table_reshape(struct table *table);
+
 /* The fixed order of tables, which depends on their types' names alone. */
 int table_compare(const struct table *a, const struct table *b);
 

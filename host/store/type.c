@@ -68,13 +68,47 @@ static void type_free(struct type *type)
     if (!type)
         return;
     array_free(&type->registrants);
+    array_free(&type->claims);
     memory_free(type->storage);
     memory_free(type);
+}
+
+static void adopt_layout(struct type *type, tw_type *storage, uint32_t flags)
+{
+    memory_free(type->storage);
+    type->storage = storage;
+    type->layout = *storage;
+    type->value_size = flags & TW_BUFFER ? sizeof(struct buffer) : storage->bytes;
+}
+
+static struct type *revive(struct types *types, size_t place, const tw_component_desc *desc,
+                           struct error *error)
+{
+    struct type *type = types->withdrawn.items[place];
+    tw_type *storage = layout_copy(desc->type);
+
+    if (!storage || !map_put_text(&types->by_name, storage->name, type)) {
+        memory_free(storage);
+        error_no_memory(error);
+        return NULL;
+    }
+    adopt_layout(type, storage, desc->flags);
+    type->flags = 0;
+    type->in_use = false;
+    type->partition = NULL;
+    array_remove(&types->withdrawn, place);
+    types->by_id.items[type->id] = type;
+    types->reshaped = true;
+    return type;
 }
 
 static struct type *add_type(struct types *types, const tw_component_desc *desc,
                              struct error *error)
 {
+    for (size_t i = 0; i < types->withdrawn.count; i++) {
+        if (strcmp(types->withdrawn.items[i]->layout.name, desc->type->name) == 0)
+            return revive(types, i, desc, error);
+    }
     if (types->by_id.count > MAX_TYPES) {
         error_set(error, TW_BAD_INPUT,
                   "\"%s\" is one too many: a world has at most %d components and tags",
@@ -86,7 +120,8 @@ static struct type *add_type(struct types *types, const tw_component_desc *desc,
     if (type)
         type->storage = layout_copy(desc->type);
     if (!type || !type->storage || !array_reserve(&type->registrants, 1) ||
-        !array_extend(&types->by_id, 1) || !array_reserve_more(&types->by_id, 1) ||
+        !array_reserve(&type->claims, 1) || !array_extend(&types->by_id, 1) ||
+        !array_reserve_more(&types->by_id, 1) ||
         !array_reserve(&types->withdrawn, types->by_id.count) ||
         !map_put_text(&types->by_name, type->storage->name, type)) {
         type_free(type);
@@ -100,28 +135,42 @@ static struct type *add_type(struct types *types, const tw_component_desc *desc,
     return type;
 }
 
-static bool adopt_defaults(struct types *types, struct type *type, const tw_type *layout)
+static bool adopt_defaults(struct types *types, struct type *type, const tw_component_desc *desc)
 {
-    if (type->layout.defaults || !layout->defaults)
+    if (type->layout.defaults || !desc->type->defaults)
         return true;
 
-    tw_type *storage = layout_copy(layout);
+    tw_type *storage = layout_copy(desc->type);
     if (!storage)
         return false;
     map_find_text(&types->by_name, storage->name)->text = storage->name;
-    memory_free(type->storage);
-    type->storage = storage;
-    type->layout = *storage;
+    adopt_layout(type, storage, desc->flags);
     return true;
 }
 
-static bool add_registrant(struct type *type, struct author *registrant)
+static bool add_registrant(struct type *type, struct author *registrant,
+                           const tw_component_desc *desc)
 {
-    for (size_t i = 0; i < type->registrants.count; i++) {
-        if (type->registrants.items[i] == registrant)
-            return true;
+    size_t place = 0;
+
+    if (!registrant)
+        return true;
+    while (place < type->registrants.count && type->registrants.items[place] != registrant)
+        place++;
+    if (place == type->registrants.count) {
+        if (!array_reserve_more(&type->registrants, 1) || !array_extend(&type->claims, place + 1))
+            return false;
+        array_put(&type->registrants, registrant);
     }
-    return !registrant || array_push(&type->registrants, registrant);
+    type->claims.items[place].flags |= desc->flags;
+    type->claims.items[place].has_defaults |= desc->type->defaults != NULL;
+    return true;
+}
+
+static void set_flags(struct types *types, struct type *type, uint32_t flags)
+{
+    types->reshaped |= ((type->flags ^ flags) & STORAGE_FLAGS) != 0;
+    type->flags = flags;
 }
 
 struct type *types_register(struct types *types, const tw_component_desc *desc,
@@ -136,11 +185,11 @@ struct type *types_register(struct types *types, const tw_component_desc *desc,
     type = type ? type : add_type(types, desc, error);
     if (!type)
         return NULL;
-    if (!add_registrant(type, registrant) || !adopt_defaults(types, type, desc->type)) {
+    if (!add_registrant(type, registrant, desc) || !adopt_defaults(types, type, desc)) {
         error_no_memory(error);
         return NULL;
     }
-    type->flags |= desc->flags;
+    set_flags(types, type, type->flags | desc->flags);
     if (has_hooks(desc)) {
         type->release = (struct callback){(void (*)(void))desc->release, NULL, context, registrant};
         type->copy = (struct callback){(void (*)(void))desc->copy, NULL, context, registrant};
@@ -169,10 +218,24 @@ static bool drop_registrant(struct type *type, owner_id owner)
     for (size_t i = 0; i < type->registrants.count; i++) {
         if (type->registrants.items[i]->owner == owner) {
             array_remove(&type->registrants, i);
+            array_remove(&type->claims, i);
             return true;
         }
     }
     return false;
+}
+
+static void keep_only_claimed(struct types *types, struct type *type)
+{
+    struct claim all = {0};
+
+    for (size_t i = 0; i < type->claims.count; i++) {
+        all.flags |= type->claims.items[i].flags;
+        all.has_defaults |= type->claims.items[i].has_defaults;
+    }
+    set_flags(types, type, all.flags);
+    if (!all.has_defaults)
+        type->layout.defaults = NULL;
 }
 
 void types_drop_owner(struct types *types, owner_id owner, bool withdraw)
@@ -180,9 +243,12 @@ void types_drop_owner(struct types *types, owner_id owner, bool withdraw)
     for (size_t id = 0; id < types->by_id.count; id++) {
         struct type *type = types->by_id.items[id];
 
-        if (!type || !drop_registrant(type, owner) || !withdraw || type->registrants.count ||
-            type->builtin)
+        if (!type || !drop_registrant(type, owner) || !withdraw || type->builtin)
             continue;
+        if (type->registrants.count) {
+            keep_only_claimed(types, type);
+            continue;
+        }
         /* Empty tables may still point to it. */
         array_put(&types->withdrawn, type);
         map_erase(&types->by_name, map_find_text(&types->by_name, type->layout.name));

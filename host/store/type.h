@@ -13,6 +13,12 @@ struct buffer {
     uint32_t capacity;
 };
 
+/* What one registrant said of a type, so that it can be taken back. */
+struct claim {
+    uint32_t flags;
+    bool has_defaults;
+};
+
 struct type {
     tw_type layout;   /* what users see; for a buffer, the type of an item */
     tw_type *storage; /* the block that `layout` points into */
@@ -23,6 +29,7 @@ struct type {
     bool builtin;
     struct type *partition;             /* the first tag of its partition, or null */
     ARRAY(struct author *) registrants; /* empty for a built-in or a tag that a scene introduced */
+    ARRAY(struct claim) claims;         /* one per registrant */
     struct callback release, copy, save, load; /* of tw_component_desc; all have one owner */
     uint64_t contested;                        /* scratch of a submission */
 };
@@ -31,6 +38,7 @@ struct types {
     ARRAY(struct type *) by_id; /* null at zero, and where a failed plugin's type was */
     ARRAY(struct type *) withdrawn;
     struct map by_name;
+    bool reshaped; /* a size or a flag that tables are built from has changed: see store_reshape */
 };
 
 /* Adds a type, or joins the one of that name if the layouts agree. `registrant` may be null, and
@@ -46,8 +54,9 @@ static inline struct type *types_find(const struct types *types, const char *nam
 /* Appends the nearest known name to an error about an unknown one. */
 tw_status types_suggest(const struct types *types, const char *name, struct error *error);
 
-/* Forgets an owner's registrations and hooks. With `withdraw`, the types that it alone registered
- * become unknown; no entity may have them. */
+/* Forgets an owner's registrations and hooks. With `withdraw`, the flags and defaults that it alone
+ * gave go too, and the types that it alone registered become unknown; no entity may have them. One
+ * that is registered again has its address and id back, with any layout. */
 void types_drop_owner(struct types *types, owner_id owner, bool withdraw);
 /* Takes back the types that were added since `by_id` had `count` items, unless a table has one. */
 void types_take_back(struct types *types, size_t count);
