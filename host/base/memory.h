@@ -1,5 +1,6 @@
 /* All of the library's allocation. Null always means failure, even for zero bytes. */
 #pragma once
+#include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -34,22 +35,24 @@ static inline size_t larger(size_t a, size_t b)
     return a > b ? a : b;
 }
 
-/* memcpy for one component value, without a call for the common sizes. */
+/* Copies a value of a common size without a call; false for any other size. */
+ALWAYS_INLINE bool memory_copy_small(void *to, const void *from, size_t size)
+{
+    if (size == 12)
+        memcpy(to, from, 12);
+    else if (size == 8)
+        memcpy(to, from, 8);
+    else if (size == 4)
+        memcpy(to, from, 4);
+    else if (size == 16)
+        memcpy(to, from, 16);
+    else
+        return false;
+    return true;
+}
+
 ALWAYS_INLINE void memory_copy_value(void *to, const void *from, size_t size)
 {
-    char *out = to;
-    const char *in = from;
-
-    if (size - 8 <= 8) {
-        /* Overlapping loads would stall on a value that the caller has just stored. */
-        memcpy(out, in, 8);
-        if (size == 12)
-            memcpy(out + 8, in + 8, 4);
-        else
-            memcpy(out + size - 8, in + size - 8, 8);
-    } else if (size == 4) {
-        memcpy(out, in, 4);
-    } else {
-        memcpy(out, in, size);
-    }
+    if (!memory_copy_small(to, from, size))
+        memcpy(to, from, size);
 }

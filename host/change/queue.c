@@ -3,6 +3,7 @@
 #include "change/changes.h"
 
 #include "base/text.h"
+#include "store/query.h"
 
 const char *changes_site(struct changes *changes, const char *site)
 {

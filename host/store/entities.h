@@ -79,6 +79,23 @@ static inline tw_entity entities_at(const struct entities *entities, uint32_t in
 tw_status entities_issue(struct entities *entities, tw_entity *out, size_t count, uint32_t slot,
                          uint32_t first_row);
 
+/* The same for one handle, if that needs no memory. */
+static inline bool entities_issue_ready(struct entities *entities, tw_entity *out, uint32_t slot,
+                                        uint32_t row)
+{
+    if (entities->free.count) {
+        *out = entities->free.items[--entities->free.count];
+    } else if (!entities->packed.count && entities->next_index == entities->records.count &&
+               entities->next_index < smaller(entities->records.capacity, MAX_ENTITIES)) {
+        *out = (tw_entity){entities->next_index++, 1};
+        entities->records.count++;
+    } else {
+        return false;
+    }
+    entities->records.items[out->index] = record_make(*out, slot, row);
+    return true;
+}
+
 /* Points the records of `handles` at consecutive rows, and clears their flags. */
 void entities_place(struct entities *entities, const tw_entity *handles, size_t count,
                     uint32_t slot, uint32_t first_row);

@@ -77,5 +77,13 @@ static inline const void *type_initial_value(const struct type *type)
 /* Frees a buffer's items or calls the release hook, now. */
 void type_release_value(const struct type *type, void *value, struct calls *calls);
 
+/* The items and their number, as users get them. Either argument may be null. */
+static inline void *buffer_items(const struct buffer *buffer, size_t *count)
+{
+    if (count)
+        *count = buffer ? buffer->count : 0;
+    return buffer && buffer->count ? buffer->items : NULL;
+}
+
 /* Sets a buffer's length; new items get the defaults. False without memory. */
 bool buffer_resize(struct buffer *buffer, const struct type *type, size_t count);

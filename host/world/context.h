@@ -13,13 +13,17 @@ struct spawn_memory {
     size_t part_count;
     const tw_type *types[REMEMBERED_PARTS];
     uint32_t columns[REMEMBERED_PARTS];
-    bool plain; /* the parts are all the columns with data, and can be copied in as they are */
 };
 
 struct open_cursor {
     struct cursor cursor;
     uint64_t frame; /* the serial of the callback that opened it */
     bool open;
+};
+
+struct retired_buffer {
+    const struct type *type;
+    struct buffer buffer;
 };
 
 struct job;
@@ -29,12 +33,17 @@ struct job;
 struct lane {
     const tw_type *last_descriptor;
     struct type *last_type;
+    /* The last type that tw_get was allowed to read; never set in a job. */
+    const tw_type *readable_descriptor;
+    const struct type *readable_type;
     struct store *store;
     struct commands commands;
     struct map types; /* descriptor addresses to types */
     struct spawn_memory spawn;
     ARRAY(struct open_cursor *) cursors;
     ARRAY(void *) scratch; /* handed out by misused accessors */
+    size_t scratch_size;
+    ARRAY(struct retired_buffer) retired; /* outgrown in a job, until its commands are merged */
     /* Set while a job runs: the system's query, and the view of the rows that the job was given. */
     const struct view *job_view;
     struct job *job;
@@ -77,6 +86,10 @@ static inline struct type *lane_type(struct lane *lane, const tw_type *descripto
 
 /* Zeroed memory for a misused accessor to return, which lasts as long as the lane. */
 void *lane_scratch(struct lane *lane, size_t count, size_t size);
+
+/* Starts a cursor for the running callback; false after reporting a misuse. */
+bool lane_start_cursor(struct lane *lane, struct cursor *cursor, const tw_query *query,
+                       const char *call);
 
 /* Whether a running callback has an iteration open; over `query`, unless that is null. */
 bool lane_is_iterating(struct lane *lane, const tw_query *query);

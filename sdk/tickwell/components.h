@@ -25,7 +25,8 @@ typedef struct tw_component_desc {
     uint32_t flags;
     const tw_type *type;
     /* Called exactly once per value, default, overwritten and dropped ones too, after the last
-     * observer or monitor has seen it. The four hooks are not for tags or buffers. */
+     * observer or monitor has seen it. It may not change the world. The four hooks are not for tags
+     * or buffers. */
     void (*release)(tw_context *tw, void *value);
     /* Makes `copy`, which starts as a byte copy of `value`, own its own resources. */
     tw_status (*copy)(tw_context *tw, void *copy, const void *value);

@@ -99,7 +99,7 @@ TW_API void tw_stop(const tw_batch *batch);
 
 /* Writes up to `capacity` entities that match `terms`, such as a tag's name, and returns how many
  * match. For occasional look-ups: the query is parsed each time. Not in a parallel job. A bad query
- * is misuse. */
+ * is misuse, but a lone name that the world does not know just has no matches. */
 TW_API size_t tw_find_all(tw_context *tw, const char *terms, tw_entity *out, size_t capacity);
 
 TW_END_DECLS

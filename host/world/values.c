@@ -1,0 +1,306 @@
+/* Reading and writing by handle. */
+#include "change/monitors.h"
+#include "world/access.h"
+#include "world/world.h"
+
+enum { FETCHED_AT_ONCE = 64 };
+
+void access_refuse_holding(struct lane *lane, const struct type *type, const char *call)
+{
+    const char *what =
+        type->flags & TW_BUFFER ? "is a buffer; use the buffer calls" : "is not a buffer";
+
+    calls_misuse(&lane->calls, call, "\"%s\" %s", type->layout.name,
+                 type->value_size ? what : "is a tag, which has no value");
+}
+
+/* Where an entity's value is. The column is null if there is none, or after a misuse. */
+struct place {
+    struct column *column;
+    uint32_t row;
+    bool misused;
+};
+
+ALWAYS_INLINE struct place locate(const struct store *store, tw_entity entity,
+                                  const struct type *type)
+{
+    const entity_record record = entities_find(&store->entities, entity);
+
+    return (struct place){table_column(store_table_of(store, record), type), record_row(record),
+                          false};
+}
+
+ALWAYS_INLINE struct type *readable_type(struct lane *lane, const tw_type *descriptor,
+                                         enum holding holding, const char *call)
+{
+    struct type *type = lane_type(lane, descriptor, call);
+
+    return type && access_holds(lane, type, holding, call) &&
+                   access_may_read_elsewhere(lane, type, call)
+               ? type
+               : NULL;
+}
+
+static struct place place_to_read(struct lane *lane, tw_entity entity, const tw_type *descriptor,
+                                  enum holding holding, const char *call)
+{
+    const struct type *type = readable_type(lane, descriptor, holding, call);
+
+    return type ? locate(lane->store, entity, type) : (struct place){.misused = true};
+}
+
+static bool job_owns(struct lane *lane, const struct type *type, struct place place,
+                     const char *call)
+{
+    const struct view *view = lane->job_view;
+
+    if (access_job_writes(lane, type) && place.column == table_column(view->table, type) &&
+        place.row - view->row < view->batch.count)
+        return true;
+    calls_misuse(&lane->calls, call,
+                 "a parallel job may write \"%s\" only in its own batch, through a mut term",
+                 type->layout.name);
+    return false;
+}
+
+static struct place place_to_write(struct lane *lane, tw_entity entity, const tw_type *descriptor,
+                                   enum holding holding, const char *call)
+{
+    const struct type *type = lane_type(lane, descriptor, call);
+
+    if (!type || !access_holds(lane, type, holding, call) || !access_may_write(lane, type, call))
+        return (struct place){.misused = true};
+
+    const struct place place = locate(lane->store, entity, type);
+    if (place.column && !lane->job_view)
+        place.column->written = lane->store->time;
+    else if (place.column && !job_owns(lane, type, place, call))
+        return (struct place){.misused = true};
+    return place;
+}
+
+static void *value_at(struct lane *lane, struct place place, const tw_type *descriptor)
+{
+    if (place.misused)
+        return lane_scratch(lane, 1, descriptor ? descriptor->bytes : 0);
+    return place.column ? column_at(place.column, place.row) : NULL;
+}
+
+bool tw_has_type(tw_context *tw, tw_entity entity, const tw_type *type)
+{
+    const struct type *known = lane_type(tw->lane, type, "tw_has");
+
+    return known && locate(tw->lane->store, entity, known).column;
+}
+
+static NEVER_INLINE const void *get_with_checks(struct lane *lane, tw_entity entity,
+                                                const tw_type *type)
+{
+    const struct place place = place_to_read(lane, entity, type, HOLDS_VALUE, "tw_get");
+
+    if (!place.misused && !lane->job_view) {
+        lane->readable_descriptor = type;
+        lane->readable_type = lane_type(lane, type, "tw_get");
+    }
+    return value_at(lane, place, type);
+}
+
+const void *tw_get_type(tw_context *tw, tw_entity entity, const tw_type *type)
+{
+    struct lane *lane = tw->lane;
+
+    if (UNLIKELY(type != lane->readable_descriptor))
+        return get_with_checks(lane, entity, type);
+    return store_value(lane->store, entity, lane->readable_type);
+}
+
+void *tw_edit_type(tw_context *tw, tw_entity entity, const tw_type *type)
+{
+    return value_at(tw->lane, place_to_write(tw->lane, entity, type, HOLDS_VALUE, "tw_edit"), type);
+}
+
+/* Hands an owned value that is about to be overwritten to the graveyard. */
+static bool retire(tw_context *tw, const struct type *type, const void *value, const char *call)
+{
+    if (!calls_allow(context_calls(tw), IN_JOB, call))
+        return false;
+    if (monitors_retire_value(&tw->world->changes, type, value))
+        return true;
+    calls_no_memory(context_calls(tw), call);
+    return false;
+}
+
+bool tw_set_type(tw_context *tw, tw_entity entity, const tw_type *type, const void *value)
+{
+    const struct place place = place_to_write(tw->lane, entity, type, HOLDS_VALUE, "tw_set");
+
+    if (!place.column)
+        return false;
+
+    char *target = column_at(place.column, place.row);
+    const bool releases = type_owns_values(place.column->type) && value != target;
+    if (releases && !retire(tw, place.column->type, target, "tw_set"))
+        return false;
+    if (value)
+        memmove(target, value, place.column->size);
+    else
+        column_fill_initial(place.column, place.row, 1);
+    if (releases)
+        monitors_release_values(&tw->world->changes);
+    return true;
+}
+
+/* Three sweeps, so that the loads of each are in flight together. */
+static size_t fetch(const struct store *store, const tw_entity *entities, size_t count,
+                    const struct type *type, char *out, bool *found)
+{
+    const struct entities *known = &store->entities;
+    const size_t size = type->value_size;
+    const char *values[FETCHED_AT_ONCE];
+    size_t total = 0;
+
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(&known->records.items[smaller(entities[i].index, known->records.count)]);
+    for (size_t i = 0; i < count; i++) {
+        values[i] = store_value(store, entities[i], type);
+        __builtin_prefetch(values[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (LIKELY(values[i]))
+            memory_copy_value(out + i * size, values[i], size);
+        else
+            memset(out + i * size, 0, size);
+        total += values[i] != NULL;
+    }
+    for (size_t i = 0; found && i < count; i++)
+        found[i] = values[i] != NULL;
+    return total;
+}
+
+size_t tw_get_many_type(tw_context *tw, const tw_entity *entities, size_t count,
+                        const tw_type *type, void *out, bool *found)
+{
+    const struct type *known = readable_type(tw->lane, type, HOLDS_VALUE, "tw_get_many");
+    size_t total = 0;
+
+    if (!known) {
+        values_fill(out, type ? type->bytes : 0, count, NULL);
+        values_fill((char *)found, found ? sizeof *found : 0, count, NULL);
+        return 0;
+    }
+    for (size_t at = 0; at < count; at += FETCHED_AT_ONCE)
+        total += fetch(tw->lane->store, entities + at, smaller(count - at, FETCHED_AT_ONCE), known,
+                       (char *)out + at * known->value_size, found ? found + at : NULL);
+    return total;
+}
+
+bool tw_enable_type(tw_context *tw, tw_entity entity, const tw_type *type, bool on)
+{
+    static const char call[] = "tw_enable";
+    struct lane *lane = tw->lane;
+    const struct type *known = lane_type(lane, type, call);
+
+    if (known && !(known->flags & TW_ENABLEABLE)) {
+        calls_misuse(&lane->calls, call, "\"%s\" is not registered as TW_ENABLEABLE",
+                     known->layout.name);
+        return false;
+    }
+
+    const struct place place = place_to_write(lane, entity, type, HOLDS_ANYTHING, call);
+    if (place.column)
+        place.column[1].data[place.row] = (char)!on;
+    return place.column != NULL;
+}
+
+bool tw_enabled_type(tw_context *tw, tw_entity entity, const tw_type *type)
+{
+    const struct place place = place_to_read(tw->lane, entity, type, HOLDS_ANYTHING, "tw_enabled");
+
+    return place.column &&
+           !((place.column->type->flags & TW_ENABLEABLE) && place.column[1].data[place.row]);
+}
+
+static struct buffer *buffer_at(struct place place)
+{
+    return place.column ? (void *)column_at(place.column, place.row) : NULL;
+}
+
+const void *tw_buffer_type(tw_context *tw, tw_entity entity, const tw_type *type, size_t *count)
+{
+    return buffer_items(buffer_at(place_to_read(tw->lane, entity, type, HOLDS_BUFFER, "tw_buffer")),
+                        count);
+}
+
+void *tw_edit_buffer_type(tw_context *tw, tw_entity entity, const tw_type *type, size_t *count)
+{
+    return buffer_items(
+        buffer_at(place_to_write(tw->lane, entity, type, HOLDS_BUFFER, "tw_edit_buffer")), count);
+}
+
+static bool retire_buffer(tw_context *tw, const struct type *type, const struct buffer *buffer)
+{
+    if (tw->lane->job_view)
+        return array_push(&tw->lane->retired, (struct retired_buffer){type, *buffer});
+    return monitors_retire_value(&tw->world->changes, type, buffer);
+}
+
+/* Sets the length, and copies `items`, if given, to the new end. They may be the buffer's own, and
+ * an observer or a monitor may be showing the old block, so that is retired and not freed. */
+static bool resize(tw_context *tw, struct place place, size_t count, const void *items,
+                   const char *call)
+{
+    const struct type *type = place.column->type;
+    const size_t size = type->layout.bytes;
+    struct buffer *buffer = buffer_at(place);
+    const struct buffer old = *buffer;
+    const bool moves = count > old.capacity;
+
+    if (moves) {
+        struct buffer grown = {0};
+
+        if (count > UINT32_MAX ||
+            !buffer_resize(&grown, type,
+                           smaller(larger(count, (size_t)old.capacity * 2), UINT32_MAX)) ||
+            (old.items && !retire_buffer(tw, type, &old))) {
+            memory_free(grown.items);
+            calls_no_memory(context_calls(tw), call);
+            return false;
+        }
+        if (old.count)
+            memcpy(grown.items, old.items, old.count * size);
+        grown.count = old.count;
+        *buffer = grown;
+    }
+    buffer_resize(buffer, type, count); /* has room */
+    if (items && count > old.count)
+        memcpy((char *)buffer->items + old.count * size, items, (count - old.count) * size);
+    if (moves && !tw->lane->job_view)
+        monitors_release_values(&tw->world->changes);
+    return true;
+}
+
+bool tw_resize_buffer_type(tw_context *tw, tw_entity entity, const tw_type *type, size_t count)
+{
+    const struct place place =
+        place_to_write(tw->lane, entity, type, HOLDS_BUFFER, "tw_resize_buffer");
+
+    return place.column && resize(tw, place, count, NULL, "tw_resize_buffer");
+}
+
+bool tw_append_type(tw_context *tw, tw_entity entity, const tw_type *type, const void *items,
+                    size_t count)
+{
+    const struct place place = place_to_write(tw->lane, entity, type, HOLDS_BUFFER, "tw_append");
+
+    return place.column &&
+           resize(tw, place, buffer_at(place)->count + smaller(count, (size_t)UINT32_MAX + 1),
+                  items, "tw_append");
+}
+
+const tw_archetype *tw_archetype_of(tw_context *tw, tw_entity entity)
+{
+    const struct store *store = tw->lane->store;
+    const entity_record record = entities_find(&store->entities, entity);
+
+    return record ? table_archetype(store_table_of(store, record)) : NULL;
+}
