@@ -75,6 +75,10 @@ struct changes_mark {
 struct changes_mark changes_mark(struct changes *changes);
 void changes_roll_back(struct changes *changes, struct changes_mark mark);
 
+/* Appends the entities that were spawned since a mark, in order. False without memory. */
+bool changes_spawned_since(const struct changes *changes, struct changes_mark mark,
+                           entity_array *spawned);
+
 /* For when a plugin's code is about to go: forgets the addresses of its text. */
 void changes_forget_sites(struct changes *changes);
 

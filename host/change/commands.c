@@ -5,7 +5,7 @@ static bool goes_on(const struct commands *commands, const struct run *last, con
     if (last->sealed || run_is_whole(last) || last->operation != next->operation ||
         last->type != next->type || last->table != next->table || last->author != next->author ||
         last->site != next->site || last->has_values != next->has_values ||
-        last->cause != next->cause)
+        last->cause != next->cause || last->switching != next->switching)
         return false;
     if (last->operation == OP_SPAWN)
         return true;

@@ -5,6 +5,8 @@
 
 enum operation { OP_SPAWN = 1, OP_DESTROY, OP_ADD, OP_REMOVE, OP_PARENT };
 
+enum switching { SWITCH_KEPT, SWITCH_ON, SWITCH_OFF };
+
 struct run {
     enum operation operation;
     tw_cause cause;    /* of a destroy */
@@ -17,7 +19,8 @@ struct run {
     const char *site;
     size_t first; /* its first handle in `entities`; for a spawn, its first staged row */
     size_t count;
-    size_t values; /* where its values start; those of OP_PARENT are the parents */
+    size_t values;            /* where its values start; those of OP_PARENT are the parents */
+    enum switching switching; /* what an add by handle does to an enableable type's switch */
     bool has_values;
     bool sealed; /* a mark follows it, so it takes no more commands */
     /* Scratch of a submission. */

@@ -125,6 +125,30 @@ struct changes_mark changes_mark(struct changes *changes)
     return (struct changes_mark){changes->commands->runs.count};
 }
 
+static tw_entity staged_entity(const struct table *home, size_t row)
+{
+    const struct table *staging = home->staging;
+    size_t first = staged_count(home) - staging->count;
+
+    for (; row < first; first -= staging->count)
+        staging = staging->earlier_staging;
+    return staging->entities[row - first];
+}
+
+bool changes_spawned_since(const struct changes *changes, struct changes_mark mark,
+                           entity_array *spawned)
+{
+    for (size_t r = mark.runs; r < changes->commands->runs.count; r++) {
+        const struct run *run = &changes->commands->runs.items[r];
+
+        for (size_t i = 0; run->operation == OP_SPAWN && i < run->count; i++) {
+            if (!array_push(spawned, staged_entity(run->table, run->first + i)))
+                return false;
+        }
+    }
+    return true;
+}
+
 static void unspawn_last(struct changes *changes, struct table *home)
 {
     struct store *store = changes->store;

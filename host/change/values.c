@@ -124,6 +124,25 @@ static bool write_each(struct changes *changes, const struct run *run, const cha
     return wrote;
 }
 
+static bool write_switches(struct changes *changes, const struct run *run)
+{
+    const struct store *store = changes->store;
+    bool wrote = false;
+
+    for (size_t i = 0; i < run->count; i++) {
+        const tw_entity entity = changes->commands->entities.items[run->first + i];
+        const entity_record record = entities_find(&store->entities, entity);
+        struct column *column = table_column(store_table_of(store, record), run->type);
+
+        if (column) {
+            *column_at(column + 1, record_row(record)) = (char)(run->switching == SWITCH_OFF);
+            column->written = store->time;
+            wrote = true;
+        }
+    }
+    return wrote;
+}
+
 bool pass_write_values(struct changes *changes)
 {
     const struct commands *commands = changes->commands;
@@ -132,6 +151,8 @@ bool pass_write_values(struct changes *changes)
 
     for (const struct run *run = commands->runs.items;
          run < commands->runs.items + commands->runs.count; run++) {
+        if (run->switching != SWITCH_KEPT)
+            wrote |= write_switches(changes, run);
         if (run->operation != OP_ADD || !run->has_values || !run->count)
             continue;
 

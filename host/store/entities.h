@@ -23,6 +23,8 @@ enum {
 /* Only while a pass is planned: the row bits hold the number of its change. */
 #define RECORD_CHANGING ((entity_record)2 << ROW_BITS)
 
+typedef ARRAY(tw_entity) entity_array;
+
 /* Free handles with one generation, whose indices fall by one from `first`. */
 struct free_run {
     tw_entity first;

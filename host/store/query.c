@@ -91,11 +91,6 @@ static bool reserve_match(tw_query *query, struct table *table)
            array_reserve(&query->tables, query->match_count + 1);
 }
 
-static int in_fixed_order(const void *a, const void *b)
-{
-    return table_compare(*(struct table *const *)a, *(struct table *const *)b);
-}
-
 static bool join_tables(tw_query *query)
 {
     for (size_t i = 0; i < query->store->tables.count; i++) {
@@ -111,7 +106,7 @@ static bool join_tables(tw_query *query)
             array_put(&query->tables, table);
     }
     if (query->tables.count > 1)
-        qsort(query->tables.items, query->tables.count, sizeof(struct table *), in_fixed_order);
+        tables_sort(query->tables.items, query->tables.count);
     return true;
 }
 

@@ -39,11 +39,6 @@ static void save_staged_rows(struct saver *saver, const struct table *home)
     }
 }
 
-static int in_fixed_order(const void *a, const void *b)
-{
-    return table_compare(*(struct table *const *)a, *(struct table *const *)b);
-}
-
 static void save_singletons(struct saver *saver)
 {
     const struct types *types = &saver->store->types;
@@ -65,7 +60,7 @@ void save_store(struct saver *saver)
         return;
     }
     if (saver->purpose == FOR_FILE)
-        qsort(saver->tables.items, saver->tables.count, sizeof(struct table *), in_fixed_order);
+        tables_sort(saver->tables.items, saver->tables.count);
     write_number(&saver->out, store->time);
     save_handles(saver);
     save_singletons(saver);

@@ -274,6 +274,16 @@ bool store_reshape(struct store *store)
     return true;
 }
 
+struct table **store_sorted_tables(const struct store *store)
+{
+    struct table **tables =
+        memory_duplicate(store->tables.items, store->tables.count * sizeof(struct table *));
+
+    if (tables)
+        tables_sort(tables, store->tables.count);
+    return tables;
+}
+
 size_t store_alive_count(const struct store *store)
 {
     size_t count = 0;
@@ -300,10 +310,8 @@ void store_compact(struct store *store)
 
 static struct type *add_builtin_tag(struct store *store, const char *name)
 {
-    const tw_type layout = {.size = sizeof layout, .alignment = 1, .name = name};
     struct error error;
-    struct type *type =
-        types_register(&store->types, &(tw_component_desc){.type = &layout}, NULL, NULL, &error);
+    struct type *type = types_introduce_tag(&store->types, name, &error);
 
     if (type)
         type->builtin = true;

@@ -111,5 +111,8 @@ void store_reopen_types(struct store *store);
  * no rows, to them. False without memory. */
 bool store_reshape(struct store *store);
 
+/* A copy of `tables` in the fixed order, for memory_free. Null without memory. */
+struct table **store_sorted_tables(const struct store *store);
+
 size_t store_alive_count(const struct store *store);
 void store_compact(struct store *store);

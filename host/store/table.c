@@ -1,5 +1,7 @@
 #include "store/table.h"
 
+#include <stdlib.h>
+
 static struct table *allocate(size_t column_count)
 {
     struct table *table = memory_zeroed(1, sizeof *table + column_count * sizeof(struct column));
@@ -106,6 +108,17 @@ int table_compare(const struct table *a, const struct table *b)
             return strcmp(a->columns[i].type->layout.name, b->columns[i].type->layout.name);
     }
     return (a->column_count > b->column_count) - (a->column_count < b->column_count);
+}
+
+static int in_fixed_order(const void *a, const void *b)
+{
+    return table_compare(*(struct table *const *)a, *(struct table *const *)b);
+}
+
+void tables_sort(struct table **tables, size_t count)
+{
+    if (count > 1)
+        qsort(tables, count, sizeof(struct table *), in_fixed_order);
 }
 
 /* Moves the first `count` values to a block for `capacity`. */

@@ -79,6 +79,22 @@ static inline char *column_at(const struct column *column, size_t row)
     return column->data + row * column->size;
 }
 
+/* A row's values and their number: the items of a buffer, and otherwise one, null for a tag. */
+static inline const char *column_items(const struct column *column, size_t row, size_t *count)
+{
+    const char *value = column->size ? column_at(column, row) : NULL;
+    const struct buffer *buffer = column->type->flags & TW_BUFFER ? (const void *)value : NULL;
+
+    *count = buffer ? buffer->count : 1;
+    return buffer ? buffer->items : value;
+}
+
+/* For a type's own column, not that of its switches. */
+static inline bool column_is_off(const struct column *column, size_t row)
+{
+    return (column->type->flags & TW_ENABLEABLE) && *column_at(column + 1, row);
+}
+
 static inline const tw_archetype *table_archetype(const struct table *table)
 {
     return table ? (const tw_archetype *)table->home : NULL;
@@ -101,6 +117,7 @@ bool table_reshape(struct table *table);
 
 /* The fixed order of tables, which depends on their types' names alone. */
 int table_compare(const struct table *a, const struct table *b);
+void tables_sort(struct table **tables, size_t count);
 
 bool table_grow(struct table *table, size_t rows);
 static inline bool table_reserve(struct table *table, size_t rows)

@@ -199,6 +199,13 @@ struct type *types_register(struct types *types, const tw_component_desc *desc,
     return type;
 }
 
+struct type *types_introduce_tag(struct types *types, const char *name, struct error *error)
+{
+    const tw_type layout = {.size = sizeof layout, .alignment = 1, .name = name};
+
+    return types_register(types, &(tw_component_desc){.type = &layout}, NULL, NULL, error);
+}
+
 tw_status types_suggest(const struct types *types, const char *name, struct error *error)
 {
     struct suggestion suggestion = {.word = name};

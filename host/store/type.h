@@ -46,6 +46,9 @@ struct types {
 struct type *types_register(struct types *types, const tw_component_desc *desc,
                             struct author *registrant, tw_context *context, struct error *error);
 
+/* Adds or finds a tag that no plugin need know, as scenes may. Null with the reason in `error`. */
+struct type *types_introduce_tag(struct types *types, const char *name, struct error *error);
+
 static inline struct type *types_find(const struct types *types, const char *name)
 {
     return map_get_text(&types->by_name, name);

@@ -1,8 +1,31 @@
-/* The scenes that a world has loaded, and the prefabs that they put in force. */
+/* Loading scenes into a world, whole or not at all, and unloading them. */
 #pragma once
-#include "world/world.h"
+#include "world/scene_list.h"
+#include "world/scene_plan.h"
 
-#include <tickwell/scenes.h>
+/* A file, or text that stands for one, with the function of a higher layer that can read it. */
+struct scene_source {
+    const char *name;
+    const char *text; /* null for a file */
+    size_t size;
+    /* Reads it and calls scenes_spawn. An error starts with the name. */
+    tw_status (*spawn)(tw_context *tw, const struct scene_source *source, struct error *error);
+};
+
+/* Do the work of the SDK's `call`. */
+tw_status scenes_load(tw_context *tw, const char *call, const struct scene_source *source,
+                      tw_scene *scene);
+tw_status scenes_add_start(tw_context *tw, const char *call, const struct scene_source *source);
+
+/* Adds a plan's entities and prefabs to the scene that is being loaded. */
+tw_status scenes_spawn(tw_context *tw, struct scene_plan *plan, struct error *error);
+
+/* Never null. */
+const struct scene_list *scenes_of(const tw_world *world);
+bool scenes_skip_unknown(const tw_world *world);
+
+/* True where scenes, prefabs and clones may queue their changes; otherwise reports the misuse. */
+bool scenes_allow(tw_context *tw, const char *call);
 
 /* Loads the files of tw_add_start_scene, in order, without submitting. Called once the queries are
  * resolved. A bad file is logged, and fails the run. */

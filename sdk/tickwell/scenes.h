@@ -83,8 +83,8 @@ TW_API tw_entity tw_clone_entity(tw_context *tw, tw_entity original, const char 
 typedef bool tw_write_fn(void *data, const char *bytes, size_t size);
 
 /* Streams the entities that queries see, the global entity and the prefabs in force as a scene that
- * loads again to the same values. Transient components are left out. Not from an observer or a
- * parallel job. TW_FAILED if `write` refuses; the run goes on. */
+ * loads again to the same values. Transient components are left out. Not in a parallel
+ * job. TW_FAILED if `write` refuses; the run goes on. */
 TW_API tw_status tw_write_scene(tw_context *tw, tw_write_fn *write, void *data);
 
 /* The same to a file, which is written whole or not at all. */
