@@ -58,14 +58,6 @@ bool load_handles(struct loader *loader, struct incoming_store *incoming)
     return reader_ok(in);
 }
 
-static tw_entity handle_at(const char *handles, size_t i)
-{
-    tw_entity entity;
-
-    memcpy(&entity, handles + i * sizeof entity, sizeof entity);
-    return entity;
-}
-
 static bool enrol(struct reader *in, struct incoming_store *incoming, tw_entity entity,
                   uint32_t limit, uint32_t marks)
 {

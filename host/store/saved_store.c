@@ -202,6 +202,7 @@ static bool load_rows(struct loader *loader, struct incoming_store *incoming, ui
     struct saved_archetype archetype;
 
     incoming->row_count += count;
+    incoming->staged_count += rows.staged ? count : 0;
     if (!load_archetype(loader, &archetype))
         return false;
     rows.handles = read_bytes(&loader->in, count, sizeof(tw_entity));
@@ -313,7 +314,7 @@ void place_store(struct store *store, struct incoming_store *incoming)
 
 void incoming_store_end(struct incoming_store *incoming)
 {
-    incoming->row_count = incoming->freed_count = 0;
+    incoming->row_count = incoming->staged_count = incoming->freed_count = 0;
     incoming->singletons.count = incoming->rows.count = incoming->columns.count = 0;
     incoming->hierarchy.by_index.count = incoming->hierarchy.child_count = 0;
     map_clear(&incoming->totals);

@@ -30,6 +30,7 @@ struct incoming_store {
     size_t packed_count;
     const char *packed;
     size_t row_count;
+    size_t staged_count;
     size_t freed_count;
     ARRAY(const struct type *) singletons; /* that the saved world knew */
     ARRAY(struct incoming_rows) rows;
@@ -41,6 +42,15 @@ struct incoming_store {
     /* While a file is read, by index: the generation and what is known of the entity. */
     ARRAY(uint32_t) census;
 };
+
+/* One of the handles in a stream, which are not aligned. */
+static inline tw_entity handle_at(const char *handles, size_t i)
+{
+    tw_entity entity;
+
+    memcpy(&entity, handles + i * sizeof entity, sizeof entity);
+    return entity;
+}
 
 void save_store(struct saver *saver);
 

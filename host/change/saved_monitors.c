@@ -1,0 +1,286 @@
+/* A monitor shows values that a row or the graveyard owns. A restored one gets values of its own,
+ * which the graveyard then holds, so nothing else in the graveyard is saved but what a reload
+ * carries. */
+#include "change/saved_changes.h"
+
+static const char *plugin_of(const struct monitor *monitor)
+{
+    return monitor->observer->subscription.callback.author->plugin;
+}
+
+static bool is_named(const struct monitor *monitor, const char *plugin, const char *scope)
+{
+    return !monitor->observer->subscription.disposed && strcmp(plugin_of(monitor), plugin) == 0 &&
+           strcmp(monitor->observer->scope->text, scope) == 0;
+}
+
+static void save_optional_archetype(struct saver *saver, const struct table *table)
+{
+    write_number(&saver->out, table != NULL);
+    if (table)
+        save_archetype(saver, table);
+}
+
+static void save_episode(struct saver *saver, struct monitor *monitor, size_t index)
+{
+    const struct episode *episode = &monitor->kept.list.items[index];
+    struct writer *out = &saver->out;
+    struct view view = {0};
+    size_t kept = 0;
+
+    monitor_show(monitor, index, &view);
+    write_number(out, episode->count);
+    write_number(out, episode->event == TW_ADDED);
+    write_number(out, episode->cause);
+    save_optional_archetype(saver, episode->before);
+    save_optional_archetype(saver, episode->after);
+    write_bytes(out, view.batch.entities, episode->count * sizeof(tw_entity));
+    for (uint32_t i = 0; i < view.table->column_count; i++)
+        kept += view.columns[i].data != NULL;
+    write_number(out, kept);
+    for (uint32_t i = 0; i < view.table->column_count; i++) {
+        if (!view.columns[i].data)
+            continue;
+        save_type(saver, view.columns[i].type);
+        save_values(saver, view.columns[i].type, view.columns[i].data, episode->count);
+    }
+}
+
+static void save_carried_graves(struct saver *saver, const struct graveyard *graveyard)
+{
+    for (size_t i = 0; i < graveyard->graves.count; i++) {
+        const struct grave *grave = &graveyard->graves.items[i];
+
+        if (!type_is_carried(grave->type))
+            continue;
+        write_number(&saver->out, true);
+        save_type(saver, grave->type);
+        save_values(saver, grave->type, graveyard->values.items + grave->offset, 1);
+    }
+    write_number(&saver->out, false);
+}
+
+void save_monitors(struct saver *saver, const struct changes *changes)
+{
+    for (size_t i = 0; i < changes->monitors.count; i++) {
+        struct monitor *monitor = changes->monitors.items[i];
+
+        if (monitor->observer->subscription.disposed || monitor->observer->awaits_existing)
+            continue;
+        write_text(&saver->out, plugin_of(monitor));
+        write_text(&saver->out, monitor->observer->scope->text);
+        for (size_t e = 0; e < monitor->kept.list.count; e++) {
+            if (monitor->kept.list.items[e].count)
+                save_episode(saver, monitor, e);
+        }
+        write_number(&saver->out, 0);
+    }
+    write_text(&saver->out, NULL);
+    if (saver->purpose == FOR_RELOAD)
+        save_carried_graves(saver, &changes->graveyard);
+}
+
+static bool is_matched(const struct saved_changes *saved, const struct monitor *monitor)
+{
+    for (size_t i = 0; i < saved->matched.count; i++) {
+        if (saved->matched.items[i] == monitor)
+            return true;
+    }
+    return false;
+}
+
+/* Both lists are in order of subscription, so a plugin's monitors of one scope pair off in turn. */
+static struct monitor *find_monitor(const struct saved_changes *saved,
+                                    const struct changes *changes, const char *plugin,
+                                    const char *scope)
+{
+    for (size_t i = 0; i < changes->monitors.count; i++) {
+        struct monitor *monitor = changes->monitors.items[i];
+        if (is_named(monitor, plugin, scope) && !is_matched(saved, monitor))
+            return monitor;
+    }
+    return NULL;
+}
+
+static bool load_optional_archetype(struct loader *loader, struct table **table)
+{
+    struct saved_archetype archetype;
+
+    if (read_flag(&loader->in) && load_archetype(loader, &archetype))
+        *table = loader_table(loader, &archetype);
+    return reader_ok(&loader->in);
+}
+
+static void count_graves(struct saved_changes *saved, const struct incoming *values)
+{
+    saved->grave_count += values->count;
+    saved->grave_room += values->count * graveyard_room(values->type);
+}
+
+static bool load_shown_values(struct loader *loader, struct saved_changes *saved,
+                              struct incoming_episode *incoming)
+{
+    const struct table *shown = episode_table(&incoming->episode);
+    const size_t count = read_at_most(&loader->in, MAX_TERMS, "a number of columns");
+
+    incoming->first_column = saved->columns.count;
+    for (size_t i = 0; i < count; i++) {
+        struct saved_type *type = load_type(loader);
+        const struct column *column = type && type->type ? table_column(shown, type->type) : NULL;
+        const bool wanted = incoming->monitor && column && monitor_keeps(incoming->monitor, column);
+        struct incoming values;
+
+        if (!type || !load_values(loader, type, incoming->episode.count, wanted, &values))
+            return false;
+        if (wanted && !array_push(&saved->columns, values))
+            return reader_no_memory(&loader->in);
+        if (values.built)
+            count_graves(saved, &values);
+    }
+    incoming->column_count = saved->columns.count - incoming->first_column;
+    return reader_ok(&loader->in);
+}
+
+static bool load_episode(struct loader *loader, struct saved_changes *saved,
+                         struct incoming_episode *incoming)
+{
+    struct episode *episode = &incoming->episode;
+    struct reader *in = &loader->in;
+
+    episode->event = read_flag(in) ? TW_ADDED : TW_REMOVED;
+    episode->cause = (tw_cause)read_at_most(in, TW_CAUSE_EXISTING, "a cause");
+    if (!load_optional_archetype(loader, &episode->before) ||
+        !load_optional_archetype(loader, &episode->after))
+        return false;
+    incoming->handles = read_bytes(in, episode->count, sizeof(tw_entity));
+    if (!incoming->handles || !episode_table(episode))
+        return reader_damaged(in, "a transition has no archetype");
+    for (size_t i = 0; loader->purpose == FOR_FILE && i < episode->count; i++) {
+        if (tw_is_null(handle_at(incoming->handles, i)))
+            return reader_damaged(in, "a transition has no entity");
+    }
+    /* A dropped component can take an archetype out of the scope. */
+    if (incoming->monitor &&
+        !query_matches(incoming->monitor->observer->scope, episode_table(episode)))
+        incoming->monitor = NULL;
+    return load_shown_values(loader, saved, incoming);
+}
+
+/* Returns how many transitions there are. A null monitor skips them. */
+static size_t load_episodes(struct loader *loader, struct saved_changes *saved,
+                            struct monitor *monitor)
+{
+    struct reader *in = &loader->in;
+    size_t transitions = 0;
+    size_t episodes = 0;
+    size_t bytes = 0;
+
+    for (size_t count = 0; (count = read_at_most(in, MAX_ENTITIES, "a number of transitions"));) {
+        struct incoming_episode incoming = {.monitor = monitor, .episode.count = (uint32_t)count};
+
+        transitions += count;
+        if (!load_episode(loader, saved, &incoming) || !incoming.monitor)
+            continue;
+
+        const struct table *shown = episode_table(&incoming.episode);
+        bytes += monitor_room(monitor, shown, count);
+        episodes++;
+        if (!array_push(&saved->episodes, incoming) ||
+            !array_reserve(&monitor->columns, shown->column_count) ||
+            !array_reserve(&monitor->kept.list, episodes) ||
+            !array_reserve(&monitor->kept.blocks, bytes))
+            reader_no_memory(in);
+    }
+    return transitions;
+}
+
+static bool load_carried_graves(struct loader *loader, struct saved_changes *saved)
+{
+    while (read_flag(&loader->in)) {
+        struct saved_type *type = load_type(loader);
+        struct incoming value;
+
+        if (!type || (!type->type && !loader_drop_type(loader, type)) ||
+            !load_values(loader, type, 1, true, &value))
+            return false;
+        if (!array_push(&saved->graves, value))
+            return reader_no_memory(&loader->in);
+        count_graves(saved, &value);
+    }
+    return reader_ok(&loader->in);
+}
+
+bool load_monitors(struct loader *loader, struct saved_changes *saved, struct changes *changes)
+{
+    struct reader *in = &loader->in;
+
+    for (const char *plugin = read_optional_text(in); plugin; plugin = read_optional_text(in)) {
+        const char *scope = read_text(in);
+        struct monitor *monitor = find_monitor(saved, changes, plugin, scope);
+
+        if (monitor && !array_push(&saved->matched, monitor))
+            return reader_no_memory(in);
+        /* Subscriptions are not saved, so within one run a monitor may well have gone. */
+        if (load_episodes(loader, saved, monitor) && !monitor && loader->purpose != FOR_MEMORY)
+            loader_drop(loader, "the transitions of \"%s\" (plugin \"%s\" has no such monitor)",
+                        scope, plugin);
+    }
+    if (!reader_ok(in) || (loader->purpose == FOR_RELOAD && !load_carried_graves(loader, saved)))
+        return false;
+    return graveyard_reserve(&changes->graveyard, saved->grave_count, saved->grave_room) ||
+           reader_no_memory(in);
+}
+
+void discard_transitions(struct changes *changes, bool spare_carried)
+{
+    struct graveyard *graveyard = &changes->graveyard;
+
+    for (size_t i = 0; i < changes->monitors.count; i++)
+        monitor_clear(changes->monitors.items[i]);
+    graveyard->releasing = true;
+    for (size_t i = 0; i < graveyard->graves.count; i++) {
+        const struct grave *grave = &graveyard->graves.items[i];
+        values_release(grave->type, graveyard->values.items + grave->offset, 1, spare_carried,
+                       changes->calls);
+    }
+    graveyard->releasing = false;
+    graveyard->graves.count = graveyard->values.count = 0;
+}
+
+static void place_episode(struct changes *changes, const struct saved_changes *saved,
+                          const struct incoming_episode *incoming)
+{
+    const struct table *shown = episode_table(&incoming->episode);
+    const size_t count = incoming->episode.count;
+    const struct column *columns = monitor_open(incoming->monitor, incoming->episode, incoming->handles);
+
+    for (uint32_t i = 0; i < shown->column_count; i++) {
+        if (columns[i].data)
+            column_fill_initial(&columns[i], 0, count);
+    }
+    for (size_t i = 0; i < incoming->column_count; i++) {
+        const struct incoming *values = &saved->columns.items[incoming->first_column + i];
+        const struct column *column = columns + (table_column(shown, values->type) - shown->columns);
+
+        incoming_place(values, column->data);
+        for (size_t row = 0; values->built && row < count; row++)
+            graveyard_put(&changes->graveyard, values->type, column_at(column, row),
+                          changes->pass.number);
+    }
+}
+
+void place_monitors(struct changes *changes, const struct saved_changes *saved)
+{
+    for (size_t i = 0; i < saved->graves.count; i++)
+        graveyard_put(&changes->graveyard, saved->graves.items[i].type,
+                      saved->graves.items[i].bytes, changes->pass.number);
+    for (size_t i = 0; i < saved->episodes.count; i++)
+        place_episode(changes, saved, &saved->episodes.items[i]);
+    for (size_t i = 0; i < changes->monitors.count; i++) {
+        struct observer *observer = changes->monitors.items[i]->observer;
+
+        changes->awaiting_existing -= observer->awaits_existing;
+        observer->awaits_existing = !is_matched(saved, observer->monitor);
+        changes->awaiting_existing += observer->awaits_existing;
+    }
+}

@@ -1,0 +1,12 @@
+/* What surrounds a portable snapshot's contents, the same in every version of the format. */
+#pragma once
+#include "base/stream.h"
+
+enum { ENVELOPE_HEAD = 20, ENVELOPE_TAIL = 8 };
+
+/* Call the first on an empty stream, and the second after the contents. */
+void envelope_open(struct writer *writer);
+void envelope_seal(struct writer *writer);
+
+/* TW_BAD_INPUT if the bytes are no snapshot, or are cut short, damaged or newer. */
+tw_status envelope_check(const char *bytes, size_t size, struct error *error);
