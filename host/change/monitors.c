@@ -32,7 +32,7 @@ void monitor_free(struct changes *changes, struct monitor *monitor)
     memory_free(monitor);
 }
 
-static bool keeps(const struct monitor *monitor, const struct column *column)
+bool monitor_keeps(const struct monitor *monitor, const struct column *column)
 {
     return column->size && !column->is_switch &&
            query_terms_of(monitor->observer->scope, column->type);
@@ -43,11 +43,6 @@ static size_t part_size(size_t rows, size_t size)
     return round_up(rows * size, CACHE_LINE);
 }
 
-static struct table *shown_by(const struct episode *episode)
-{
-    return episode->event == TW_REMOVED ? episode->before : episode->after;
-}
-
 static tw_entity *entities_of(const struct monitor *monitor, const struct episode *episode)
 {
     return (void *)(monitor->kept.blocks.items + episode->block);
@@ -56,14 +51,14 @@ static tw_entity *entities_of(const struct monitor *monitor, const struct episod
 /* Points the monitor's columns at the parts of an episode's block; returns where that ends. */
 static size_t lay_out(struct monitor *monitor, const struct episode *episode)
 {
-    const struct table *shown = shown_by(episode);
+    const struct table *shown = episode_table(episode);
     size_t at = episode->block + part_size(episode->capacity, sizeof(tw_entity));
 
     for (uint32_t i = 0; i < shown->column_count; i++) {
         struct column *column = &monitor->columns.items[i];
 
         *column = shown->columns[i];
-        column->data = keeps(monitor, column) ? monitor->kept.blocks.items + at : NULL;
+        column->data = monitor_keeps(monitor, column) ? monitor->kept.blocks.items + at : NULL;
         at += column->data ? part_size(episode->capacity, column->size) : 0;
     }
     return at;
@@ -75,7 +70,7 @@ void monitor_show(struct monitor *monitor, size_t index, struct view *view)
 
     lay_out(monitor, episode);
     view->query = monitor->observer->scope;
-    view->table = shown_by(episode);
+    view->table = episode_table(episode);
     view->columns = monitor->columns.items;
     view->row = 0;
     view->batch.entities = entities_of(monitor, episode);
@@ -125,7 +120,7 @@ static uint32_t squeeze(char *values, size_t size, const tw_entity *entities, ui
 static size_t repack(struct monitor *monitor, struct episode *episode, size_t at)
 {
     const struct column *const columns = monitor->columns.items;
-    const uint32_t column_count = shown_by(episode)->column_count;
+    const uint32_t column_count = episode_table(episode)->column_count;
     tw_entity *entities = entities_of(monitor, episode);
     char *blocks = monitor->kept.blocks.items;
 
@@ -173,6 +168,17 @@ static bool cancel(struct monitor *monitor)
     return true;
 }
 
+size_t monitor_room(const struct monitor *monitor, const struct table *shown, size_t count)
+{
+    size_t room = part_size(count, sizeof(tw_entity));
+
+    for (uint32_t i = 0; i < shown->column_count; i++) {
+        if (monitor_keeps(monitor, &shown->columns[i]))
+            room += part_size(count, shown->columns[i].size);
+    }
+    return room;
+}
+
 bool monitor_reserve(struct monitor *monitor, const struct table *shown, size_t count)
 {
     const uint64_t pass = monitor->observer->changes->pass.number;
@@ -185,13 +191,30 @@ bool monitor_reserve(struct monitor *monitor, const struct table *shown, size_t 
         monitor->reserved_episodes = monitor->reserved_bytes = 0;
     }
     monitor->reserved_episodes++;
-    monitor->reserved_bytes += part_size(count, sizeof(tw_entity));
-    for (uint32_t i = 0; i < shown->column_count; i++)
-        monitor->reserved_bytes +=
-            keeps(monitor, &shown->columns[i]) ? part_size(count, shown->columns[i].size) : 0;
+    monitor->reserved_bytes += monitor_room(monitor, shown, count);
     return array_reserve_more(&monitor->kept.list, monitor->reserved_episodes) &&
            array_reserve_more(&monitor->kept.blocks, monitor->reserved_bytes) &&
            array_reserve(&monitor->columns, shown->column_count);
+}
+
+const struct column *monitor_open(struct monitor *monitor, struct episode episode,
+                                  const void *handles)
+{
+    episode.capacity = episode.count;
+    episode.block = monitor->kept.blocks.count;
+    monitor->may_cancel |= episode.event == TW_REMOVED && monitor->has_enters;
+    monitor->has_enters |= episode.event == TW_ADDED;
+    monitor->rows += episode.count;
+    monitor->kept.blocks.count = lay_out(monitor, &episode);
+    array_put(&monitor->kept.list, episode);
+    memcpy(entities_of(monitor, &episode), handles, episode.count * sizeof(tw_entity));
+    for (uint32_t i = 0; i < episode_table(&episode)->column_count; i++) {
+        const struct column *column = &monitor->columns.items[i];
+
+        if (column->data && type_owns_values(column->type) && monitor->oldest_pass == UINT64_MAX)
+            monitor->oldest_pass = monitor->observer->changes->pass.number;
+    }
+    return monitor->columns.items;
 }
 
 void monitor_keep(struct monitor *monitor, tw_lifecycle event, const struct view *view)
@@ -202,27 +225,16 @@ void monitor_keep(struct monitor *monitor, tw_lifecycle event, const struct view
         .before = archetype_table(view->batch.before),
         .after = archetype_table(view->batch.after),
         .count = (uint32_t)view->batch.count,
-        .capacity = (uint32_t)view->batch.count,
-        .block = monitor->kept.blocks.count,
     };
+    const size_t start = monitor->kept.blocks.count;
+    const struct column *columns = monitor_open(monitor, episode, view->batch.entities);
 
-    monitor->may_cancel |= event == TW_REMOVED && monitor->has_enters;
-    monitor->has_enters |= event == TW_ADDED;
-    monitor->rows += episode.count;
-    monitor->kept.blocks.count = lay_out(monitor, &episode);
-    monitor->reserved_bytes -= monitor->kept.blocks.count - episode.block;
+    monitor->reserved_bytes -= monitor->kept.blocks.count - start;
     monitor->reserved_episodes--;
-    array_put(&monitor->kept.list, episode);
-    memcpy(entities_of(monitor, &episode), view->batch.entities, episode.count * sizeof(tw_entity));
     for (uint32_t i = 0; i < view->table->column_count; i++) {
-        const struct column *column = &monitor->columns.items[i];
-
-        if (!column->data)
-            continue;
-        memcpy(column->data, column_at(&view->columns[i], view->row),
-               (size_t)episode.count * column->size);
-        if (type_owns_values(column->type) && monitor->oldest_pass == UINT64_MAX)
-            monitor->oldest_pass = monitor->observer->changes->pass.number;
+        if (columns[i].data)
+            memcpy(columns[i].data, column_at(&view->columns[i], view->row),
+                   (size_t)episode.count * columns[i].size);
     }
 }
 

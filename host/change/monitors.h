@@ -14,6 +14,12 @@ struct episode {
     size_t block;      /* where it starts in `blocks` */
 };
 
+/* The archetype whose values an episode shows. */
+static inline struct table *episode_table(const struct episode *episode)
+{
+    return episode->event == TW_REMOVED ? episode->before : episode->after;
+}
+
 struct episodes {
     ARRAY(struct episode) list; /* oldest first */
     byte_array blocks;
@@ -41,6 +47,15 @@ extern const struct subscription_kind monitor_kind;
 /* Gives an observer that is not yet added a monitor. False without memory. */
 bool monitor_attach(struct changes *changes, struct observer *observer);
 void monitor_free(struct changes *changes, struct monitor *monitor);
+
+/* Whether it keeps a column's values, and the bytes that it needs for `count` rows of `shown`. */
+bool monitor_keeps(const struct monitor *monitor, const struct column *column);
+size_t monitor_room(const struct monitor *monitor, const struct table *shown, size_t count);
+
+/* Adds an episode in reserved room. The caller fills those of the returned columns that have data.
+ */
+const struct column *monitor_open(struct monitor *monitor, struct episode episode,
+                                  const void *handles);
 
 /* Makes room for a batch of `count` rows of `shown`, on top of what this pass has asked for. */
 bool monitor_reserve(struct monitor *monitor, const struct table *shown, size_t count);

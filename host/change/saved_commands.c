@@ -38,7 +38,8 @@ static void save_run(struct saver *saver, const struct commands *commands, const
         save_archetype(saver, run->table);
         return;
     }
-    write_bytes(out, run_is_whole(run) ? run->table->entities : commands->entities.items + run->first,
+    write_bytes(out,
+                run_is_whole(run) ? run->table->entities : commands->entities.items + run->first,
                 run->count * sizeof(tw_entity));
     if (run->operation == OP_DESTROY) {
         write_number(out, run->cause);

@@ -252,7 +252,8 @@ static void place_episode(struct changes *changes, const struct saved_changes *s
 {
     const struct table *shown = episode_table(&incoming->episode);
     const size_t count = incoming->episode.count;
-    const struct column *columns = monitor_open(incoming->monitor, incoming->episode, incoming->handles);
+    const struct column *columns =
+        monitor_open(incoming->monitor, incoming->episode, incoming->handles);
 
     for (uint32_t i = 0; i < shown->column_count; i++) {
         if (columns[i].data)
@@ -260,7 +261,8 @@ static void place_episode(struct changes *changes, const struct saved_changes *s
     }
     for (size_t i = 0; i < incoming->column_count; i++) {
         const struct incoming *values = &saved->columns.items[incoming->first_column + i];
-        const struct column *column = columns + (table_column(shown, values->type) - shown->columns);
+        const struct column *column =
+            columns + (table_column(shown, values->type) - shown->columns);
 
         incoming_place(values, column->data);
         for (size_t row = 0; values->built && row < count; row++)
