@@ -1,0 +1,29 @@
+# make          builds the plugin
+# make check    runs its tests and validates world.ini; needs Check
+# make run      runs world.ini; pass options as in: make run OPTIONS=--watch
+
+# Where the Tickwell that wrote this file is installed; your own PKG_CONFIG_PATH comes first.
+PKG_CONFIG = PKG_CONFIG_PATH="$${PKG_CONFIG_PATH:+$$PKG_CONFIG_PATH:}@PKGCONFIGDIR@" pkg-config
+TICKWELL = $(shell $(PKG_CONFIG) --variable=command tickwell)
+
+# -O3, because gcc does not vectorise a system's loop at -O2.
+BUILD = $(CC) -std=c11 -O3 -g -Wall -Wextra $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)
+
+starter.so: starter.c starter.h
+	$(BUILD) -shared -fPIC $(filter %.c,$^) -o $@ $(shell $(PKG_CONFIG) --cflags --libs tickwell) -lm
+
+starter_test: starter_test.c starter.h
+	$(BUILD) $(filter %.c,$^) -o $@ $(shell $(PKG_CONFIG) --cflags --libs tickwell check) -lm
+
+check: starter.so starter_test
+	./starter_test
+	"$(TICKWELL)" check world.ini
+
+run: starter.so
+	"$(TICKWELL)" run world.ini $(OPTIONS)
+
+clean:
+	rm -f starter.so starter_test
+
+.PHONY: check run clean
+.DELETE_ON_ERROR:
