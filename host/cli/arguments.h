@@ -24,7 +24,8 @@ struct arguments {
     struct words dumps;
     struct count ticks;
     bool fast;
-    bool verbose;
+    bool headless;
+bool verbose;
     bool help;
 };
 

@@ -2,6 +2,7 @@
 #include "cli/console.h"
 
 #include <string.h>
+#include <unistd.h>
 
 static const struct command commands[] = {
     {"run", FOR_RUN, "[WORLD.ini ...]", 0, SIZE_MAX,
@@ -70,5 +71,6 @@ static enum exit_status dispatch(char *const *words)
 int main(int count, char **words)
 {
     console_open();
+tw_report_crashes(STDERR_FILENO);
     return (int)console_close(dispatch(words + (count > 0)));
 }

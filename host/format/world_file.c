@@ -39,6 +39,11 @@ struct plugin_section *world_file_plugin(const struct world_file *file, const ch
     return NULL;
 }
 
+bool world_file_is_renderer(const struct world_file *file, const char *plugin)
+{
+    return file->renderer.text && text_equal_ignoring_case(file->renderer.text, plugin);
+}
+
 /* A plugin's keys may have dots, and so do the names of systems. */
 static char *dot_before_key(char *name)
 {
@@ -108,7 +113,7 @@ static bool may_add_plugin(const struct world_file *file, const struct ini_secti
                            const char *name)
 {
     bool allowed = section->line ||
-                   (file->renderer.text && text_equal_ignoring_case(file->renderer.text, name));
+                   world_file_is_renderer(file, name);
 
     for (size_t i = 0; i < section->entries.count; i++) {
         const char *key = section->entries.items[i].key;
@@ -200,15 +205,14 @@ static void read_text(struct world_file *file, const char *path, char *text,
         read_sections(file);
 }
 
-tw_status world_file_read(struct world_file *file, const char *path, const char *const *overrides,
-                          const tw_world_desc *defaults)
+tw_status world_file_read(struct world_file *file, const struct world_request *request)
 {
     byte_array text = {0};
     struct error error;
 
-    file->options = *defaults;
-    if (file_read_text(path, INI_MOST_BYTES, &text, &error) == TW_OK)
-        read_text(file, path, text.items, overrides);
+    file->options = request->defaults;
+file->headless = request->headless;
+if (file_read_text(request->path, INI_MOST_BYTES, &text, &error) == TW_OK) read_text(file, request->path, text.items, request->overrides);
     else
         problems_add(&file->problems, &error);
     array_free(&text);

@@ -21,6 +21,13 @@ struct plugin_section {
     bool enabled;
 };
 
+struct world_request {
+    const char *path;
+    const char *const *overrides; /* ends with a null; may be null */
+    tw_world_desc defaults;       /* the options to start from */
+    bool headless;                /* the renderer's plugin counts as disabled */
+};
+
 /* All the text is the ini's. Keys that are absent, or bad, leave their defaults. */
 struct world_file {
     struct ini ini;
@@ -32,6 +39,7 @@ struct world_file {
     path_list plugin_path;
     struct placed_text renderer;
     struct placed_text bus;
+    bool headless;
     bool detect_races;
     bool skip_unknown;
     ARRAY(struct plugin_section) plugins; /* in the file's order; the renderer is among them */
@@ -40,10 +48,11 @@ struct world_file {
 };
 
 /* Fills a zeroed `file`, which must be freed whatever the result; its `problems` say why that is
- * not TW_OK. `overrides` ends with a null, or is null. `defaults` are the options to start from. */
-tw_status world_file_read(struct world_file *file, const char *path, const char *const *overrides,
-                          const tw_world_desc *defaults);
+ * not TW_OK. */
+tw_status world_file_read(struct world_file *file, const struct world_request *request);
 void world_file_free(struct world_file *file);
+
+bool world_file_is_renderer(const struct world_file *file, const char *plugin);
 
 /* By the first `length` bytes of `name`, ignoring case; null if there is none. */
 struct plugin_section *world_file_plugin(const struct world_file *file, const char *name,

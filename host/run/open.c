@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "format/output.h"
 #include "plugin/loader.h"
+#include "world/renderer.h"
 #include "world/ticking.h"
 
 #include <errno.h>
@@ -11,15 +12,16 @@
 #include <unistd.h>
 
 static const char attachment_name[] = "opening";
+static const uint32_t known_flags = TW_HEADLESS | TW_DISPLAY_OPTIONAL;
 
 static void opening_free(void *data)
 {
     struct opening *opening = data;
 
     world_file_free(&opening->file);
-    for (size_t i = 0; i < opening->overrides.count; i++)
-        memory_free(opening->overrides.items[i]);
-    array_free(&opening->overrides);
+    for (size_t i = 0; i < opening->texts.count; i++)
+        memory_free(opening->texts.items[i]);
+    array_free(&opening->texts);
     memory_free(opening);
 }
 
@@ -28,30 +30,36 @@ struct opening *opening_of(const tw_world *world)
     return world_attachment(world, attachment_name);
 }
 
-tw_status opening_reread(const struct opening *opening, struct world_file *file)
+static bool copy_request(struct opening *opening, const tw_open_desc *desc, const tw_world_desc *defaults)
 {
-    return world_file_read(file, opening->file.ini.path,
-                           (const char *const *)opening->overrides.items, &opening->defaults);
+    size_t count = 0;
+
+    while (desc->overrides && desc->overrides[count])
+        count++;
+    if (!array_extend(&opening->texts, count + 2))
+        return false;
+
+    char **texts = opening->texts.items;
+    texts[0] = text_copy(desc->path ? desc->path : "world.ini");
+    for (size_t i = 0; i < count && texts[i]; i++)
+        texts[i + 1] = text_copy(desc->overrides[i]);
+    opening->request = (struct world_request){
+        .path = texts[0],
+        .overrides = (const char *const *)texts + 1,
+        .defaults = *defaults,
+        .headless = desc->flags & TW_HEADLESS,
+    };
+    return texts[count] != NULL;
 }
 
 static struct opening *opening_new(const tw_open_desc *desc, const tw_world_desc *defaults)
 {
     struct opening *opening = memory_zeroed(1, sizeof *opening);
-    size_t count = 0;
 
     if (!opening)
         return NULL;
-    while (desc->overrides && desc->overrides[count])
-        count++;
-
-    bool allocated = array_extend(&opening->overrides, count + 1);
-    for (size_t i = 0; allocated && i < count; i++) {
-        opening->overrides.items[i] = text_copy(desc->overrides[i]);
-        allocated = opening->overrides.items[i] != NULL;
-    }
-    opening->defaults = *defaults;
-    if (allocated && world_file_read(&opening->file, desc->path ? desc->path : "world.ini",
-                                     desc->overrides, defaults) != TW_NO_MEMORY)
+    if (copy_request(opening, desc, defaults) &&
+        world_file_read(&opening->file, &opening->request) != TW_NO_MEMORY)
         return opening;
     opening_free(opening);
     return NULL;
@@ -142,11 +150,23 @@ static bool load_plugins(const struct assembly *assembly)
             .origin = section->path.text ? section->path.origin : section->origin,
         };
 
-        if (section->enabled && !plugins_find(assembly->world, section->name) &&
-            loader_require(assembly->world, &request) == TW_NO_MEMORY)
-            return false;
-    }
-    return true;
+        if (!section->enabled || plugins_find(assembly->world, section->name))
+continue;
+
+const tw_status status = loader_require(assembly->world, &request);
+if (status == TW_NO_MEMORY)
+return false;
+if (status != TW_OK && world_file_is_renderer(assembly->file, section->name))
+log_line(&assembly->world->logger, TW_ERROR, NULL, "%s: \"%s\" is the renderer; use --headless to run without it", assembly->file->renderer.origin, section->name);
+} return true; }
+
+static bool choose_renderer(const struct assembly *assembly)
+{
+const uint32_t flags = assembly->desc->flags;
+
+if (flags & TW_HEADLESS)
+return tw_provide_mock_renderer(tw_world_context(assembly->world), false) == TW_OK;
+return !(flags & TW_DISPLAY_OPTIONAL) || renderer_allow_no_display(assembly->world);
 }
 
 static bool list_scenes(const struct assembly *assembly)
@@ -174,7 +194,7 @@ static tw_status assemble(const struct assembly *assembly)
 {
     static bool (*const steps[])(const struct assembly *) = {
         report_problems,    set_search_path, set_settings_and_rules,
-        add_linked_plugins, load_plugins,    list_scenes,
+        add_linked_plugins, load_plugins, choose_renderer, list_scenes,
     };
     tw_world *world = assembly->world;
 
@@ -192,7 +212,7 @@ tw_status tw_world_open(const tw_open_desc *desc, tw_world **world)
     tw_world_desc defaults = {0};
 
     *world = NULL;
-    if ((desc && !descriptor_read(&request, sizeof request, desc)) || request.flags ||
+    if ((desc && !descriptor_read(&request, sizeof request, desc)) || (request.flags & ~known_flags) ||
         (request.world && !descriptor_read(&defaults, sizeof defaults, request.world)))
         return log_refusal(&(tw_world_desc){0}, TW_MISUSE, "tw_world_open: " BAD_DESCRIPTOR);
     defaults.size = sizeof defaults;

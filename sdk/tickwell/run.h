@@ -9,9 +9,14 @@
 
 TW_BEGIN_DECLS
 
+enum tw_open_flags {
+    TW_HEADLESS = 1,        /* the mock stands in for the file's renderer, which is not loaded */
+    TW_DISPLAY_OPTIONAL = 2 /* a renderer that finds no display is a warning, not a failure */
+};
+
 typedef struct tw_open_desc {
     uint32_t size;
-    uint32_t flags;   /* zero */
+    uint32_t flags;   /* tw_open_flags */
     const char *path; /* "world.ini" */
     /* Texts such as "plugin.fish.appetite=2", then a null, in place of what the file says. Their
      * paths are relative to the working folder. */
@@ -44,6 +49,12 @@ TW_API tw_status tw_world_describe(tw_world *world, uint32_t flags, tw_write_fn 
  * file. A refusal has its reason in tw_error, and does not fail the run. Callable from any
  * callback. */
 TW_API tw_status tw_check_output(tw_context *tw, const char *path);
+
+/* From now on, when the process crashes: writes to the file descriptor which plugin, callback and
+ * tick it was, and a backtrace, with source lines if addr2line is installed; then dies by the same
+ * signal. It takes over SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP and SIGABRT. A stack overflow is
+ * reported on the workers and on the first thread to call this. */
+TW_API void tw_report_crashes(int descriptor);
 
 /* Owns worlds, and ticks them in turn on one thread. */
 typedef struct tw_runner tw_runner;
