@@ -1,5 +1,7 @@
 #include "base/calls.h"
 
+_Thread_local struct calls *calls_on_thread __attribute__((tls_model("initial-exec")));
+
 void calls_init(struct calls *calls, struct logger *logger, struct author *root)
 {
     calls->root = (struct frame){.author = root};

@@ -26,6 +26,7 @@ enum limit {
 /* One running callback. It lives on the C stack. */
 struct frame {
     struct frame *outer;
+    struct calls *outer_on_thread;
     struct author *author;
     uint64_t serial;        /* unique to this call */
     uint64_t changed_since; /* `changed` terms match columns written after this time */
@@ -42,6 +43,9 @@ struct calls {
     struct error failure; /* the first; it stops the run */
 };
 
+/* Those of the innermost callback on this thread, or null outside any: for the crash report. */
+extern _Thread_local struct calls *calls_on_thread __attribute__((tls_model("initial-exec")));
+
 void calls_init(struct calls *calls, struct logger *logger, struct author *root);
 
 /* A nested callback keeps the limits of its caller. */
@@ -50,16 +54,19 @@ static inline void calls_enter(struct calls *calls, struct frame *frame, struct 
 {
     *frame = (struct frame){
         .outer = calls->frame,
+        .outer_on_thread = calls_on_thread,
         .author = author,
         .serial = ++calls->serial,
         .limits = limits | calls->frame->limits,
         .limited_as = calls->frame->limited_as,
     };
     calls->frame = frame;
+    calls_on_thread = calls;
 }
 
 static inline void calls_leave(struct calls *calls)
 {
+    calls_on_thread = calls->frame->outer_on_thread;
     calls->frame = calls->frame->outer;
 }
 

@@ -25,7 +25,7 @@ struct arguments {
     struct count ticks;
     bool fast;
     bool headless;
-bool verbose;
+    bool verbose;
     bool help;
 };
 

@@ -11,6 +11,7 @@ FNR == 1 {
 }
 
 {
+    gsub(/@PKGCONFIGDIR@/, pkgconfigdir)
     gsub(/[\\"?]/, "\\\\&")
     print "\"" $0 "\\n\""
 }

@@ -16,8 +16,9 @@ enum exit_status worlds_load(const struct arguments *arguments, size_t index, bo
     };
     const tw_open_desc desc = {
         .size = sizeof desc,
-        .flags = (arguments->headless ? TW_HEADLESS : 0) | (arguments->ticks.given ? TW_DISPLAY_OPTIONAL : 0),
-.path = path,
+        .flags = (arguments->headless ? TW_HEADLESS : 0) |
+                 (arguments->ticks.given ? TW_DISPLAY_OPTIONAL : 0),
+        .path = path,
         .overrides = arguments->overrides.items,
         .world = &options,
     };

@@ -112,8 +112,7 @@ static void refuse_section(struct world_file *file, const struct ini_section *se
 static bool may_add_plugin(const struct world_file *file, const struct ini_section *section,
                            const char *name)
 {
-    bool allowed = section->line ||
-                   world_file_is_renderer(file, name);
+    bool allowed = section->line || world_file_is_renderer(file, name);
 
     for (size_t i = 0; i < section->entries.count; i++) {
         const char *key = section->entries.items[i].key;
@@ -211,8 +210,9 @@ tw_status world_file_read(struct world_file *file, const struct world_request *r
     struct error error;
 
     file->options = request->defaults;
-file->headless = request->headless;
-if (file_read_text(request->path, INI_MOST_BYTES, &text, &error) == TW_OK) read_text(file, request->path, text.items, request->overrides);
+    file->headless = request->headless;
+    if (file_read_text(request->path, INI_MOST_BYTES, &text, &error) == TW_OK)
+        read_text(file, request->path, text.items, request->overrides);
     else
         problems_add(&file->problems, &error);
     array_free(&text);

@@ -381,8 +381,8 @@ void world_keys_read_plugin(struct world_file *file, const struct ini_section *s
             report(&reading);
     }
     if (file->headless && world_file_is_renderer(file, name))
-plugin.enabled = false;
-problems_allocated(&file->problems, array_push(&file->plugins, plugin));
+        plugin.enabled = false;
+    problems_allocated(&file->problems, array_push(&file->plugins, plugin));
     for (size_t i = 0; plugin.enabled && i < section->entries.count; i++) {
         const struct ini_entry *entry = &section->entries.items[i];
         const struct setting setting = {name, entry->key, entry->value, entry->origin,

@@ -17,9 +17,12 @@ static const struct fault {
     int number;
     const char *name;
 } faults[] = {
-    {SIGSEGV, "SIGSEGV (invalid memory access)"}, {SIGBUS, "SIGBUS (bus error)"},
-    {SIGFPE, "SIGFPE (arithmetic error)"},        {SIGILL, "SIGILL (illegal instruction)"},
-    {SIGTRAP, "SIGTRAP (trap)"},                  {SIGABRT, "SIGABRT (aborted)"},
+    {SIGSEGV, "SIGSEGV (invalid memory access)"},
+    {SIGBUS, "SIGBUS (bus error)"},
+    {SIGFPE, "SIGFPE (arithmetic error)"},
+    {SIGILL, "SIGILL (illegal instruction)"},
+    {SIGTRAP, "SIGTRAP (trap)"},
+    {SIGABRT, "SIGABRT (aborted)"},
 };
 
 static _Atomic(const struct crash_hook *) hooks[MOST_HOOKS];

@@ -30,7 +30,8 @@ struct opening *opening_of(const tw_world *world)
     return world_attachment(world, attachment_name);
 }
 
-static bool copy_request(struct opening *opening, const tw_open_desc *desc, const tw_world_desc *defaults)
+static bool copy_request(struct opening *opening, const tw_open_desc *desc,
+                         const tw_world_desc *defaults)
 {
     size_t count = 0;
 
@@ -151,22 +152,26 @@ static bool load_plugins(const struct assembly *assembly)
         };
 
         if (!section->enabled || plugins_find(assembly->world, section->name))
-continue;
+            continue;
 
-const tw_status status = loader_require(assembly->world, &request);
-if (status == TW_NO_MEMORY)
-return false;
-if (status != TW_OK && world_file_is_renderer(assembly->file, section->name))
-log_line(&assembly->world->logger, TW_ERROR, NULL, "%s: \"%s\" is the renderer; use --headless to run without it", assembly->file->renderer.origin, section->name);
-} return true; }
+        const tw_status status = loader_require(assembly->world, &request);
+        if (status == TW_NO_MEMORY)
+            return false;
+        if (status != TW_OK && world_file_is_renderer(assembly->file, section->name))
+            log_line(&assembly->world->logger, TW_ERROR, NULL,
+                     "%s: \"%s\" is the renderer; use --headless to run without it",
+                     assembly->file->renderer.origin, section->name);
+    }
+    return true;
+}
 
 static bool choose_renderer(const struct assembly *assembly)
 {
-const uint32_t flags = assembly->desc->flags;
+    const uint32_t flags = assembly->desc->flags;
 
-if (flags & TW_HEADLESS)
-return tw_provide_mock_renderer(tw_world_context(assembly->world), false) == TW_OK;
-return !(flags & TW_DISPLAY_OPTIONAL) || renderer_allow_no_display(assembly->world);
+    if (flags & TW_HEADLESS)
+        return tw_provide_mock_renderer(tw_world_context(assembly->world), false) == TW_OK;
+    return !(flags & TW_DISPLAY_OPTIONAL) || renderer_allow_no_display(assembly->world);
 }
 
 static bool list_scenes(const struct assembly *assembly)
@@ -193,8 +198,8 @@ static bool list_scenes(const struct assembly *assembly)
 static tw_status assemble(const struct assembly *assembly)
 {
     static bool (*const steps[])(const struct assembly *) = {
-        report_problems,    set_search_path, set_settings_and_rules,
-        add_linked_plugins, load_plugins, choose_renderer, list_scenes,
+        report_problems, set_search_path, set_settings_and_rules, add_linked_plugins, load_plugins,
+        choose_renderer, list_scenes,
     };
     tw_world *world = assembly->world;
 
@@ -212,7 +217,8 @@ tw_status tw_world_open(const tw_open_desc *desc, tw_world **world)
     tw_world_desc defaults = {0};
 
     *world = NULL;
-    if ((desc && !descriptor_read(&request, sizeof request, desc)) || (request.flags & ~known_flags) ||
+    if ((desc && !descriptor_read(&request, sizeof request, desc)) ||
+        (request.flags & ~known_flags) ||
         (request.world && !descriptor_read(&defaults, sizeof defaults, request.world)))
         return log_refusal(&(tw_world_desc){0}, TW_MISUSE, "tw_world_open: " BAD_DESCRIPTOR);
     defaults.size = sizeof defaults;

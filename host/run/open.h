@@ -7,10 +7,8 @@
 struct opening {
     struct world_file file;
     struct world_request request; /* to read the file again with */
-ARRAY(char *) texts; /* the request's: the path, the overrides, then a null */
+    ARRAY(char *) texts;          /* the request's: the path, the overrides, then a null */
 };
 
 /* Null for a world that tw_world_open did not make. */
 struct opening *opening_of(const tw_world *world);
-
-

@@ -146,7 +146,9 @@ static double period_of(tw_world *world)
 
     if (opening && opening->file.frame_rate > 0)
         return 1 / opening->file.frame_rate;
-    return opening && opening->file.renderer.text && !opening->file.headless ? fmin(step, longest_drawn_period) : step;
+    return opening && opening->file.renderer.text && !opening->file.headless
+               ? fmin(step, longest_drawn_period)
+               : step;
 }
 
 static double seconds_passed(const tw_runner *runner)

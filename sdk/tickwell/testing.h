@@ -63,7 +63,8 @@ static inline void tw_test_keep_event_(tw_context *tw TW_UNUSED, const tw_events
     tw_test *test = TW_CAST(tw_test *, events->data);
     const size_t bytes = events->type->bytes;
     const size_t alignment = events->type->alignment;
-    tw_test_kept_event kept = {events->type, events->targets ? *events->targets : tw_null(), TW_NULL};
+    tw_test_kept_event kept = {events->type, events->targets ? *events->targets : tw_null(),
+                               TW_NULL};
 
     if (!strncmp(events->type->name, "frame.", sizeof "frame." - 1))
         return;
@@ -74,7 +75,8 @@ static inline void tw_test_keep_event_(tw_context *tw TW_UNUSED, const tw_events
                     tw_test_allocated_(realloc(test->events, test->event_capacity * sizeof kept)));
     }
     if (events->payloads)
-        kept.payload = memcpy(tw_test_allocated_(aligned_alloc(alignment, bytes)), events->payloads, bytes);
+        kept.payload =
+            memcpy(tw_test_allocated_(aligned_alloc(alignment, bytes)), events->payloads, bytes);
     test->events[test->event_count++] = kept;
 }
 
@@ -142,7 +144,8 @@ static inline tw_test *tw_test_new(const char *plugin)
 }
 
 /* Gives a plugin a setting before the start, written as in world.ini. */
-static inline void tw_test_set(tw_test *test, const char *plugin, const char *key, const char *value)
+static inline void tw_test_set(tw_test *test, const char *plugin, const char *key,
+                               const char *value)
 {
     tw_test_require(test, tw_world_set(test->world, plugin, key, value));
 }
@@ -183,8 +186,8 @@ static inline size_t tw_test_event_count_type(const tw_test *test, const tw_type
 }
 #define tw_test_event_count(test, T) tw_test_event_count_type(test, TW_TYPE_OF(T))
 
-static inline const tw_test_kept_event *tw_test_find_event_(const tw_test *test, const tw_type *type,
-                                                            size_t index)
+static inline const tw_test_kept_event *tw_test_find_event_(const tw_test *test,
+                                                            const tw_type *type, size_t index)
 {
     for (size_t i = 0; i < test->event_count; i++) {
         const tw_test_kept_event *kept = &test->events[i];
