@@ -24,6 +24,14 @@ void logger_init(struct logger *logger, tw_log_fn *sink, void *data, tw_log_leve
     pthread_mutex_init(&logger->lock, NULL);
 }
 
+void logger_redirect(struct logger *logger, tw_log_fn *sink, void *data)
+{
+    pthread_mutex_lock(&logger->lock);
+    logger->sink = sink;
+    logger->data = data;
+    pthread_mutex_unlock(&logger->lock);
+}
+
 void logger_free(struct logger *logger)
 {
     pthread_mutex_destroy(&logger->lock);

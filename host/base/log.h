@@ -13,6 +13,7 @@ struct logger {
 
 /* A null sink writes to stderr. */
 void logger_init(struct logger *logger, tw_log_fn *sink, void *data, tw_log_level least);
+void logger_redirect(struct logger *logger, tw_log_fn *sink, void *data);
 void logger_free(struct logger *logger);
 
 /* `source` is a plugin's name, or null for the host. Control characters are escaped. */

@@ -40,6 +40,7 @@ static const struct option options[] = {
     {"--threads", "N", FOR_WORLDS, OVERRIDE("world.threads="), "threads for parallel systems"},
     {"--headless", NULL, FOR_WORLDS, FLAG(headless), "draw nothing, and do not load the renderer"},
     {"--dump", "FILE", FOR_RUN, LIST(dumps), "write the final world as a scene; - is stdout"},
+    {"--watch", NULL, FOR_RUN, FLAG(watch), "reload plugins and the file when they change"},
     {"--verbose", NULL, FOR_CHECK, FLAG(verbose), "also list all that each plugin registers"},
     {"--help", NULL, FOR_ALL, FLAG(help), "show this help"},
     {0},

@@ -24,6 +24,7 @@ struct arguments {
     struct words dumps;
     struct count ticks;
     bool fast;
+    bool watch;
     bool headless;
     bool verbose;
     bool help;

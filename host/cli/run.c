@@ -58,7 +58,7 @@ enum exit_status command_run(const struct arguments *arguments)
     const bool unpaced = arguments->fast || arguments->ticks.given;
     const tw_runner_desc desc = {
         .size = sizeof desc,
-        .flags = unpaced ? TW_UNPACED : 0,
+        .flags = (unpaced ? TW_UNPACED : 0) | (arguments->watch ? TW_WATCH : 0),
         .max_ticks = arguments->ticks.value,
         .ticked = unpaced ? show_progress : NULL,
         .finished = write_results,

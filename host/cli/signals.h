@@ -1,4 +1,5 @@
-/* SIGINT, SIGTERM and SIGHUP ask for a clean stop. Another, a second or more later, kills. */
+/* SIGINT and SIGTERM ask for a clean stop. Another, a second or more later, kills. SIGHUP asks for
+ * a reload or, where there can be none, a stop. */
 #pragma once
 #include <tickwell/run.h>
 

@@ -11,6 +11,7 @@ enum exit_status worlds_load(const struct arguments *arguments, size_t index, bo
     const char *path = worlds_path(arguments, index);
     const tw_world_desc options = {
         .size = sizeof options,
+        .flags = arguments->watch ? TW_RELOADABLE : 0,
         .log = console_log,
         .log_data = named ? (void *)path : NULL,
     };

@@ -175,6 +175,16 @@ static tw_status read_strict(struct reading *reading)
     return status;
 }
 
+/* "false" does not overrule a program that has asked for reloads, as --watch does. */
+static tw_status read_reload(struct reading *reading)
+{
+    bool reload = false;
+    const tw_status status = read_boolean(reading, &reload);
+
+    reading->file->options.flags |= reload ? TW_RELOADABLE : 0;
+    return status;
+}
+
 static tw_status read_detect_races(struct reading *reading)
 {
     return read_boolean(reading, &reading->file->detect_races);
@@ -203,6 +213,7 @@ static const struct key world_keys[] = {
     {"max_catch_up", read_max_catch_up},
     {"max_submission_iterations", read_max_submission_iterations},
     {"strict", read_strict},
+    {"reload", read_reload},
     {"detect_races", read_detect_races},
     {"unknown_components", read_unknown_components},
     {0},

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* All zeroes for a file that is not there. */
+/* All zeroes for anything but a regular file. */
 struct file_stamp {
     uint64_t device;
     uint64_t inode;
@@ -18,10 +18,15 @@ static inline struct file_stamp file_stamp_of(const char *path)
 {
     struct stat status;
 
-    if (stat(path, &status) != 0)
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return (struct file_stamp){0};
     return (struct file_stamp){status.st_dev, status.st_ino, status.st_size, status.st_mtim.tv_sec,
                                status.st_mtim.tv_nsec};
+}
+
+static inline bool file_stamp_exists(struct file_stamp stamp)
+{
+    return stamp.inode || stamp.device;
 }
 
 static inline bool file_stamp_equal(struct file_stamp a, struct file_stamp b)

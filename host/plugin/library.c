@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "format/file.h"
+#include "store/layout.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -92,14 +93,57 @@ static tw_status explain_dlopen(const char *opened, struct error *error)
     return TW_BAD_INPUT;
 }
 
-bool library_contains(const struct library *library, const void *address)
+static int measure_if_own(struct dl_phdr_info *object, size_t size, void *data)
 {
-    void *own = NULL;
-    void *found = NULL;
-    Dl_info info;
+    struct library *library = data;
 
-    return dlinfo(library->handle, RTLD_DI_LINKMAP, &own) == 0 &&
-           dladdr1(address, &info, &found, RTLD_DL_LINKMAP) && found == own;
+    (void)size;
+    if (object->dlpi_addr != library->mapped.start)
+        return 0;
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        const uintptr_t start = object->dlpi_addr + segment->p_vaddr;
+
+        if (segment->p_type == PT_LOAD)
+            library->mapped.end = larger(library->mapped.end, start + segment->p_memsz);
+        if (segment->p_type == PT_GNU_RELRO)
+            library->constants = (struct address_range){start, start + segment->p_filesz};
+    }
+    return 1;
+}
+
+static void measure(struct library *library)
+{
+    struct link_map *map = NULL;
+
+    if (dlinfo(library->handle, RTLD_DI_LINKMAP, (void *)&map) != 0)
+        return;
+    library->mapped.start = map->l_addr;
+    dl_iterate_phdr(measure_if_own, library);
+}
+
+bool library_contains(const struct library *library, uintptr_t address)
+{
+    return address >= library->mapped.start && address < library->mapped.end;
+}
+
+/* It reads across the constants' bounds, where a sanitizer puts its red zones. */
+__attribute__((no_sanitize("address"))) bool library_declares(const struct library *library,
+                                                              const tw_type *layout)
+{
+    struct error difference;
+
+    for (uintptr_t at = round_up(library->constants.start, _Alignof(tw_type));
+         at + sizeof(tw_type) <= library->constants.end; at += _Alignof(tw_type)) {
+        const tw_type *found = (const tw_type *)at; /* NOLINT(performance-no-int-to-ptr) */
+
+        if (found->size == layout->size && found->bytes == layout->bytes &&
+            found->alignment == layout->alignment && found->field_count == layout->field_count &&
+            library_contains(library, (uintptr_t)found->name) &&
+            strcmp(found->name, layout->name) == 0 && layout_equal(found, layout, &difference))
+            return true;
+    }
+    return false;
 }
 
 static bool is_whole_descriptor(const tw_plugin_desc *entry)
@@ -121,9 +165,10 @@ static tw_status load(struct library *library, struct error *error)
     library->handle = dlopen(opened, RTLD_NOW | RTLD_LOCAL);
     if (!library->handle)
         return explain_dlopen(opened, error);
+    measure(library);
     /* dlsym also searches the libraries that this one needs, which may be plugins themselves. */
     library->entry = dlsym(library->handle, ENTRY_NAME);
-    if (!library->entry || !library_contains(library, library->entry))
+    if (!library->entry || !library_contains(library, (uintptr_t)library->entry))
         return error_set(error, TW_BAD_INPUT,
                          "it has no plugin entry \"" ENTRY_NAME "\"; define one with TW_PLUGIN");
     if (!is_whole_descriptor(library->entry))

@@ -5,6 +5,11 @@
 
 #include <tickwell/plugin.h>
 
+struct address_range {
+    uintptr_t start;
+    uintptr_t end;
+};
+
 struct library {
     char *path;              /* as it was asked for, for messages */
     char *full_path;         /* the same from the root, with its links as they are */
@@ -12,6 +17,8 @@ struct library {
     struct private_copy copy;
     void *handle;
     const tw_plugin_desc *entry;
+    struct address_range mapped;
+    struct address_range constants; /* those that hold pointers, such as types' descriptors */
 };
 
 /* Checks and opens a file or a private copy of it. `full_path` may be null. Null on failure, with
@@ -22,4 +29,7 @@ struct library *library_open(const char *path, const char *full_path, bool priva
 void library_close(struct library *library);
 
 /* Whether an address lies in the library's code or data. */
-bool library_contains(const struct library *library, const void *address);
+bool library_contains(const struct library *library, uintptr_t address);
+
+/* Whether the library has a constant descriptor with that name and layout, as TW_TYPE makes. */
+bool library_declares(const struct library *library, const tw_type *layout);

@@ -19,6 +19,7 @@ static void opening_free(void *data)
     struct opening *opening = data;
 
     world_file_free(&opening->file);
+    world_file_free(&opening->edited);
     for (size_t i = 0; i < opening->texts.count; i++)
         memory_free(opening->texts.items[i]);
     array_free(&opening->texts);
@@ -50,6 +51,8 @@ static bool copy_request(struct opening *opening, const tw_open_desc *desc,
         .defaults = *defaults,
         .headless = desc->flags & TW_HEADLESS,
     };
+    if (texts[0])
+        opening->stamp = file_stamp_of(texts[0]);
     return texts[count] != NULL;
 }
 

@@ -1,11 +1,14 @@
 /* Assembling a world from its file. */
 #pragma once
 #include "format/world_file.h"
+#include "plugin/file_stamp.h"
 #include "world/world.h"
 
 /* What a world that was opened from a file keeps of that, as long as it lasts. */
 struct opening {
     struct world_file file;
+    struct world_file edited;     /* as the last reload read it; zeroed until one has */
+    struct file_stamp stamp;      /* of the file, before the later of those two was read */
     struct world_request request; /* to read the file again with */
     ARRAY(char *) texts;          /* the request's: the path, the overrides, then a null */
 };

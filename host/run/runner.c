@@ -2,6 +2,7 @@
 #include "base/descriptor.h"
 #include "base/text.h"
 #include "run/open.h"
+#include "run/watch.h"
 #include "world/plugins.h"
 
 #include <errno.h>
@@ -25,6 +26,8 @@ struct member {
     double period;    /* seconds between ticks, in real time */
     uint64_t periods; /* how many of them the world has been told of */
     uint64_t ticks;
+    struct watch watch;
+    unsigned reloads; /* how many of the runner's requests it has seen */
     bool finished;
 };
 
@@ -32,6 +35,8 @@ struct tw_runner {
     tw_runner_desc desc;
     ARRAY(struct member) members;
     atomic_bool stopping;
+    atomic_bool may_reload;
+    atomic_uint reloads;
     int alarm; /* readable once it is stopping, which ends a sleep from any thread */
     tw_status status;
     struct timespec began;
@@ -46,7 +51,7 @@ tw_runner *tw_runner_new(const tw_runner_desc *desc)
     runner->alarm = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (runner->alarm >= 0 &&
         (!desc || descriptor_read(&runner->desc, sizeof runner->desc, desc)) &&
-        !(runner->desc.flags & ~(uint32_t)TW_UNPACED))
+        !(runner->desc.flags & ~(uint32_t)(TW_UNPACED | TW_WATCH)))
         return runner;
     tw_runner_free(runner);
     return NULL;
@@ -59,6 +64,7 @@ void tw_runner_free(tw_runner *runner)
     for (size_t i = runner->members.count; i-- > 0;) {
         tw_world_free(runner->members.items[i].world);
         tw_bus_free(runner->members.items[i].bus);
+        watch_free(&runner->members.items[i].watch);
     }
     array_free(&runner->members);
     if (runner->alarm >= 0)
@@ -71,12 +77,27 @@ static tw_status refuse_for_memory(tw_world *world)
     return calls_fail(&world->lane.calls, TW_NO_MEMORY, "out of memory");
 }
 
+static bool is_reloadable(const tw_world *world)
+{
+    return world->options.flags & TW_RELOADABLE;
+}
+
+/* Into room that was reserved. */
+static void admit(tw_runner *runner, struct member member)
+{
+    array_put(&runner->members, member);
+    if (is_reloadable(member.world))
+        runner->may_reload = true;
+}
+
 tw_status tw_runner_add(tw_runner *runner, tw_world *world)
 {
     if (!world)
         return TW_MISUSE;
-    if (array_push(&runner->members, (struct member){.world = world}))
+    if (array_reserve_more(&runner->members, 1)) {
+        admit(runner, (struct member){.world = world});
         return TW_OK;
+    }
     refuse_for_memory(world);
     tw_world_free(world);
     return TW_NO_MEMORY;
@@ -106,7 +127,7 @@ tw_status tw_runner_open(tw_runner *runner, const tw_open_desc *desc, tw_world *
     if (status == TW_OK && opening_of(member.world)->file.bus.text)
         status = join_bus(runner, &member, opening_of(member.world)->file.bus.text);
     if (status == TW_OK) {
-        array_put(&runner->members, member);
+        admit(runner, member);
     } else {
         tw_world_free(member.world);
         tw_bus_free(member.bus);
@@ -123,6 +144,12 @@ void tw_runner_stop(tw_runner *runner)
     runner->stopping = true;
     eventfd_write(runner->alarm, 1);
     errno = interrupted;
+}
+
+bool tw_runner_reload(tw_runner *runner)
+{
+    runner->reloads++;
+    return runner->may_reload;
 }
 
 static void note(tw_runner *runner, tw_status status)
@@ -179,6 +206,21 @@ static void sleep_until_due(const tw_runner *runner)
     }
 }
 
+/* A reload that is refused has been logged, and does not end the run. */
+static void reload_if_due(tw_runner *runner, struct member *member)
+{
+    const unsigned requests = runner->reloads;
+
+    if (!is_reloadable(member->world) || !tw_running(tw_world_context(member->world)))
+        return;
+    if (member->reloads != requests)
+        (void)tw_world_reload(member->world, NULL);
+    member->reloads = requests;
+    if (runner->desc.flags & TW_WATCH)
+        watch_poll(&member->watch, member->world, seconds_passed(runner));
+    note(runner, world_status(member->world));
+}
+
 /* dt is a whole number of periods, so that a late wake-up does not make the steps uneven. */
 static void tick_if_due(tw_runner *runner, size_t index)
 {
@@ -197,6 +239,7 @@ static void tick_if_due(tw_runner *runner, size_t index)
     }
     member->ticks++;
     tell(runner, runner->desc.ticked, index);
+    reload_if_due(runner, member);
 }
 
 static bool has_ended(const tw_runner *runner, const struct member *member)

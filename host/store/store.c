@@ -250,6 +250,7 @@ static void drop_empty_staging(struct store *store, struct table *table)
 
 void store_reopen_types(struct store *store)
 {
+    store->types.reshaped = true;
     for (size_t i = 0; i < store->tables.count; i++)
         drop_empty_staging(store, store->tables.items[i]);
     for (size_t id = 0; id < store->types.by_id.count; id++) {

@@ -180,8 +180,10 @@ struct type *types_register(struct types *types, const tw_component_desc *desc,
         return NULL;
 
     struct type *type = types_find(types, desc->type->name);
-    if (type && check_agreement(type, desc, registrant, error))
+    if (type && check_agreement(type, desc, registrant, error)) {
+        types->disputed = type;
         return NULL;
+    }
     type = type ? type : add_type(types, desc, error);
     if (!type)
         return NULL;

@@ -38,6 +38,7 @@ struct types {
     ARRAY(struct type *) by_id; /* null at zero, and where a failed plugin's type was */
     ARRAY(struct type *) withdrawn;
     struct map by_name;
+    const struct type *disputed; /* the last whose registrants disagreed */
     bool reshaped; /* a size or a flag that tables are built from has changed: see store_reshape */
 };
 

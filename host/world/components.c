@@ -13,6 +13,10 @@ static struct type *register_type(tw_context *tw, const tw_component_desc *desc,
         return NULL;
 
     struct type *type = types_register(types, desc, tw->author, tw, &error);
+    if (type && !store_reshape(&tw->world->store)) {
+        error_no_memory(&error);
+        type = NULL;
+    }
     if (!type)
         context_fail(tw, call, &error);
     else if (!(type->flags & TW_TRANSIENT) && !type->save.function &&

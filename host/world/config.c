@@ -1,15 +1,14 @@
 #include "world/config.h"
 
+#include "base/decimal.h"
 #include "base/path.h"
+#include "base/quoted.h"
 #include "base/text.h"
 #include "world/lifecycle.h"
 
 #include <inttypes.h>
-#include <locale.h>
+#include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
-
-enum { NUMBER_TEXT_SIZE = 32, LEAST_DIGITS = 15, EXACT_DIGITS = 17 };
 
 /* The plugin behind a context while it may read settings; otherwise null, reporting the misuse. */
 static struct plugin *reader(tw_context *tw, const char *key, const char *call)
@@ -84,30 +83,17 @@ static void report_bad_value(tw_context *tw, const struct setting *setting, stru
     report(tw->world, setting, error);
 }
 
-static void write_number(char text[NUMBER_TEXT_SIZE], double number)
-{
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    locale_t before = uselocale(plain);
-
-    for (int digits = LEAST_DIGITS; digits <= EXACT_DIGITS; digits++) {
-        (void)snprintf(text, NUMBER_TEXT_SIZE, "%.*g", digits, number);
-        if (strtod(text, NULL) == number)
-            break;
-    }
-    uselocale(before);
-    if (plain)
-        freelocale(plain);
-}
-
 double tw_config_number(tw_context *tw, const char *key, double fallback)
 {
     const struct setting *setting = NULL;
-    char text[NUMBER_TEXT_SIZE];
+    char text[DECIMAL_SIZE];
     double value = fallback;
     struct error error;
 
-    write_number(text, fallback);
-    ask(tw, (struct asked_setting){key, "number", text}, &setting, __func__);
+    if (isfinite(fallback))
+        decimal_shortest(text, fallback, false);
+    ask(tw, (struct asked_setting){key, "number", isfinite(fallback) ? text : NULL}, &setting,
+        __func__);
     if (setting && parse_number(setting->value, &value, &error))
         report_bad_value(tw, setting, &error);
     return value;
@@ -116,7 +102,7 @@ double tw_config_number(tw_context *tw, const char *key, double fallback)
 int64_t tw_config_integer(tw_context *tw, const char *key, int64_t fallback)
 {
     const struct setting *setting = NULL;
-    char text[NUMBER_TEXT_SIZE];
+    char text[DECIMAL_SIZE];
     int64_t value = fallback;
     struct error error;
 
@@ -180,10 +166,8 @@ static const char **split_list(const char *text, size_t *count)
     const char **items = memory_zeroed(1, slots * sizeof *items + text_size);
     char *rest = items ? memcpy(items + slots, text, text_size) : NULL;
     *count = 0;
-    for (const char *item = NULL; rest && (item = text_next_item(&rest, ','));) {
-        if (*item)
-            items[(*count)++] = item;
-    }
+    for (const char *item = NULL; rest && (item = quoted_next_item(&rest));)
+        items[(*count)++] = item;
     return items;
 }
 
@@ -267,13 +251,13 @@ void config_report_unknown_keys(tw_world *world, const struct plugin *plugin)
     }
 }
 
-void config_report_unknown_plugins(tw_world *world)
+void config_report_unknown_plugins(tw_world *world, const struct settings *settings)
 {
     const struct plugins *plugins = world->plugins;
     struct error error;
 
-    for (size_t i = 0; i < plugins->settings.given.count; i++) {
-        const struct setting *setting = &plugins->settings.given.items[i];
+    for (size_t i = 0; i < settings->given.count; i++) {
+        const struct setting *setting = &settings->given.items[i];
 
         if (plugins_find(world, setting->plugin) || plugins_is_missing(world, setting->plugin) ||
             text_equal_ignoring_case(setting->plugin, plugins->host.name))

@@ -6,7 +6,7 @@
 void config_report_unknown_keys(tw_world *world, const struct plugin *plugin);
 
 /* Reports as problems the settings for plugins that the world does not have. */
-void config_report_unknown_plugins(tw_world *world);
+void config_report_unknown_plugins(tw_world *world, const struct settings *settings);
 
 /* Frees the record of an init's questions, and the text of the answers. */
 void config_forget(struct plugin *plugin);

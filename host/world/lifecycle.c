@@ -6,6 +6,8 @@
 #include "world/services.h"
 #include "world/ticking.h"
 
+#include <tickwell/run.h>
+
 static void count_problem(tw_world *world, const struct error *error)
 {
     struct plugins *plugins = world->plugins;
@@ -92,8 +94,8 @@ void lifecycle_drop_plugin(tw_world *world, struct plugin *plugin, bool withdraw
 
     world_drop_owner(world, owner, withdraw);
     services_drop_owner(world, owner);
-    lane_forget_types(&world->lane);
-    changes_forget_sites(&world->changes);
+    if (withdraw && !store_reshape(&world->store))
+        lifecycle_problem(world, &(struct error){TW_NO_MEMORY, "out of memory"});
 }
 
 /* Whether every plugin that was asked for has initialised. */
@@ -106,6 +108,7 @@ static bool init_plugins(tw_world *world)
     for (size_t i = 0; i < plugins->list.count; i++) {
         struct plugin *plugin = plugins->list.items[i];
 
+        plugin->turn = subscriptions_present_turn(&world->subscriptions);
         if (plugin->stage == PLUGIN_ADDED && needs_are_live(world, plugin))
             lifecycle_init_plugin(world, plugin);
         if (plugin->stage != PLUGIN_LIVE) {
@@ -115,11 +118,11 @@ static bool init_plugins(tw_world *world)
         }
     }
     config_report_unknown_keys(world, &plugins->host);
-    config_report_unknown_plugins(world);
+    config_report_unknown_plugins(world, &plugins->settings);
     return complete;
 }
 
-void lifecycle_link(tw_world *world)
+static void link_up(tw_world *world)
 {
     struct error error;
 
@@ -139,7 +142,7 @@ tw_status lifecycle_initialise(tw_world *world)
     world->stage = STAGE_INITIALISING;
     /* Without one plugin, the names that it would have registered would only add noise. */
     if (init_plugins(world))
-        lifecycle_link(world);
+        link_up(world);
     if (world->plugins->problem_count) {
         calls->failure = world->plugins->first_problem;
         return world_status(world);
@@ -168,10 +171,18 @@ tw_status lifecycle_ready(tw_world *world, bool loaded)
     return world_status(world);
 }
 
-tw_status tw_world_start(tw_world *world)
+tw_status tw_world_check(tw_world *world)
 {
     if (lifecycle_initialise(world) == TW_OK)
         scenes_load_at_start(world);
-    lifecycle_populate(world);
+    return lifecycle_populate(world);
+}
+
+tw_status tw_world_start(tw_world *world)
+{
+    const struct plugins *plugins = world->plugins;
+
+    if (!plugins->was_populated || plugins->was_ready || world->stage != STAGE_RUNNING)
+        tw_world_check(world);
     return lifecycle_ready(world, false);
 }

@@ -36,6 +36,3 @@ void lifecycle_report_leftovers(tw_world *world, const struct plugin *plugin);
 
 /* Drops all that a plugin owns but its context and its state. */
 void lifecycle_drop_plugin(tw_world *world, struct plugin *plugin, bool withdraw);
-
-/* Once the plugins have initialised: resolves the queries and builds the schedule. */
-void lifecycle_link(tw_world *world);

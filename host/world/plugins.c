@@ -40,7 +40,7 @@ void plugins_free(tw_world *world)
         plugin_close(plugin);
         drop_state(plugin->context);
         config_forget(plugin);
-        memory_free(plugin->handed_over);
+        plugin_forget_hand_over(plugin);
         memory_free(plugin);
     }
     config_forget(&plugins->host);
@@ -98,6 +98,13 @@ bool plugin_make_state(struct plugin *plugin)
 {
     drop_state(plugin->context);
     return make_state(plugin->context, plugin->desc.state);
+}
+
+void plugin_forget_hand_over(struct plugin *plugin)
+{
+    memory_free(plugin->handed_over);
+    plugin->handed_over = NULL;
+    plugin->handed_over_bytes = 0;
 }
 
 void plugin_close(struct plugin *plugin)

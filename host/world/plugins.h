@@ -28,6 +28,7 @@ struct plugin {
     enum plugin_stage stage;
     ARRAY(struct asked_setting) asked; /* by its last init, in order */
     ARRAY(void *) answers;             /* the text that the last init was given */
+    uint64_t turn;                     /* among subscribers, for what its later inits subscribe */
     bool reloading;
     void *handed_over;
     size_t handed_over_bytes;
@@ -64,6 +65,8 @@ tw_status plugins_add(tw_world *world, const tw_plugin_desc *desc, struct plugin
 
 /* Gives a plugin the fresh state that its descriptor asks for. Without memory it has none. */
 bool plugin_make_state(struct plugin *plugin);
+
+void plugin_forget_hand_over(struct plugin *plugin);
 
 /* Ends the host's use of a plugin's descriptor, and closes its code. */
 void plugin_close(struct plugin *plugin);

@@ -50,14 +50,16 @@ TW_API tw_status tw_world_load_plugin(tw_world *world, const char *plugin);
 TW_API tw_status tw_world_add_plugin_folder(tw_world *world, const char *folder);
 
 /* Gives a plugin a setting, written as in world.ini, in place of any earlier value. Paths are
- * relative to the working folder. After the start, it waits for the next reload. */
+ * relative to the working folder. After the start, it waits for the next reload, and is forgotten
+ * if that is refused. */
 TW_API tw_status tw_world_set(tw_world *world, const char *plugin, const char *key,
                               const char *value);
 
-/* Reloads together the plugins whose files or settings have changed, and also those in `plugins`:
- * names joined by commas, or null. The world must be TW_RELOADABLE. All or nothing: after
- * TW_BAD_INPUT the old code runs on untouched data, with its old settings, and the run goes on.
- * Called during a tick, it returns TW_OK and reloads when the tick ends. */
+/* Reads the world's file again if it has one. Reloads together the plugins whose files or settings
+ * have changed, and also those in `plugins`: names joined by commas, or null. The world must be
+ * TW_RELOADABLE. All or nothing: after TW_BAD_INPUT the old code runs on untouched data, with its
+ * old settings, and the run goes on. Called during a tick, it returns TW_OK and reloads when the
+ * tick ends. */
 TW_API tw_status tw_world_reload(tw_world *world, const char *plugins);
 
 /* Initialises the plugins, builds the schedule, loads the scenes, submits and fires *ready*. Logs

@@ -58,8 +58,8 @@ TW_API const char *tw_config_text(tw_context *tw, const char *key, const char *f
  * it, and a relative `fallback` to the world's. Null if it is empty, or absent with no fallback. */
 TW_API const char *tw_config_path(tw_context *tw, const char *key, const char *fallback);
 
-/* The trimmed items between commas, then a null; never null itself. `fallback` is in the same form,
- * as in "red, green", or null for no items. `count` may be null. */
+/* The trimmed items between commas that are not in quotes, then a null; never null itself.
+ * `fallback` is in the same form, as in "red, green", or null for no items. `count` may be null. */
 TW_API const char *const *tw_config_list(tw_context *tw, const char *key, const char *fallback,
                                          size_t *count);
 
@@ -101,6 +101,10 @@ TW_API void *tw_provider_state_type(tw_context *tw, const void *table, const tw_
 /* The provider's own context, for what it should own, such as a subscription or a query. Not in a
  * parallel job: read the world through the caller's context there. */
 TW_API tw_context *tw_provider(tw_context *tw, const void *table);
+
+/* Asks for what tw_world_reload does, at the end of this tick or, between ticks, of the next; the
+ * outcome is logged. TW_BAD_INPUT if the world cannot reload. Not in a parallel job. */
+TW_API tw_status tw_request_reload(tw_context *tw, const char *plugins);
 
 /* True in a shutdown that a reload will follow, and in the init that follows it. That init sees no
  * entities; when it has returned, they and the listed state are put back, in place of any that it

@@ -64,7 +64,8 @@ typedef struct tw_runner tw_runner;
 typedef tw_status tw_runner_fn(void *data, tw_world *world, size_t index, uint64_t ticks);
 
 enum tw_runner_flags {
-    TW_UNPACED = 1 /* never wait, and do exactly one fixed step a tick */
+    TW_UNPACED = 1, /* never wait, and do exactly one fixed step a tick */
+    TW_WATCH = 2    /* reload a TW_RELOADABLE world when its file or a plugin's changes */
 };
 
 typedef struct tw_runner_desc {
@@ -98,6 +99,10 @@ TW_API tw_status tw_runner_run(tw_runner *runner);
 /* Ends the run, successfully, after the present tick; one that has not begun gets no tick. Callable
  * from any callback, any thread and a signal handler. */
 TW_API void tw_runner_stop(tw_runner *runner);
+
+/* Has tw_world_reload called for each TW_RELOADABLE world after its next tick. False if there is no
+ * such world. Callable from any callback, any thread and a signal handler. */
+TW_API bool tw_runner_reload(tw_runner *runner);
 
 TW_END_DECLS
 

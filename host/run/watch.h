@@ -1,0 +1,23 @@
+/* Reloading a world when its files change. They are polled, which works on every file system and
+ * through links, renames and folders that are deleted and made again. */
+#pragma once
+#include "plugin/file_stamp.h"
+#include "world/world.h"
+
+struct watched_file {
+    const char *path;
+    struct file_stamp seen;  /* at the last look */
+    struct file_stamp tried; /* at the last reload, whether or not that succeeded */
+};
+
+/* Zeroed has not looked yet. */
+struct watch {
+    ARRAY(struct watched_file) files;
+    double next_look; /* in seconds */
+};
+
+/* Between ticks. Reloads once files have changed and then stayed the same from one look to the
+ * next. `now` is in seconds, from any steady clock. */
+void watch_poll(struct watch *watch, tw_world *world, double now);
+
+void watch_free(struct watch *watch);
