@@ -17,6 +17,8 @@ void ticking_drop_owner(tw_world *world, owner_id owner);
 /* Fire the two frame events of a submission. */
 void ticking_submission_started(tw_world *world);
 void ticking_submission_completed(tw_world *world);
+/* Tells the probes that a submission is over, whether or not it changed anything. */
+void ticking_submission_ended(tw_world *world);
 
 /* Starting, reloading and stopping. */
 
@@ -73,6 +75,12 @@ void ticking_set_mode(tw_world *world, tw_mode mode);
 tw_status ticking_play(tw_world *world, const struct tick_script *script);
 
 /* Snapshots, between ticks. */
+
+/* True while *fixed update completed* is delivered. A save made then counts that step as ended. */
+bool ticking_step_is_complete(const tw_world *world);
+
+/* Forgets the pending posts, so that none is left with a layout that a reload changes. */
+void ticking_clear_posts(tw_world *world);
 
 /* Appends the clock, the systems' state, the random streams and the pending posts and inputs, all
  * by name. The systems' last runs are in the store's time, so store->time and the columns'

@@ -1,6 +1,6 @@
 /* The event bus. An event is a reflected type, known by name and layout as a component is: that of
- * TW_TYPE or TW_TAG, or of the two macros below, whose names may have dots. Events and components
- * do not share names. Each macro stands for the function above it. */
+ * TW_TYPE or TW_TAG, or of the two macros below, whose names may have dots. An event may have a
+ * component's name. Each macro stands for the function above it. */
 #ifndef TICKWELL_EVENTS_H
 #define TICKWELL_EVENTS_H
 
@@ -57,6 +57,9 @@ typedef struct tw_ready {
 typedef struct tw_pause_change {
     bool paused;
 } tw_pause_change;
+
+TW_TYPE(tw_ready, reason);
+TW_TYPE(tw_pause_change, paused);
 
 /* Events of one name, in order, which last until the handler returns. Only the host makes these,
  * and may add fields at the end. */
@@ -131,7 +134,8 @@ TW_API void tw_emit_type(tw_context *tw, tw_entity target, const tw_type *type, 
 #define tw_emit(tw, T, ...) tw_emit_to(tw, tw_null(), T, __VA_ARGS__)
 
 /* Queues an event for the next sync; jobs may too. Posts are delivered in order. One whose target
- * is dead by then reaches only untargeted subscribers. Queueing more than 2^24 fails the run. */
+ * is dead by then reaches only untargeted subscribers. Queueing more than 2^24, or more than
+ * 1 GiB, fails the run. */
 TW_API void tw_post_type(tw_context *tw, tw_entity target, const tw_type *type, const void *payload,
                          const char *site);
 #define tw_post_to(tw, target, T, ...) \

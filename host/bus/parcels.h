@@ -1,0 +1,40 @@
+/* Values on their way into a world from another thread or world. Each carries its own name and
+ * layout, so that queueing it touches nothing of the world. */
+#pragma once
+#include "base/calls.h"
+
+#include <tickwell/reflect.h>
+
+struct parcel {
+    const tw_type *layout; /* from a layout_pool */
+    struct author *author; /* null if it comes from another world */
+    tw_entity entity;
+    bool is_event;
+    size_t count;
+    size_t offset;
+};
+
+struct parcels {
+    ARRAY(struct parcel) list;
+    byte_array bytes;
+    size_t total; /* of the counts */
+};
+
+/* Appends `model->count` values; null means zeroes. False without memory. */
+bool parcels_add(struct parcels *parcels, const struct parcel *model, const void *values);
+
+static inline const char *parcel_values(const struct parcels *parcels, const struct parcel *parcel)
+{
+    return parcel->layout->bytes ? parcels->bytes.items + parcel->offset : NULL;
+}
+
+void parcels_swap(struct parcels *a, struct parcels *b);
+void parcels_clear(struct parcels *parcels);
+void parcels_free(struct parcels *parcels);
+
+/* One copy of each name and layout, until the pool is freed. */
+typedef ARRAY(tw_type *) layout_pool;
+
+/* For a checked descriptor. Null without memory. */
+const tw_type *layout_pool_intern(layout_pool *pool, const tw_type *type);
+void layout_pool_free(layout_pool *pool);

@@ -1,0 +1,97 @@
+#include "bus/posts.h"
+
+#include "store/table.h"
+
+static bool continues(const struct posts *posts, const struct post_run *model)
+{
+    const struct post_run *last = posts->runs.count ? &array_last(&posts->runs) : NULL;
+
+    return last && last->event == model->event && last->author == model->author &&
+           last->site == model->site && last->targeted == model->targeted &&
+           last->foreign == model->foreign;
+}
+
+tw_status posts_append(struct posts *posts, const struct post_run *model, const tw_entity *targets,
+                       const void *payloads, size_t count)
+{
+    const tw_type *layout = &model->event->layout;
+    const size_t start = round_up(posts->payloads.count, layout->alignment);
+    const size_t bytes = count * layout->bytes;
+
+    posts_close(posts);
+    if (count > MAX_POSTS - posts->count || start + bytes > MAX_POST_BYTES)
+        return TW_FAILED;
+    if (!array_reserve_more(&posts->runs, 1) || !array_reserve(&posts->payloads, start + bytes) ||
+        !array_reserve_more(&posts->targets, model->targeted ? count : 0))
+        return TW_NO_MEMORY;
+
+    if (!continues(posts, model)) {
+        struct post_run run = *model;
+
+        run.first = posts->count;
+        run.payloads = start;
+        run.targets = posts->targets.count;
+        array_put(&posts->runs, run);
+    }
+    if (bytes && payloads)
+        memcpy(posts->payloads.items + start, payloads, bytes);
+    else if (bytes)
+        values_fill(posts->payloads.items + start, layout->bytes, count, layout->defaults);
+    for (size_t i = 0; model->targeted && i < count; i++)
+        array_put(&posts->targets, targets[i]);
+    posts->payloads.count = start + bytes;
+    posts->count += count;
+    return TW_OK;
+}
+
+void posts_open(struct posts *posts, const struct post_key *key)
+{
+    const size_t size = array_last(&posts->runs).event->layout.bytes;
+    const size_t free_bytes =
+        smaller(posts->payloads.capacity, MAX_POST_BYTES) - posts->payloads.count;
+    size_t room = MAX_POSTS - posts->count;
+
+    if (size)
+        room = smaller(room, free_bytes / size);
+    if (key->targeted)
+        room = smaller(room, posts->targets.capacity - posts->targets.count);
+    posts->open = *key;
+    posts->open_size = size;
+    posts->open_until = posts->count + room;
+}
+
+void posts_drop_event(struct posts *posts, const struct event *event)
+{
+    posts_close(posts);
+    for (size_t i = 0; i < posts->runs.count; i++) {
+        if (posts->runs.items[i].event == event)
+            posts->runs.items[i].event = NULL;
+    }
+}
+
+void posts_swap(struct posts *a, struct posts *b)
+{
+    const struct posts kept = *a;
+
+    *a = *b;
+    *b = kept;
+    posts_close(a);
+    posts_close(b);
+}
+
+void posts_clear(struct posts *posts)
+{
+    posts_close(posts);
+    posts->count = 0;
+    posts->payloads.count = 0;
+    posts->targets.count = 0;
+    posts->runs.count = 0;
+}
+
+void posts_free(struct posts *posts)
+{
+    array_free(&posts->payloads);
+    array_free(&posts->targets);
+    array_free(&posts->runs);
+    posts_clear(posts);
+}

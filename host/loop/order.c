@@ -1,0 +1,334 @@
+#include "loop/order.h"
+
+#include "base/text.h"
+
+#include <stdlib.h>
+
+struct error *problems_next(struct problems *problems)
+{
+    if (problems->count++)
+        log_line(problems->logger, TW_ERROR, NULL, "%s", problems->last->message);
+    return problems->last;
+}
+
+static struct node *node_of(const struct draft *draft, const struct system *system)
+{
+    return &draft->nodes.items[system->node];
+}
+
+/* Rules come from a file whose section names ignore case; code must be exact. */
+static struct system *find(const struct draft *draft, const char *plugin, const char *name,
+                           bool in_rule)
+{
+    struct system *system = schedule_find(draft->schedule, plugin, name);
+
+    for (size_t i = 0; in_rule && !system && i < draft->nodes.count; i++) {
+        if (text_equal_ignoring_case(draft->nodes.items[i].system->info.name, name))
+            system = draft->nodes.items[i].system;
+    }
+    return system;
+}
+
+static void append_origin(struct error *error, const struct edge *edge)
+{
+    if (edge->origin)
+        error_append(error, "%s", edge->origin);
+    else
+        error_append(error, "plugin \"%s\"", edge->declarer->info.plugin);
+}
+
+static struct error *problem_at(const struct draft *draft, const struct edge *edge)
+{
+    struct error *error = problems_next(draft->problems);
+
+    error_set(error, TW_BAD_INPUT, "%s", "");
+    append_origin(error, edge);
+    error_append(error, ": ");
+    return error;
+}
+
+static void add_edge(struct draft *draft, const struct system *later, const struct edge *edge)
+{
+    const tw_system_info *first = &edge->earlier->info;
+
+    if (phase_rank(first->phase) > phase_rank(later->info.phase))
+        error_append(problem_at(draft, edge),
+                     "\"%s\" cannot run before \"%s\", since the %s phase follows the %s phase",
+                     first->name, later->info.name, tw_phase_name(first->phase),
+                     tw_phase_name(later->info.phase));
+    else if (!array_push(&node_of(draft, later)->edges, *edge))
+        error_no_memory(problems_next(draft->problems));
+}
+
+static void add_constraint(struct draft *draft, struct system *system, const char *name,
+                           bool before, const char *origin)
+{
+    const bool optional = *name == '?';
+    const char *plugin = system->info.plugin;
+    struct system *other = find(draft, plugin, name + optional, origin);
+    const struct edge edge = {before ? system : other, origin, system};
+
+    if (other) {
+        add_edge(draft, before ? other : system, &edge);
+    } else if (!optional) {
+        struct error *error = problem_at(draft, &edge);
+
+        error_append(error, "unknown system \"%s\" in `%s` of \"%s\"", name,
+                     before ? "before" : "after", system->info.name);
+        schedule_suggest(draft->schedule, plugin, name, error);
+    }
+}
+
+static void add_constraints(struct draft *draft, struct system *system, const char *names,
+                            bool before, const char *origin)
+{
+    char *copy = names ? text_copy(names) : NULL;
+    char *rest = copy;
+
+    if (names && !copy)
+        error_no_memory(problems_next(draft->problems));
+    for (const char *name; rest && (name = text_next_item(&rest, ','));) {
+        if (*name)
+            add_constraint(draft, system, name, before, origin);
+    }
+    memory_free(copy);
+}
+
+static uint32_t with_flag(uint32_t flags, uint32_t flag, bool set)
+{
+    return set ? flags | flag : flags & ~flag;
+}
+
+static void apply_rule(struct draft *draft, struct node *node, const struct rule *rule)
+{
+    switch (rule->kind) {
+    case RULE_LISTED:
+        if (node->listed)
+            error_set(problems_next(draft->problems), TW_BAD_INPUT,
+                      "%s: system \"%s\" is listed twice in order; first at %s", rule->origin,
+                      rule->system, node->listed->origin);
+        else
+            node->listed = rule;
+        break;
+    case RULE_ENABLED:
+        node->flags = with_flag(node->flags, TW_DISABLED, !rule->value);
+        break;
+    case RULE_EVERY:
+        node->every = rule->value ? rule->value : 1;
+        break;
+    case RULE_SUBMIT_AFTER:
+        node->flags = with_flag(node->flags, TW_SUBMIT_AFTER, rule->value);
+        break;
+    case RULE_BEFORE:
+    case RULE_AFTER:
+        add_constraints(draft, node->system, rule->other, rule->kind == RULE_BEFORE, rule->origin);
+        break;
+    case RULE_SECTION:
+        break;
+    }
+}
+
+/* The keys of a section repeat its name, which is one mistake and not several. */
+static bool is_reported(const rule_array *rules, const struct rule *rule)
+{
+    for (const struct rule *other = rules->items; other < rule; other++) {
+        if (rule->kind != RULE_LISTED && other->kind != RULE_LISTED && other->system == rule->system)
+            return true;
+    }
+    return false;
+}
+
+static void apply_rules(struct draft *draft, const rule_array *rules)
+{
+    for (size_t i = 0; i < rules->count; i++) {
+        const struct rule *rule = &rules->items[i];
+        const struct system *system = find(draft, NULL, rule->system, true);
+
+        if (system) {
+            apply_rule(draft, node_of(draft, system), rule);
+        } else if (!is_reported(rules, rule)) {
+            struct error *error = problems_next(draft->problems);
+
+            error_set(error, TW_BAD_INPUT, "%s: unknown system \"%s\"%s", rule->origin,
+                      rule->system, rule->kind == RULE_LISTED ? " in order" : "");
+            schedule_suggest(draft->schedule, NULL, rule->system, error);
+        }
+    }
+}
+
+static int compare_nodes(const void *first, const void *second)
+{
+    const struct node *a = first;
+    const struct node *b = second;
+
+    if (a->system->info.phase != b->system->info.phase)
+        return phase_rank(a->system->info.phase) < phase_rank(b->system->info.phase) ? -1 : 1;
+    if (a->listed != b->listed)
+        return !b->listed || (a->listed && a->listed < b->listed) ? -1 : 1;
+    if (a->system->plugin_rank != b->system->plugin_rank)
+        return a->system->plugin_rank < b->system->plugin_rank ? -1 : 1;
+    return (a->system->serial > b->system->serial) - (a->system->serial < b->system->serial);
+}
+
+static void sort_nodes(struct draft *draft)
+{
+    struct node *nodes = draft->nodes.items;
+
+    qsort(nodes, draft->nodes.count, sizeof *nodes, compare_nodes);
+    for (size_t i = 0; i < draft->nodes.count; i++) {
+        struct system *system = nodes[i].system;
+
+        system->node = i;
+        if (i && nodes[i].listed && nodes[i - 1].system->info.phase == system->info.phase)
+            add_edge(draft, system,
+                     &(struct edge){nodes[i - 1].system, nodes[i].listed->origin, NULL});
+    }
+}
+
+/* `start` waits, through the nodes that are being placed, on itself. */
+static void report_cycle(const struct draft *draft, const struct node *start)
+{
+    const struct edge *place = start->waits_on;
+    const struct node *node = start;
+    bool has_listed = false;
+
+    do {
+        if (!place->origin && node->waits_on->origin)
+            place = node->waits_on;
+        has_listed |= !node->waits_on->declarer;
+        node = node_of(draft, node->waits_on->earlier);
+    } while (node != start);
+
+    struct error *error = problem_at(draft, place);
+    error_append(error, has_listed ? "the listed order contradicts `before` and `after`"
+                                   : "the systems' order has a cycle");
+    do {
+        const struct edge *edge = node->waits_on;
+
+        error_append(error, "%s \"%s\" %s after \"%s\" (", node == start ? ":" : ",",
+                     node->system->info.name, edge->declarer ? "runs" : "is listed",
+                     edge->earlier->info.name);
+        append_origin(error, edge);
+        error_append(error, ")");
+        node = node_of(draft, edge->earlier);
+    } while (node != start);
+}
+
+static const struct edge *first_unplaced_edge(const struct draft *draft, const struct node *node)
+{
+    const struct edge *first = NULL;
+
+    for (size_t i = 0; i < node->edges.count; i++) {
+        const struct edge *edge = &node->edges.items[i];
+
+        if (node_of(draft, edge->earlier)->placement == UNPLACED &&
+            (!first || edge->earlier->node < first->earlier->node))
+            first = edge;
+    }
+    return first;
+}
+
+/* Places a system now, after pulling forward all that must precede it. */
+static void place(struct draft *draft, struct node *node)
+{
+    node->placement = PLACING;
+    for (size_t i = 0; i < node->edges.count; i++) {
+        node->waits_on = &node->edges.items[i];
+        if (node_of(draft, node->waits_on->earlier)->placement == PLACING)
+            report_cycle(draft, node);
+    }
+    while ((node->waits_on = first_unplaced_edge(draft, node)))
+        place(draft, node_of(draft, node->waits_on->earlier));
+    node->placement = PLACED;
+    array_put(&draft->order, node->system);
+}
+
+/* The system that states a constraint is the one that moves: `before` pulls it forward, and `after`
+ * holds it back. A listed system keeps its place, and pulls the other forward. */
+static bool is_held_back(const struct draft *draft, const struct node *node)
+{
+    for (size_t i = 0; !node->listed && i < node->edges.count; i++) {
+        const struct edge *edge = &node->edges.items[i];
+
+        if (edge->declarer == node->system && node_of(draft, edge->earlier)->placement != PLACED)
+            return true;
+    }
+    return false;
+}
+
+static void place_all(struct draft *draft)
+{
+    struct node *end = draft->nodes.items + draft->nodes.count;
+
+    for (struct node *first = draft->nodes.items; first < end;) {
+        struct node *next = first;
+
+        while (next < end && (next->placement == PLACED || is_held_back(draft, next)))
+            next++;
+        place(draft, next < end ? next : first);
+        while (first < end && first->placement == PLACED)
+            first++;
+    }
+}
+
+void draft_make(struct draft *draft, struct schedule *schedule, const rule_array *rules,
+                struct problems *problems)
+{
+    const size_t room = schedule->all.count + 1;
+
+    *draft = (struct draft){.schedule = schedule, .problems = problems};
+    if (!array_reserve(&draft->nodes, room) || !array_reserve(&draft->order, room)) {
+        error_no_memory(problems_next(problems));
+        return;
+    }
+    for (size_t i = 0; i < schedule->all.count; i++) {
+        struct system *system = schedule->all.items[i];
+        const struct system_definition *definition = &system->definition;
+
+        system->node = draft->nodes.count;
+        if (system->registered)
+            array_put(&draft->nodes, (struct node){.system = system,
+                                                   .every = definition->every,
+                                                   .flags = definition->flags});
+    }
+    for (size_t i = 0; i < draft->nodes.count; i++) {
+        struct system *system = draft->nodes.items[i].system;
+
+        add_constraints(draft, system, system->definition.before, true, NULL);
+        add_constraints(draft, system, system->definition.after, false, NULL);
+    }
+    apply_rules(draft, rules);
+    sort_nodes(draft);
+    place_all(draft);
+}
+
+void draft_commit(struct draft *draft)
+{
+    const bool is_rebuild = draft->schedule->is_built;
+
+    for (size_t i = 0; i < draft->nodes.count; i++) {
+        struct node *node = &draft->nodes.items[i];
+        struct system *system = node->system;
+        const edge_array old = system->edges;
+        const bool off_by_default = node->flags & TW_DISABLED;
+
+        system->edges = node->edges;
+        node->edges = old;
+        /* Somebody who edits the file of a running world expects the edit to count. */
+        if (is_rebuild && off_by_default != system->off_by_default)
+            system->state.switched = SWITCH_UNTOUCHED;
+        system->off_by_default = off_by_default;
+        system->info.every = node->every;
+        system->info.flags = node->flags;
+        system_apply_switch(system);
+    }
+    schedule_install(draft->schedule, &draft->order);
+}
+
+void draft_free(struct draft *draft)
+{
+    for (size_t i = 0; i < draft->nodes.count; i++)
+        array_free(&draft->nodes.items[i].edges);
+    array_free(&draft->nodes);
+    array_free(&draft->order);
+}

@@ -1,0 +1,91 @@
+#include "loop/workers.h"
+
+#include <signal.h>
+
+void workers_init(struct workers *workers)
+{
+    pthread_mutex_init(&workers->lock, NULL);
+    pthread_cond_init(&workers->has_jobs, NULL);
+    pthread_cond_init(&workers->all_done, NULL);
+}
+
+/* Called, and returns, with the lock held. */
+static void take_jobs(struct workers *workers, uint32_t worker)
+{
+    while (workers->next_job < workers->work.job_count) {
+        const struct work work = workers->work;
+        const size_t job = workers->next_job++;
+
+        pthread_mutex_unlock(&workers->lock);
+        work.run(work.data, job, worker);
+        pthread_mutex_lock(&workers->lock);
+        if (--workers->unfinished == 0)
+            pthread_cond_signal(&workers->all_done);
+    }
+}
+
+static void *serve(void *data)
+{
+    struct workers *workers = data;
+
+    pthread_mutex_lock(&workers->lock);
+    const uint32_t worker = ++workers->started;
+    while (!workers->closing) {
+        if (workers->next_job < workers->work.job_count)
+            take_jobs(workers, worker);
+        else
+            pthread_cond_wait(&workers->has_jobs, &workers->lock);
+    }
+    pthread_mutex_unlock(&workers->lock);
+    return NULL;
+}
+
+/* Signals to the process are left to the program's own threads; a fault stays with its cause. */
+static void start_threads(struct workers *workers, size_t count)
+{
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGPROF};
+    sigset_t blocked;
+    sigset_t before;
+    pthread_t thread;
+
+    sigfillset(&blocked);
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        sigdelset(&blocked, faults[i]);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    while (workers->threads.count < count && array_reserve_more(&workers->threads, 1) &&
+           pthread_create(&thread, NULL, serve, workers) == 0)
+        array_put(&workers->threads, thread);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void workers_run(struct workers *workers, const struct work *work, uint32_t thread_count)
+{
+    const size_t helpers = larger(smaller(thread_count, work->job_count), 1) - 1;
+
+    if (workers->threads.count < helpers)
+        start_threads(workers, helpers);
+    pthread_mutex_lock(&workers->lock);
+    workers->work = *work;
+    workers->next_job = 0;
+    workers->unfinished = work->job_count;
+    for (size_t i = 0; i < helpers; i++)
+        pthread_cond_signal(&workers->has_jobs);
+    take_jobs(workers, 0);
+    while (workers->unfinished)
+        pthread_cond_wait(&workers->all_done, &workers->lock);
+    pthread_mutex_unlock(&workers->lock);
+}
+
+void workers_free(struct workers *workers)
+{
+    pthread_mutex_lock(&workers->lock);
+    workers->closing = true;
+    pthread_cond_broadcast(&workers->has_jobs);
+    pthread_mutex_unlock(&workers->lock);
+    for (size_t i = 0; i < workers->threads.count; i++)
+        pthread_join(workers->threads.items[i], NULL);
+    array_free(&workers->threads);
+    pthread_cond_destroy(&workers->all_done);
+    pthread_cond_destroy(&workers->has_jobs);
+    pthread_mutex_destroy(&workers->lock);
+}
