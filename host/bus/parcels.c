@@ -7,7 +7,7 @@ bool parcels_add(struct parcels *parcels, const struct parcel *model, const void
     struct parcel parcel = *model;
     const size_t bytes = parcel.count * parcel.layout->bytes;
 
-    parcel.offset = round_up(parcels->bytes.count, parcel.layout->alignment);
+    parcel.offset = round_up(parcels->bytes.count, larger(parcel.layout->alignment, 1));
     if (!array_reserve_more(&parcels->list, 1) ||
         !array_extend(&parcels->bytes, parcel.offset + bytes))
         return false;

@@ -15,7 +15,7 @@ tw_status posts_append(struct posts *posts, const struct post_run *model, const 
                        const void *payloads, size_t count)
 {
     const tw_type *layout = &model->event->layout;
-    const size_t start = round_up(posts->payloads.count, layout->alignment);
+    const size_t start = round_up(posts->payloads.count, larger(layout->alignment, 1));
     const size_t bytes = count * layout->bytes;
 
     posts_close(posts);

@@ -27,15 +27,6 @@ void system_definition_free(struct system_definition *definition)
     *definition = (struct system_definition){0};
 }
 
-static size_t plugin_rank(const struct schedule *schedule, owner_id owner)
-{
-    size_t first = 0;
-
-    while (first < schedule->all.count && schedule->all.items[first]->author->owner != owner)
-        first++;
-    return first;
-}
-
 static struct system *create(struct schedule *schedule, struct author *author)
 {
     struct system *system = memory_zeroed(1, sizeof *system);
@@ -45,8 +36,6 @@ static struct system *create(struct schedule *schedule, struct author *author)
         memory_free(system);
         return NULL;
     }
-    system->author = author;
-    system->plugin_rank = plugin_rank(schedule, author->owner);
     array_put(&schedule->all, system);
     return system;
 }

@@ -49,9 +49,11 @@ struct system {
     struct author *author;
     bool registered;
     bool off_by_default;
-    size_t plugin_rank; /* with `serial`, the order of loading and registration */
+    size_t plugin_rank; /* with `serial`, the order of loading and registration; set by the caller
+                           of draft_make */
     uint64_t serial;
     edge_array edges;
+    double row_cost; /* nanoseconds in the last parallel run; zero if it was not measured */
     size_t node;    /* scratch of a draft */
     uint64_t visit; /* scratch of schedule_related */
 };

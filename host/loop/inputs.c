@@ -1,0 +1,83 @@
+#include "loop/inputs.h"
+
+void inputs_init(struct inputs *inputs)
+{
+    pthread_mutex_init(&inputs->lock, NULL);
+}
+
+void inputs_free(struct inputs *inputs)
+{
+    parcels_free(&inputs->waiting);
+    parcels_free(&inputs->due);
+    layout_pool_free(&inputs->layouts);
+    pthread_mutex_destroy(&inputs->lock);
+}
+
+struct parcels *inputs_lock(struct inputs *inputs)
+{
+    pthread_mutex_lock(&inputs->lock);
+    return &inputs->waiting;
+}
+
+void inputs_unlock(struct inputs *inputs)
+{
+    inputs->any_waiting = inputs->waiting.total > 0;
+    pthread_mutex_unlock(&inputs->lock);
+}
+
+static tw_status add(struct inputs *inputs, const struct parcel *model, const void *value)
+{
+    struct parcel parcel = *model;
+
+    if (inputs->closed || (inputs->playing && pthread_equal(inputs->player, pthread_self())))
+        return TW_OK;
+    if (inputs->waiting.total >= MAX_INPUTS)
+        return TW_FAILED;
+    parcel.count = 1;
+    parcel.layout = layout_pool_intern(&inputs->layouts, model->layout);
+    if (!parcel.layout ||
+        !parcels_add(&inputs->waiting, &parcel, value ? value : model->layout->defaults))
+        return TW_NO_MEMORY;
+    return TW_OK;
+}
+
+tw_status inputs_queue(struct inputs *inputs, const struct parcel *model, const void *value)
+{
+    inputs_lock(inputs);
+    const tw_status status = add(inputs, model, value);
+    inputs_unlock(inputs);
+    return status;
+}
+
+bool inputs_take(struct inputs *inputs)
+{
+    if (!inputs->any_waiting)
+        return false;
+    parcels_clear(&inputs->due);
+    parcels_swap(inputs_lock(inputs), &inputs->due);
+    inputs_unlock(inputs);
+    return true;
+}
+
+void inputs_close(struct inputs *inputs, bool closed)
+{
+    inputs_lock(inputs);
+    inputs->closed = closed;
+    inputs_unlock(inputs);
+}
+
+void inputs_play(struct inputs *inputs, bool playing)
+{
+    inputs_lock(inputs);
+    inputs->playing = playing;
+    inputs->player = pthread_self();
+    inputs_unlock(inputs);
+}
+
+const tw_type *inputs_layout(struct inputs *inputs, const tw_type *type)
+{
+    inputs_lock(inputs);
+    const tw_type *layout = layout_pool_intern(&inputs->layouts, type);
+    inputs_unlock(inputs);
+    return layout;
+}

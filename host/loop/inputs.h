@@ -1,0 +1,36 @@
+/* The inputs that wait for a step: the one part of a world that other threads may touch. */
+#pragma once
+#include "bus/parcels.h"
+
+enum { MAX_INPUTS = 1 << 20 };
+
+struct inputs {
+    pthread_mutex_t lock; /* guards all but `due` and `any_waiting` */
+    struct parcels waiting;
+    layout_pool layouts;
+    bool closed;  /* all inputs are dropped */
+    bool playing; /* those from the thread `player` are dropped */
+    pthread_t player;
+    _Atomic bool any_waiting; /* spares a step without inputs the lock */
+    struct parcels due;
+};
+
+void inputs_init(struct inputs *inputs);
+void inputs_free(struct inputs *inputs);
+
+/* Queues one value of a checked descriptor, `model->layout`. From any thread. */
+tw_status inputs_queue(struct inputs *inputs, const struct parcel *model, const void *value);
+
+/* Moves what is waiting to `due`. False if nothing was. */
+bool inputs_take(struct inputs *inputs);
+
+void inputs_close(struct inputs *inputs, bool closed);
+/* While set, drops the inputs that the calling thread queues. */
+void inputs_play(struct inputs *inputs, bool playing);
+
+/* The queue's own copy of a checked descriptor. Null without memory. */
+const tw_type *inputs_layout(struct inputs *inputs, const tw_type *type);
+
+/* Holds other threads off, and returns what is waiting, to be read or replaced until the unlock. */
+struct parcels *inputs_lock(struct inputs *inputs);
+void inputs_unlock(struct inputs *inputs);

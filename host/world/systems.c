@@ -1,0 +1,339 @@
+/* Registering, switching and running systems. */
+#include "base/descriptor.h"
+#include "base/text.h"
+#include "store/layout.h"
+#include "world/ticking_state.h"
+
+enum { DEFAULT_JOB_ROWS = 256, SYSTEM_FLAGS = TW_PARALLEL | TW_DISABLED | TW_SUBMIT_AFTER };
+
+static const char *fault_of(const tw_system_desc *desc)
+{
+    const bool parallel = desc->flags & TW_PARALLEL;
+
+    if (!layout_name_is_valid(desc->name) || strchr(desc->name, '.'))
+        return "its name must have 1 to 255 bytes, without spaces or any of .,|!?";
+    if (!tw_phase_name(desc->phase))
+        return "`phase` is not a tw_phase";
+    if ((desc->flags & ~(uint32_t)SYSTEM_FLAGS) || desc->reserved)
+        return "`flags` or `reserved` has a bit that this Tickwell does not know";
+    if (!desc->run && !desc->begin && !desc->end && !desc->on_added && !desc->on_removed)
+        return "it has no function to run";
+    if (!desc->query && (parallel || desc->on_added || desc->on_removed))
+        return "TW_PARALLEL, `on_added` and `on_removed` need a `query`";
+    if (!parallel && (desc->scratch || desc->merge))
+        return "`scratch` and `merge` need TW_PARALLEL";
+    if (desc->merge && !desc->scratch)
+        return "`merge` needs a `scratch`";
+    return NULL;
+}
+
+static struct callback callback_of(tw_context *tw, const tw_system_desc *desc,
+                                   struct author *author, void (*function)(void))
+{
+    return (struct callback){function, desc->data, tw, author};
+}
+
+static tw_status define(tw_context *tw, const tw_system_desc *desc, struct author *author,
+                        struct system_definition *definition, struct error *error)
+{
+    if (desc->scratch && layout_check(desc->scratch, error) != TW_OK)
+        return error_prefix(error, "`scratch`: ");
+    *definition = (struct system_definition){
+        .run = callback_of(tw, desc, author, (void (*)(void))desc->run),
+        .begin = callback_of(tw, desc, author, (void (*)(void))desc->begin),
+        .end = callback_of(tw, desc, author, (void (*)(void))desc->end),
+        .merge = callback_of(tw, desc, author, (void (*)(void))desc->merge),
+        .before = text_copy(desc->before ? desc->before : ""),
+        .after = text_copy(desc->after ? desc->after : ""),
+        .scratch = desc->scratch ? layout_copy(desc->scratch) : NULL,
+        .phase = desc->phase,
+        .every = desc->every ? desc->every : 1,
+        .flags = desc->flags,
+        .job_rows = desc->job_rows ? desc->job_rows : DEFAULT_JOB_ROWS,
+    };
+    if (!definition->before || !definition->after || (desc->scratch && !definition->scratch))
+        return error_no_memory(error);
+    if (desc->query)
+        definition->query = context_query(tw, desc->query, QUERY_SYSTEM, author, error);
+    if (desc->query && !definition->query)
+        return error->status;
+    if (desc->required)
+        definition->required = context_query(tw, desc->required, QUERY_SYSTEM, author, error);
+    return desc->required && !definition->required ? error->status : TW_OK;
+}
+
+/* A system's query as a scope, which has no `changed`. Null without memory. */
+static char *scope_of(const char *query)
+{
+    static const char word[] = "changed";
+    const size_t length = strlen(word);
+    char *scope = text_copy(query);
+
+    for (char *at = scope; at && (at = strstr(at, word)); at += length) {
+        if ((at == scope || text_is_space(at[-1]) || strchr(",|?", at[-1])) &&
+            text_is_space(at[length]))
+            memset(at, ' ', length);
+    }
+    return scope;
+}
+
+static tw_status observe(tw_context *tw, const tw_system_desc *desc, struct author *author,
+                         tw_lifecycle event, tw_batch_fn *handler)
+{
+    if (!handler)
+        return TW_OK;
+
+    char *scope = scope_of(desc->query);
+    if (!scope)
+        return calls_no_memory(context_calls(tw), "tw_system");
+
+    const tw_subscription subscription = context_observe(
+        tw,
+        TW_DESC(tw_observer_desc, .event = event, .scope = scope, .handler = handler,
+                .data = desc->data, .name = desc->name),
+        author, true);
+    memory_free(scope);
+    return subscription.id ? TW_OK : world_status(tw->world);
+}
+
+static tw_status add_system(tw_context *tw, const tw_system_desc *desc, const char *call)
+{
+    struct system_definition definition = {0};
+    struct error error;
+
+    if (!context_may_register(tw, call))
+        return TW_MISUSE;
+
+    const char *fault = fault_of(desc);
+    if (fault)
+        return calls_misuse(context_calls(tw), call, "system \"%s\": %s",
+                            desc->name ? desc->name : "", fault);
+
+    struct author *author = context_author(tw, "system", desc->name);
+    if (!author)
+        return TW_NO_MEMORY;
+
+    tw_status status = define(tw, desc, author, &definition, &error);
+    if (status != TW_OK)
+        error_prefix(&error, "system \"%s\": ", author->name);
+    else
+        status = schedule_add(&tw->world->ticking->schedule, &definition, author, &error);
+    system_definition_free(&definition);
+    if (status != TW_OK)
+        return context_fail(tw, call, &error);
+    status = observe(tw, desc, author, TW_ADDED, desc->on_added);
+    return status ? status : observe(tw, desc, author, TW_REMOVED, desc->on_removed);
+}
+
+tw_status tw_system(tw_context *tw, const char *name, tw_phase phase, const char *query,
+                    tw_batch_fn *run)
+{
+    return add_system(
+        tw, TW_DESC(tw_system_desc, .name = name, .phase = phase, .query = query, .run = run),
+        __func__);
+}
+
+tw_status tw_register_system(tw_context *tw, const tw_system_desc *desc)
+{
+    tw_system_desc copy;
+
+    if (!descriptor_read(&copy, sizeof copy, desc))
+        return calls_misuse(context_calls(tw), __func__, BAD_DESCRIPTOR);
+    return add_system(tw, &copy, __func__);
+}
+
+tw_status tw_enable_system(tw_context *tw, const char *name, bool on)
+{
+    const struct schedule *schedule = &tw->world->ticking->schedule;
+    struct error error;
+
+    if (!calls_allow(context_calls(tw), IN_JOB | NO_CHANGES, __func__))
+        return TW_MISUSE;
+    if (!name)
+        return calls_misuse(context_calls(tw), __func__, "the name is null");
+
+    struct system *system = schedule_find(schedule, tw->author->plugin, name);
+    if (!system) {
+        error_set(&error, TW_BAD_INPUT, "unknown system \"%s\"", name);
+        schedule_suggest(schedule, tw->author->plugin, name, &error);
+        return context_refuse(tw, &error);
+    }
+    system->state.switched = on ? SWITCH_ON : SWITCH_OFF;
+    system_apply_switch(system);
+    return TW_OK;
+}
+
+bool tw_system_enabled(tw_context *tw, const char *name)
+{
+    const struct system *system =
+        name ? schedule_find(&tw->world->ticking->schedule, tw->author->plugin, name) : NULL;
+
+    return system && !(system->info.flags & TW_DISABLED);
+}
+
+bool tw_is_last_run(tw_context *tw)
+{
+    return tw->world->ticking->last_run;
+}
+
+const tw_system_info *tw_system_at(tw_context *tw, size_t index)
+{
+    const system_array *order = &tw->world->ticking->schedule.order;
+
+    return index < order->count ? &order->items[index]->info : NULL;
+}
+
+/* What all systems of one run of a phase have in common. */
+struct turn {
+    tw_world *world;
+    uint32_t limits;
+    const char *limited_as;
+    float alpha;
+};
+
+static struct turn turn_of(tw_world *world, tw_phase phase)
+{
+    const uint32_t only_transient = NO_CHANGES | NO_WRITES | NO_SUBMIT;
+
+    if (phase == TW_INPUT)
+        return (struct turn){world, READ_ONLY, "an input system", 0};
+    if (phase == TW_RENDER)
+        return (struct turn){world, only_transient, "a render system",
+                             clock_alpha(&world->ticking->clock)};
+    if (phase != TW_FIXED && (world->options.flags & TW_STRICT))
+        return (struct turn){world, only_transient,
+                             "an update or late system when strict is on, since the result would "
+                             "depend on frame times",
+                             0};
+    return (struct turn){.world = world};
+}
+
+/* The callbacks of a run share a frame; a new serial ends what the last one left open. */
+ALWAYS_INLINE void call(struct calls *calls, const struct callback *callback, const tw_batch *batch)
+{
+    ((tw_batch_fn *)callback->function)(callback->context, batch);
+    calls->frame->serial = ++calls->serial;
+}
+
+NEVER_INLINE static void call_with_no_rows(struct calls *calls, const struct system *system,
+                                           const struct callback *callback)
+{
+    const tw_batch *model = &system->cursor.view.batch;
+    const struct view view = {.batch = {.context = model->context,
+                                        .data = model->data,
+                                        .dt = model->dt,
+                                        .alpha = model->alpha},
+                              .query = system->definition.query};
+
+    if (!calls_failed(calls))
+        call(calls, callback, &view.batch);
+}
+
+ALWAYS_INLINE void run_batches(tw_world *world, struct system *system, struct frame *frame)
+{
+    struct calls *calls = &world->lane.calls;
+    struct cursor *cursor = &system->cursor;
+    const uint32_t limits = frame->limits;
+
+    if (!system->definition.query) {
+        if (!calls_failed(calls))
+            call(calls, &system->definition.run, &cursor->view.batch);
+        return;
+    }
+    cursor->next_table = 0;
+    cursor->next_row = 0;
+    cursor->changed_since = frame->changed_since;
+    frame->limits |= NO_SUBMIT;
+    if (UNLIKELY(system->info.flags & TW_PARALLEL)) {
+        jobs_run(world, system);
+    } else {
+        while (!calls_failed(calls) && cursor_next(cursor))
+            call(calls, &system->definition.run, &cursor->view.batch);
+    }
+    frame->limits = limits;
+}
+
+NEVER_INLINE static bool has_matches(const tw_query *query, uint64_t changed_since)
+{
+    struct cursor cursor;
+
+    cursor_start(&cursor, query, changed_since);
+    return cursor_next(&cursor);
+}
+
+ALWAYS_INLINE void run_system(const struct turn *turn, struct system *system, double dt)
+{
+    tw_world *world = turn->world;
+    const struct system_definition *definition = &system->definition;
+    const probe_array *probes = &world->ticking->probes;
+    struct calls *calls = &world->lane.calls;
+    struct frame frame;
+
+    if (definition->required && !has_matches(definition->required, system->state.last_run))
+        return;
+    PROBE(probes, .kind = PROBE_SYSTEM, .phase = system->info.phase, .author = system->author);
+    calls_enter(calls, &frame, system->author, turn->limits);
+    frame.limited_as = turn->limited_as;
+    frame.changed_since = system->state.last_run;
+    system->cursor.view.batch.dt = (float)dt;
+    system->cursor.view.batch.alpha = turn->alpha;
+    if (definition->begin.function)
+        call_with_no_rows(calls, system, &definition->begin);
+    if (LIKELY(definition->run.function))
+        run_batches(world, system, &frame);
+    if (definition->end.function)
+        call_with_no_rows(calls, system, &definition->end);
+    calls_leave(calls);
+    system->state.last_run = world->store.time++;
+    PROBE(probes, .kind = PROBE_SYSTEM, .ends = true, .phase = system->info.phase,
+          .author = system->author);
+    if (UNLIKELY(system->info.flags & TW_SUBMIT_AFTER) && !calls_failed(calls))
+        world_submit(world);
+}
+
+void systems_run_phase(tw_world *world, tw_phase phase, double dt)
+{
+    const struct schedule *schedule = &world->ticking->schedule;
+    const size_t first = schedule->phase_start[phase_rank(phase)];
+    const size_t end = schedule->phase_start[phase_rank(phase) + 1];
+
+    if (first == end)
+        return;
+
+    const struct turn turn = turn_of(world, phase);
+    PROBE(&world->ticking->probes, .kind = PROBE_PHASE, .phase = phase);
+    for (size_t i = first; i < end && !world_status(world); i++) {
+        struct system *system = schedule->order.items[i];
+        struct system_state *state = &system->state;
+        const double elapsed = state->elapsed + dt;
+
+        if (system->info.flags & TW_DISABLED)
+            continue;
+        if (state->waited + 1 < system->info.every) {
+            state->waited++;
+            state->elapsed = elapsed;
+            continue;
+        }
+        state->waited = 0;
+        state->elapsed = 0;
+        run_system(&turn, system, elapsed);
+    }
+    PROBE(&world->ticking->probes, .kind = PROBE_PHASE, .ends = true, .phase = phase);
+}
+
+void ticking_last_run(tw_world *world)
+{
+    struct ticking *ticking = world->ticking;
+    const system_array *order = &ticking->schedule.order;
+
+    ticking->last_run = true;
+    for (size_t i = 0; i < order->count && !world_status(world); i++) {
+        struct system *system = order->items[i];
+        const tw_query *query = system->definition.query;
+        const struct turn turn = turn_of(world, system->info.phase);
+
+        if (query && query->names_destroyed && !(system->info.flags & TW_DISABLED))
+            run_system(&turn, system, 1 / world->options.fixed_rate);
+    }
+    ticking->last_run = false;
+}
