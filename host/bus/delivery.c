@@ -61,8 +61,9 @@ static void deliver_one(const struct round *round, struct delivery_view *view)
         struct listener *listener = (*next)->listener;
 
         *next = (*next)->next;
-        if (is_targeted && (!store_is_alive(bus->store, *target) ||
-                            !pattern_matches(listener->subscription.topic, view->event->layout.name)))
+        if (is_targeted &&
+            (!store_is_alive(bus->store, *target) ||
+             !pattern_matches(listener->subscription.topic, view->event->layout.name)))
             continue;
         if (hears(round, listener))
             call(bus, listener, view);

@@ -1,5 +1,6 @@
-/* A queue of posted events. Consecutive posts of one event, author and site form a run. The payloads
- * of consecutive runs of one event form one array, so sites never change what subscribers see. */
+/* A queue of posted events. Consecutive posts of one event, author and site form a run. The
+ * payloads of consecutive runs of one event form one array, so sites never change what subscribers
+ * see. */
 #pragma once
 #include "bus/events.h"
 
@@ -71,7 +72,8 @@ static inline void posts_close(struct posts *posts)
 
 static inline size_t posts_in_run(const struct posts *posts, size_t run)
 {
-    const size_t end = run + 1 < posts->runs.count ? posts->runs.items[run + 1].first : posts->count;
+    const size_t end =
+        run + 1 < posts->runs.count ? posts->runs.items[run + 1].first : posts->count;
 
     return end - posts->runs.items[run].first;
 }

@@ -89,7 +89,8 @@ static tw_status declare_event(struct member *member, const struct event *event,
 
         if (other != member && theirs && !layout_equal(theirs, &event->layout, error))
             return error_prefix(
-                error, "event \"%s\" has different layouts on the shared bus and in plugin \"%s\": ",
+                error,
+                "event \"%s\" has different layouts on the shared bus and in plugin \"%s\": ",
                 event->layout.name, event->registrants.items[0]->plugin);
     }
 

@@ -132,7 +132,8 @@ static void apply_rule(struct draft *draft, struct node *node, const struct rule
 static bool is_reported(const rule_array *rules, const struct rule *rule)
 {
     for (const struct rule *other = rules->items; other < rule; other++) {
-        if (rule->kind != RULE_LISTED && other->kind != RULE_LISTED && other->system == rule->system)
+        if (rule->kind != RULE_LISTED && other->kind != RULE_LISTED &&
+            other->system == rule->system)
             return true;
     }
     return false;
@@ -316,7 +317,7 @@ void draft_commit(struct draft *draft)
         node->edges = old;
         /* Somebody who edits the file of a running world expects the edit to count. */
         if (is_rebuild && off_by_default != system->off_by_default)
-            system->state.switched = SWITCH_UNTOUCHED;
+            system->state.switched = NOT_SWITCHED;
         system->off_by_default = off_by_default;
         system->info.every = node->every;
         system->info.flags = node->flags;

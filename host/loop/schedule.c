@@ -36,15 +36,16 @@ static struct system *create(struct schedule *schedule, struct author *author)
         memory_free(system);
         return NULL;
     }
+    system->index = schedule->all.count;
     array_put(&schedule->all, system);
     return system;
 }
 
 void system_apply_switch(struct system *system)
 {
-    const bool off = system->state.switched == SWITCH_UNTOUCHED
+    const bool off = system->state.switched == NOT_SWITCHED
                          ? system->off_by_default
-                         : system->state.switched == SWITCH_OFF;
+                         : system->state.switched == SWITCHED_OFF;
 
     system->info.flags = (system->info.flags & ~(uint32_t)TW_DISABLED) | (off ? TW_DISABLED : 0);
 }
@@ -200,8 +201,9 @@ static bool follows(struct system *system, const struct system *earlier, uint64_
     for (size_t i = 0; i < system->edges.count; i++) {
         const struct edge *edge = &system->edges.items[i];
 
-        if (edge->declarer && (edge->earlier == earlier || (edge->earlier->visit != visit &&
-                                                            follows(edge->earlier, earlier, visit))))
+        if (edge->declarer &&
+            (edge->earlier == earlier ||
+             (edge->earlier->visit != visit && follows(edge->earlier, earlier, visit))))
             return true;
     }
     return false;

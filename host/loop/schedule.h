@@ -7,7 +7,7 @@
 
 enum { PHASE_COUNT = 5 };
 
-enum system_switch { SWITCH_UNTOUCHED, SWITCH_ON, SWITCH_OFF };
+enum system_switch { NOT_SWITCHED, SWITCHED_ON, SWITCHED_OFF };
 
 /* What is part of the world. Zeroed is a system that has never run. */
 struct system_state {
@@ -20,7 +20,7 @@ struct system_state {
 /* Says that `earlier` runs before the system that has the edge. */
 struct edge {
     struct system *earlier;
-    const char *origin; /* "file:line", or null if it is from the code of `declarer` */
+    const char *origin;            /* "file:line", or null if it is from the code of `declarer` */
     const struct system *declarer; /* null if it is from the listed order */
 };
 
@@ -47,6 +47,7 @@ struct system {
     struct cursor cursor; /* kept, since setting one up costs as much as a small system's run */
     struct system_definition definition;
     struct author *author;
+    size_t index; /* in `all` */
     bool registered;
     bool off_by_default;
     size_t plugin_rank; /* with `serial`, the order of loading and registration; set by the caller
@@ -54,8 +55,8 @@ struct system {
     uint64_t serial;
     edge_array edges;
     double row_cost; /* nanoseconds in the last parallel run; zero if it was not measured */
-    size_t node;    /* scratch of a draft */
-    uint64_t visit; /* scratch of schedule_related */
+    size_t node;     /* scratch of a draft */
+    uint64_t visit;  /* scratch of schedule_related */
 };
 
 typedef ARRAY(struct system *) system_array;

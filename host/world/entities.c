@@ -10,6 +10,7 @@ tw_status world_submit(tw_world *world)
     const tw_status status = changes_submit(&world->changes, &changed);
     if (changed)
         ticking_submission_completed(world);
+    ticking_submission_ended(world);
     return status ? status : world_status(world);
 }
 

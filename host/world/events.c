@@ -194,8 +194,8 @@ const tw_origin *tw_event_origin(const tw_events *events, size_t index)
 static void tell_if_outside(tw_world *world, enum outside_kind kind, const struct event *event,
                             tw_entity target, const void *payload)
 {
-    const struct outside_item item = {kind, 0, event->layout.name, target, payload,
-                                      event->layout.bytes};
+    const struct outside_item item = {kind,   0,       event->layout.name,
+                                      target, payload, event->layout.bytes};
 
     if (world->stage == STAGE_RUNNING && !ticking_is_busy(world))
         PROBE(&world->ticking->probes, .kind = PROBE_OUTSIDE, .item = &item,

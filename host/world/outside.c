@@ -116,7 +116,8 @@ static tw_status apply_input(tw_world *world, const struct parcel *parcel, const
     if (!type)
         return error->status;
     if (!layout_equal(&type->layout, parcel->layout, error))
-        return error_prefix(error, "\"%s\" was registered with another layout: ", type->layout.name);
+        return error_prefix(error,
+                            "\"%s\" was registered with another layout: ", type->layout.name);
     tell(world, OUTSIDE_VALUE, step, parcel, value);
     apply_value(world, type, parcel->entity, value);
     return TW_OK;

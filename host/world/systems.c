@@ -87,11 +87,11 @@ static tw_status observe(tw_context *tw, const tw_system_desc *desc, struct auth
     if (!scope)
         return calls_no_memory(context_calls(tw), "tw_system");
 
-    const tw_subscription subscription = context_observe(
-        tw,
-        TW_DESC(tw_observer_desc, .event = event, .scope = scope, .handler = handler,
-                .data = desc->data, .name = desc->name),
-        author, true);
+    const tw_subscription subscription =
+        context_observe(tw,
+                        TW_DESC(tw_observer_desc, .event = event, .scope = scope,
+                                .handler = handler, .data = desc->data, .name = desc->name),
+                        author, true);
     memory_free(scope);
     return subscription.id ? TW_OK : world_status(tw->world);
 }
@@ -158,7 +158,7 @@ tw_status tw_enable_system(tw_context *tw, const char *name, bool on)
         schedule_suggest(schedule, tw->author->plugin, name, &error);
         return context_refuse(tw, &error);
     }
-    system->state.switched = on ? SWITCH_ON : SWITCH_OFF;
+    system->state.switched = on ? SWITCHED_ON : SWITCHED_OFF;
     system_apply_switch(system);
     return TW_OK;
 }

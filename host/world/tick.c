@@ -204,7 +204,8 @@ static void run_step(tw_world *world)
     ticking->clock.steps++;
 }
 
-/* Once at first and then each time the total doubles, so that a slow world does not flood its log. */
+/* Once at first and then each time the total doubles, so that a slow world does not flood its log.
+ */
 static void report_dropped_time(tw_world *world)
 {
     struct ticking *ticking = world->ticking;

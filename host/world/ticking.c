@@ -52,6 +52,8 @@ void ticking_drop_owner(tw_world *world, owner_id owner)
     events_drop_owner(&ticking->bus.events, owner);
     strand_forget_types(&ticking->strand);
     jobs_forget_types(&ticking->jobs);
+    restored_free(ticking->restored);
+    ticking->restored = NULL;
 }
 
 static void check_subscribers(const tw_world *world, struct problems *problems)

@@ -40,6 +40,9 @@ struct jobs {
     size_t count;
 };
 
+/* Bits of a saved post or input. */
+enum { SAVED_TARGETED = 1, SAVED_FOREIGN = 2, SAVED_EVENT = 4, SAVED_FLAGS = 7 };
+
 struct reset {
     const struct type *type;
     tw_entity entity;
@@ -90,11 +93,6 @@ static inline struct strand *context_strand(const tw_context *tw)
     return UNLIKELY(job) ? &job->strand : &tw->world->ticking->strand;
 }
 
-static inline tw_context *world_host(const tw_world *world)
-{
-    return world->contexts.items[HOST_OWNER];
-}
-
 /* systems.c: runs the systems of one phase, for `dt` seconds. */
 void systems_run_phase(tw_world *world, tw_phase phase, double dt);
 
@@ -125,5 +123,5 @@ const struct type *outside_component(const tw_world *world, const char *name, st
 /* tasks.c: discards the tasks of one owner or, if that is null, all. */
 void tasks_discard(struct ticking *ticking, const owner_id *owner);
 
-/* ticking_save.c */
+/* ticking_restore.c */
 void restored_free(struct restored *restored);
