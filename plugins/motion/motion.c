@@ -1,0 +1,66 @@
+/* Moves things by their velocity, and keeps them in bounds. */
+#include <math.h>
+#include <tickwell/plugins/motion.h>
+
+TW_VECTORIZED static void move(tw_context *tw TW_UNUSED, const tw_batch *batch)
+{
+    Position *restrict position = tw_write(batch, Position);
+    const Velocity *restrict velocity = tw_read(batch, Velocity);
+    const size_t count = batch->count;
+    const float dt = batch->dt;
+
+    for (size_t i = 0; i < count; i++) {
+        position[i].x += velocity[i].x * dt;
+        position[i].y += velocity[i].y * dt;
+    }
+}
+
+static void confine_axis(float *place, float *speed, float half, bool wrap)
+{
+    if (!(fabsf(*place) > half))
+        return;
+    if (wrap) {
+        *place -= 2 * half * floorf((*place + half) / (2 * half));
+    } else {
+        *speed = copysignf(*speed, -*place);
+        *place = copysignf(half, *place);
+    }
+}
+
+static void confine(tw_context *tw, const tw_batch *batch)
+{
+    const MotionBounds *bounds = tw_singleton(tw, MotionBounds);
+
+    if (!bounds || !(bounds->width > 0 || bounds->height > 0))
+        return;
+
+    Position *position = tw_write(batch, Position);
+    Velocity *velocity = tw_write(batch, Velocity);
+    const size_t count = batch->count;
+    const float half_width = bounds->width > 0 ? bounds->width / 2 : INFINITY;
+    const float half_height = bounds->height > 0 ? bounds->height / 2 : INFINITY;
+
+    for (size_t i = 0; i < count; i++) {
+        confine_axis(&position[i].x, &velocity[i].x, half_width, bounds->wrap);
+        confine_axis(&position[i].y, &velocity[i].y, half_height, bounds->wrap);
+    }
+}
+
+static tw_status motion_init(tw_context *tw)
+{
+    /* So little work per row pays for a job only in bulk. */
+    enum { JOB_ROWS = 8192 };
+
+    tw_component(tw, Position);
+    tw_component(tw, Velocity);
+    tw_component_with(tw, MotionBounds, TW_SINGLETON);
+    tw_register_system(tw, TW_DESC(tw_system_desc, .name = "move", .run = move,
+                                   .query = "mut Position, Velocity", .flags = TW_PARALLEL,
+                                   .job_rows = JOB_ROWS));
+    tw_register_system(tw, TW_DESC(tw_system_desc, .name = "confine", .run = confine,
+                                   .query = "mut Position, mut Velocity", .after = "move",
+                                   .flags = TW_PARALLEL, .job_rows = JOB_ROWS));
+    return TW_OK;
+}
+
+TW_STATELESS_PLUGIN("motion", "1.0", motion_init, NULL);

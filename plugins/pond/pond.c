@@ -1,0 +1,109 @@
+/* A pond where fish school, feed, breed, starve and flee from hunters. */
+#include "state.h"
+
+#include <inttypes.h>
+#include <tickwell/plugins/draw.h>
+#include <tickwell/plugins/lifetime.h>
+#include <tickwell/plugins/spawner.h>
+
+enum { MOST_ANIMALS = 10000000, FISH_PER_HUNTER = 400 };
+
+static uint32_t read_count(tw_context *tw, const char *key, int64_t fallback, int64_t least)
+{
+    const int64_t count = tw_config_integer(tw, key, fallback);
+
+    if (count >= least && count <= MOST_ANIMALS)
+        return (uint32_t)count;
+    tw_config_reject(tw, key, "must be from %" PRId64 " to %d", least, MOST_ANIMALS);
+    return (uint32_t)fallback;
+}
+
+static float read_number(tw_context *tw, const char *key, double fallback, double least,
+                         double most)
+{
+    const double number = tw_config_number(tw, key, fallback);
+
+    if (number >= least && number <= most)
+        return (float)number;
+    tw_config_reject(tw, key, "must be from %g to %g", least, most);
+    return (float)fallback;
+}
+
+static void register_components(tw_context *tw)
+{
+    tw_component(tw, Position);
+    tw_component(tw, Velocity);
+    tw_component(tw, MotionBounds);
+    tw_component(tw, Lifetime);
+    tw_component(tw, Spawner);
+    tw_component(tw, Sprite);
+    tw_component(tw, Fish);
+    tw_component(tw, Fed);
+    tw_component(tw, Hungry);
+    tw_partition(tw, "Fed, Hungry");
+    tw_component(tw, Energy);
+    tw_component(tw, Course);
+    tw_component(tw, Meal);
+    tw_component(tw, Food);
+    tw_component(tw, Hunter);
+    tw_component_with(tw, Slot, TW_CLEANUP);
+    tw_component_with(tw, Census, TW_SINGLETON);
+}
+
+static void report(tw_context *tw, const tw_events *events TW_UNUSED)
+{
+    const Census *census = tw_singleton(tw, Census);
+
+    if (census) {
+        tw_log(tw, TW_INFO,
+               "%" PRIu64 " fish, %" PRIu64 " of them hungry; %" PRIu64 " born, %" PRIu64
+               " starved, %" PRIu64 " caught; %" PRIu64 " meals, %" PRIu64 " clicks",
+               census->fish, census->hungry, census->born, census->starved, census->caught,
+               census->meals, census->clicks);
+    }
+}
+
+static tw_status pond_init(tw_context *tw)
+{
+    Pond *pond = tw_state(tw, Pond);
+
+    pond->fish = read_count(tw, "fish", 3000, 1);
+    pond->hunters = read_count(tw, "hunters", pond->fish / FISH_PER_HUNTER, 0);
+    pond->density = read_number(tw, "density", 0.16, 0.001, 10);
+    pond->food = read_number(tw, "food", 1, 0, 100);
+    pond->spatial = tw_use(tw, SPATIAL_SERVICE, SPATIAL_VERSION, spatial_service);
+    if (!pond->spatial)
+        return TW_FAILED;
+    register_components(tw);
+    pond->fish_grid = pond->spatial->open(tw, pond->spatial, "Fish", 3);
+    pond->hunter_grid = pond->spatial->open(tw, pond->spatial, "Hunter", 16);
+    pond->food_grid = pond->spatial->open(tw, pond->spatial, "Food", 8);
+    pond->all_fish = tw_query_new(tw, "Fish");
+    pond->all_food = tw_query_new(tw, "Food");
+    pond->all_hunters = tw_query_new(tw, "Hunter");
+    pond->hungry_fish = tw_query_new(tw, "Fish, Hungry, mut Energy, Position, Velocity");
+    pond->living_slots = tw_query_new(tw, "Slot");
+    pond->graves = tw_query_new(tw, "Destroyed, Slot");
+    pond->subscriptions = tw_group(tw);
+    tw_gather(tw, pond->subscriptions, tw_subscribe(tw, TW_STOPPING, report));
+    stock_register(tw, pond);
+    swimming_register(tw);
+    hunters_register(tw);
+    feeding_register(tw, pond);
+    life_register(tw, pond);
+    view_register(tw, pond);
+    return TW_OK;
+}
+
+static void pond_shutdown(tw_context *tw)
+{
+    const Pond *pond = tw_state(tw, Pond);
+
+    tw_dispose(tw, pond->subscriptions);
+    pond->spatial->close(tw, pond->spatial, pond->fish_grid);
+    pond->spatial->close(tw, pond->spatial, pond->hunter_grid);
+    pond->spatial->close(tw, pond->spatial, pond->food_grid);
+}
+
+TW_PLUGIN_NEEDS("pond", "1.0", Pond, pond_init, pond_shutdown,
+                "motion, lifetime, spawner, spatial");

@@ -1,0 +1,185 @@
+#include "screen.h"
+
+#include <SDL_image.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <tickwell.h>
+#include <unistd.h>
+
+/* With no display, SDL falls back on a driver that shows nothing. */
+static bool has_display(void)
+{
+    const char *driver = SDL_GetCurrentVideoDriver();
+
+    return SDL_GetHint(SDL_HINT_VIDEODRIVER) ||
+           (strcmp(driver, "offscreen") != 0 && strcmp(driver, "dummy") != 0 &&
+            strcmp(driver, "evdev") != 0);
+}
+
+/* Closes the screen, keeping the reason for a failure. */
+static enum opening give_up(struct screen *screen)
+{
+    char reason[256];
+
+    SDL_GetErrorMsg(reason, sizeof reason);
+    screen_close(screen);
+    SDL_SetError("%s", reason);
+    return SCREEN_FAILED;
+}
+
+enum opening screen_open_window(struct screen *screen, const char *title, int width, int height)
+{
+    /* Signals are the host's, and one closed window must not end the other worlds. */
+    SDL_SetHint(SDL_HINT_NO_SIGNAL_HANDLERS, "1");
+    SDL_SetHint(SDL_HINT_QUIT_ON_LAST_WINDOW_CLOSE, "0");
+    SDL_SetHint(SDL_HINT_MOUSE_FOCUS_CLICKTHROUGH, "1");
+    SDL_SetHint(SDL_HINT_VIDEO_ALLOW_SCREENSAVER, "1");
+    if (SDL_InitSubSystem(SDL_INIT_VIDEO) != 0)
+        return SCREEN_NO_DISPLAY;
+    if (!has_display()) {
+        SDL_QuitSubSystem(SDL_INIT_VIDEO);
+        SDL_SetError("neither X11 nor Wayland answers");
+        return SCREEN_NO_DISPLAY;
+    }
+    screen->window = SDL_CreateWindow(title, SDL_WINDOWPOS_UNDEFINED, SDL_WINDOWPOS_UNDEFINED,
+                                      width, height, SDL_WINDOW_RESIZABLE | SDL_WINDOW_HIDDEN);
+    if (!screen->window) {
+        SDL_QuitSubSystem(SDL_INIT_VIDEO);
+        return SCREEN_FAILED;
+    }
+    screen->renderer = SDL_CreateRenderer(screen->window, -1, 0);
+    if (!screen->renderer)
+        return give_up(screen);
+    SDL_StopTextInput();
+    SDL_ShowWindow(screen->window);
+    return SCREEN_OPENED;
+}
+
+enum opening screen_open_surface(struct screen *screen, int width, int height)
+{
+    screen->surface = SDL_CreateRGBSurfaceWithFormat(0, width, height, 32, SDL_PIXELFORMAT_RGB888);
+    screen->renderer = screen->surface ? SDL_CreateSoftwareRenderer(screen->surface) : NULL;
+    return screen->renderer ? SCREEN_OPENED : give_up(screen);
+}
+
+void screen_close(struct screen *screen)
+{
+    if (screen->renderer)
+        SDL_DestroyRenderer(screen->renderer);
+    SDL_FreeSurface(screen->surface);
+    if (screen->window) {
+        SDL_DestroyWindow(screen->window);
+        SDL_QuitSubSystem(SDL_INIT_VIDEO);
+    }
+    *screen = (struct screen){0};
+}
+
+static uint32_t window_of(const SDL_Event *event)
+{
+    switch (event->type) {
+    case SDL_WINDOWEVENT:
+        return event->window.windowID;
+    case SDL_KEYDOWN:
+    case SDL_KEYUP:
+        return event->key.windowID;
+    case SDL_MOUSEMOTION:
+        return event->motion.windowID;
+    case SDL_MOUSEBUTTONDOWN:
+    case SDL_MOUSEBUTTONUP:
+        return event->button.windowID;
+    case SDL_MOUSEWHEEL:
+        return event->wheel.windowID;
+    default:
+        return 0;
+    }
+}
+
+static void report(tw_context *tw, const SDL_Event *event)
+{
+    switch (event->type) {
+    case SDL_WINDOWEVENT:
+        if (event->window.event == SDL_WINDOWEVENT_CLOSE)
+            tw_quit(tw);
+        break;
+    case SDL_KEYDOWN:
+    case SDL_KEYUP:
+        tw_report_key(tw, SDL_GetKeyName(event->key.keysym.sym), event->type == SDL_KEYDOWN);
+        break;
+    case SDL_MOUSEMOTION:
+        tw_report_mouse(tw, (float)event->motion.x, (float)event->motion.y);
+        break;
+    case SDL_MOUSEWHEEL:
+        tw_report_scroll(tw, event->wheel.preciseY);
+        break;
+    default:
+        tw_report_mouse(tw, (float)event->button.x, (float)event->button.y);
+        tw_report_button(tw, event->button.button, event->type == SDL_MOUSEBUTTONDOWN);
+    }
+}
+
+struct listener {
+    tw_context *tw;
+    SDL_Window *window;
+};
+
+/* All worlds share SDL's one queue. Returns whether the event stays there, for another's window. */
+static int take_event(void *data, SDL_Event *event)
+{
+    const struct listener *listener = data;
+    const SDL_Window *window = SDL_GetWindowFromID(window_of(event));
+
+    if (window != listener->window)
+        return window != NULL;
+    report(listener->tw, event);
+    return false;
+}
+
+void screen_poll(const struct screen *screen, tw_context *tw)
+{
+    if (screen->window) {
+        SDL_PumpEvents();
+        SDL_FilterEvents(take_event, &(struct listener){tw, screen->window});
+    }
+}
+
+/* A device or a pipe cannot be replaced, so it is written as it is. */
+static bool write_png(SDL_Surface *picture, const char *path)
+{
+    struct stat status;
+    char *temporary;
+
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return IMG_SavePNG(picture, path) == 0;
+    if (asprintf(&temporary, "%s.%ld.part", path, (long)getpid()) < 0)
+        return SDL_OutOfMemory() == 0;
+
+    FILE *file = fopen(temporary, "wbxe");
+    SDL_RWops *stream = file ? SDL_RWFromFP(file, SDL_FALSE) : NULL;
+    bool written = stream && IMG_SavePNG_RW(picture, stream, true) == 0 && !ferror(file);
+
+    written = file && fclose(file) == 0 && written && rename(temporary, path) == 0;
+    if (!written) {
+        SDL_SetError("%s", strerror(errno));
+        if (file)
+            remove(temporary);
+    }
+    free(temporary);
+    return written;
+}
+
+bool screen_save(const struct screen *screen, const struct mesh *mesh, const char *path)
+{
+    const SDL_Rect all = {0, 0, (int)mesh->width, (int)mesh->height};
+    SDL_Surface *picture =
+        SDL_CreateRGBSurfaceWithFormat(0, all.w, all.h, 24, SDL_PIXELFORMAT_RGB24);
+    const bool saved = picture && mesh_paint(mesh, screen->renderer) &&
+                       SDL_RenderReadPixels(screen->renderer, &all, SDL_PIXELFORMAT_RGB24,
+                                            picture->pixels, picture->pitch) == 0 &&
+                       write_png(picture, path);
+
+    SDL_FreeSurface(picture);
+    return saved;
+}

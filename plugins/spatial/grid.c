@@ -1,0 +1,156 @@
+#include "grid.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SMALLEST_SIDE = 16, LARGEST_SIDE = 1 << 14 };
+
+static uint32_t side_for(size_t count)
+{
+    uint32_t side = SMALLEST_SIDE;
+
+    while (side < LARGEST_SIDE && (size_t)side * side < count)
+        side *= 2;
+    return side;
+}
+
+/* Rises with `place`, and is defined for any value: the farthest places share a cell. */
+static inline int32_t cell_along(float place, float cells_per_unit)
+{
+    const float limit = 1e9F;
+    float cell = place * cells_per_unit;
+
+    cell = cell > -limit ? cell : -limit;
+    cell = cell < limit ? cell : limit;
+    return (int32_t)cell - (cell < 0);
+}
+
+void grid_free(struct grid *grid)
+{
+    free(grid->points);
+    free(grid->starts);
+    free(grid->cells);
+    *grid = (struct grid){0};
+}
+
+static bool reserve(struct grid *grid, size_t count)
+{
+    if (count <= grid->capacity)
+        return true;
+
+    const size_t capacity = count + count / 2;
+    const size_t side = side_for(capacity);
+    grid_free(grid);
+    grid->points = malloc(capacity * sizeof *grid->points);
+    grid->cells = malloc(capacity * sizeof *grid->cells);
+    grid->starts = malloc((side * side + 3) * sizeof *grid->starts);
+    if (!grid->points || !grid->cells || !grid->starts) {
+        grid_free(grid);
+        return false;
+    }
+    grid->capacity = capacity;
+    return true;
+}
+
+/* What is not finite goes in an extra cell after the last, where no search looks. */
+TW_VECTORIZED static void find_cells(const Position *restrict position, size_t count, uint32_t side,
+                                     float cells_per_unit, uint32_t *restrict cells)
+{
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t column = (uint32_t)cell_along(position[i].x, cells_per_unit) & (side - 1);
+        const uint32_t row = (uint32_t)cell_along(position[i].y, cells_per_unit) & (side - 1);
+
+        cells[i] = position[i].x * 0 == position[i].y * 0 ? row * side + column : side * side;
+    }
+}
+
+static void scatter(const tw_batch *batch, const uint32_t *cells, uint32_t *next,
+                    spatial_point *points)
+{
+    const Position *position = tw_read(batch, Position);
+    const Velocity *velocity = tw_read(batch, Velocity);
+    const tw_entity *entities = batch->entities;
+    const size_t count = batch->count;
+
+    for (size_t i = 0; i < count; i++) {
+        points[next[cells[i]]++] =
+            (spatial_point){position[i], velocity ? velocity[i] : (Velocity){0, 0}, entities[i]};
+    }
+}
+
+/* A counting sort. A cell's count goes two places up, so that the sums leave its start one place
+ * up, and scattering turns that into the start of the next cell. */
+bool grid_build(struct grid *grid, tw_context *tw, const tw_query *query, float cell_size)
+{
+    const size_t count = tw_count(tw, query);
+
+    if (!reserve(grid, count))
+        return false;
+    grid->count = count;
+    if (count == 0)
+        return true;
+    grid->side = side_for(count);
+    grid->cells_per_unit = 1 / cell_size;
+
+    const size_t start_count = (size_t)grid->side * grid->side + 3;
+    uint32_t *starts = grid->starts;
+    uint32_t *cells = grid->cells;
+
+    memset(starts, 0, start_count * sizeof *starts);
+    for (const tw_batch *batch = tw_first(tw, query); batch; batch = tw_next(batch)) {
+        find_cells(tw_read(batch, Position), batch->count, grid->side, grid->cells_per_unit, cells);
+        for (const uint32_t *end = cells + batch->count; cells < end; cells++)
+            starts[*cells + 2]++;
+    }
+    for (size_t i = 1; i < start_count; i++)
+        starts[i] += starts[i - 1];
+    cells = grid->cells;
+    for (const tw_batch *batch = tw_first(tw, query); batch; batch = tw_next(batch)) {
+        scatter(batch, cells, starts + 1, grid->points);
+        cells += batch->count;
+    }
+    return true;
+}
+
+/* Cells along one axis of the table, which may run past its end and on from its start. */
+struct stretch {
+    uint32_t first, count;
+};
+
+static inline struct stretch stretch_around(const struct grid *grid, float centre, float radius)
+{
+    /* A little more, for a point that only rounding puts inside the circle. */
+    const float reach = radius * 1.00001F;
+    const int32_t low = cell_along(centre - reach, grid->cells_per_unit);
+    const uint32_t count = (uint32_t)(cell_along(centre + reach, grid->cells_per_unit) - low) + 1;
+
+    return (struct stretch){(uint32_t)low & (grid->side - 1),
+                            count < grid->side ? count : grid->side};
+}
+
+static inline void visit_points(const struct grid *grid, uint32_t first, uint32_t end,
+                                spatial_visit_fn *visit, void *data)
+{
+    if (end > first)
+        visit(data, grid->points + first, end - first);
+}
+
+void grid_visit(const struct grid *grid, spatial_circle circle, spatial_visit_fn *visit, void *data)
+{
+    if (grid->count == 0 || !(circle.radius >= 0))
+        return;
+
+    const uint32_t side = grid->side;
+    const struct stretch columns = stretch_around(grid, circle.centre.x, circle.radius);
+    const struct stretch rows = stretch_around(grid, circle.centre.y, circle.radius);
+    const uint32_t end = columns.first + columns.count;
+
+    for (uint32_t i = 0; i < rows.count; i++) {
+        const uint32_t *starts = grid->starts + (size_t)((rows.first + i) & (side - 1)) * side;
+
+        visit_points(grid, starts[columns.first], starts[end < side ? end : side], visit, data);
+        if (end > side)
+            visit_points(grid, starts[0], starts[end - side], visit, data);
+    }
+}
