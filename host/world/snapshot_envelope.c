@@ -6,7 +6,7 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
                "snapshots and checksums take values as they lie in memory, lowest byte first");
 
-enum { VERSION = 1, MAGIC_SIZE = 8, VERSION_AT = 8, SIZE_AT = 12 };
+enum { FORMAT_VERSION = 1, MAGIC_SIZE = 8, VERSION_AT = 8, SIZE_AT = 12 };
 
 /* The line end shows when a transfer has treated the file as text. */
 static const char magic[] = "TWSNAP\r\n";
@@ -14,7 +14,7 @@ static const char magic[] = "TWSNAP\r\n";
 void envelope_open(struct writer *writer)
 {
     write_bytes(writer, magic, MAGIC_SIZE);
-    write_bytes(writer, &(uint32_t){VERSION}, sizeof(uint32_t));
+    write_bytes(writer, &(uint32_t){FORMAT_VERSION}, sizeof(uint32_t));
     write_room(writer, sizeof(uint64_t));
 }
 
@@ -44,11 +44,11 @@ tw_status envelope_check(const char *bytes, size_t size, struct error *error)
     memcpy(&version, bytes + VERSION_AT, sizeof version);
     memcpy(&full_size, bytes + SIZE_AT, sizeof full_size);
     memcpy(&checksum, bytes + size - ENVELOPE_TAIL, sizeof checksum);
-    if (version > VERSION)
+    if (version > FORMAT_VERSION)
         return error_set(error, TW_BAD_INPUT,
                          "it is from a newer Tickwell: its format is version %" PRIu32
                          ", and this one reads up to %d",
-                         version, VERSION);
+                         version, FORMAT_VERSION);
     if (size < full_size)
         return error_set(error, TW_BAD_INPUT, "it is cut short, at %zu of %" PRIu64 " bytes", size,
                          full_size);
