@@ -130,7 +130,8 @@ OP void op_open(int n)
     if (running("empty_tick"))
         register_small_systems();
     check(tw_world_start(world));
-    snapshot = tw_snapshot_new(host);
+    if (running("snapshot"))
+        snapshot = tw_snapshot_new(host);
 }
 
 static void spawn_bulk(tw_context *tw, const struct task *task)
