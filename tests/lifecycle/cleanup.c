@@ -157,6 +157,16 @@ START_TEST(a_system_cleans_up_over_several_steps)
 }
 END_TEST
 
+START_TEST(a_clone_omits_cleanup_components)
+{
+    const tw_entity clone = tw_clone(host, start_with_tenant());
+
+    submit();
+    ck_assert(tw_has(host, clone, Value) && !tw_has(host, clone, Slot) &&
+              !tw_has(host, clone, Lease));
+}
+END_TEST
+
 TCase *cleanup_cases(void)
 {
     TCase *cases = world_case("cleanup");
@@ -172,5 +182,6 @@ TCase *cleanup_cases(void)
                    a_spawn_then_a_destroy_with_a_cleanup_component_is_seen_only_as_a_tombstone);
     tcase_add_test(cases, removing_a_cleanup_component_from_a_live_entity_leaves_it_alive);
     tcase_add_test(cases, a_system_cleans_up_over_several_steps);
+    tcase_add_test(cases, a_clone_omits_cleanup_components);
     return cases;
 }

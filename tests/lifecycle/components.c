@@ -309,6 +309,17 @@ START_TEST(shutdown_releases_live_global_and_queued_values)
 }
 END_TEST
 
+START_TEST(a_release_hook_alone_refuses_cloning_and_saving_by_name)
+{
+    const tw_entity entity = start_with(TW_TYPE_OF(Owned), &(Owned){1});
+
+    ck_assert(tw_is_null(tw_clone(host, entity)));
+    assert_contains(tw_error(host), "Owned");
+    ck_assert_int_ne(tw_take_snapshot(host, tw_snapshot_new(host), TW_PORTABLE), TW_OK);
+    assert_contains(tw_error(host), "Owned");
+}
+END_TEST
+
 TCase *components_cases(void)
 {
     TCase *cases = world_case("components");
@@ -335,5 +346,6 @@ TCase *components_cases(void)
     tcase_add_test(cases, a_value_is_not_released_until_a_monitor_has_shown_it);
     tcase_add_test(cases, disposing_a_monitor_releases_what_it_held);
     tcase_add_test(cases, shutdown_releases_live_global_and_queued_values);
+    tcase_add_test(cases, a_release_hook_alone_refuses_cloning_and_saving_by_name);
     return cases;
 }

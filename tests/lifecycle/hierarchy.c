@@ -133,12 +133,13 @@ START_TEST(a_cycle_fails_a_strict_run)
 }
 END_TEST
 
-START_TEST(the_global_entity_does_not_die_with_a_parent)
+START_TEST(the_global_entity_cannot_be_given_a_parent_to_die_with)
 {
     start_with_family();
     tw_set_parent(host, tw_global(host), family[4]);
     tw_destroy(host, family[4]);
-    submit();
+    tw_submit(host);
+    expect_failure("tw_set_parent", "global");
     ck_assert_int_eq(tw_singleton(host, Weather)->wind, 3);
 }
 END_TEST
@@ -187,7 +188,7 @@ TCase *hierarchy_cases(void)
     tcase_add_test(cases, a_tombstone_leaves_the_hierarchy);
     tcase_add_test(cases, a_cycle_is_refused_with_an_error_in_the_log);
     tcase_add_test(cases, a_cycle_fails_a_strict_run);
-    tcase_add_test(cases, the_global_entity_does_not_die_with_a_parent);
+    tcase_add_test(cases, the_global_entity_cannot_be_given_a_parent_to_die_with);
     tcase_add_test(cases, a_chain_100000_deep_linked_from_the_root_needs_no_deep_stack);
     tcase_add_test(cases, a_chain_100000_deep_linked_from_the_leaf_needs_no_deep_stack);
     return cases;

@@ -186,6 +186,22 @@ START_TEST(a_monitor_drained_every_100th_step_loses_nothing)
 }
 END_TEST
 
+static void monitor_then_overwrite(tw_context *tw, const tw_batch *batch)
+{
+    monitor = tw_monitor(tw, "Value");
+    overwrite(tw, batch);
+}
+
+START_TEST(a_monitor_made_during_a_pass_starts_with_the_values_of_that_moment)
+{
+    tw_observe(host, TW_ADDED, "Value", monitor_then_overwrite);
+    start();
+    spawn_value(1);
+    submit();
+    ck_assert_str_eq(drain(), "enter:1");
+}
+END_TEST
+
 TCase *monitors_cases(void)
 {
     TCase *cases = world_case("monitors");
@@ -201,5 +217,6 @@ TCase *monitors_cases(void)
     tcase_add_test(cases, a_disposed_monitor_hands_over_nothing);
     tcase_add_test(cases, draining_from_an_observer_is_misuse);
     tcase_add_test(cases, a_monitor_drained_every_100th_step_loses_nothing);
+    tcase_add_test(cases, a_monitor_made_during_a_pass_starts_with_the_values_of_that_moment);
     return cases;
 }

@@ -376,6 +376,31 @@ START_TEST(a_removed_handler_reads_a_sibling_destroys_and_spawns_in_one_submissi
 }
 END_TEST
 
+static void trace_begin(tw_context *tw TW_UNUSED, const tw_batch *batch)
+{
+    trace("begin:%zu", batch->count);
+}
+
+static void trace_end(tw_context *tw TW_UNUSED, const tw_batch *batch)
+{
+    trace("end:%zu", batch->count);
+}
+
+START_TEST(a_system_has_handlers_for_its_query_and_callbacks_around_its_batches)
+{
+    tw_register_system(host,
+                       TW_DESC(tw_system_desc, .name = "all", .query = "mut Value", .run = record,
+                               .data = (void *)"run", .begin = trace_begin, .end = trace_end,
+                               .on_added = record_enter, .on_removed = record_exit));
+    const tw_entity entity = start_with_one();
+
+    step();
+    tw_destroy(host, entity);
+    submit();
+    expect_trace("enter:1 begin:0 run:1 end:0 exit:1");
+}
+END_TEST
+
 TCase *observers_cases(void)
 {
     TCase *cases = world_case("observers");
@@ -403,5 +428,6 @@ TCase *observers_cases(void)
     tcase_add_test(cases, disposing_twice_does_not_touch_a_later_subscription);
     tcase_add_test(cases, a_group_disposes_its_members_nested_groups_and_late_joiners);
     tcase_add_test(cases, a_removed_handler_reads_a_sibling_destroys_and_spawns_in_one_submission);
+    tcase_add_test(cases, a_system_has_handlers_for_its_query_and_callbacks_around_its_batches);
     return cases;
 }

@@ -429,6 +429,25 @@ START_TEST(a_shared_name_finds_its_longest_living_holder)
 }
 END_TEST
 
+static void trace_dropped(tw_context *tw TW_UNUSED, const tw_leak *leak, void *data TW_UNUSED)
+{
+    if (leak->kind == TW_LEAK_DROPPED)
+        trace("%s:%d", leak->subject, (int)leak->count);
+}
+
+START_TEST(dropped_commands_are_counted_against_their_author)
+{
+    tw_system(host, "poke", TW_FIXED, NULL, poke);
+    start();
+    victim = tw_spawn(host);
+    tw_destroy(host, victim);
+    step();
+    step();
+    tw_each_leak(host, 0, trace_dropped, NULL);
+    expect_trace("host.poke:2");
+}
+END_TEST
+
 TCase *submission_cases(void)
 {
     TCase *cases = world_case("submission");
@@ -460,5 +479,6 @@ TCase *submission_cases(void)
     tcase_add_test(cases, a_circular_submission_names_each_observer_in_the_loop_and_no_other);
     tcase_add_test(cases, a_name_is_copied_and_can_be_changed_or_taken_away);
     tcase_add_test(cases, a_shared_name_finds_its_longest_living_holder);
+    tcase_add_test(cases, dropped_commands_are_counted_against_their_author);
     return cases;
 }

@@ -330,7 +330,7 @@ static void act_adopt(void)
     const int child = draw_entity();
     const int parent = draw(6) ? draw_entity() : NOBODY;
 
-    if (child == GLOBAL)
+    if (child == GLOBAL || parent == GLOBAL)
         return;
     narrate("give %d the parent %d", child, parent);
     tw_set_parent(host, entities[child].handle,
