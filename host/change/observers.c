@@ -102,20 +102,22 @@ static bool tell_existing(struct observer *observer)
     return told;
 }
 
+static void catch_up(struct changes *changes, struct observer *observer)
+{
+    if (!observer->awaits_existing)
+        return;
+    observer->awaits_existing = false;
+    changes->awaiting_existing--;
+    if (!tell_existing(observer))
+        calls_no_memory(changes->calls, "tw_observe");
+}
+
 void observers_catch_up(struct changes *changes)
 {
     subscriptions_hold(changes->subscriptions);
     /* A handler may subscribe others anywhere in the list, so go round until none is left. */
-    for (size_t i = 0; changes->awaiting_existing; i = (i + 1) % changes->observers.count) {
-        struct observer *observer = changes->observers.items[i];
-
-        if (!observer->awaits_existing)
-            continue;
-        observer->awaits_existing = false;
-        changes->awaiting_existing--;
-        if (!tell_existing(observer))
-            calls_no_memory(changes->calls, "tw_observe");
-    }
+    for (size_t i = 0; changes->awaiting_existing; i = (i + 1) % changes->observers.count)
+        catch_up(changes, changes->observers.items[i]);
     subscriptions_release(changes->subscriptions);
 }
 
@@ -123,6 +125,9 @@ void observers_report_existing(struct changes *changes)
 {
     if (changes->started && !changes->submitting)
         observers_catch_up(changes);
+    /* A monitor calls nobody, so it need not wait, and must not see what later handlers write. */
+    for (size_t i = 0; changes->submitting && i < changes->monitors.count; i++)
+        catch_up(changes, changes->monitors.items[i]->observer);
 }
 
 /* Lists the observers whose scope has the table, if any has come or gone since it was last met. */

@@ -26,8 +26,9 @@ tw_status world_resolve_queries(tw_world *world)
         if (query_resolve(query, &error) == TW_OK)
             continue;
         error_blame(&error, query->author);
-        log_line(&world->logger, TW_ERROR, NULL, "%s", error.message);
-        status = status ? status : error_set(&world->lane.error, error.status, "%s", error.message);
+        if (calls_failed(&world->lane.calls))
+            log_line(&world->logger, TW_ERROR, NULL, "%s", error.message);
+        status = calls_fail(&world->lane.calls, error.status, "%s", error.message);
     }
     world->changes.observers_epoch++;
     if (status == TW_OK) {
