@@ -146,7 +146,7 @@ END_TEST
 START_TEST(a_submit_during_init_is_misuse)
 {
     ck_assert_int_eq(tw_submit(host), TW_MISUSE);
-    expect_failure("tw_submit", "init");
+    expect_failure("tw_submit", "not running");
 }
 END_TEST
 
@@ -280,7 +280,7 @@ END_TEST
 START_TEST(a_bad_look_up_is_misuse)
 {
     start();
-    ck_assert_uint_eq(count_of("Valeu"), 0);
+    ck_assert_uint_eq(count_of("Enemy, Valeu"), 0);
     expect_failure("tw_find_all", "Valeu");
 }
 END_TEST

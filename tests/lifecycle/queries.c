@@ -131,6 +131,7 @@ START_TEST(find_all_counts_past_its_capacity)
     ck_assert_uint_eq(tw_find_all(host, "Value", found, 2), 3);
     ck_assert(tw_has(host, found[0], Value) && tw_has(host, found[1], Value));
     ck_assert(tw_is_null(found[2]));
+    ck_assert_uint_eq(count_of("TagOfNoLoadedScene"), 0);
 }
 END_TEST
 

@@ -11,7 +11,7 @@ void reference_reset(tw_entity global)
 {
     memset(&model.state, 0, offsetof(reference_state, commands));
     model.watcher_count = model.monitor_count = 0;
-    model.hook_digest = 0;
+    model.hook_digest = hook_call(global, WEATHER, TW_ADDED, 0);
     model.defaults_made = 0;
     reference_give(reference_spawn(global), WEATHER, 0);
     entities[GLOBAL].submitted = true;
