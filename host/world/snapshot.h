@@ -24,6 +24,9 @@
  * with a log line; a number that would lose its value refuses the restore. */
 enum { SNAPSHOT_RELOAD = 1 << 16 };
 
+/* For the restore of a rewind: the waiting inputs, the pause and the pacing stay as they are. */
+enum { SNAPSHOT_REWIND = 1 << 17 };
+
 /* Owned by `owner`; free it with snapshot_free. Null without memory. */
 tw_snapshot *snapshot_new(tw_world *world, owner_id owner);
 void snapshot_free(tw_snapshot *snapshot);
@@ -34,6 +37,34 @@ tw_status snapshot_take(tw_world *world, tw_snapshot *snapshot, uint32_t flags,
 /* All or nothing. What was queued or spawned meanwhile, as by an init, is released and gone. */
 tw_status snapshot_restore(tw_world *world, const tw_snapshot *snapshot, uint32_t flags,
                            struct error *error);
+
+/* Goes through a restore without changing anything or calling a hook. */
+tw_status snapshot_rehearse(tw_world *world, const tw_snapshot *snapshot, uint32_t flags,
+                            struct error *error);
+
+/* A restore between the two deserialize events, which a snapshot that fails its rehearsal does not
+ * fire. The error says that it is about a restore, and names the file if there is one. */
+tw_status snapshot_deserialize(tw_world *world, const tw_snapshot *snapshot, uint32_t flags,
+                               struct error *error);
+
+/* How many restores the world has had. */
+uint64_t snapshot_restore_count(const tw_world *world);
+
+/* Checks the envelope of portable bytes and exchanges them with the snapshot's own. `source` names
+ * them in messages, and may be null. */
+tw_status snapshot_adopt(tw_snapshot *snapshot, byte_array *bytes, const char *source,
+                         struct error *error);
+
+/* Whether a take could be done now, and need not wait for the end of the tick. */
+bool snapshot_can_take_now(const tw_world *world);
+
+/* True where the SDK's `call` may work on a started world; otherwise reports the misuse. */
+bool snapshots_allow(tw_context *tw, const char *call);
+
+/* Takes over a snapshot for the start to restore in place of the scenes. */
+void snapshots_set_start(tw_snapshot *snapshot, uint32_t flags);
+/* Once the plugins have initialised: whether there was one. A refusal fails the run. */
+bool snapshots_load_at_start(tw_world *world);
 
 /* Both leave the world with nothing but a bare global entity: no rows, commands, posts, inputs or
  * kept transitions, so that layouts can change. They call no observer and cannot fail. The first
