@@ -52,6 +52,7 @@ static void save_run(struct saver *saver, const struct commands *commands, const
 
     const size_t at_once = run_is_whole(run) ? 1 : run->count;
     save_type(saver, run->type);
+    write_number(out, run->switching);
     write_number(out, run->has_values);
     for (size_t done = 0; run->has_values && done < run->count; done += at_once)
         save_values(saver, run->type, commands->values.items + run->values, at_once);
@@ -165,12 +166,13 @@ static bool load_add_or_remove(struct loader *loader, struct incoming_run *incom
 {
     struct run *run = &incoming->run;
     struct saved_type *saved = load_type(loader);
+    const enum switching switching = (enum switching)read_at_most(&loader->in, SWITCH_OFF, "a switch");
     const bool has_values = read_flag(&loader->in);
 
     if (!saved)
         return false;
     if ((saved->type && saved->type->builtin) ||
-        (has_values && (run->operation == OP_REMOVE || saved->form == FORM_BUFFER)))
+        (run->operation == OP_REMOVE && (has_values || switching != SWITCH_KEPT)))
         return reader_damaged(&loader->in, "a command for \"%s\" cannot be queued",
                               saved->saved.layout.name);
     if (has_values && !load_values(loader, saved, run->count, true, &incoming->values))
@@ -180,7 +182,8 @@ static bool load_add_or_remove(struct loader *loader, struct incoming_run *incom
         run->count = 0;
         return run->operation == OP_REMOVE || loader_drop_type(loader, saved);
     }
-    run->has_values = has_values && run->type->value_size && !(run->type->flags & TW_BUFFER);
+    run->has_values = has_values && run->type->value_size;
+    run->switching = run->type->flags & TW_ENABLEABLE ? switching : SWITCH_KEPT;
     return reader_ok(&loader->in);
 }
 

@@ -96,8 +96,7 @@ static bool find_type(struct loader *loader, struct saved_type *saved)
     saved->type = types_find(types, layout->name);
     if (saved->type || !(saved->flags & SAVED_LOOSE) || layout->bytes)
         return true;
-    saved->type =
-        types_register(types, &(tw_component_desc){.type = layout}, NULL, NULL, loader->in.error);
+    saved->type = types_introduce_tag(types, layout->name, loader->in.error);
     return saved->type != NULL;
 }
 

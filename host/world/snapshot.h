@@ -58,7 +58,9 @@ tw_status snapshot_adopt(tw_snapshot *snapshot, byte_array *bytes, const char *s
 /* Whether a take could be done now, and need not wait for the end of the tick. */
 bool snapshot_can_take_now(const tw_world *world);
 
-/* True where the SDK's `call` may work on a started world; otherwise reports the misuse. */
+/* True where the SDK's `call` may handle snapshot objects, and where it may also take or restore
+ * one, which needs a started world. Otherwise they report the misuse. */
+bool snapshots_allow_objects(tw_context *tw, const char *call);
 bool snapshots_allow(tw_context *tw, const char *call);
 
 /* Takes over a snapshot for the start to restore in place of the scenes. */
@@ -66,7 +68,7 @@ void snapshots_set_start(tw_snapshot *snapshot, uint32_t flags);
 /* Once the plugins have initialised: whether there was one. A refusal fails the run. */
 bool snapshots_load_at_start(tw_world *world);
 
-/* Both leave the world with nothing but a bare global entity: no rows, commands, posts, inputs or
+/* Both leave the world with nothing but a bare global entity: no rows, commands, posts or
  * kept transitions, so that layouts can change. They call no observer and cannot fail. The first
  * leaves alone the owned values that cross a reload as bytes; the second releases all. */
 void snapshot_vacate(tw_world *world);

@@ -10,7 +10,7 @@ struct request {
     tw_status (*work)(const struct request *request, struct error *error);
 };
 
-static bool outside_hooks(tw_context *tw, const char *call)
+bool snapshots_allow_objects(tw_context *tw, const char *call)
 {
     if (!calls_allow(context_calls(tw), IN_JOB, call))
         return false;
@@ -24,7 +24,7 @@ static bool outside_hooks(tw_context *tw, const char *call)
 
 bool snapshots_allow(tw_context *tw, const char *call)
 {
-    if (!outside_hooks(tw, call))
+    if (!snapshots_allow_objects(tw, call))
         return false;
     if (tw->world->stage == STAGE_RUNNING || tw->world->stage == STAGE_STOPPING)
         return true;
@@ -116,7 +116,7 @@ tw_snapshot *tw_snapshot_new(tw_context *tw)
 {
     struct error error;
 
-    if (!outside_hooks(tw, __func__))
+    if (!snapshots_allow_objects(tw, __func__))
         return NULL;
 
     tw_snapshot *snapshot = snapshot_new(tw->world, tw->author->owner);
@@ -129,7 +129,7 @@ tw_snapshot *tw_snapshot_new(tw_context *tw)
 
 void tw_snapshot_free(tw_context *tw, tw_snapshot *snapshot)
 {
-    if (snapshot && outside_hooks(tw, __func__) && is_usable(tw, snapshot, 0, __func__))
+    if (snapshot && snapshots_allow_objects(tw, __func__) && is_usable(tw, snapshot, 0, __func__))
         snapshot_free(snapshot);
 }
 
@@ -179,7 +179,7 @@ tw_status tw_snapshot_from_bytes(tw_context *tw, tw_snapshot *snapshot, const vo
     byte_array copy = {0};
     struct error error;
 
-    if (!outside_hooks(tw, __func__) || !is_usable(tw, snapshot, 0, __func__))
+    if (!snapshots_allow_objects(tw, __func__) || !is_usable(tw, snapshot, 0, __func__))
         return TW_MISUSE;
     if (size && !bytes)
         return calls_misuse(context_calls(tw), __func__, "the bytes are null");

@@ -246,12 +246,14 @@ uint64_t snapshot_restore_count(const tw_world *world)
 void snapshot_vacate(tw_world *world)
 {
     release_world(world, true);
+    ticking_clear_posts(world);
     store_forget_rows(&world->store);
 }
 
 void snapshot_clear_world(tw_world *world)
 {
     release_world(world, false);
+    ticking_clear_posts(world);
     store_forget_rows(&world->store);
 }
 

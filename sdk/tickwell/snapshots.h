@@ -86,7 +86,7 @@ TW_API tw_status tw_cancel_input_type(tw_context *tw, uint64_t step, tw_entity e
     tw_correct_event_type(tw, step, target, TW_TYPE_OF(T), TW_CHECKED(T, __VA_ARGS__))
 #define tw_cancel_input(tw, step, entity, T) tw_cancel_input_type(tw, step, entity, TW_TYPE_OF(T))
 
-/* Restores the start of a kept step and runs the steps from there to the present again, one a tick,
+/* Restores the start of a kept step and runs the ticks from there to the present again,
  * with their inputs and without `input` and `render` systems. At once between ticks; otherwise one
  * rewind, to the oldest step asked for, follows the tick. Refused unless in TW_MODE_RUN. */
 TW_API tw_status tw_rewind(tw_context *tw, uint64_t step);

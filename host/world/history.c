@@ -1,0 +1,286 @@
+#include "world/history.h"
+
+#include "base/text.h"
+#include "world/ticking.h"
+
+#include <tickwell/clock.h>
+
+/* A paused world ticks without end; beyond this many, ticks in which nothing happened are merged. */
+enum { MOST_TICKS_PER_STEP = 256 };
+
+static const char attachment_name[] = "history";
+
+bool history_add_item(const struct history *history, struct kept_tick *tick, struct outside_item item)
+{
+    struct kept_item kept = {item, round_up(tick->values.count, CACHE_LINE)};
+    size_t place = tick->items.count;
+
+    while (place && item_rank(&tick->items.items[place - 1].item) > item_rank(&item))
+        place--;
+    kept.item.bytes = NULL;
+    kept.item.name = text_intern(&history->world->authors.texts, item.name);
+    return kept.item.name && array_extend(&tick->values, kept.offset) &&
+           array_append(&tick->values, item.bytes, item.size) &&
+           array_insert(&tick->items, place, &kept);
+}
+
+static void kept_tick_free(struct kept_tick *tick)
+{
+    array_free(&tick->items);
+    array_free(&tick->values);
+}
+
+static void keep_oldest(struct history *history, size_t steps, size_t ticks)
+{
+    for (; history->steps.count > steps; history->steps.count--)
+        snapshot_free(array_last(&history->steps).snapshot);
+    for (; history->ticks.count > ticks; history->ticks.count--)
+        kept_tick_free(&array_last(&history->ticks));
+}
+
+static void forget_if_untrue(struct history *history)
+{
+    const uint64_t restores = snapshot_restore_count(history->world);
+
+    if (history->resimulating || (restores == history->restores && !history->has_gap))
+        return;
+    keep_oldest(history, 0, 0);
+    history->open.items.count = history->open.values.count = 0;
+    history->restores = restores;
+    history->has_gap = false;
+}
+
+struct history *history_of(const tw_world *world)
+{
+    struct history *history = world_attachment(world, attachment_name);
+
+    if (history)
+        forget_if_untrue(history);
+    return history;
+}
+
+const struct kept_step *history_step(const struct history *history, uint64_t step)
+{
+    if (!history || !history->steps.count || step < history->steps.items[0].number ||
+        step > array_last(&history->steps).number)
+        return NULL;
+    return &history->steps.items[step - history->steps.items[0].number];
+}
+
+struct kept_tick *history_tick(struct history *history, uint64_t step)
+{
+    for (size_t i = 0; i < history->ticks.count; i++) {
+        struct kept_tick *tick = &history->ticks.items[i];
+        if (step < tick->first_step + tick->steps)
+            return tick;
+    }
+    return &history->open;
+}
+
+void history_cut(struct history *history, uint64_t step)
+{
+    struct kept_tick *tick = history_tick(history, step);
+    const struct kept_tick open = history->open;
+    size_t ticks = (size_t)(tick - history->ticks.items) + 1;
+
+    tick->steps = (uint32_t)(step - tick->first_step);
+    while (tick->items.count && item_rank(&array_last(&tick->items).item) > (uint64_t)tick->steps * 2)
+        tick->items.count--;
+    history->open.items.count = history->open.values.count = 0;
+    if (!tick->steps) {
+        /* What was sent before that tick now comes before the next. */
+        history->open = *tick;
+        *tick = open;
+        ticks--;
+    }
+    keep_oldest(history, (size_t)(step - history->steps.items[0].number), ticks);
+}
+
+static void note_gap(struct history *history, const struct error *error)
+{
+    if (!history->has_complained)
+        log_line(&history->world->logger, TW_ERROR, NULL, "cannot keep steps for a rewind: %s",
+                 error->message);
+    history->has_gap = history->has_complained = true;
+}
+
+static void note_no_memory(struct history *history)
+{
+    struct error error;
+
+    error_no_memory(&error);
+    note_gap(history, &error);
+}
+
+/* Makes room for one more step, and returns a snapshot that it may use. Null without memory. */
+static tw_snapshot *recycle(struct history *history)
+{
+    tw_snapshot *spare = NULL;
+
+    while (history->steps.count >= history->length &&
+           history->steps.items[0].number < history->pinned) {
+        snapshot_free(spare);
+        spare = history->steps.items[0].snapshot;
+        array_remove(&history->steps, 0);
+    }
+    if (spare || !array_reserve_more(&history->steps, 1))
+        return spare;
+    return snapshot_new(history->world, HOST_OWNER);
+}
+
+static void keep_step(struct history *history, uint32_t earlier_in_tick)
+{
+    const uint64_t number = tw_step_number(tw_world_context(history->world));
+    struct error error;
+
+    if (!history->resimulating) {
+        tw_snapshot *snapshot = recycle(history);
+
+        if (!snapshot) {
+            note_no_memory(history);
+            return;
+        }
+        array_put(&history->steps, (struct kept_step){number, snapshot});
+        history->open.first_step = number - earlier_in_tick;
+    }
+    if (snapshot_take(history->world, history_step(history, number)->snapshot, 0, &error))
+        note_gap(history, &error);
+    else
+        history->has_complained = false;
+}
+
+static bool is_idle(const struct kept_tick *tick)
+{
+    return !tick->steps && !tick->items.count;
+}
+
+static void keep_tick(struct history *history, const struct tick_script *record)
+{
+    const uint64_t now = tw_step_number(tw_world_context(history->world));
+    const uint64_t oldest = history->steps.count ? history->steps.items[0].number : now;
+    struct kept_tick *open = &history->open;
+
+    open->dt = record->dt;
+    open->steps = record->steps;
+    open->first_step = now - record->steps;
+    if (history->ticks.count > history->steps.count * MOST_TICKS_PER_STEP && is_idle(open) &&
+        is_idle(&array_last(&history->ticks))) {
+        array_last(&history->ticks).dt += open->dt;
+        return;
+    }
+    if (!array_push(&history->ticks, *open)) {
+        note_no_memory(history);
+        return;
+    }
+    *open = (struct kept_tick){0};
+    while (history->ticks.count &&
+           history->ticks.items[0].first_step + history->ticks.items[0].steps <= oldest) {
+        kept_tick_free(open);
+        *open = history->ticks.items[0];
+        open->items.count = open->values.count = 0;
+        array_remove(&history->ticks, 0);
+    }
+}
+
+static void notice(void *data, const struct probe_note *note)
+{
+    struct history *history = data;
+    const bool step_begins = note->kind == PROBE_STEP && !note->ends;
+    const bool tick_ends = note->kind == PROBE_TICK && note->ends;
+
+    if (!step_begins && !tick_ends && note->kind != PROBE_OUTSIDE)
+        return;
+    forget_if_untrue(history);
+    if (step_begins)
+        keep_step(history, note->script->steps);
+    else if (history->resimulating)
+        return;
+    else if (tick_ends)
+        keep_tick(history, note->script);
+    else if (!history_add_item(history, &history->open, *note->item))
+        note_no_memory(history);
+}
+
+/* Listens only while somebody wants steps kept. False without memory. */
+static bool grant_wishes(struct history *history)
+{
+    const struct probe probe = {notice, history};
+    uint32_t length = 0;
+
+    for (size_t owner = 0; owner < history->wishes.count; owner++)
+        length = (uint32_t)larger(length, history->wishes.items[owner]);
+    if (length && !history->length && !ticking_add_probe(history->world, &probe))
+        return false;
+    if (!length) {
+        ticking_remove_probe(history->world, &probe);
+        history->has_gap = true;
+    }
+    history->length = length;
+    return true;
+}
+
+/* Kept inputs have no layouts of their own, so none can outlast a plugin. */
+static void drop_owner(void *data, owner_id owner)
+{
+    struct history *history = data;
+
+    if (owner < history->wishes.count)
+        history->wishes.items[owner] = 0;
+    (void)grant_wishes(history); /* it can only shrink */
+    history->has_gap = true;
+    forget_if_untrue(history);
+}
+
+/* The snapshots are left to the world, which may have freed them already. */
+static void history_free(void *data)
+{
+    struct history *history = data;
+
+    keep_oldest(history, history->steps.count, 0);
+    kept_tick_free(&history->open);
+    array_free(&history->wishes);
+    array_free(&history->steps);
+    array_free(&history->ticks);
+    array_free(&history->script);
+    memory_free(history);
+}
+
+static struct history *need_history(tw_world *world)
+{
+    struct history *history = history_of(world);
+
+    if (history)
+        return history;
+    history = memory_duplicate(&(struct history){.world = world, .pinned = NO_STEP}, sizeof *history);
+    if (history && world_attach(world, &(struct attachment){attachment_name, history, history_free,
+                                                            drop_owner}))
+        return history;
+    return NULL;
+}
+
+tw_status tw_keep_steps(tw_context *tw, uint32_t count)
+{
+    const owner_id owner = tw->author->owner;
+    struct error error;
+
+    if (!snapshots_allow_objects(tw, __func__))
+        return TW_MISUSE;
+
+    struct history *history = need_history(tw->world);
+    if (history && array_extend(&history->wishes, (size_t)owner + 1)) {
+        history->wishes.items[owner] = count;
+        if (grant_wishes(history))
+            return TW_OK;
+        history->wishes.items[owner] = 0;
+    }
+    error_no_memory(&error);
+    return context_refuse(tw, &error);
+}
+
+uint64_t tw_oldest_step(tw_context *tw)
+{
+    const struct history *history =
+        snapshots_allow_objects(tw, __func__) ? history_of(tw->world) : NULL;
+
+    return history && history->steps.count ? history->steps.items[0].number : tw_step_number(tw);
+}
