@@ -166,7 +166,8 @@ static bool load_add_or_remove(struct loader *loader, struct incoming_run *incom
 {
     struct run *run = &incoming->run;
     struct saved_type *saved = load_type(loader);
-    const enum switching switching = (enum switching)read_at_most(&loader->in, SWITCH_OFF, "a switch");
+    const enum switching switching =
+        (enum switching)read_at_most(&loader->in, SWITCH_OFF, "a switch");
     const bool has_values = read_flag(&loader->in);
 
     if (!saved)

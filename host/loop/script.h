@@ -24,6 +24,7 @@ struct tick_script {
     double dt;
     uint32_t steps;
     bool paused;                      /* once the `input` systems had run */
+    bool resumes;                     /* the tick had begun already, and goes on with a step */
     const struct outside_item *items; /* in the order in which they took effect */
     size_t item_count;
 };

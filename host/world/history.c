@@ -5,12 +5,14 @@
 
 #include <tickwell/clock.h>
 
-/* A paused world ticks without end; beyond this many, ticks in which nothing happened are merged. */
+/* A paused world ticks without end; beyond this many, ticks in which nothing happened are merged.
+ */
 enum { MOST_TICKS_PER_STEP = 256 };
 
 static const char attachment_name[] = "history";
 
-bool history_add_item(const struct history *history, struct kept_tick *tick, struct outside_item item)
+bool history_add_item(const struct history *history, struct kept_tick *tick,
+                      struct outside_item item)
 {
     struct kept_item kept = {item, round_up(tick->values.count, CACHE_LINE)};
     size_t place = tick->items.count;
@@ -84,7 +86,8 @@ void history_cut(struct history *history, uint64_t step)
     size_t ticks = (size_t)(tick - history->ticks.items) + 1;
 
     tick->steps = (uint32_t)(step - tick->first_step);
-    while (tick->items.count && item_rank(&array_last(&tick->items).item) > (uint64_t)tick->steps * 2)
+    while (tick->items.count &&
+           item_rank(&array_last(&tick->items).item) > (uint64_t)tick->steps * 2)
         tick->items.count--;
     history->open.items.count = history->open.values.count = 0;
     if (!tick->steps) {
@@ -251,7 +254,8 @@ static struct history *need_history(tw_world *world)
 
     if (history)
         return history;
-    history = memory_duplicate(&(struct history){.world = world, .pinned = NO_STEP}, sizeof *history);
+    history =
+        memory_duplicate(&(struct history){.world = world, .pinned = NO_STEP}, sizeof *history);
     if (history && world_attach(world, &(struct attachment){attachment_name, history, history_free,
                                                             drop_owner}))
         return history;

@@ -59,6 +59,8 @@ static inline uint64_t item_rank(const struct outside_item *item)
     return (uint64_t)item->moment * 2 + (item->kind == OUTSIDE_ARRIVAL ? 2 : 1);
 }
 
-/* Adds a copy of an item, after the others of its rank; null bytes are zeroes. False without memory.
+/* Adds a copy of an item, after the others of its rank; null bytes are zeroes. False without
+ * memory.
  */
-bool history_add_item(const struct history *history, struct kept_tick *tick, struct outside_item item);
+bool history_add_item(const struct history *history, struct kept_tick *tick,
+                      struct outside_item item);

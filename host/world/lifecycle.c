@@ -4,6 +4,7 @@
 #include "world/needs.h"
 #include "world/scenes.h"
 #include "world/services.h"
+#include "world/snapshot.h"
 #include "world/ticking.h"
 
 #include <tickwell/run.h>
@@ -173,9 +174,15 @@ tw_status lifecycle_ready(tw_world *world, bool loaded)
 
 tw_status tw_world_check(tw_world *world)
 {
-    if (lifecycle_initialise(world) == TW_OK)
+    if (lifecycle_initialise(world) != TW_OK)
+        return world_status(world);
+    if (!snapshots_load_at_start(world)) {
         scenes_load_at_start(world);
-    return lifecycle_populate(world);
+        return lifecycle_populate(world);
+    }
+    /* No submission: what the snapshot had queued waits for its tick, as it did then. */
+    world->plugins->was_populated = world->plugins->was_loaded = world_status(world) == TW_OK;
+    return world_status(world);
 }
 
 tw_status tw_world_start(tw_world *world)
@@ -184,5 +191,5 @@ tw_status tw_world_start(tw_world *world)
 
     if (!plugins->was_populated || plugins->was_ready || world->stage != STAGE_RUNNING)
         tw_world_check(world);
-    return lifecycle_ready(world, false);
+    return lifecycle_ready(world, plugins->was_loaded);
 }

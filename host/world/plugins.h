@@ -47,6 +47,7 @@ struct plugins {
     size_t problem_count;        /* see lifecycle_problem */
     struct error first_problem;
     bool was_populated; /* the first submission has been made */
+    bool was_loaded;    /* from a snapshot, instead of the scenes */
     bool was_ready;
 };
 

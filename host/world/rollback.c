@@ -245,7 +245,8 @@ static tw_status ask_to_go_back(tw_context *tw, uint64_t step, bool stays, const
         return status ? context_refuse(tw, &error) : world_status(tw->world);
     }
     if (history->pinned == NO_STEP &&
-        !ticking_defer(tw->world, &(struct deferred){go_back_after_tick, NULL, history, HOST_OWNER})) {
+        !ticking_defer(tw->world,
+                       &(struct deferred){go_back_after_tick, NULL, history, HOST_OWNER})) {
         error_no_memory(&error);
         return context_refuse(tw, &error);
     }

@@ -150,8 +150,9 @@ static tw_status restore_scenes(const struct restore *restore, struct error *err
                       memcmp(present->items, restore->scenes.bytes, present->count) == 0;
 
     present->count = 0;
-    return same ? TW_OK
-                : scenes_restore(restore->world, restore->scenes.bytes, restore->scenes.size, error);
+    return same
+               ? TW_OK
+               : scenes_restore(restore->world, restore->scenes.bytes, restore->scenes.size, error);
 }
 
 static void release_world(tw_world *world, bool spare_carried)

@@ -109,3 +109,11 @@ void ticking_run_deferred(tw_world *world)
     drop_blanks(ticking);
     ticking->running_tasks = false;
 }
+
+bool ticking_hold_deferred(tw_world *world, bool held)
+{
+    const bool was_held = world->ticking->running_tasks;
+
+    world->ticking->running_tasks = held;
+    return was_held;
+}

@@ -263,9 +263,11 @@ static tw_status run_tick(tw_world *world, double dt, bool one_step,
     if (script)
         outside_start_tick(world);
     PROBE(&ticking->probes, .kind = PROBE_TICK, .script = &tick->record);
-    fire(world, FRAME_VARIABLE_UPDATE_STARTED);
-    if (changes_queued(&world->changes) && !world_status(world))
-        world_submit(world);
+    if (!script || !script->resumes) {
+        fire(world, FRAME_VARIABLE_UPDATE_STARTED);
+        if (changes_queued(&world->changes) && !world_status(world))
+            world_submit(world);
+    }
     if (!script)
         systems_run_phase(world, TW_INPUT, dt);
     run_steps(world, one_step);
@@ -315,6 +317,11 @@ tw_status ticking_play(tw_world *world, const struct tick_script *script)
 bool ticking_is_busy(const tw_world *world)
 {
     return world->ticking->tick.running || world->lane.calls.frame != &world->lane.calls.root;
+}
+
+bool ticking_is_in_tick(const tw_world *world)
+{
+    return world->ticking->tick.running;
 }
 
 bool ticking_step_is_complete(const tw_world *world)

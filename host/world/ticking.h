@@ -48,6 +48,7 @@ tw_status ticking_sync(tw_world *world);
 
 /* Whether a tick or any callback is running. */
 bool ticking_is_busy(const tw_world *world);
+bool ticking_is_in_tick(const tw_world *world);
 
 struct deferred {
     /* Called outside any callback; it may restore, reload and run ticks. */
@@ -63,6 +64,8 @@ struct deferred {
 bool ticking_defer(tw_world *world, const struct deferred *work);
 /* Runs what is queued now, unless the world is busy. */
 void ticking_run_deferred(tw_world *world);
+/* While the queue is held, as it is while it runs, ticks leave it alone. Returns whether it was. */
+bool ticking_hold_deferred(tw_world *world, bool held);
 
 /* Replay and resimulation. */
 
