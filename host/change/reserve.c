@@ -36,7 +36,8 @@ static bool reserve_rows(struct move *move)
 static size_t old_values_size(const struct move *move)
 {
     const struct table *from = move->from;
-    size_t size = round_up(from->column_count * sizeof(struct column), CACHE_LINE);
+    /* Never zero, so that rows without components also get a block, which is not null. */
+    size_t size = round_up(from->column_count * sizeof(struct column) + 1, CACHE_LINE);
 
     if (move->whole)
         size += round_up(move->count * sizeof(tw_entity), CACHE_LINE);

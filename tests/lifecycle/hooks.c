@@ -226,6 +226,18 @@ START_TEST(a_hook_that_changes_the_world_is_misuse)
 }
 END_TEST
 
+START_TEST(a_hook_fires_for_the_first_component_of_an_empty_entity)
+{
+    start_hooked();
+    const tw_entity entity = tw_spawn(host);
+
+    tw_compact(host);
+    tw_add(host, entity, Light, &(Light){3});
+    submit();
+    expect_trace("gain:3");
+}
+END_TEST
+
 TCase *hooks_cases(void)
 {
     TCase *cases = world_case("hooks");
@@ -242,5 +254,6 @@ TCase *hooks_cases(void)
     tcase_add_test(cases, a_hook_is_told_who_queued_its_change);
     tcase_add_test(cases, a_descendants_hook_is_told_who_destroyed_the_ancestor);
     tcase_add_test(cases, a_hook_that_changes_the_world_is_misuse);
+    tcase_add_test(cases, a_hook_fires_for_the_first_component_of_an_empty_entity);
     return cases;
 }
