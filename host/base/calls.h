@@ -39,6 +39,9 @@ struct calls {
     struct frame root;
     uint64_t serial;
     struct logger *logger;
+    /* If set, is called while `frame` is still the one that is about to be left or covered. */
+    void (*before_switch)(void *data);
+    void *switch_data;
     const char *place;    /* if set, as during an init, it starts the failure: "world.ini:7" */
     struct error failure; /* the first; it stops the run */
 };
@@ -52,6 +55,8 @@ void calls_init(struct calls *calls, struct logger *logger, struct author *root)
 static inline void calls_enter(struct calls *calls, struct frame *frame, struct author *author,
                                uint32_t limits)
 {
+    if (UNLIKELY(calls->before_switch))
+        calls->before_switch(calls->switch_data);
     *frame = (struct frame){
         .outer = calls->frame,
         .outer_on_thread = calls_on_thread,
@@ -66,6 +71,8 @@ static inline void calls_enter(struct calls *calls, struct frame *frame, struct 
 
 static inline void calls_leave(struct calls *calls)
 {
+    if (UNLIKELY(calls->before_switch))
+        calls->before_switch(calls->switch_data);
     calls_on_thread = calls->frame->outer_on_thread;
     calls->frame = calls->frame->outer;
 }

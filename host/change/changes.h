@@ -36,7 +36,19 @@ struct changes {
     /* Lets a higher layer add to the error about a command on a dead handle. */
     void (*explain_dead)(void *data, tw_entity entity, struct error *error);
     void *explain_data;
+    /* If set, is called before each pass, and again once that is applied, ahead of its hooks. */
+    void (*watch_pass)(void *data, bool applied);
+    void *watch_data;
 };
+
+/* Adds what is known of its death to an error about an entity, and returns the error's status. */
+static inline tw_status changes_explain_dead(const struct changes *changes, tw_entity entity,
+                                             struct error *error)
+{
+    if (changes->explain_dead)
+        changes->explain_dead(changes->explain_data, entity, error);
+    return error->status;
+}
 
 static inline bool changes_queued(const struct changes *changes)
 {

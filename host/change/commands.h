@@ -74,6 +74,14 @@ static inline bool run_is_whole(const struct run *run)
     return run->table && run->operation != OP_SPAWN;
 }
 
+/* The entity that a command of an add or a remove is for. */
+static inline tw_entity run_entity(const struct commands *commands, const struct run *run,
+                                   size_t index)
+{
+    return run_is_whole(run) ? run->table->entities[index]
+                             : commands->entities.items[run->first + index];
+}
+
 /* Forgets the commands without releasing their values. */
 void commands_clear(struct commands *commands);
 void commands_free(struct commands *commands);

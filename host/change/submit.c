@@ -53,8 +53,7 @@ void changes_count_dropped(struct changes *changes, const struct run *run)
               entity.generation, tw_is_null(entity) ? "null" : "dead");
     if (run->site)
         error_append(&error, " (%s)", run->site);
-    if (changes->explain_dead)
-        changes->explain_dead(changes->explain_data, entity, &error);
+    changes_explain_dead(changes, entity, &error);
     error_blame(&error, run->author);
     calls_fail(changes->calls, error.status, "%s", error.message);
 }
@@ -77,12 +76,17 @@ static tw_status prepare_pass(struct changes *changes, bool *changed)
 static tw_status run_pass(struct changes *changes, bool *changed)
 {
     const struct pass *pass = &changes->pass;
-    const tw_status status = prepare_pass(changes, changed);
 
+    if (UNLIKELY(changes->watch_pass))
+        changes->watch_pass(changes->watch_data, false);
+
+    const tw_status status = prepare_pass(changes, changed);
     if (status)
         return status;
     pass_apply(changes);
     *changed |= pass_write_values(changes);
+    if (UNLIKELY(changes->watch_pass))
+        changes->watch_pass(changes->watch_data, true);
     for (size_t i = 0; !*changed && i < pass->moves.count; i++) {
         const struct move *move = &pass->moves.items[i];
         *changed = move_is_real(move) && (move->to || !move_is_spawn(move));

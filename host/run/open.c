@@ -198,11 +198,18 @@ static bool list_scenes(const struct assembly *assembly)
     return !file->skip_unknown || tw_set_scene_options(tw, &options) == TW_OK;
 }
 
+static bool start_diagnostics(const struct assembly *assembly)
+{
+    return !assembly->file->detect_races ||
+           tw_diagnose(tw_world_context(assembly->world),
+                       TW_DETECT_RACES | TW_KEEP_JOURNAL | TW_WATCH_LEAKS) == TW_OK;
+}
+
 static tw_status assemble(const struct assembly *assembly)
 {
     static bool (*const steps[])(const struct assembly *) = {
         report_problems, set_search_path, set_settings_and_rules, add_linked_plugins, load_plugins,
-        choose_renderer, list_scenes,
+        choose_renderer, list_scenes,     start_diagnostics,
     };
     tw_world *world = assembly->world;
 

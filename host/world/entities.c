@@ -74,9 +74,11 @@ tw_status tw_set_name(tw_context *tw, tw_entity entity, const char *name)
 
     if (!calls_allow(&lane->calls, NO_CHANGES | IN_JOB, __func__))
         return TW_MISUSE;
-    if (!store_is_alive(lane->store, entity))
-        return error_set(&lane->error, TW_FAILED, "tw_set_name: entity %u:%u is dead", entity.index,
-                         entity.generation);
+    if (!store_is_alive(lane->store, entity)) {
+        error_set(&lane->error, TW_FAILED, "tw_set_name: entity %u:%u is dead", entity.index,
+                  entity.generation);
+        return changes_explain_dead(&tw->world->changes, entity, &lane->error);
+    }
     if (!names_set(&lane->store->names, entity.index, name && *name ? name : NULL))
         return calls_no_memory(&lane->calls, __func__);
     return TW_OK;

@@ -177,8 +177,10 @@ tw_status tw_clone_entities(tw_context *tw, tw_entity original, size_t count, tw
         return TW_MISUSE;
 
     struct table *archetype = clone_archetype(&world->store, original, &error);
-    if (!archetype)
+    if (!archetype) {
+        changes_explain_dead(&world->changes, original, &error);
         return context_refuse(tw, &error);
+    }
     if (!count || world->changes.closing)
         return TW_OK;
 

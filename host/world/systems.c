@@ -271,6 +271,8 @@ ALWAYS_INLINE void run_system(const struct turn *turn, struct system *system, do
 
     if (definition->required && !has_matches(definition->required, system->state.last_run))
         return;
+    /* A time of its own, so that a column's stamp tells whether this system asked to write it. */
+    world->store.time++;
     PROBE(probes, .kind = PROBE_SYSTEM, .phase = system->info.phase, .author = system->author);
     calls_enter(calls, &frame, system->author, turn->limits);
     frame.limited_as = turn->limited_as;

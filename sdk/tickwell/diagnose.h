@@ -1,6 +1,6 @@
 /* Finding out who did what: the journal, traces, conflicts, leaks and the profile. An aid costs
- * nothing while it is off, and changes no result while it is on. None of this is for a parallel job
- * or a debug hook. A refusal does not fail the run; tw_error has the reason.
+ * nothing while it is off, and changes no result while it is on. None of this is for a parallel
+ * job. A refusal does not fail the run; tw_error has the reason.
  *
  * Each tw_each_ call shows records to `visit`, which may be null, and returns how many there are.
  * `visit` may read the world but change nothing. Only the host makes records, and may add fields at
@@ -62,8 +62,8 @@ TW_API size_t tw_each_change(tw_context *tw, tw_entity entity, tw_change_fn *vis
 
 /* Switches the journal on, and logs each add and remove of "Component" as it is applied. With
  * "Component.field" it also logs each change of that field's value; "Body.pos" stands for all of
- * "Body.pos.x" and "Body.pos.y". TW_BAD_INPUT, with a suggestion, for a name that is not known yet,
- * so call it once the plugins have initialised. */
+ * "Body.pos.x" and "Body.pos.y". TW_BAD_INPUT, with a suggestion, for an unknown name. One that is
+ * given before the start is checked once the scenes are loaded, and if unknown fails the start. */
 TW_API tw_status tw_trace(tw_context *tw, const char *subject);
 
 /* Races. */
