@@ -22,8 +22,11 @@ struct arguments {
     struct words operands;
     struct words overrides;
     struct words dumps;
+    struct words saves;
+    struct words loads;
     struct count ticks;
     bool fast;
+    bool allow_dropping;
     bool watch;
     bool headless;
     bool verbose;

@@ -16,6 +16,7 @@ struct result {
 
 static const struct result results[] = {
     {"--dump", offsetof(struct arguments, dumps), tw_dump_scene},
+    {"--save", offsetof(struct arguments, saves), tw_save_snapshot},
     {0},
 };
 
@@ -35,6 +36,10 @@ static const char *path_of(const struct arguments *arguments, const struct resul
 
 enum exit_status results_check_usage(const struct arguments *arguments, size_t world_count)
 {
+    if (arguments->loads.count && arguments->loads.count != world_count)
+        return console_refuse("give --load once for each world, in the order of the worlds");
+    if (arguments->allow_dropping && !arguments->loads.count)
+        return console_refuse("--allow-dropping is for --load");
     for (const struct result *result = results; result->option; result++) {
         const struct words *paths = paths_of(arguments, result);
 
@@ -103,7 +108,7 @@ static void print_summary(FILE *stream, tw_context *tw, const char *name, uint64
             entities, entities == 1 ? "y" : "ies");
     if (tw_dropped_time(tw) > 0)
         fprintf(stream, ", %.3g s dropped", tw_dropped_time(tw));
-    fputc('\n', stream);
+    fprintf(stream, ", checksum %016" PRIx64 "\n", tw_checksum(tw));
     fflush(stream);
 }
 

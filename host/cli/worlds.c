@@ -5,6 +5,20 @@ const char *worlds_path(const struct arguments *arguments, size_t index)
     return index < arguments->operands.count ? arguments->operands.items[index] : "world.ini";
 }
 
+static tw_status check(const struct arguments *arguments, size_t index, tw_world *world)
+{
+    tw_context *tw = tw_world_context(world);
+    const uint32_t flags = arguments->allow_dropping ? TW_ALLOW_DROPPING : 0;
+    const tw_status status = index < arguments->loads.count
+                                 ? tw_set_start_snapshot(tw, arguments->loads.items[index], flags)
+                                 : TW_OK;
+
+    if (status == TW_OK)
+        return tw_world_check(world);
+    console_fail("%s", tw_error(tw));
+    return status;
+}
+
 enum exit_status worlds_load(const struct arguments *arguments, size_t index, bool named,
                              tw_runner *runner, tw_world **world)
 {
@@ -26,5 +40,5 @@ enum exit_status worlds_load(const struct arguments *arguments, size_t index, bo
     const tw_status status =
         runner ? tw_runner_open(runner, &desc, world) : tw_world_open(&desc, world);
 
-    return status_of_load(status == TW_OK ? tw_world_check(*world) : status);
+    return status_of_load(status == TW_OK ? check(arguments, index, *world) : status);
 }
