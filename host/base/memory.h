@@ -2,6 +2,7 @@
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
@@ -35,17 +36,28 @@ static inline size_t larger(size_t a, size_t b)
     return a > b ? a : b;
 }
 
+/* Four bytes at a time: the caller has often just stored the value field by field, and a wider
+ * load would have to wait for those stores to finish. */
+ALWAYS_INLINE void memory_copy_words(void *to, const void *from, size_t count)
+{
+    typedef uint32_t word __attribute__((may_alias, aligned(1)));
+
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        ((word *)to)[i] = ((const volatile word *)from)[i];
+}
+
 /* Copies a value of a common size without a call; false for any other size. */
 ALWAYS_INLINE bool memory_copy_small(void *to, const void *from, size_t size)
 {
     if (size == 12)
-        memcpy(to, from, 12);
+        memory_copy_words(to, from, 3);
     else if (size == 8)
-        memcpy(to, from, 8);
-    else if (size == 4)
-        memcpy(to, from, 4);
+        memory_copy_words(to, from, 2);
     else if (size == 16)
-        memcpy(to, from, 16);
+        memory_copy_words(to, from, 4);
+    else if (size == 4)
+        memory_copy_words(to, from, 1);
     else
         return false;
     return true;
@@ -56,3 +68,27 @@ ALWAYS_INLINE void memory_copy_value(void *to, const void *from, size_t size)
     if (!memory_copy_small(to, from, size))
         memcpy(to, from, size);
 }
+
+/* Runs `statement` with `name` set to `size`, which for the common sizes is a constant, so that a
+ * loop of copies needs no calls. */
+#define CASE_OF_SIZE(size, name, statement) \
+    {                                       \
+        const size_t name = (size);         \
+        statement;                          \
+    }                                       \
+    break
+#define WITH_CONSTANT_SIZE(size, name, statement) \
+    switch (size) {                               \
+    case 1:                                       \
+        CASE_OF_SIZE(1, name, statement);         \
+    case 4:                                       \
+        CASE_OF_SIZE(4, name, statement);         \
+    case 8:                                       \
+        CASE_OF_SIZE(8, name, statement);         \
+    case 12:                                      \
+        CASE_OF_SIZE(12, name, statement);        \
+    case 16:                                      \
+        CASE_OF_SIZE(16, name, statement);        \
+    default:                                      \
+        CASE_OF_SIZE(size, name, statement);      \
+    }

@@ -2,7 +2,9 @@
  * holes being filled from the end, and then the arrivals follow in order of move. */
 #include "change/changes.h"
 
-enum { AHEAD = 16 };
+#include <limits.h>
+
+enum { AHEAD = 24, WORD_BITS = 64 };
 
 /* Row `i` of `to`, or `to_rows[i]` if they are given, becomes row `from_rows[i]` of `from`. */
 ALWAYS_INLINE void copy_rows_sized(char *to, const uint32_t *to_rows, const char *from,
@@ -23,25 +25,7 @@ ALWAYS_INLINE void copy_rows_sized(char *to, const uint32_t *to_rows, const char
 static void copy_rows(char *to, const uint32_t *to_rows, const char *from,
                       const uint32_t *from_rows, size_t count, size_t size)
 {
-    switch (size) {
-    case 1:
-        copy_rows_sized(to, to_rows, from, from_rows, count, 1);
-        break;
-    case 4:
-        copy_rows_sized(to, to_rows, from, from_rows, count, 4);
-        break;
-    case 8:
-        copy_rows_sized(to, to_rows, from, from_rows, count, 8);
-        break;
-    case 12:
-        copy_rows_sized(to, to_rows, from, from_rows, count, 12);
-        break;
-    case 16:
-        copy_rows_sized(to, to_rows, from, from_rows, count, 16);
-        break;
-    default:
-        copy_rows_sized(to, to_rows, from, from_rows, count, size);
-    }
+    WITH_CONSTANT_SIZE(size, known, copy_rows_sized(to, to_rows, from, from_rows, count, known));
 }
 
 /* Copies a move's values out of a column of its old table. */
@@ -190,11 +174,11 @@ static void depart(struct changes *changes, struct move *move)
         copy_arrivals(changes, move, (size_t)move->first_row + move->to->plan.leaving);
 }
 
-/* Lists the holes below `end`, in order of change, and marks the leaving rows above it. */
-static size_t find_holes(struct pass *pass, const struct table *table, uint32_t end)
+/* Lists the holes below `end`, in order of change, and the rows above it that fill them. */
+static size_t pair_few(struct pass *pass, const struct table *table, uint32_t end, uint32_t *holes,
+                       uint32_t *fillers)
 {
     const uint32_t leaving = table->plan.leaving;
-    uint32_t *holes = pass->spare_rows.items;
     char *marks = pass->marks.items;
     size_t count = 0;
 
@@ -213,21 +197,60 @@ static size_t find_holes(struct pass *pass, const struct table *table, uint32_t 
             marks[smaller(row - end, leaving)] = 1;
         }
     }
+    for (uint32_t i = 0, found = 0; found < count; i++) {
+        fillers[found] = end + i;
+        found += !marks[i];
+    }
     return count;
+}
+
+/* Lists the rows from `first` to before `end` whose bit, after `flip`, is set. */
+static size_t list_rows(const uint64_t *bits, uint64_t flip, uint32_t first, uint32_t end,
+                        uint32_t *rows)
+{
+    size_t count = 0;
+
+    for (uint32_t base = first / WORD_BITS * WORD_BITS; base < end; base += WORD_BITS) {
+        uint64_t word = bits[base / WORD_BITS] ^ flip;
+
+        if (base < first)
+            word &= UINT64_MAX << (first - base);
+        if (end - base < WORD_BITS)
+            word &= ~(UINT64_MAX << (end - base));
+        for (; word; word &= word - 1)
+            rows[count++] = base + (uint32_t)__builtin_ctzll(word);
+    }
+    return count;
+}
+
+/* The same with the holes in order of row, so that filling them sweeps each column once. */
+static size_t pair_many(struct pass *pass, const struct table *table, uint32_t end, uint32_t *holes,
+                        uint32_t *fillers)
+{
+    uint64_t *bits = (void *)pass->marks.items;
+
+    memset(bits, 0, round_up(table->count, WORD_BITS) / CHAR_BIT);
+    for (uint32_t m = table->plan.first_move; m != NO_MOVE;
+         m = pass->moves.items[m].next_from_table) {
+        const struct move *move = &pass->moves.items[m];
+        const uint32_t *rows = pass->rows.items + move->first;
+        const uint32_t moved = move_is_real(move) ? move->count : 0;
+
+        for (uint32_t i = 0; i < moved; i++)
+            bits[rows[i] / WORD_BITS] |= (uint64_t)1 << rows[i] % WORD_BITS;
+    }
+    list_rows(bits, UINT64_MAX, end, table->count, fillers);
+    return list_rows(bits, 0, 0, end, holes);
 }
 
 static void fill_holes(struct changes *changes, struct table *table, uint32_t end)
 {
     struct pass *pass = &changes->pass;
-    const size_t count = find_holes(pass, table, end);
-    const uint32_t *holes = pass->spare_rows.items;
-    const char *marks = pass->marks.items;
+    uint32_t *holes = pass->spare_rows.items;
     uint32_t *fillers = pass->move_of.items; /* no longer needed, and large enough */
+    const size_t count = table_loses_many(table) ? pair_many(pass, table, end, holes, fillers)
+                                                 : pair_few(pass, table, end, holes, fillers);
 
-    for (uint32_t i = 0, found = 0; found < count; i++) {
-        fillers[found] = end + i;
-        found += !marks[i];
-    }
     for (const struct column *column = table->columns;
          column < table->columns + table->column_count; column++) {
         if (column->size)

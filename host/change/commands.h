@@ -42,6 +42,7 @@ struct run_key {
 struct commands {
     struct run_key open;
     uint32_t open_value_size;
+    size_t *open_count; /* the last run's */
     ARRAY(struct run) runs;
     ARRAY(tw_entity) entities;
     byte_array values;

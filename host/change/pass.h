@@ -107,6 +107,15 @@ static inline bool move_drops_owned(const struct move *move, const struct column
            !(move->to && table_twin(move->to, column));
 }
 
+/* Whether so many rows leave that a bit for every row is cheap. The order of the rows that remain
+ * depends on this, so the bounds are part of what a recording replays. */
+static inline bool table_loses_many(const struct table *table)
+{
+    enum { FEWEST = 256, ONE_IN = 32 };
+
+    return table->plan.leaving >= FEWEST && table->plan.leaving >= table->count / ONE_IN;
+}
+
 /* Adds and removes that cancel out leave a move that goes nowhere. */
 static inline bool move_is_real(const struct move *move)
 {

@@ -5,7 +5,8 @@
 #define DROPPED (NO_MOVE - 1)
 #define FAILED (NO_MOVE - 2)
 
-enum { AHEAD = 16 };
+/* After about STREAK changes of one move in a row, more are likely to follow. */
+enum { AHEAD = 24, STREAK = 3 };
 
 bool pass_meet_table(struct pass *pass, struct table *table)
 {
@@ -146,6 +147,33 @@ static NEVER_INLINE bool plan_table(struct changes *changes, const struct run *r
     return table->plan.run_move != FAILED;
 }
 
+/* Gives changes to the first handles, for as long as they are in the table in `slot` and have none
+ * yet; returns how many. This is where a large pass spends its planning. */
+static size_t plan_streak(const struct entities *known, const tw_entity *handles, size_t count,
+                          uint32_t slot, uint32_t *rows, uint32_t first_change)
+{
+    enum { FLAG_SHIFT = SLOT_SHIFT - 1 };
+    entity_record *const records = known->records.items;
+    const size_t limit = known->records.count;
+    const size_t last_ahead = count > AHEAD ? count - AHEAD : 0;
+    const entity_record wanted = (entity_record)slot << 1;
+    size_t i = 0;
+
+    for (; i < count && handles[i].index < limit; i++) {
+        entity_record *record = &records[handles[i].index];
+        const uint32_t row = record_row(*record);
+
+        if (i < last_ahead)
+            __builtin_prefetch(&records[handles[i + AHEAD].index], 1);
+        if (*record >> FLAG_SHIFT !=
+            ((entity_record)handles[i].generation << (GENERATION_SHIFT - FLAG_SHIFT) | wanted))
+            break;
+        *record += RECORD_CHANGING + first_change + i - row;
+        rows[i] = row;
+    }
+    return i;
+}
+
 static bool plan_entities(struct changes *changes, struct run *run, struct error *error)
 {
     struct pass *pass = &changes->pass;
@@ -183,6 +211,17 @@ static bool plan_entities(struct changes *changes, struct run *run, struct error
             rows[change] = record_row(record);
             move_of[change++] = move;
             pass->moves.items[move].count++;
+            if (change - run->first_change < STREAK || move_of[change - 2] != move ||
+                move_of[change - STREAK] != move)
+                continue;
+
+            const uint32_t more = (uint32_t)plan_streak(&known, handles + i + 1, count - i - 1,
+                                                        table->slot, rows + change, change);
+            memcpy(entities + change, handles + i + 1, more * sizeof *entities);
+            values_fill((char *)(move_of + change), sizeof move, more, &move);
+            pass->moves.items[move].count += more;
+            change += more;
+            i += more;
         } else if (move == DROPPED) {
             drop(run, &handles[i]);
         }

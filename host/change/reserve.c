@@ -2,6 +2,8 @@
 #include "change/hooks.h"
 #include "change/observers.h"
 
+#include <limits.h>
+
 static uint32_t count_after(const struct table *table)
 {
     return table->count - table->plan.leaving + table->plan.arriving;
@@ -49,7 +51,7 @@ static size_t old_values_size(const struct move *move)
 struct needs {
     size_t freed;
     size_t old_values;
-    size_t most_leaving;
+    size_t marks;
     size_t graves;
     size_t grave_room;
 };
@@ -61,7 +63,11 @@ static void add_needs(struct changes *changes, struct move *move, struct needs *
     move->keeps_old_values |= changes->hooks.count && hooks_need_old_values(changes, move);
     needs->old_values += move->keeps_old_values ? old_values_size(move) : 0;
     needs->freed += move->to ? 0 : move->count;
-    needs->most_leaving = larger(needs->most_leaving, move->whole ? 0 : from->plan.leaving);
+    if (!move->whole) {
+        const size_t bitmap = from->count / CHAR_BIT + sizeof(uint64_t);
+        needs->marks =
+            larger(needs->marks, table_loses_many(from) ? bitmap : from->plan.leaving + 1);
+    }
     for (const struct column *column = from->columns; column < from->columns + from->column_count;
          column++) {
         if (move_drops_owned(move, column)) {
@@ -93,7 +99,7 @@ bool pass_reserve(struct changes *changes)
         return false;
     return array_reserve_more(&changes->store->entities.free, needs.freed) &&
            array_reserve(&pass->old_values, needs.old_values) &&
-           array_reserve(&pass->marks, needs.most_leaving + 1) &&
+           array_reserve(&pass->marks, needs.marks) &&
            graveyard_reserve(&changes->graveyard, needs.graves, needs.grave_room) &&
            (!changes->hooks.count || hooks_reserve(changes));
 }

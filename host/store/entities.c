@@ -1,6 +1,6 @@
 #include "store/entities.h"
 
-enum { UNPACKED_AT_ONCE = 1024, AHEAD = 16 };
+enum { UNPACKED_AT_ONCE = 1024, AHEAD = 24 };
 
 /* Moves packed handles under the free ones, until there are `wanted` or none is left packed. */
 static bool unpack(struct entities *entities, size_t wanted)
@@ -75,11 +75,15 @@ void entities_place(struct entities *entities, const tw_entity *handles, size_t 
 {
     entity_record *records = entities->records.items;
 
-    for (size_t i = 0; i < count; i++) {
-        if (i + AHEAD < count)
-            __builtin_prefetch(&records[handles[i + AHEAD].index], 1);
-        records[handles[i].index] = record_make(handles[i], slot, first_row + (uint32_t)i);
+    const entity_record first = record_make((tw_entity){0}, slot, first_row);
+    size_t i = 0;
+
+    for (; i + AHEAD < count; i++) {
+        __builtin_prefetch(&records[handles[i + AHEAD].index], 1);
+        records[handles[i].index] = record_make(handles[i], 0, 0) + first + i;
     }
+    for (; i < count; i++)
+        records[handles[i].index] = record_make(handles[i], 0, 0) + first + i;
 }
 
 void entities_release(struct entities *entities, const tw_entity *handles, size_t count)

@@ -85,6 +85,15 @@ void queries_drop_owner(struct store *store, owner_id owner)
     }
 }
 
+void queries_forget_descriptors(struct store *store)
+{
+    for (size_t q = 0; q < store->queries.count; q++) {
+        const tw_query *query = store->queries.items[q];
+        for (size_t i = 0; i < query->terms.count; i++)
+            query->terms.items[i].read_as = query->terms.items[i].written_as = NULL;
+    }
+}
+
 static bool reserve_match(tw_query *query, struct table *table)
 {
     return array_reserve_more(&table->queries, 1) &&

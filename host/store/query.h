@@ -14,6 +14,9 @@ enum query_kind {
 struct term {
     const char *name;
     struct type *type;
+    /* The descriptor by which a batch was last allowed to read, and to write, its values. */
+    const tw_type *read_as;
+    const tw_type *written_as;
 };
 
 struct tw_query {
@@ -47,6 +50,7 @@ tw_query *query_cached_copy(const tw_query *scope, struct error *error);
 /* Null is ignored. */
 void query_free(tw_query *query);
 void queries_drop_owner(struct store *store, owner_id owner);
+void queries_forget_descriptors(struct store *store);
 
 /* Whether rows of the table can match, which for a scope means that they do. */
 bool query_matches(const tw_query *query, const struct table *table);

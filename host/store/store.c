@@ -199,6 +199,15 @@ bool store_join_staging(struct store *store, struct table *home)
     return true;
 }
 
+void store_remember_column(const struct store *store, tw_entity entity, struct type *type)
+{
+    const struct table *table = store_table_of(store, entities_find(&store->entities, entity));
+    const struct column *column = table_column(table, type);
+
+    if (column && array_extend(&type->values_by_slot, (size_t)table->slot + 1))
+        type->values_by_slot.items[table->slot] = column->data;
+}
+
 void store_set_count(struct table *table, uint32_t count)
 {
     if (!table->count != !count)

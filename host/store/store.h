@@ -71,6 +71,26 @@ static inline char *store_value(const struct store *store, tw_entity entity,
     return column ? column_at(column, record_row(record)) : NULL;
 }
 
+/* The same, if store_remember_column has been called since the column last moved. */
+static inline const char *store_remembered_value(const struct store *store, tw_entity entity,
+                                                 const struct type *type)
+{
+    if (UNLIKELY(entity.index >= store->entities.records.count))
+        return NULL;
+
+    const entity_record record = store->entities.records.items[entity.index];
+    const uint32_t slot = record_slot(record);
+    if (UNLIKELY(record_generation(record) != entity.generation ||
+                 slot >= type->values_by_slot.count))
+        return NULL;
+
+    const char *values = type->values_by_slot.items[slot];
+    return LIKELY(values) ? values + (size_t)record_row(record) * type->value_size : NULL;
+}
+
+/* Not from a job. Without memory it does nothing. */
+void store_remember_column(const struct store *store, tw_entity entity, struct type *type);
+
 /* These find or make a table, or return null with the reason in `error`. */
 
 /* The table of distinct types, in any order; it sorts them. */

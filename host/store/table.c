@@ -84,10 +84,21 @@ static void free_column_list(const struct table *table, struct column *columns)
         memory_free(columns);
 }
 
+/* For when the columns have moved, or the slot is about to pass to another table. */
+static void forget_columns(const struct table *table)
+{
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        struct type *type = table->columns[i].type;
+        if (table->slot < type->values_by_slot.count)
+            type->values_by_slot.items[table->slot] = NULL;
+    }
+}
+
 void table_free(struct table *table)
 {
     if (!table)
         return;
+    forget_columns(table);
     for (uint32_t i = 0; i < table->column_count; i++)
         memory_free(table->columns[i].data);
     free_column_list(table, table->columns);
@@ -147,8 +158,10 @@ static bool resize_entities(struct table *table, size_t capacity)
     return true;
 }
 
+/* Follows each change to where the columns are. */
 static void measure_capacity(struct table *table)
 {
+    forget_columns(table);
     table->capacity = table->entity_capacity;
     for (uint32_t i = 0; i < table->column_count; i++) {
         if (table->columns[i].size && table->columns[i].capacity < table->capacity)
@@ -226,6 +239,7 @@ void table_shrink(struct table *table)
 
 bool table_reserve_unshared(struct table *to, const struct table *from)
 {
+    forget_columns(to);
     for (uint32_t i = 0; i < to->column_count; i++) {
         struct column *column = &to->columns[i];
 

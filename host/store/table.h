@@ -59,9 +59,14 @@ struct table {
     uint64_t observers_epoch;
 };
 
+static inline uint32_t table_place(const struct table *table, const struct type *type)
+{
+    return type->id < table->id_limit ? table->column_of[type->id] : 0;
+}
+
 static inline struct column *table_column(const struct table *table, const struct type *type)
 {
-    const uint32_t place = type->id < table->id_limit ? table->column_of[type->id] : 0;
+    const uint32_t place = table_place(table, type);
 
     return place ? &table->columns[place - 1] : NULL;
 }

@@ -68,6 +68,7 @@ static void type_free(struct type *type)
     if (!type)
         return;
     array_free(&type->registrants);
+    array_free(&type->values_by_slot);
     array_free(&type->claims);
     memory_free(type->storage);
     memory_free(type);

@@ -31,7 +31,9 @@ struct type {
     ARRAY(struct author *) registrants; /* empty for a built-in or a tag that a scene introduced */
     ARRAY(struct claim) claims;         /* one per registrant */
     struct callback release, copy, save, load; /* of tw_component_desc; all have one owner */
-    uint64_t contested;                        /* scratch of a submission */
+    /* For reading by handle: by table slot, its column if that has been asked for, or null. */
+    ARRAY(const char *) values_by_slot;
+    uint64_t contested; /* scratch of a submission */
 };
 
 struct types {

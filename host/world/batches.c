@@ -67,27 +67,61 @@ ALWAYS_INLINE bool find_values(const tw_batch *batch, const tw_type *descriptor,
     return true;
 }
 
-static NEVER_INLINE void *scratch_for(const tw_batch *batch, const tw_type *type)
+static NEVER_INLINE void *values_with_checks(const tw_batch *batch, const tw_type *descriptor,
+                                             bool writes)
 {
-    return lane_scratch(batch->context->lane, larger(batch->count, 1), type ? type->bytes : 0);
+    const struct view *view = view_of(batch);
+    struct lane *lane = batch->context->lane;
+    const char *call = writes ? "tw_write" : "tw_read";
+    char *values = NULL;
+
+    if (!find_values(batch, descriptor, HOLDS_VALUE, writes, call, &values))
+        return lane_scratch(lane, larger(batch->count, 1), descriptor ? descriptor->bytes : 0);
+
+    const uint64_t terms = lane->job_view ? 0 : terms_of(view, lane_type(lane, descriptor, call));
+    if (terms) {
+        struct term *term = &view->query->terms.items[__builtin_ctzll(terms)];
+        *(writes ? &term->written_as : &term->read_as) = descriptor;
+    }
+    return values;
+}
+
+/* The column of a term that has passed the checks before, where nothing else stands in the way. */
+ALWAYS_INLINE struct column *known_column(const struct view *view, const tw_type *descriptor,
+                                          bool writes)
+{
+    const uint32_t limits = context_calls(view->batch.context)->frame->limits;
+
+    if (UNLIKELY(view->off || !view->table || !descriptor ||
+                 (limits & (writes ? IN_JOB | NO_WRITES | NO_TRANSIENT_WRITES : IN_JOB))))
+        return NULL;
+
+    const struct term *term = view->query->terms.items;
+    for (size_t left = view->query->terms.count; left; left--, term++) {
+        if ((writes ? term->written_as : term->read_as) == descriptor) {
+            const uint32_t place = table_place(view->table, term->type);
+            return place ? &view->columns[place - 1] : NULL;
+        }
+    }
+    return NULL;
 }
 
 const void *tw_read_type(const tw_batch *batch, const tw_type *type)
 {
-    char *values = NULL;
+    const struct column *column = known_column(view_of(batch), type, false);
 
-    return find_values(batch, type, HOLDS_VALUE, false, "tw_read", &values)
-               ? values
-               : scratch_for(batch, type);
+    return LIKELY(column) ? column_at(column, view_of(batch)->row)
+                          : values_with_checks(batch, type, false);
 }
 
 void *tw_write_type(const tw_batch *batch, const tw_type *type)
 {
-    char *values = NULL;
+    struct column *column = known_column(view_of(batch), type, true);
 
-    return find_values(batch, type, HOLDS_VALUE, true, "tw_write", &values)
-               ? values
-               : scratch_for(batch, type);
+    if (UNLIKELY(!column))
+        return values_with_checks(batch, type, true);
+    column->written = batch->context->lane->store->time;
+    return column_at(column, view_of(batch)->row);
 }
 
 static void *row_items(const tw_batch *batch, size_t row, const tw_type *type, size_t *count,

@@ -4,6 +4,9 @@
 #include "store/layout.h"
 #include "world/world.h"
 
+/* Stands for no descriptor, since a caller might pass null. */
+static const tw_type none;
+
 void lane_init(struct lane *lane, struct store *store, struct logger *logger, struct author *root)
 {
     lane->store = store;
@@ -28,15 +31,17 @@ void lane_free(struct lane *lane)
 
 void lane_forget_types(struct lane *lane)
 {
-    static const tw_type none; /* not null, which a caller might pass */
 
-    lane->last_descriptor = lane->readable_descriptor = &none;
+    for (size_t i = 0; i < COUNT_OF(lane->recent); i++)
+        lane->recent[i] = (struct recent_type){.descriptor = &none, .readable = &none};
+    queries_forget_descriptors(lane->store);
     lane->spawn = (struct spawn_memory){0};
     map_clear(&lane->types);
     commands_close(&lane->commands);
 }
 
-struct type *lane_look_up_type(struct lane *lane, const tw_type *descriptor, const char *call)
+static NEVER_INLINE struct type *find_by_name(struct lane *lane, const tw_type *descriptor,
+                                              const char *call)
 {
     struct error error;
 
@@ -57,6 +62,16 @@ struct type *lane_look_up_type(struct lane *lane, const tw_type *descriptor, con
     } else {
         (void)map_put(&lane->types, (uintptr_t)descriptor, type); /* only a cache */
     }
+    return type;
+}
+
+struct type *lane_look_up_type(struct lane *lane, const tw_type *descriptor, const char *call)
+{
+    struct type *type = map_get(&lane->types, (uintptr_t)descriptor);
+
+    type = type ? type : find_by_name(lane, descriptor, call);
+    if (type)
+        *lane_recent(lane, descriptor) = (struct recent_type){descriptor, type, &none};
     return type;
 }
 

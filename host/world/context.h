@@ -5,14 +5,27 @@
 
 #include <tickwell/observers.h>
 
-enum { REMEMBERED_PARTS = 8 };
+enum { REMEMBERED_PARTS = 16, RECENT_TYPE_BITS = 7 };
 
-/* The last spawn's parts, resolved, so that a loop of like spawns resolves them once. */
+/* The last spawn's parts, resolved, so that a loop of like spawns resolves them once. It holds
+ * while the spawn's run is open. */
 struct spawn_memory {
-    struct table *archetype;
+    struct table *staging;
     size_t part_count;
-    const tw_type *types[REMEMBERED_PARTS];
-    uint32_t columns[REMEMBERED_PARTS];
+    bool plain; /* all its values have common sizes, and it has no switches */
+    struct remembered_part {
+        const tw_type *type;
+        const struct column *column;
+        char *data;
+        size_t size;
+    } parts[REMEMBERED_PARTS];
+};
+
+/* The descriptor last seen among those whose addresses share a hash. */
+struct recent_type {
+    const tw_type *descriptor;
+    struct type *type;
+    const tw_type *readable; /* the descriptor again, once tw_get has allowed it; never in a job */
 };
 
 struct open_cursor {
@@ -31,14 +44,10 @@ struct job;
 /* What one thread of execution needs. All plugins' contexts share the world's main lane, which
  * keeps their commands in one order; each job of a parallel system has a lane of its own. */
 struct lane {
-    const tw_type *last_descriptor;
-    struct type *last_type;
-    /* The last type that tw_get was allowed to read; never set in a job. */
-    const tw_type *readable_descriptor;
-    const struct type *readable_type;
     struct store *store;
     struct commands commands;
     struct map types; /* descriptor addresses to types */
+    struct recent_type recent[1 << RECENT_TYPE_BITS];
     struct spawn_memory spawn;
     ARRAY(struct open_cursor *) cursors;
     ARRAY(void *) scratch; /* handed out by misused accessors */
@@ -69,19 +78,19 @@ void lane_forget_types(struct lane *lane);
 
 struct type *lane_look_up_type(struct lane *lane, const tw_type *descriptor, const char *call);
 
+static inline struct recent_type *lane_recent(struct lane *lane, const tw_type *descriptor)
+{
+    return &lane->recent[(uint32_t)(uintptr_t)descriptor * 0x61C88647U >> (32 - RECENT_TYPE_BITS)];
+}
+
 /* The type for a descriptor. Null, after reporting the misuse, if none of that name and layout is
  * registered. */
 static inline struct type *lane_type(struct lane *lane, const tw_type *descriptor, const char *call)
 {
-    if (LIKELY(descriptor == lane->last_descriptor))
-        return lane->last_type;
+    const struct recent_type *recent = lane_recent(lane, descriptor);
 
-    struct type *type = map_get(&lane->types, (uintptr_t)descriptor);
-    if (UNLIKELY(!type))
-        return lane_look_up_type(lane, descriptor, call);
-    lane->last_descriptor = descriptor;
-    lane->last_type = type;
-    return type;
+    return LIKELY(recent->descriptor == descriptor) ? recent->type
+                                                    : lane_look_up_type(lane, descriptor, call);
 }
 
 /* Zeroed memory for a misused accessor to return, which lasts as long as the lane. */

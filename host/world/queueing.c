@@ -105,7 +105,7 @@ bool tw_destroy_entity(tw_context *tw, tw_entity entity, const char *site)
     if (!store_doom(lane->store, entity))
         return false;
     array_put(&commands->entities, entity);
-    array_last(&commands->runs).count++;
+    ++*commands->open_count;
     return true;
 }
 
@@ -176,7 +176,7 @@ ALWAYS_INLINE void change_entity(tw_context *tw, enum operation operation, tw_en
         return;
     }
     array_put(&commands->entities, entity);
-    array_last(&commands->runs).count++;
+    ++*commands->open_count;
     if (size) {
         commands->values.count = at + size;
         memory_copy_value(commands->values.items + at, value, size);

@@ -18,6 +18,7 @@ static inline void lane_open_run(struct lane *lane, uint32_t shape, const tw_typ
                                  const char *site)
 {
     lane->commands.open = (struct run_key){lane->calls.frame->serial, type, site, shape};
+    lane->commands.open_count = &array_last(&lane->commands.runs).count;
 }
 
 static inline bool lane_in_job(const struct lane *lane)

@@ -3,6 +3,9 @@
 
 #define CALL "tw_spawn"
 
+/* The largest value that memory_copy_small takes. */
+enum { SMALL_VALUE = 16 };
+
 /* A job cannot issue handles, so it writes down each call: this, and then for each part the type,
  * whether values follow, and the values. */
 struct deferred_spawn {
@@ -49,23 +52,25 @@ static struct table *archetype_of(struct lane *lane, const tw_part *parts, size_
     return archetype;
 }
 
-static void remember(struct lane *lane, struct table *archetype, const tw_part *parts,
+static void remember(struct lane *lane, struct table *staging, const tw_part *parts,
                      size_t part_count, const char *site)
 {
     struct spawn_memory *memory = &lane->spawn;
 
     if (part_count > REMEMBERED_PARTS)
         return;
+    memory->plain = !staging->has_switches;
     for (size_t i = 0; i < part_count; i++) {
         const struct type *type = lane_type(lane, parts[i].type, CALL);
-        const struct column *column = table_column(archetype, type);
+        const struct column *column = table_column(staging, type);
 
         if (!column || (type->flags & TW_BUFFER))
             return;
-        memory->types[i] = parts[i].type;
-        memory->columns[i] = (uint32_t)(column - archetype->columns);
+        memory->parts[i] =
+            (struct remembered_part){parts[i].type, column, column->data, column->size};
+        memory->plain &= column->size <= SMALL_VALUE && column->size % 4 == 0;
     }
-    memory->archetype = archetype;
+    memory->staging = staging;
     memory->part_count = part_count;
     lane_open_run(lane, OP_SPAWN, NULL, site);
 }
@@ -84,7 +89,7 @@ static bool spawn_now(tw_context *tw, size_t count, tw_entity *out, const tw_par
     struct lane *lane = tw->lane;
     struct table *archetype = archetype_of(lane, parts, part_count);
     uint32_t row = 0;
-    const struct table *staging =
+    struct table *staging =
         archetype ? changes_spawn(&tw->world->changes, archetype, count, site, &row) : NULL;
 
     if (!staging)
@@ -100,7 +105,7 @@ static bool spawn_now(tw_context *tw, size_t count, tw_entity *out, const tw_par
     switch_all_on(staging, row, count);
     if (out)
         memcpy(out, staging->entities + row, count * sizeof *out);
-    remember(lane, archetype, parts, part_count, site);
+    remember(lane, staging, parts, part_count, site);
     return true;
 }
 
@@ -190,50 +195,65 @@ static NEVER_INLINE tw_entity spawn_first(tw_context *tw, const tw_part *parts, 
     return entity;
 }
 
-static NEVER_INLINE void fill_the_rest(const struct lane *lane, const struct table *staging,
-                                       uint32_t row, const tw_part *parts)
+/* Counts a row whose values have been written; until then, a spawn can still go another way. */
+ALWAYS_INLINE bool finish_row(struct lane *lane, struct table *staging, uint32_t row,
+                              tw_entity *entity)
 {
-    for (size_t i = 0; i < lane->spawn.part_count; i++) {
-        const struct column *column = &staging->columns[lane->spawn.columns[i]];
+    if (UNLIKELY(!entities_issue_ready(&lane->store->entities, entity, staging->slot, row)))
+        return false;
+    staging->entities[row] = *entity;
+    staging->count = row + 1;
+    ++*lane->commands.open_count;
+    return true;
+}
 
+/* Repeats the last spawn's types, with values of any size, defaults and switches. */
+static NEVER_INLINE tw_entity spawn_again(tw_context *tw, const tw_part *parts, size_t part_count,
+                                          const char *site)
+{
+    const struct spawn_memory *memory = &tw->lane->spawn;
+    const uint32_t row = memory->staging->count;
+    tw_entity entity;
+
+    for (size_t i = 0; i < part_count; i++) {
+        const struct column *column = memory->parts[i].column;
+
+        if (parts[i].type != memory->parts[i].type)
+            return spawn_first(tw, parts, part_count, site);
         if (column->size && parts[i].value)
-            memcpy(column_at(column, row), parts[i].value, column->size);
+            memory_copy_value(column_at(column, row), parts[i].value, column->size);
         else
             column_fill_initial(column, row, 1);
     }
-    switch_all_on(staging, row, 1);
+    if (memory->staging->has_switches)
+        switch_all_on(memory->staging, row, 1);
+    return finish_row(tw->lane, memory->staging, row, &entity)
+               ? entity
+               : spawn_first(tw, parts, part_count, site);
 }
 
 tw_entity tw_spawn_parts(tw_context *tw, const tw_part *parts, size_t part_count, const char *site)
 {
     struct lane *lane = tw->lane;
     const struct spawn_memory *memory = &lane->spawn;
-
-    if (UNLIKELY(!lane_repeats(lane, OP_SPAWN, NULL, site) || memory->part_count != part_count))
-        return spawn_first(tw, parts, part_count, site);
-
-    struct table *staging = memory->archetype->staging;
-    const uint32_t row = staging->count;
-    bool unfinished = staging->has_switches;
+    struct table *staging = memory->staging;
     tw_entity entity;
-    if (UNLIKELY(row == staging->capacity))
-        return spawn_first(tw, parts, part_count, site);
-    /* The row is not counted yet, so a mismatch halfway leaves nothing to undo. */
-    for (size_t i = 0; i < part_count; i++) {
-        const struct column *column = &staging->columns[memory->columns[i]];
 
-        if (UNLIKELY(parts[i].type != memory->types[i]))
-            return spawn_first(tw, parts, part_count, site);
-        if (!parts[i].value ||
-            !memory_copy_small(column_at(column, row), parts[i].value, column->size))
-            unfinished |= column->size > 0;
-    }
-    if (UNLIKELY(!entities_issue_ready(&lane->store->entities, &entity, staging->slot, row)))
+    if (UNLIKELY(!lane_repeats(lane, OP_SPAWN, NULL, site) || memory->part_count != part_count ||
+                 staging->count == staging->capacity))
         return spawn_first(tw, parts, part_count, site);
-    staging->entities[row] = entity;
-    staging->count = row + 1;
-    array_last(&lane->commands.runs).count++;
-    if (UNLIKELY(unfinished))
-        fill_the_rest(lane, staging, row, parts);
-    return entity;
+    if (UNLIKELY(!memory->plain))
+        return spawn_again(tw, parts, part_count, site);
+
+    const uint32_t row = staging->count;
+    for (size_t i = 0; i < part_count; i++) {
+        const struct remembered_part *part = &memory->parts[i];
+
+        if (UNLIKELY(parts[i].type != part->type || (!parts[i].value && part->size)))
+            return spawn_again(tw, parts, part_count, site);
+        if (part->size)
+            memory_copy_small(part->data + row * part->size, parts[i].value, part->size);
+    }
+    return finish_row(lane, staging, row, &entity) ? entity
+                                                   : spawn_first(tw, parts, part_count, site);
 }

@@ -93,25 +93,31 @@ bool tw_has_type(tw_context *tw, tw_entity entity, const tw_type *type)
     return known && locate(tw->lane->store, entity, known).column;
 }
 
-static NEVER_INLINE const void *get_with_checks(struct lane *lane, tw_entity entity,
-                                                const tw_type *type)
+static NEVER_INLINE const void *get_with_checks(tw_context *tw, tw_entity entity,
+                                                const tw_type *descriptor)
 {
-    const struct place place = place_to_read(lane, entity, type, HOLDS_VALUE, "tw_get");
+    struct lane *lane = tw->lane;
+    struct type *type = readable_type(lane, descriptor, HOLDS_VALUE, "tw_get");
 
-    if (!place.misused && !lane->job_view) {
-        lane->readable_descriptor = type;
-        lane->readable_type = lane_type(lane, type, "tw_get");
+    if (!type)
+        return value_at(lane, (struct place){.misused = true}, descriptor);
+
+    const char *value = store_value(lane->store, entity, type);
+    if (value && !lane->job_view) {
+        lane_recent(lane, descriptor)->readable = descriptor;
+        store_remember_column(lane->store, entity, type);
     }
-    return value_at(lane, place, type);
+    return value;
 }
 
 const void *tw_get_type(tw_context *tw, tw_entity entity, const tw_type *type)
 {
-    struct lane *lane = tw->lane;
+    const struct recent_type *recent = lane_recent(tw->lane, type);
+    const char *value = LIKELY(recent->readable == type)
+                            ? store_remembered_value(tw->lane->store, entity, recent->type)
+                            : NULL;
 
-    if (UNLIKELY(type != lane->readable_descriptor))
-        return get_with_checks(lane, entity, type);
-    return store_value(lane->store, entity, lane->readable_type);
+    return LIKELY(value) ? value : get_with_checks(tw, entity, type);
 }
 
 void *tw_edit_type(tw_context *tw, tw_entity entity, const tw_type *type)
@@ -150,31 +156,53 @@ bool tw_set_type(tw_context *tw, tw_entity entity, const tw_type *type, const vo
     return true;
 }
 
-/* Three sweeps, so that the loads of each are in flight together. */
-static size_t fetch(const struct store *store, const tw_entity *entities, size_t count,
-                    const struct type *type, char *out, bool *found)
+/* Finds the values and starts to load them, along with the records of the `later` handles that
+ * follow. The last column is kept at hand, as most neighbours share one. */
+static void find_values(const struct store *store, const tw_entity *entities, size_t count,
+                        size_t later, const struct type *type, const char **values)
 {
-    const struct entities *known = &store->entities;
+    const entity_record *records = store->entities.records.items;
+    const size_t limit = store->entities.records.count;
     const size_t size = type->value_size;
-    const char *values[FETCHED_AT_ONCE];
-    size_t total = 0;
+    const char *data = NULL;
+    entity_record slot = 0;
 
-    for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(&known->records.items[smaller(entities[i].index, known->records.count)]);
     for (size_t i = 0; i < count; i++) {
-        values[i] = store_value(store, entities[i], type);
+        const entity_record record =
+            LIKELY(entities[i].index < limit) ? records[entities[i].index] : 0;
+
+        if (i < later)
+            __builtin_prefetch(&records[entities[count + i].index]);
+        if (LIKELY(data && record >> SLOT_SHIFT ==
+                               ((entity_record)entities[i].generation << SLOT_BITS | slot))) {
+            values[i] = data + record_row(record) * size;
+        } else {
+            values[i] = store_value(store, entities[i], type);
+            data = values[i] ? values[i] - record_row(record) * size : NULL;
+            slot = record_slot(record);
+        }
         __builtin_prefetch(values[i]);
     }
+}
+
+ALWAYS_INLINE size_t copy_sized(char *out, const char *const *values, size_t count, size_t size)
+{
+    size_t missing = 0;
+
     for (size_t i = 0; i < count; i++) {
-        if (LIKELY(values[i]))
-            memory_copy_value(out + i * size, values[i], size);
-        else
+        if (LIKELY(values[i])) {
+            memcpy(out + i * size, values[i], size);
+        } else {
             memset(out + i * size, 0, size);
-        total += values[i] != NULL;
+            missing++;
+        }
     }
-    for (size_t i = 0; found && i < count; i++)
-        found[i] = values[i] != NULL;
-    return total;
+    return count - missing;
+}
+
+static size_t copy_values(char *out, const char *const *values, size_t count, size_t size)
+{
+    WITH_CONSTANT_SIZE(size, known, return copy_sized(out, values, count, known));
 }
 
 size_t tw_get_many_type(tw_context *tw, const tw_entity *entities, size_t count,
@@ -188,9 +216,15 @@ size_t tw_get_many_type(tw_context *tw, const tw_entity *entities, size_t count,
         values_fill((char *)found, found ? sizeof *found : 0, count, NULL);
         return 0;
     }
-    for (size_t at = 0; at < count; at += FETCHED_AT_ONCE)
-        total += fetch(tw->lane->store, entities + at, smaller(count - at, FETCHED_AT_ONCE), known,
-                       (char *)out + at * known->value_size, found ? found + at : NULL);
+    for (size_t at = 0; at < count; at += FETCHED_AT_ONCE) {
+        const size_t now = smaller(count - at, FETCHED_AT_ONCE);
+        const char *values[FETCHED_AT_ONCE];
+
+        find_values(tw->lane->store, entities + at, now, count - at - now, known, values);
+        total += copy_values((char *)out + at * known->value_size, values, now, known->value_size);
+        for (size_t i = 0; found && i < now; i++)
+            found[at + i] = values[i] != NULL;
+    }
     return total;
 }
 
