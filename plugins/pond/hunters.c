@@ -2,9 +2,9 @@
  * time of the strike gets away, so the order of `strike` and `motion.move` decides much. */
 #include "state.h"
 
-enum { STEPS_BETWEEN_LUNGES = 10 };
+enum { STEPS_BETWEEN_LUNGES = 6 };
 static const float SIGHT = 9;
-static const float REACH = 4.5F;
+static const float REACH = 4;
 static const float JAW = 0.1F; /* how far from the aim a fish is still caught */
 static const float PROWLING_SPEED = 7;
 static const float CHASING_SPEED = 11;

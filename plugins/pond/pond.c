@@ -54,7 +54,7 @@ static void report(tw_context *tw, const tw_events *events TW_UNUSED)
 {
     const Census *census = tw_singleton(tw, Census);
 
-    if (census) {
+    if (tw_step_number(tw) > 0) {
         tw_log(tw, TW_INFO,
                "%" PRIu64 " fish, %" PRIu64 " of them hungry; %" PRIu64 " born, %" PRIu64
                " starved, %" PRIu64 " caught; %" PRIu64 " meals, %" PRIu64 " clicks",

@@ -44,7 +44,7 @@ static void release_school(tw_context *tw, tw_random *random, const MotionBounds
         const tw_entity fish =
             release(tw, "fish", (Position){centre.x + offset.x, centre.y + offset.y}, course);
 
-        tw_set(tw, fish, Energy, &(Energy){tw_random_range(random, 0.35F, 1.1F)});
+        tw_set(tw, fish, Energy, &(Energy){tw_random_range(random, 0.1F, 1)});
     }
 }
 

@@ -2,8 +2,8 @@
 #include "state.h"
 
 static const float SIGHT = 3;          /* of other fish */
-static const float ELBOW_ROOM = 1.3F;  /* closer neighbours push a fish away */
-static const float ALARM_DISTANCE = 7; /* of a hunter */
+static const float ELBOW_ROOM = 1.7F;  /* closer neighbours push a fish away */
+static const float ALARM_DISTANCE = 6; /* of a hunter */
 static const float CRUISING_SPEED = 6.5F;
 static const float FEEDING_SPEED = 8;
 static const float FLEEING_SPEED = 14;
@@ -50,8 +50,8 @@ static Course with_school(tw_context *tw, const Pond *pond, Position position)
                               add_neighbours, &school);
 
     const Course heading = course_along(school.heading.x, school.heading.y, 1);
-    const float cohesion = 0.5F / school.weight;
-    const float separation = 0.22F;
+    const float cohesion = 0.4F / school.weight;
+    const float separation = 0.16F;
 
     return (Course){heading.x + school.offset.x * cohesion + school.crowding.x * separation,
                     heading.y + school.offset.y * cohesion + school.crowding.y * separation};

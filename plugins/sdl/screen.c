@@ -14,7 +14,7 @@ static bool has_display(void)
 {
     const char *driver = SDL_GetCurrentVideoDriver();
 
-    return SDL_GetHint(SDL_HINT_VIDEODRIVER) ||
+    return getenv("SDL_VIDEODRIVER") ||
            (strcmp(driver, "offscreen") != 0 && strcmp(driver, "dummy") != 0 &&
             strcmp(driver, "evdev") != 0);
 }
@@ -37,6 +37,9 @@ enum opening screen_open_window(struct screen *screen, const char *title, int wi
     SDL_SetHint(SDL_HINT_QUIT_ON_LAST_WINDOW_CLOSE, "0");
     SDL_SetHint(SDL_HINT_MOUSE_FOCUS_CLICKTHROUGH, "1");
     SDL_SetHint(SDL_HINT_VIDEO_ALLOW_SCREENSAVER, "1");
+    /* Wayland's library prints an error of its own if it is tried with nowhere to connect to. */
+    if (!getenv("XDG_RUNTIME_DIR") && !getenv("WAYLAND_DISPLAY") && !getenv("WAYLAND_SOCKET"))
+        SDL_SetHint(SDL_HINT_VIDEODRIVER, "x11,KMSDRM");
     if (SDL_InitSubSystem(SDL_INIT_VIDEO) != 0)
         return SCREEN_NO_DISPLAY;
     if (!has_display()) {
