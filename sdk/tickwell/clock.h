@@ -62,7 +62,7 @@ TW_API tw_status tw_input_event_type(tw_context *tw, tw_entity target, const tw_
 typedef void tw_task_fn(tw_context *tw, void *data);
 
 /* Calls `task` once, free of the caller's limits, when this tick (between ticks, the next) has
- * ended. It is dropped if its plugin unloads first. Not in a parallel job or a debug hook. */
+ * ended. It is dropped if its plugin unloads first. Not in a parallel job. */
 TW_API tw_status tw_defer(tw_context *tw, tw_task_fn *task, void *data);
 
 TW_END_DECLS

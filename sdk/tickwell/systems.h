@@ -70,10 +70,10 @@ TW_API tw_status tw_system(tw_context *tw, const char *name, tw_phase phase, con
 TW_API tw_status tw_register_system(tw_context *tw, const tw_system_desc *desc);
 
 /* Switches a system on or off, from its next turn. The switch is part of the world. TW_BAD_INPUT
- * for an unknown name. Not in a parallel job. */
+ * for an unknown name. Callable where structural changes are, but not in a parallel job. */
 TW_API tw_status tw_enable_system(tw_context *tw, const char *name, bool on);
 
-/* Whether the system exists and is switched on. Not in a parallel job. */
+/* Whether the system exists and is switched on. */
 TW_API bool tw_system_enabled(tw_context *tw, const char *name);
 
 /* True in the run that systems whose query names Destroyed get at shutdown. */

@@ -184,7 +184,8 @@ START_TEST(the_draws_never_change)
     tw_random random = {0};
 
     ck_assert_uint_eq(tw_random_bits(&random), 0xE220A8397B1DCDAF);
-    ck_assert_str_eq(draws.text, "PINNED");
+    ck_assert_str_eq(draws.text,
+                     "7ea80564e2a23dc1 2d4a55c36364d7ea 45a848b944d6fbac 2546e1edc18dee55 ");
 }
 END_TEST
 

@@ -127,7 +127,7 @@ START_TEST(jobs_are_cut_by_rows_across_tables_and_merged_in_order)
     start();
     step();
     assert_trace("");
-    tw_add_tag(host, spawn_value(100), Marked);
+    tw_spawn_with(host, tw_value(Value, &(Value){100}), tw_default(Marked));
     spawn_values(10);
     step();
     step();
