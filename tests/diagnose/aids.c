@@ -1,0 +1,194 @@
+#include "diagnose/aids.h"
+
+tw_test *test;
+tw_context *host;
+tw_entity subject;
+
+static void open_world(void)
+{
+    test = tw_test_open(NULL);
+    host = tw_test_context(test);
+    tw_component_with(host, Body, TW_TRANSIENT);
+    tw_component(host, Link);
+    tw_component_with(host, Stop, TW_BUFFER);
+    tw_component(host, Marked);
+    tw_component_with(host, Awake, TW_ENABLEABLE);
+    tw_component_with(host, Socket, TW_CLEANUP);
+    tw_event(host, Harm);
+}
+
+static void close_world(void)
+{
+    tw_test_free(test);
+}
+
+TCase *world_case(const char *name)
+{
+    TCase *made = tcase_create(name);
+
+    tcase_add_checked_fixture(made, open_world, close_world);
+    return made;
+}
+
+void start_world(uint32_t diagnostics)
+{
+    tw_test_require(test, tw_diagnose(host, diagnostics));
+    tw_test_start(test);
+    subject = tw_spawn_with(host, tw_default(Body), tw_default(Stop), tw_default(Awake));
+    tw_test_require(test, tw_submit(host));
+    tw_test_forget(test);
+}
+
+void add_system(const char *name, tw_batch_fn *run)
+{
+    tw_test_require(test, tw_system(host, name, TW_FIXED, NULL, run));
+}
+
+size_t count_in_log(const char *text)
+{
+    size_t count = 0;
+
+    for (const char *at = strstr(tw_test_log(test), text); at; at = strstr(at + 1, text))
+        count++;
+    return count;
+}
+
+void gain_mass(tw_context *tw, const tw_batch *batch TW_UNUSED)
+{
+    tw_edit(tw, subject, Body)->mass++;
+}
+
+void destroy_subject(tw_context *tw, const tw_batch *batch TW_UNUSED)
+{
+    tw_destroy(tw, subject);
+}
+
+static void switch_everything_on(tw_context *tw)
+{
+    ck_assert_int_eq(tw_diagnose(tw, TW_KEEP_JOURNAL | TW_DETECT_RACES | TW_WATCH_LEAKS |
+                                         TW_TIME_SYSTEMS | TW_KEEP_EVENTS),
+                     TW_OK);
+    ck_assert_int_eq(tw_trace(tw, "Aim.at"), TW_OK);
+    ck_assert_int_eq(tw_trace(tw, "Spot.y"), TW_OK);
+    ck_assert_int_eq(tw_start_profile(tw, test_path("profile.json")), TW_OK);
+}
+
+static const char *const faults[] = {"none", "field", "read_only", "tombstones", "dropped"};
+
+START_TEST(no_aid_changes_the_checksum)
+{
+    tw_test *worlds[2];
+
+    for (size_t i = 0; i < 2; i++) {
+        worlds[i] = tw_test_open(test_write_file("world.ini", "[world]\nthreads = 2\n"));
+        tw_test_load(worlds[i], TEST_PLUGIN_DIR "/planted.so");
+        tw_test_set(worlds[i], "planted", "fault", faults[_i]);
+    }
+    switch_everything_on(tw_test_context(worlds[1]));
+
+    tw_context *plain = tw_test_start(worlds[0]);
+    tw_context *watched = tw_test_start(worlds[1]);
+    for (int step = 0; step < 20; step++) {
+        const uint64_t before = tw_checksum(plain);
+
+        tw_test_step(worlds[0], 1);
+        tw_test_step(worlds[1], 1);
+        ck_assert_uint_ne(tw_checksum(plain), before);
+        ck_assert_uint_eq(tw_checksum(plain), tw_checksum(watched));
+    }
+    ck_assert_uint_eq(tw_diagnostics(plain), 0);
+    assert_contains(tw_test_log(worlds[1]), "Aim.at");
+    tw_test_free(worlds[0]);
+    tw_test_free(worlds[1]);
+}
+END_TEST
+
+/* Fails the allocation whose turn `countdown` gives, and counts the blocks in use. */
+static long countdown;
+static long blocks;
+
+static void *allocate(void *data TW_UNUSED, size_t alignment, size_t bytes)
+{
+    void *block = NULL;
+
+    if (countdown-- == 0 ||
+        posix_memalign(&block, alignment < sizeof block ? sizeof block : alignment, bytes))
+        return NULL;
+    blocks++;
+    return block;
+}
+
+static void *resize(void *data TW_UNUSED, void *block, size_t bytes)
+{
+    if (countdown-- == 0)
+        return NULL;
+    blocks += !block;
+    return realloc(block, bytes);
+}
+
+static void release(void *data TW_UNUSED, void *block)
+{
+    blocks -= block != NULL;
+    free(block);
+}
+
+static void add_body_and_stop(tw_context *tw, const tw_batch *batch TW_UNUSED)
+{
+    tw_append(tw, subject, Stop, &(Stop){.guide = {77, 1}});
+    tw_add(tw, subject, Body, &(Body){.mass = 50});
+}
+
+static tw_status run_with_aids(void)
+{
+    tw_status status = tw_diagnose(host, TW_DETECT_RACES | TW_WATCH_LEAKS | TW_KEEP_EVENTS);
+
+    status = status ? status : tw_set_journal_capacity(host, 16);
+    status = status ? status : tw_trace(host, "Body.mass");
+    status = status ? status : tw_start_profile(host, "/dev/null");
+    status = status ? status : tw_world_step(tw_test_world(test));
+    return status ? status : tw_finish_profile(host);
+}
+
+START_TEST(any_allocation_may_fail_without_a_leak_or_a_lost_conflict)
+{
+    bool failed = true;
+
+    tw_set_allocator(
+        TW_DESC(tw_allocator, .allocate = allocate, .resize = resize, .release = release));
+    for (long turn = 0; failed; turn++) {
+        countdown = -1;
+        open_world();
+        add_system("grow", gain_mass);
+        add_system("replace", add_body_and_stop);
+        start_world(0);
+        countdown = turn;
+
+        const tw_status status = run_with_aids();
+        failed = countdown < 0;
+        countdown = -1;
+        if (status == TW_OK)
+            ck_assert_uint_eq(tw_each_conflict(host, NULL, NULL), 1);
+        else
+            ck_assert_int_eq(status, TW_NO_MEMORY);
+        tw_test_discard(test);
+        ck_assert_int_eq(blocks, 0);
+    }
+    tw_set_allocator(NULL);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("aids");
+    TCase *together = tcase_create("together");
+
+    tcase_add_loop_test(together, no_aid_changes_the_checksum, 0, sizeof faults / sizeof *faults);
+    tcase_add_test(together, any_allocation_may_fail_without_a_leak_or_a_lost_conflict);
+    suite_add_tcase(suite, together);
+    suite_add_tcase(suite, journal_case());
+    suite_add_tcase(suite, trace_case());
+    suite_add_tcase(suite, races_case());
+    suite_add_tcase(suite, leaks_case());
+    suite_add_tcase(suite, listings_case());
+    return suite;
+}
