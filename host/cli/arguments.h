@@ -24,11 +24,15 @@ struct arguments {
     struct words dumps;
     struct words saves;
     struct words loads;
+    struct words traces;
+    struct words profiles;
     struct count ticks;
     bool fast;
     bool allow_dropping;
     bool watch;
     bool headless;
+    bool journal;
+    bool leaks;
     bool verbose;
     bool help;
 };

@@ -12,11 +12,19 @@ struct result {
     const char *option;
     size_t offset; /* of its struct words in the arguments */
     tw_status (*write)(tw_context *tw, const char *path);
+    tw_status (*begin)(tw_context *tw, const char *path); /* for one that is written as it runs */
 };
 
+static tw_status finish_profile(tw_context *tw, const char *path)
+{
+    (void)path;
+    return tw_finish_profile(tw);
+}
+
 static const struct result results[] = {
-    {"--dump", offsetof(struct arguments, dumps), tw_dump_scene},
-    {"--save", offsetof(struct arguments, saves), tw_save_snapshot},
+    {"--dump", offsetof(struct arguments, dumps), tw_dump_scene, NULL},
+    {"--save", offsetof(struct arguments, saves), tw_save_snapshot, NULL},
+    {"--profile", offsetof(struct arguments, profiles), finish_profile, tw_start_profile},
     {0},
 };
 
@@ -44,7 +52,7 @@ enum exit_status results_check_usage(const struct arguments *arguments, size_t w
         const struct words *paths = paths_of(arguments, result);
 
         if (paths->count && paths->count != world_count &&
-            (paths->count > 1 || strcmp(paths->items[0], "-") != 0))
+            (paths->count > 1 || result->begin || strcmp(paths->items[0], "-") != 0))
             return console_refuse("give %s once for each world, in the order of the worlds",
                                   result->option);
     }
@@ -85,6 +93,22 @@ enum exit_status results_check_files(const struct arguments *arguments, tw_world
     return STATUS_SUCCESS;
 }
 
+enum exit_status results_begin(const struct arguments *arguments, tw_world *world, size_t index)
+{
+    tw_context *tw = tw_world_context(world);
+
+    for (const struct result *result = results; result->option; result++) {
+        const char *path = path_of(arguments, result, index);
+        const tw_status status = path && result->begin ? result->begin(tw, path) : TW_OK;
+
+        if (status != TW_OK) {
+            console_fail("%s", tw_error(tw));
+            return status_of(status);
+        }
+    }
+    return STATUS_SUCCESS;
+}
+
 static bool stdout_has_a_result(const struct arguments *arguments)
 {
     for (const struct result *result = results; result->option; result++) {
@@ -112,6 +136,11 @@ static void print_summary(FILE *stream, tw_context *tw, const char *name, uint64
     fflush(stream);
 }
 
+static bool write_to_stream(void *data, const char *bytes, size_t size)
+{
+    return fwrite(bytes, 1, size, data) == size;
+}
+
 tw_status results_write(const struct arguments *arguments, tw_world *world, size_t index,
                         uint64_t ticks)
 {
@@ -127,7 +156,12 @@ tw_status results_write(const struct arguments *arguments, tw_world *world, size
             status = TW_FAILED;
         }
     }
-    print_summary(stdout_has_a_result(arguments) ? stderr : stdout, tw,
-                  worlds_path(arguments, index), ticks);
+
+    FILE *stream = stdout_has_a_result(arguments) ? stderr : stdout;
+    if (arguments->profiles.count && tw_write_timings(tw, write_to_stream, stream) != TW_OK) {
+        console_fail("%s", tw_error(tw));
+        status = TW_FAILED;
+    }
+    print_summary(stream, tw, worlds_path(arguments, index), ticks);
     return status;
 }

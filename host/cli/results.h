@@ -9,6 +9,9 @@ enum exit_status results_check_usage(const struct arguments *arguments, size_t w
 enum exit_status results_check_files(const struct arguments *arguments, tw_world *world,
                                      size_t index);
 
+/* Once every world has started: opens the files that are written during the run. */
+enum exit_status results_begin(const struct arguments *arguments, tw_world *world, size_t index);
+
 /* After the last tick and before shutdown. Says why if it fails. */
 tw_status results_write(const struct arguments *arguments, tw_world *world, size_t index,
                         uint64_t ticks);

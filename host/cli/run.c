@@ -37,6 +37,8 @@ static enum exit_status prepare(const struct arguments *arguments, tw_runner *ru
     }
     for (size_t i = 0; i < count && status == STATUS_SUCCESS; i++)
         status = status_of(tw_world_start(worlds[i]));
+    for (size_t i = 0; i < count && status == STATUS_SUCCESS; i++)
+        status = results_begin(arguments, worlds[i], i);
     return status;
 }
 

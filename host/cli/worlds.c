@@ -5,14 +5,27 @@ const char *worlds_path(const struct arguments *arguments, size_t index)
     return index < arguments->operands.count ? arguments->operands.items[index] : "world.ini";
 }
 
+/* Ahead of the scenes, so that the journal and the traces have their entities. */
+static tw_status start_aids(const struct arguments *arguments, tw_context *tw)
+{
+    const bool keeps_journal = arguments->journal || arguments->leaks || arguments->traces.count;
+    tw_status status = TW_OK;
+
+    if (keeps_journal || arguments->profiles.count)
+        status = tw_diagnose(tw, TW_WATCH_LEAKS | (keeps_journal ? TW_KEEP_JOURNAL : 0));
+    for (size_t i = 0; status == TW_OK && i < arguments->traces.count; i++)
+        status = tw_trace(tw, arguments->traces.items[i]);
+    return status;
+}
+
 static tw_status check(const struct arguments *arguments, size_t index, tw_world *world)
 {
     tw_context *tw = tw_world_context(world);
     const uint32_t flags = arguments->allow_dropping ? TW_ALLOW_DROPPING : 0;
-    const tw_status status = index < arguments->loads.count
-                                 ? tw_set_start_snapshot(tw, arguments->loads.items[index], flags)
-                                 : TW_OK;
+    tw_status status = start_aids(arguments, tw);
 
+    if (status == TW_OK && index < arguments->loads.count)
+        status = tw_set_start_snapshot(tw, arguments->loads.items[index], flags);
     if (status == TW_OK)
         return tw_world_check(world);
     console_fail("%s", tw_error(tw));
