@@ -1,5 +1,7 @@
 #include "base/decimal.h"
 
+#include "base/memory.h"
+
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
@@ -10,6 +12,10 @@
 /* Written without an exponent between these powers of ten. Longer whole numbers would be padded
  * with zeroes that are not their digits, and soon overflow a reader's integers. */
 enum { LOWEST_PLAIN_POWER = -6, HIGHEST_PLAIN_POWER = 15 };
+
+static const double exact_powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                      1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                      1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
 struct decimal {
     uint64_t digits;
@@ -32,14 +38,40 @@ static struct decimal round_to(double number, int precision)
     return decimal;
 }
 
-static bool reads_back(struct decimal decimal, double number, bool single)
+/* Rounds off the last digits. */
+static struct decimal shorten(struct decimal decimal, int dropped)
+{
+    const uint64_t unit = (uint64_t)exact_powers[dropped];
+
+    return (struct decimal){(decimal.digits + unit / 2) / unit, decimal.exponent + dropped};
+}
+
+static double to_double(struct decimal decimal)
 {
     char text[DECIMAL_SIZE];
+    const size_t power = (size_t)abs(decimal.exponent);
 
+    /* One operation on exact numbers is rounded as strtod would round it. */
+    if (FLT_EVAL_METHOD == 0 && decimal.digits >> DBL_MANT_DIG == 0 &&
+        power < COUNT_OF(exact_powers))
+        return decimal.exponent < 0 ? (double)decimal.digits / exact_powers[power]
+                                    : (double)decimal.digits * exact_powers[power];
     (void)snprintf(text, sizeof text, "%" PRIu64 "e%d", decimal.digits, decimal.exponent);
-    if (!single)
-        return strtod(text, NULL) == number;
-    return (float)strtod(text, NULL) == (float)number && strtof(text, NULL) == (float)number;
+    return strtod(text, NULL);
+}
+
+static bool reads_back(struct decimal decimal, double number, bool single)
+{
+    const double read = to_double(decimal);
+    char text[DECIMAL_SIZE];
+
+    if (!single || (float)read != (float)number)
+        return read == number;
+    /* Only on the very border between two floats can a direct reading go the other way. */
+    if ((float)(read * (1 + DBL_EPSILON)) == (float)(read * (1 - DBL_EPSILON)))
+        return true;
+    (void)snprintf(text, sizeof text, "%" PRIu64 "e%d", decimal.digits, decimal.exponent);
+    return strtof(text, NULL) == (float)number;
 }
 
 static bool is_power_of_two(double number)
@@ -58,8 +90,11 @@ static struct decimal search(double number, bool single)
 
     if (number < (single ? 1e7 : 1e15) && number == (double)(uint64_t)number)
         return (struct decimal){(uint64_t)number, 0};
+
+    const struct decimal full = round_to(number, DBL_DECIMAL_DIG);
     for (int precision = subnormal ? 1 : safe_precision; precision < DBL_DECIMAL_DIG; precision++) {
-        struct decimal decimal = round_to(number, precision);
+        struct decimal decimal =
+            single ? shorten(full, DBL_DECIMAL_DIG - precision) : round_to(number, precision);
 
         if (reads_back(decimal, number, single))
             return decimal;
@@ -68,7 +103,7 @@ static struct decimal search(double number, bool single)
         if (is_power_of_two(number) && reads_back(decimal, number, single))
             return decimal;
     }
-    return round_to(number, DBL_DECIMAL_DIG);
+    return full;
 }
 
 void decimal_shortest(char text[DECIMAL_SIZE], double number, bool single)
