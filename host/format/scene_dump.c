@@ -40,13 +40,13 @@ static bool is_dumped(const struct type *type)
 
 static size_t piece_count(const struct subject *subject)
 {
-    return subject->table ? subject->table->column_count : subject->recipe->ingredients.count;
+    return subject->recipe ? subject->recipe->ingredients.count : subject->table->column_count;
 }
 
 /* False for one that is left out. */
 static bool piece_at(const struct subject *subject, size_t number, struct piece *piece)
 {
-    if (!subject->table) {
+    if (subject->recipe) {
         const struct ingredient *ingredient = &subject->recipe->ingredients.items[number];
 
         *piece = (struct piece){ingredient->type, recipe_value(subject->recipe, ingredient, 0),

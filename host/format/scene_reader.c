@@ -237,12 +237,12 @@ static tw_status list_prefabs(struct scene_reader *reader, json_t *prefabs)
     const char *name = NULL;
     json_t *json = NULL;
 
-    if (prefabs && !json_is_object(prefabs))
-        return place_mismatch(&prefabs_member, reader->error,
-                              "an object that maps names to prefabs", prefabs);
     reader->notes = memory_zeroed(json_object_size(prefabs) + 1, sizeof *reader->notes);
     if (!reader->notes)
         return error_no_memory(reader->error);
+    if (prefabs && !json_is_object(prefabs))
+        return place_mismatch(&prefabs_member, reader->error,
+                              "an object that maps names to prefabs", prefabs);
     json_object_foreach(prefabs, name, json)
     {
         if (check_keys(reader, json, PREFAB_KEYS, MEMBER(&prefabs_member, name)))

@@ -172,6 +172,7 @@ tw_status tw_clone_entities(tw_context *tw, tw_entity original, size_t count, tw
     struct staged_rows rows;
     struct error error;
 
+    error.status = TW_OK;
     clear_handles(out, count);
     if (!scenes_allow(tw, "tw_clone"))
         return TW_MISUSE;

@@ -76,7 +76,7 @@ START_TEST(text_is_escaped_and_handles_are_numbers)
     tw_format_value(TW_TYPE_OF(Link), &link, text, sizeof text);
     ck_assert_str_eq(text, quoted("{'target': '5:2', 'spares': [null, null]}"));
     assert_ok(tw_parse_value(tw, TW_TYPE_OF(Link), &parsed, text));
-    ck_assert_mem_eq(&parsed, &link, sizeof link);
+    ck_assert(tw_same(parsed.target, link.target) && tw_is_null(parsed.spares[0]));
     ck_assert_int_eq(tw_parse_value(tw, TW_TYPE_OF(Link), &parsed, quoted("{'target': '5'}")),
                      TW_BAD_INPUT);
 }

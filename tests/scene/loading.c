@@ -14,7 +14,7 @@ START_TEST(values_of_every_shape_load_and_omitted_ones_take_their_defaults)
     const Stop *stops = tw_buffer(tw, a, Stop, &count);
 
     ck_assert(body->pos.x == 0 && body->pos.y == 2.5F && body->mass == 1.5 && body->solid);
-    ck_assert_mem_eq(body->sides, ((int16_t[]){9, 2, 3}), sizeof body->sides);
+    ck_assert(body->sides[0] == 9 && body->sides[1] == 2 && body->sides[2] == 3);
     ck_assert_mem_eq(body->label, "12345678", 8);
     ck_assert_int_eq(tw_get(tw, a, Numbers)->small, 12);
     ck_assert(tw_get(tw, a, Numbers)->huge == UINT64_MAX &&
