@@ -173,8 +173,7 @@ static tw_status read_components(struct entry_reader *reader, struct recipe *rec
 
     if (object && !json_is_object(object))
         return place_mismatch(place, reader->values.error, "an object of components", object);
-    json_object_foreach(object, name, json)
-    {
+    json_object_foreach(object, name, json) {
         if (read_component(reader, recipe, own, json, MEMBER(place, name)))
             return reader->values.error->status;
     }

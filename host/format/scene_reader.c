@@ -54,8 +54,7 @@ static tw_status check_keys(struct scene_reader *reader, json_t *object, size_t 
 
     if (!json_is_object(object))
         return place_mismatch(place, reader->error, "an object", object);
-    json_object_foreach(object, key, json)
-    {
+    json_object_foreach(object, key, json) {
         if (is_known_key(key, entry_keys, key_count, &suggestion))
             continue;
         place_describe(MEMBER(place, key), reader->error, "unknown key \"%s\"", key);
@@ -74,8 +73,7 @@ static tw_status check_top_keys(struct scene_reader *reader, json_t *root)
 
     if (!json_is_object(root))
         return place_mismatch(NULL, reader->error, "an object with \"entities\"", root);
-    json_object_foreach(root, key, json)
-    {
+    json_object_foreach(root, key, json) {
         if (is_known_key(key, top_keys, COUNT_OF(top_keys), &suggestion))
             continue;
         place_describe(MEMBER(NULL, key), reader->error, "unknown key \"%s\"", key);
@@ -152,8 +150,7 @@ static tw_status list_entries(struct scene_reader *reader, json_t *entities)
     if (entities && !json_is_object(entities))
         return place_mismatch(&entities_member, reader->error,
                               "an object that maps names to entries", entities);
-    json_object_foreach(entities, name, json)
-    {
+    json_object_foreach(entities, name, json) {
         const struct place *place = MEMBER(&entities_member, name);
         const json_t *count = json_object_get(json, "count");
         struct plan_entry entry = {.name = name, .count = 1};
@@ -243,8 +240,7 @@ static tw_status list_prefabs(struct scene_reader *reader, json_t *prefabs)
     if (prefabs && !json_is_object(prefabs))
         return place_mismatch(&prefabs_member, reader->error,
                               "an object that maps names to prefabs", prefabs);
-    json_object_foreach(prefabs, name, json)
-    {
+    json_object_foreach(prefabs, name, json) {
         if (check_keys(reader, json, PREFAB_KEYS, MEMBER(&prefabs_member, name)))
             return TW_BAD_INPUT;
         reader->notes[reader->plan->prefabs.count].json = json;
@@ -317,8 +313,7 @@ static tw_status read_entries(struct scene_reader *reader, json_t *entities)
     const char *name = NULL;
     json_t *json = NULL;
 
-    json_object_foreach(entities, name, json)
-    {
+    json_object_foreach(entities, name, json) {
         const struct place *place = MEMBER(&entities_member, name);
 
         if (read_recipe(reader, &entry->recipe, json, place) ||

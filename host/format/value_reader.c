@@ -287,8 +287,7 @@ static tw_status read_members(struct members *members, size_t prefix, json_t *ob
 
     if (!json_is_object(object))
         return place_mismatch(place, members->reader->error, "an object of fields", object);
-    json_object_foreach(object, key, json)
-    {
+    json_object_foreach(object, key, json) {
         const tw_status status = read_member(members, prefix, json, MEMBER(place, key));
         if (status != TW_OK)
             return status;
