@@ -107,6 +107,7 @@ static bool init_all(const struct attempt *attempt)
     world->changes.started = false;
     for (size_t i = 0; i < attempt->swap->replacements.count && goes_well(attempt); i++)
         init_one(world, plugin_at(attempt->swap, i));
+    store_close_types(&world->store);
     world->stage = STAGE_RUNNING;
     return goes_well(attempt);
 }

@@ -268,6 +268,16 @@ void store_reopen_types(struct store *store)
     }
 }
 
+void store_close_types(const struct store *store)
+{
+    for (size_t i = 0; i < store->tables.count; i++) {
+        const struct table *table = store->tables.items[i];
+
+        for (uint32_t column = 0; column < table->column_count; column++)
+            table->columns[column].type->in_use = true;
+    }
+}
+
 bool store_reshape(struct store *store)
 {
     for (size_t i = 0; store->types.reshaped && i < store->tables.count; i++) {

@@ -124,8 +124,10 @@ void store_relabel(struct store *store, struct table *from, struct table *to);
  * or a restore: it must be followed by dropping or overwriting those rows. */
 void store_release_values(struct store *store, struct calls *calls);
 
-/* For a reload, while no entity has a component: lets registrations change any type's flags. */
+/* For a reload, while no entity has a component: lets registrations change any type's flags, until
+ * the types are closed again. */
 void store_reopen_types(struct store *store);
+void store_close_types(const struct store *store);
 
 /* After types are registered or withdrawn: fits the tables of those that have changed, which have
  * no rows, to them. False without memory. */

@@ -25,6 +25,7 @@ build_c_drivers() {
         name=$(basename "$source" _driver.c)
         $CC "${flags[@]}" -g "$source" -o "bin/$name" "${sdk[@]}" -lm
     done
+    $CC "${flags[@]}" -g "$here/../reload/pause.c" -o bin/reload-pause "${sdk[@]}"
 }
 
 build_entt_drivers() {

@@ -1,0 +1,39 @@
+/* What the suites of this folder share: one world a test, whose log is also a record of calls. */
+#pragma once
+#include "support/support.h"
+
+#include <tickwell/testing.h>
+
+/* Made by open_world, and freed by the test case. */
+extern tw_test *test;
+extern tw_world *world;
+extern tw_context *host;
+
+/* `keys` are lines for [world]. */
+void open_world(const char *keys);
+void close_world(void);
+
+/* A test case that calls `open`, unless it is null, before each test, and close_world after. */
+TCase *world_case(const char *name, void (*open)(void));
+
+void add_plugin(tw_plugin_desc plugin);
+#define ADD_PLUGIN(...) add_plugin(*TW_DESC(tw_plugin_desc, __VA_ARGS__))
+
+#define say(tw, ...) tw_log(tw, TW_INFO, __VA_ARGS__)
+#define assert_logged(text) assert_contains(tw_test_log(test), text)
+#define assert_not_logged(text) \
+    ck_assert_msg(!strstr(tw_test_log(test), text), "in the log: %s", tw_test_log(test))
+#define assert_log(text) ck_assert_str_eq(tw_test_log(test), text)
+
+/* Counts the library's blocks from now on, and fails the allocation with that number, from 1, and
+ * with `for_good` all after it. Install it before anything is allocated. */
+void allocator_install(void);
+void allocator_fail_at(size_t number, bool for_good);
+bool allocator_has_failed(void);
+size_t allocator_bytes(void);
+
+TCase *startup_case(void);
+TCase *settings_case(void);
+TCase *services_case(void);
+TCase *reload_case(void);
+TCase *reload_files_case(void);

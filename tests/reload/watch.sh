@@ -1,0 +1,257 @@
+# shellcheck shell=bash
+# A real `tickwell run --watch`, through real recompiles of the plugins in fixtures/.
+. "$TEST_SOURCE_DIR/tests/support/cli.sh"
+
+INTACT="1 body, mark 42, 1000 apart"
+
+# build PLUGIN FLAG...: straight to the watched file, or to $OUTPUT.
+build() {
+    compile_plugin "${OUTPUT-$1.so}" "$TEST_SOURCE_DIR/tests/reload/fixtures/$1.c" "${@:2}" -O0 -g
+}
+
+# start [OPTION...]: runs world.ini, with private copies in ./private.
+start() {
+    [[ -f world.ini ]] || printf '[plugin.counter]\n' >world.ini
+    mkdir -p private
+    last_command="tickwell run $*"
+    : >"$STDOUT"
+    : >"$STDERR"
+    TMPDIR=$PWD/private "$TICKWELL" run "$@" 2>>"$STDERR" &
+    pid=$!
+    await "build 1, init 1,"
+}
+
+count_lines() {
+    grep -cF -- "$1" "$STDERR" || true
+}
+
+logged() {
+    (($(count_lines "$1") >= ${2-1})) && return
+    kill -0 "$pid" 2>/dev/null || fail "the run ended before it logged: $1"
+    return 1
+}
+
+# await TEXT [TIMES]
+await() {
+    wait_until logged "$@"
+}
+
+expect_lines() {
+    expect_equal "$(count_lines "$2") of $2" "$1 of $2"
+}
+
+# Every case ends here: the one entity was observed once each way, and no copy is left.
+finish() {
+    kill -"${1-TERM}" "$pid"
+    status=0
+    wait "$pid" || status=$?
+    expect_status 0
+    expect_lines 1 "observed an arrival"
+    expect_lines 1 "observed a departure"
+    expect_equal "$(ls -A private)" ""
+}
+
+# save FILE TEXT: as an editor does, by renaming.
+save() {
+    printf '%b' "$2" >"$1.new"
+    mv "$1.new" "$1"
+}
+
+test_a_rebuild_changes_the_code_and_keeps_the_world() {
+    build counter
+    start --watch
+    build counter -DBUILD=2
+    await "build 2, init 2, speed 1: $INTACT"
+    expect_stderr 'reloaded plugin "counter"'
+    expect_equal "$(stat -c %a private/*)" 700
+    expect_lines 0 refused
+    finish
+}
+
+test_changed_layouts_migrate_by_field_name() {
+    build counter
+    start --watch
+    build counter -DBUILD=2 -DWIDE
+    await "build 2, init 2, speed 1: $INTACT"
+    expect_stderr "added is 7"
+    expect_match "$STDERR" "Body.*removed|removed.*Body"
+    build counter -DBUILD=3
+    await "build 3, init 3, speed 1: $INTACT"
+    finish
+}
+
+test_bad_builds_leave_the_old_code_running_and_the_next_good_one_is_taken() {
+    build counter
+    OUTPUT=good.so build counter -DBUILD=5
+    start --watch
+
+    head -c 4000 good.so >half.so
+    mv half.so counter.so
+    await "counter.so: it is cut short"
+    truncate -s "$(stat -c %s good.so)" counter.so
+    await "counter.so: it is damaged or still being written"
+    build counter -DBUILD=2 -DUNRESOLVED
+    await "undefined symbol: nowhere_defined"
+    expect_lines 1 ", init "
+
+    build counter -DBUILD=3 -DFAILING -DWIDE
+    await "this build is no good"
+    await "build 1, init 2, speed 1: $INTACT"
+    build counter -DBUILD=4 -DNARROW
+    await "build 1, init 4, speed 1: $INTACT"
+    expect_match "$STDERR" "refused.*Body.*count|refused.*count.*Body"
+    expect_lines 5 "reload refused, and the old code runs on"
+    expect_lines 1 "this build is no good"
+
+    cp good.so counter.so
+    await "build 5, init 5, speed 1: $INTACT"
+    finish
+}
+
+test_quick_copies_over_the_loaded_file_end_on_the_last() {
+    local round
+    build counter
+    cp counter.so 1.so
+    OUTPUT=2.so build counter -DBUILD=2 -DWIDE
+    OUTPUT=3.so build counter -DBUILD=3
+    start --watch
+    for round in {1..40}; do
+        cp $((round % 2 + 1)).so counter.so
+        sleep "0.0$((round % 10 ? 0 : 8))"
+    done
+    cp 3.so counter.so
+    await "build 3, "
+    finish
+    expect_match <(grep ', init ' "$STDERR" | tail -n 1) "build 3, .*$INTACT"
+}
+
+test_plugins_that_share_a_changed_component_reload_together() {
+    printf '[plugin.reader]\n[plugin.counter]\n' >world.ini
+    build counter
+    build reader
+    start --watch
+    build counter -DBUILD=2 -DWIDE
+    await 'plugin "reader" is behind: it has the old component "Body"'
+    await "build 1, init 2, speed 1: $INTACT"
+    build reader -DWIDE
+    await "served by build 2, mark 42"
+    expect_stderr 'reloaded plugins "counter", "reader"'
+    finish
+}
+
+test_a_plugin_that_only_reads_a_component_is_not_left_behind_and_calls_new_service_code() {
+    printf '[plugin.reader]\n[plugin.counter]\n' >world.ini
+    build counter
+    build reader -DUNREGISTERED
+    start --watch
+    build counter -DBUILD=2 -DWIDE
+    await 'plugin "reader" is behind'
+    build counter -DBUILD=3
+    await "served by build 3, mark 42"
+    expect_lines 0 'reloaded plugins'
+    finish
+}
+
+test_edits_to_the_world_file_change_settings_and_order_or_nothing() {
+    local plugins='[plugin.reader]\n[plugin.counter]\n'
+    save world.ini "$plugins"
+    build counter
+    build reader
+    start --watch
+    await "runs second"
+    save world.ini "${plugins}[systems]\norder = reader.read, counter.count\n"
+    await "runs first"
+    expect_lines 1 ", init "
+
+    save world.ini "${plugins}speed = 2\n[systems]\norder = counter.cuont, reader.read\n"
+    await 'world.ini:5: unknown system "counter.cuont"'
+    save world.ini "${plugins}speed = fast\n"
+    await 'world.ini:3: plugin "counter", setting "speed"'
+    save world.ini "${plugins}[nonsense\n"
+    await "runs on: world.ini:3: " 2
+    save world.ini '[plugin.counter]\n'
+    await 'plugin "reader" is taken out, which takes a restart'
+    expect_lines 4 "reload refused"
+    expect_lines 0 "speed 2"
+    expect_lines 1 "runs second"
+
+    save world.ini "${plugins}speed = 3\n[world]\nseed = 9\n"
+    await "speed 3: $INTACT"
+    await "runs second" 2
+    expect_stderr 'world.ini:5: "seed" in [world] has changed, which takes a restart'
+    finish
+}
+
+test_a_refused_edit_waits_for_the_build_that_it_needs_and_holds_no_other_up() {
+    build counter
+    start --watch
+    save world.ini '[plugin.counter]\ncolour = red\n'
+    await 'unknown key "colour"'
+    build counter -DBUILD=2
+    await "build 2, "
+    build counter -DBUILD=3 -DNEW_SETTING
+    await "colour red"
+    await "build 3, "
+    expect_lines 1 "reload refused"
+    finish
+}
+
+test_sighup_reloads_a_world_that_allows_it() {
+    build counter
+    OUTPUT=next.so build counter -DBUILD=2
+    start --set world.reload=yes
+    kill -HUP "$pid"
+    await "nothing to reload"
+    cp next.so counter.so
+    kill -HUP "$pid"
+    await "build 2, init 2, speed 1: $INTACT"
+    finish
+}
+
+test_sighup_ends_a_run_that_cannot_reload() {
+    [[ -z $(trap -p HUP) ]] || skip "SIGHUP is ignored here"
+    build counter
+    start
+    finish HUP
+}
+
+test_a_private_copy_finds_libraries_through_origin() {
+    mkdir -p app/lib app/plugins
+    echo 'void nowhere_defined(void); void nowhere_defined(void) {}' >helper.c
+    $CC -shared -fPIC helper.c -o app/lib/libhelper.so
+    # shellcheck disable=SC2016 # for the dynamic loader
+    local flags=(-DUNRESOLVED -Lapp/lib -lhelper '-Wl,-rpath,$ORIGIN/../lib')
+    OUTPUT=app/plugins/counter.so build counter "${flags[@]}"
+    printf '[plugin.counter]\npath = app/plugins/counter.so\n' >world.ini
+    start --watch
+    OUTPUT=app/plugins/counter.so build counter -DBUILD=2 "${flags[@]}"
+    await "build 2, init 2"
+    finish
+    expect_equal "$(echo app/*/*)" "app/lib/libhelper.so app/plugins/counter.so"
+}
+
+test_copies_are_not_put_where_another_user_can_write() {
+    build counter
+    mkdir -m 777 private
+    start --watch
+    expect_equal "$(ls -A private)" ""
+    expect_match "/proc/$pid/maps" "tickwell-plugin-.*/counter.so$"
+    finish
+}
+
+test_gdb_shows_file_and_line_in_reloaded_code() {
+    require gdb
+    sanitized && skip "LeakSanitizer does not work under a debugger"
+    build counter
+    OUTPUT=next.so build counter -DBUILD=2
+    printf '[plugin.counter]\n' >world.ini
+    run env TMPDIR="$PWD" timeout 60 gdb -batch -nx -iex 'set debuginfod enabled off' \
+        -ex 'set breakpoint pending on' -ex 'break counter.c:init' -ex run \
+        -ex 'shell mv next.so counter.so' -ex continue -ex backtrace -ex 'print build_number()' \
+        --args "$TICKWELL" run --watch
+    grep -q 'ptrace' "$STDERR" && skip "gdb may not trace here"
+    expect_match "$STDOUT" '^#0 +init .* at .*counter\.c:[0-9]+'
+    expect_stdout "swap_run" '$1 = 2'
+}
+
+run_tests
