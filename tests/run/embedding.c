@@ -1,0 +1,305 @@
+/* <tickwell/run.h> and <tickwell/testing.h>, from a program. */
+#include "support/support.h"
+
+#include <pthread.h>
+#include <setjmp.h>
+
+static jmp_buf on_failure;
+static char failure[4096];
+#define TW_TEST_FAIL(message) (snprintf(failure, sizeof failure, "%s", message), longjmp(on_failure, 1))
+
+#include <tickwell/testing.h>
+
+#define PARROT TEST_PLUGIN_DIR "/parrot.so"
+
+typedef struct {
+    double size;
+    double seconds;
+} Linked;
+
+TW_TYPE(Linked, size, seconds);
+TW_SIGNAL(Squawk, "parrot.squawk");
+TW_SIGNAL(Unheard, "unheard");
+
+static Linked last_seen;
+
+static void keep_time(tw_context *tw, const tw_batch *batch)
+{
+    tw_state(tw, Linked)->seconds += batch->dt;
+    last_seen = *tw_state(tw, Linked);
+}
+
+static tw_status init_linked(tw_context *tw)
+{
+    tw_state(tw, Linked)->size = tw_config_number(tw, "size", 0);
+    return tw_system(tw, "keep_time", TW_UPDATE, NULL, keep_time);
+}
+
+static const tw_plugin_desc linked = {.size = sizeof linked,
+                                      .sdk_version = TW_SDK_VERSION,
+                                      .name = "linked",
+                                      .state = TW_TYPE_OF(Linked),
+                                      .init = init_linked};
+static const tw_plugin_desc *const linked_plugins[] = {&linked, NULL};
+
+struct ending {
+    uint64_t ticks;
+    uint64_t steps;
+};
+
+static tw_status note_ending(void *data, tw_world *world, size_t index, uint64_t ticks)
+{
+    tw_context *tw = tw_world_context(world);
+
+    ((struct ending *)data)[index] = (struct ending){ticks, tw_step_number(tw)};
+    return TW_OK;
+}
+
+static void open_text(tw_runner *runner, const char *text)
+{
+    const char *path = test_write_file("world.ini", text);
+
+    ck_assert_int_eq(
+        tw_runner_open(runner, TW_DESC(tw_open_desc, .path = path, .plugins = linked_plugins), NULL),
+        TW_OK);
+}
+
+START_TEST(a_linked_plugin_gets_its_settings_from_the_file)
+{
+    tw_runner *runner = tw_runner_new(TW_DESC(tw_runner_desc, .flags = TW_UNPACED, .max_ticks = 4));
+
+    open_text(runner, "[world]\nfixed_rate = 8\n[plugin.linked]\nsize = 3\n");
+    ck_assert_int_eq(tw_runner_run(runner), TW_OK);
+    ck_assert_double_eq(last_seen.size, 3);
+    ck_assert_double_eq(last_seen.seconds, 0.5);
+    tw_runner_free(runner);
+}
+END_TEST
+
+START_TEST(real_time_reaches_a_world_in_whole_frames)
+{
+    struct ending ending = {0};
+    tw_runner *runner = tw_runner_new(
+        TW_DESC(tw_runner_desc, .max_ticks = 5, .finished = note_ending, .data = &ending));
+
+    open_text(runner, "[world]\nfixed_rate = 512\nframe_rate = 256\nmax_catch_up = 100000\n");
+    ck_assert_int_eq(tw_runner_run(runner), TW_OK);
+    ck_assert_uint_eq(ending.ticks, 5);
+    ck_assert_uint_ge(ending.steps, 10);
+    ck_assert_uint_eq(ending.steps % 2, 0);
+    ck_assert_double_eq(last_seen.seconds, (double)ending.steps / 512);
+    tw_runner_free(runner);
+}
+END_TEST
+
+static void *stop_runner(void *runner)
+{
+    tw_runner_stop(runner);
+    return NULL;
+}
+
+START_TEST(another_thread_can_stop_a_sleeping_runner)
+{
+    struct ending ending = {.ticks = 1};
+    tw_runner *runner =
+        tw_runner_new(TW_DESC(tw_runner_desc, .finished = note_ending, .data = &ending));
+    pthread_t thread;
+
+    ck_assert_int_eq(tw_runner_add(runner, tw_world_new(TW_DESC(tw_world_desc, .fixed_rate = 0.001))),
+                     TW_OK);
+    ck_assert_int_eq(pthread_create(&thread, NULL, stop_runner, runner), 0);
+    ck_assert_int_eq(tw_runner_run(runner), TW_OK);
+    pthread_join(thread, NULL);
+    ck_assert_uint_eq(ending.ticks, 0);
+    tw_runner_free(runner);
+}
+END_TEST
+
+static tw_status fail_third_tick(void *data, tw_world *world, size_t index, uint64_t ticks)
+{
+    (void)data;
+    (void)world;
+    (void)index;
+    return ticks == 3 ? TW_FAILED : TW_OK;
+}
+
+START_TEST(a_callback_can_fail_the_run)
+{
+    struct ending ending = {0};
+    tw_runner *runner =
+        tw_runner_new(TW_DESC(tw_runner_desc, .flags = TW_UNPACED, .ticked = fail_third_tick,
+                              .finished = note_ending, .data = &ending));
+
+    open_text(runner, "[world]\n");
+    ck_assert_int_eq(tw_runner_run(runner), TW_FAILED);
+    ck_assert_uint_eq(ending.ticks, 3);
+    tw_runner_free(runner);
+}
+END_TEST
+
+/* Fails one allocation, and counts the blocks that are out. */
+static size_t allocations_left;
+static size_t blocks_out;
+
+static void *allocate(void *data, size_t alignment, size_t bytes)
+{
+    (void)data;
+    if (--allocations_left == 0)
+        return NULL;
+    blocks_out++;
+    return aligned_alloc(alignment, bytes);
+}
+
+static void *resize(void *data, void *block, size_t bytes)
+{
+    (void)data;
+    if (--allocations_left == 0)
+        return NULL;
+    blocks_out += !block;
+    return realloc(block, bytes);
+}
+
+static void release(void *data, void *block)
+{
+    (void)data;
+    blocks_out -= block != NULL;
+    free(block);
+}
+
+static void count_errors(void *data, tw_log_level level, const char *source, const char *message)
+{
+    (void)source;
+    (void)message;
+    *(size_t *)data += level == TW_ERROR;
+}
+
+static tw_status open_and_run(const char *path, size_t *errors)
+{
+    static const char *const overrides[] = {"plugin.linked.size=2", "world.seed=4", NULL};
+    const tw_world_desc *options = TW_DESC(tw_world_desc, .log = count_errors, .log_data = errors);
+    tw_runner *runner = tw_runner_new(TW_DESC(tw_runner_desc, .flags = TW_UNPACED, .max_ticks = 1));
+    tw_status status = TW_NO_MEMORY;
+
+    *errors = !runner;
+    if (runner)
+        status = tw_runner_open(runner,
+                                TW_DESC(tw_open_desc, .path = path, .overrides = overrides,
+                                        .plugins = linked_plugins, .world = options),
+                                NULL);
+    if (status == TW_OK)
+        status = tw_runner_run(runner);
+    tw_runner_free(runner);
+    return status;
+}
+
+START_TEST(each_failed_allocation_gives_an_error_and_no_leak)
+{
+    static const char *const texts[] = {
+        "[world]\nbus = a\nplugin_path = x, y\n[plugin.linked]\n[plugin.parrot]\npath = " PARROT
+        "\nlist = a,\n b\n[systems]\norder = parrot.act\n[system.parrot.rest]\nafter = parrot.act\n",
+        "[world]\nsed = 1\n[wrold]\nwords\n[plugin.linked]\n"};
+    const char *path = test_write_file("world.ini", texts[_i]);
+    const tw_status expected = _i ? TW_BAD_INPUT : TW_OK;
+    tw_status status = TW_OK;
+    size_t errors = 0;
+
+    tw_set_allocator(
+        TW_DESC(tw_allocator, .allocate = allocate, .resize = resize, .release = release));
+    for (size_t failing = 1;; failing++) {
+        allocations_left = failing;
+        last_seen.size = 0;
+        status = open_and_run(path, &errors);
+        ck_assert_msg(!blocks_out, "failing allocation %zu leaks", failing);
+        ck_assert_msg(status == expected || status == TW_NO_MEMORY,
+                      "failing allocation %zu gives status %d", failing, status);
+        ck_assert(status == TW_OK ? last_seen.size == 2 : errors > 0);
+        if (allocations_left > 0 && allocations_left <= failing)
+            break;
+    }
+    ck_assert_int_eq(status, expected);
+    tw_set_allocator(NULL);
+}
+END_TEST
+
+START_TEST(the_helpers_keep_the_log_and_the_events_until_told_to_forget)
+{
+    if (setjmp(on_failure))
+        ck_abort_msg("%.1000s", failure);
+
+    tw_test *test = tw_test_new(PARROT);
+    tw_test_set(test, "parrot", "calls", "yes");
+    tw_test_start(test);
+    tw_test_step(test, 2);
+    assert_contains(tw_test_log(test), "parrot: ready\n");
+    ck_assert_uint_eq(tw_test_event_count(test, Squawk), 1);
+    ck_assert(tw_is_null(tw_test_event_target(test, Squawk, 0)));
+    tw_test_forget(test);
+    ck_assert_str_eq(tw_test_log(test), "");
+    ck_assert_uint_eq(tw_test_event_count(test, Squawk), 0);
+    tw_test_free(test);
+}
+END_TEST
+
+static void set_a_bad_value(tw_test *test)
+{
+    tw_test_set(test, "parrot", "number", "many");
+    tw_test_start(test);
+}
+
+static void step_into_a_failure(tw_test *test)
+{
+    tw_test_set(test, "parrot", "fail_at", "2");
+    tw_test_start(test);
+    tw_test_step(test, 2);
+}
+
+static void count_an_unknown_event(tw_test *test)
+{
+    tw_test_start(test);
+    tw_test_event_count(test, Unheard);
+}
+
+static void read_an_absent_event(tw_test *test)
+{
+    tw_test_start(test);
+    (void)tw_test_event(test, Squawk, 0);
+}
+
+static const struct mistake {
+    void (*make)(tw_test *test);
+    const char *message;
+} mistakes[] = {
+    {set_a_bad_value, "\"many\" is not a number"},
+    {step_into_a_failure, "fell off its perch"},
+    {count_an_unknown_event, "no plugin has registered"},
+    {read_an_absent_event, "beyond those that were delivered"},
+};
+
+START_TEST(the_helpers_fail_the_test_with_the_reason)
+{
+    tw_test *const test = tw_test_new(PARROT);
+
+    failure[0] = '\0';
+    if (!setjmp(on_failure))
+        mistakes[_i].make(test);
+    assert_contains(failure, mistakes[_i].message);
+    tw_test_discard(test);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("embedding");
+    TCase *tests = tcase_create("embedding");
+
+    tcase_add_test(tests, a_linked_plugin_gets_its_settings_from_the_file);
+    tcase_add_test(tests, real_time_reaches_a_world_in_whole_frames);
+    tcase_add_test(tests, another_thread_can_stop_a_sleeping_runner);
+    tcase_add_test(tests, a_callback_can_fail_the_run);
+    tcase_add_loop_test(tests, each_failed_allocation_gives_an_error_and_no_leak, 0, 2);
+    tcase_add_test(tests, the_helpers_keep_the_log_and_the_events_until_told_to_forget);
+    tcase_add_loop_test(tests, the_helpers_fail_the_test_with_the_reason, 0,
+                        sizeof mistakes / sizeof *mistakes);
+    suite_add_tcase(suite, tests);
+    return suite;
+}

@@ -1,0 +1,135 @@
+# shellcheck shell=bash
+# `tickwell new`, the tutorial, and the agreement of --help, the manual pages and completion.
+. "$TEST_SOURCE_DIR/tests/run/common.sh"
+
+docs=$TEST_SOURCE_DIR/docs
+
+test_new_never_overwrites_and_leaves_nothing_half_made() {
+    mkdir fish
+    echo mine >fish/world.ini
+    run "$TICKWELL" new fish
+    expect_status 2
+    expect_stderr 'fish/world.ini exists already'
+    expect_equal "$(ls -A fish) $(<fish/world.ini)" "world.ini mine"
+}
+
+test_new_takes_the_name_from_the_end_of_a_path() {
+    mkdir 'my work'
+    "$TICKWELL" new 'my work/Sea-life/'
+    expect_in 'my work/Sea-life/Sea-life.c' 'TW_PLUGIN("Sea-life"'
+    expect_equal "$(grep -rl 'starter\|@' 'my work')" ""
+}
+
+test_new_refuses_what_cannot_name_a_plugin() {
+    for name in 'two words' a.b 9lives host '' absent/fish; do
+        run "$TICKWELL" new "$name"
+        expect_status 2
+    done
+    expect_equal "$(ls -A)" ""
+}
+
+# apply_diff FILE: the block's lines without "+" must be in the file, and become those without "-".
+apply_diff() {
+    local old new text
+    old=$(sed -n 's/^[ -]//p' <<<"$block")
+    new=$(sed -n 's/^[ +]//p' <<<"$block")
+    text=$(<"$1")
+    expect_in "$1" "$old"
+    printf '%s\n' "${text/"$old"/"$new"}" >"$1.new"
+    mv "$1.new" "$1"
+}
+
+# Whether a line has been printed since the last one that was looked for.
+has_come() {
+    local number
+    number=$(tail -n +$((seen + 1)) "$STDOUT" | grep -nFm1 -- "$1") || return 1
+    seen=$((seen + ${number%%:*}))
+}
+
+follow_block() {
+    local line
+    case $1 in
+    sh) eval "$block" >>"$STDOUT" 2>&1 ;;
+    'sh background')
+        eval "exec $block" >>"$STDOUT" 2>&1 &
+        pid=$!
+        ;;
+    'diff file='*) apply_diff "${1#*=}" ;;
+    text) while IFS= read -r line; do wait_until has_come "$line"; done <<<"${block%$'\n'}" ;;
+    *) fail "a block of unknown kind: $1" ;;
+    esac
+}
+
+test_the_tutorial_can_be_followed() {
+    local kind='' block='' line seen=0
+    require make
+    touch "$STDOUT" "$STDERR"
+    while IFS= read -r -u 3 line; do
+        if [[ $line != '```'* ]]; then
+            block+=$line$'\n'
+        elif [[ -z $kind ]]; then
+            kind=${line#'```'} block=''
+        else
+            follow_block "$kind"
+            kind=''
+        fi
+    done 3<"$docs/tutorial.md"
+    kill -INT "$pid"
+    finish
+    expect_status 0
+    expect_not_in "$STDOUT" warning
+    expect_equal "$(grep -c 'bounce 1 at' "$STDOUT")" 1
+}
+
+options_in() {
+    grep -oE -- '--[a-z][a-z-]*' | sort -u
+}
+
+commands() {
+    "$TICKWELL" --help | sed -n 's/^tickwell \([a-z]*\) .*/\1/p'
+}
+
+# complete_words WORD...: what completion offers for the last word.
+complete_words() {
+    COMP_WORDS=(tickwell "$@") COMP_CWORD=$#
+    _tickwell tickwell "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}" || true
+    echo "${COMPREPLY[*]}"
+}
+
+test_help_manual_and_completion_agree() {
+    local command option manual
+    . "$docs/tickwell.bash"
+    manual=$(sed -n '/^\.TP/{n;s/\\-/-/g;p}' "$docs/tickwell.1")
+    for option in $("$TICKWELL" --help | options_in); do
+        expect_match <(options_in <<<"$manual") "^$option\$"
+    done
+    expect_equal "$(complete_words '')" "$(commands | xargs) --help --version"
+    for command in $(commands); do
+        expect_match <(echo "$manual") "^\.B $command\$"
+        expect_equal "$(complete_words "$command" - | options_in)" \
+            "$("$TICKWELL" "$command" --help | options_in)"
+    done
+}
+
+test_completion_offers_the_files_that_fit() {
+    . "$docs/tickwell.bash"
+    touch pond.ini pond.json
+    expect_equal "$(complete_words run p)" pond.ini
+    expect_equal "$(complete_words run --fast p)" pond.ini
+    expect_equal "$(complete_words run --dump p)" 'pond.ini pond.json'
+    expect_equal "$(complete_words run --ticks '')" ''
+}
+
+test_both_manuals_have_every_key_of_world_ini() {
+    local key keys
+    world '[world]' 'zzz = 1' '[systems]' 'zzz = 1' '[system.a.b]' 'zzz = 1'
+    run "$TICKWELL" check
+    keys=$(sed -n 's/.*; it takes //p' "$STDERR" | tr -d ,)
+    expect_in <(echo "$keys") fixed_rate
+    for key in $keys; do
+        expect_match "$docs/world.ini.5" "^\.B $key\$"
+        expect_in "$docs/world-ini.md" "\`$key\`"
+    done
+}
+
+run_tests
