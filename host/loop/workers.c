@@ -1,5 +1,7 @@
 #include "loop/workers.h"
 
+#include "base/signal_stack.h"
+
 #include <signal.h>
 
 void workers_init(struct workers *workers)
@@ -27,7 +29,9 @@ static void take_jobs(struct workers *workers, uint32_t worker)
 static void *serve(void *data)
 {
     struct workers *workers = data;
+    struct signal_stack stack;
 
+    signal_stack_lend(&stack);
     pthread_mutex_lock(&workers->lock);
     const uint32_t worker = ++workers->started;
     while (!workers->closing) {
@@ -37,6 +41,7 @@ static void *serve(void *data)
             pthread_cond_wait(&workers->has_jobs, &workers->lock);
     }
     pthread_mutex_unlock(&workers->lock);
+    signal_stack_take_back(&stack);
     return NULL;
 }
 

@@ -6,7 +6,8 @@
 
 static jmp_buf on_failure;
 static char failure[4096];
-#define TW_TEST_FAIL(message) (snprintf(failure, sizeof failure, "%s", message), longjmp(on_failure, 1))
+#define TW_TEST_FAIL(message) \
+    (snprintf(failure, sizeof failure, "%s", message), longjmp(on_failure, 1))
 
 #include <tickwell/testing.h>
 
@@ -59,9 +60,10 @@ static void open_text(tw_runner *runner, const char *text)
 {
     const char *path = test_write_file("world.ini", text);
 
-    ck_assert_int_eq(
-        tw_runner_open(runner, TW_DESC(tw_open_desc, .path = path, .plugins = linked_plugins), NULL),
-        TW_OK);
+    ck_assert_int_eq(tw_runner_open(runner,
+                                    TW_DESC(tw_open_desc, .path = path, .plugins = linked_plugins),
+                                    NULL),
+                     TW_OK);
 }
 
 START_TEST(a_linked_plugin_gets_its_settings_from_the_file)
@@ -105,8 +107,8 @@ START_TEST(another_thread_can_stop_a_sleeping_runner)
         tw_runner_new(TW_DESC(tw_runner_desc, .finished = note_ending, .data = &ending));
     pthread_t thread;
 
-    ck_assert_int_eq(tw_runner_add(runner, tw_world_new(TW_DESC(tw_world_desc, .fixed_rate = 0.001))),
-                     TW_OK);
+    ck_assert_int_eq(
+        tw_runner_add(runner, tw_world_new(TW_DESC(tw_world_desc, .fixed_rate = 0.001))), TW_OK);
     ck_assert_int_eq(pthread_create(&thread, NULL, stop_runner, runner), 0);
     ck_assert_int_eq(tw_runner_run(runner), TW_OK);
     pthread_join(thread, NULL);
@@ -196,7 +198,8 @@ START_TEST(each_failed_allocation_gives_an_error_and_no_leak)
 {
     static const char *const texts[] = {
         "[world]\nbus = a\nplugin_path = x, y\n[plugin.linked]\n[plugin.parrot]\npath = " PARROT
-        "\nlist = a,\n b\n[systems]\norder = parrot.act\n[system.parrot.rest]\nafter = parrot.act\n",
+        "\nlist = a,\n b\n[systems]\norder = parrot.act\n[system.parrot.rest]\nafter = "
+        "parrot.act\n",
         "[world]\nsed = 1\n[wrold]\nwords\n[plugin.linked]\n"};
     const char *path = test_write_file("world.ini", texts[_i]);
     const tw_status expected = _i ? TW_BAD_INPUT : TW_OK;
