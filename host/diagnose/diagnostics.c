@@ -13,8 +13,7 @@ static const char attachment_name[] = "diagnostics";
 
 enum {
     KNOWN_FLAGS =
-        TW_KEEP_JOURNAL | TW_DETECT_RACES | TW_WATCH_LEAKS | TW_TIME_SYSTEMS | TW_KEEP_EVENTS,
-    LINGERING_STEPS = 60
+        TW_KEEP_JOURNAL | TW_DETECT_RACES | TW_WATCH_LEAKS | TW_TIME_SYSTEMS | TW_KEEP_EVENTS
 };
 
 struct diagnostics {
@@ -109,8 +108,9 @@ static void on_restored(tw_context *tw, const tw_events *events)
 
 static void on_stopping(tw_context *tw, const tw_events *events)
 {
-    (void)events;
-    tw_report_leaks(tw, LINGERING_STEPS);
+    const struct diagnostics *diagnostics = events->data;
+
+    tw_report_leaks(tw, leak_ages_lingering(&diagnostics->leak_ages));
 }
 
 static void on_owner_dropped(void *data, owner_id owner)

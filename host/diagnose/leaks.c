@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-enum { STEPS_BETWEEN_LOOKS = 8 };
+enum { STEPS_BETWEEN_LOOKS = 8, LINGERING_STEPS = 60, LEAST_LINGERING_STEPS = 2 };
 
 /* One walk through the world, which either renews the ages or reports what is old enough. */
 struct search {
@@ -131,13 +131,18 @@ void leak_ages_update(struct leak_ages *ages, tw_world *world)
     struct search search = {
         .tw = tw, .ages = &ages->first_seen, .renewed = &ages->spare, .now = done};
 
-    if (done % STEPS_BETWEEN_LOOKS != 1)
+    if (++ages->steps > LINGERING_STEPS && ages->steps % STEPS_BETWEEN_LOOKS)
         return;
     map_clear(&ages->spare);
     search_store(&search);
     if (search.failed)
         report_no_memory(world);
-    *ages = (struct leak_ages){.first_seen = ages->spare, .spare = ages->first_seen};
+    *ages = (struct leak_ages){ages->spare, ages->first_seen, ages->steps};
+}
+
+uint64_t leak_ages_lingering(const struct leak_ages *ages)
+{
+    return larger(smaller(ages->steps / 2, LINGERING_STEPS), LEAST_LINGERING_STEPS);
 }
 
 void leak_ages_free(struct leak_ages *ages)

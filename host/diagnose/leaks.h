@@ -6,10 +6,13 @@
 struct leak_ages {
     struct map first_seen; /* by entity_key: one more than the step */
     struct map spare;
+    uint64_t steps; /* that have been watched */
 };
 
 /* Called after each fixed step. */
 void leak_ages_update(struct leak_ages *ages, tw_world *world);
+/* The age at which the end of a run reports a leak, which is lower after a short one. */
+uint64_t leak_ages_lingering(const struct leak_ages *ages);
 void leak_ages_free(struct leak_ages *ages);
 
 /* `ages` may be null. */

@@ -142,8 +142,8 @@ void races_pass(struct races *races, bool applied)
     races->first_run = 0;
 }
 
-/* Between ticks, a reload may change names and rules, and a restore the commands. */
-static void begin_tick(struct races *races)
+/* Before the next tick, a reload may change names and rules, and a restore the commands. */
+static void end_tick(struct races *races)
 {
     window_clear(&races->tick);
     conflicts_forget_verdicts(&races->conflicts);
@@ -160,9 +160,9 @@ void races_probe(struct races *races, const struct probe_note *note)
         return;
     }
     races->stale |= !races->system;
-    if (note->kind == PROBE_TICK && !note->ends)
-        begin_tick(races);
-    else if (note->kind == PROBE_STEP && !note->ends)
+    if (note->kind == PROBE_TICK && note->ends)
+        end_tick(races);
+    else if (note->kind == PROBE_STEP && note->ends)
         window_clear(&races->step);
     else if ((note->kind == PROBE_EMIT || note->kind == PROBE_POST) && !tw_is_null(note->target))
         touch(races, TW_CONFLICT_EVENT, note->target, note->type->name, NULL);

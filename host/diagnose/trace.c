@@ -42,6 +42,7 @@ struct tracer {
      * call hooks while the store is in pieces. So does a pass until it is applied. */
     bool ticking;
     bool applying;
+    const struct frame *submitter;
     const struct author *running; /* the system, or the work after a tick */
     struct writer writer;
     ARRAY(struct replacement) replacements;
@@ -219,8 +220,13 @@ static struct writer present_writer(const struct tracer *tracer)
 static void before_callback_changes(void *data)
 {
     struct tracer *tracer = data;
+    const struct frame *frame = tracer->world->lane.calls.frame;
+    /* Hooks are called per entity, so a look around each would take quadratic time. */
+    const bool may_have_written =
+        !(frame->limits & NO_TRANSIENT_WRITES && frame->limits & NO_WRITES) &&
+        !(tracer->world->changes.submitting && frame == tracer->submitter);
 
-    if (tracer->ticking && !tracer->applying)
+    if (tracer->ticking && !tracer->applying && may_have_written)
         look(tracer, present_writer(tracer), tracer->looked);
 }
 
@@ -292,6 +298,7 @@ void tracer_pass(struct tracer *tracer, bool applied)
     if (!tracer->follows_values)
         return;
     tracer->applying = !applied;
+    tracer->submitter = tracer->world->lane.calls.frame;
     tracer->stale |= applied;
     look(tracer, present_writer(tracer), 0);
     if (applied)

@@ -112,8 +112,8 @@ typedef struct tw_leak {
 typedef void tw_leak_fn(tw_context *tw, const tw_leak *leak, void *data);
 
 /* Looks through the world now, with no aid needed if `steps` is zero. Otherwise a tombstone or a
- * dead handle counts only if TW_WATCH_LEAKS, which looks every eighth step, saw it dead at least
- * that many steps ago. */
+ * dead handle counts only if TW_WATCH_LEAKS, which looks at least every eighth step, saw it dead
+ * that many steps ago or more. */
 TW_API size_t tw_each_leak(tw_context *tw, uint64_t steps, tw_leak_fn *visit, void *data);
 
 /* Logs those leaks as warnings, and returns how many there are. */

@@ -17,9 +17,11 @@ expect_one_warning() {
 }
 
 test_a_clean_plugin_raises_nothing() {
-    planted none --ticks 100 --detect-races --leaks --threads 2
-    expect_status 0
-    expect_equal "$(cat "$STDERR")" ""
+    for ticks in 1 3 130; do
+        planted none --ticks $ticks --detect-races --leaks --threads 2
+        expect_status 0
+        expect_equal "$(cat "$STDERR")" ""
+    done
 }
 
 test_a_parallel_write_and_one_by_handle_race() {
@@ -59,7 +61,7 @@ test_lingering_tombstones_are_named() {
 }
 
 test_a_held_dead_handle_is_named() {
-    planted dead_handle --ticks 100 --leaks
+    planted dead_handle --ticks 10 --leaks
     expect_one_warning '1 dead handle in Aim.at' 'destroyed in tick 1 by system "planted.fade"'
 }
 

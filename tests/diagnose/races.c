@@ -265,6 +265,23 @@ START_TEST(an_entity_that_is_still_queued_can_be_raced_for)
 }
 END_TEST
 
+static void append_to_tombstones(tw_context *tw, const tw_batch *batch)
+{
+    append_stop(tw, batch);
+    tw_remove_many(tw, batch->entities, batch->count, Stop);
+}
+
+START_TEST(the_last_run_at_shutdown_is_apart_from_the_last_step)
+{
+    tw_component_with(host, Stop, TW_BUFFER | TW_CLEANUP);
+    add_system("append", append_stop);
+    tw_system(host, "close", TW_FIXED, "Destroyed, Stop", append_to_tombstones);
+    run_for(1);
+    tw_test_require(test, tw_world_shutdown(tw_test_world(test)));
+    assert_no_conflict();
+}
+END_TEST
+
 static void aim_camera(tw_context *tw, const tw_batch *batch)
 {
     tw_set_camera(tw, &(tw_camera){.x = *(const float *)batch->data});
@@ -306,6 +323,7 @@ TCase *races_case(void)
     tcase_add_loop_test(
         tests, a_write_through_a_read_only_term_is_found_straight_after_a_rightful_one, 0, 2);
     tcase_add_test(tests, an_entity_that_is_still_queued_can_be_raced_for);
+    tcase_add_test(tests, the_last_run_at_shutdown_is_apart_from_the_last_step);
     tcase_add_loop_test(tests, two_cameras_conflict_unless_they_agree, 0, 2);
     return tests;
 }
