@@ -5,14 +5,21 @@
 #include "run/open.h"
 #include "run/reloading.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
 static const double seconds_between_looks = 0.05;
+static const double seconds_of_patience = 2; /* with a file that is still, but seems unfinished */
 
 static bool add_file(struct watch *watch, tw_world *world, const char *path,
                      struct file_stamp loaded)
 {
     const char *kept = text_intern(&world->authors.texts, path);
 
-    return kept && array_push(&watch->files, (struct watched_file){kept, loaded, loaded});
+    return kept && array_push(&watch->files,
+                              (struct watched_file){.path = kept, .seen = loaded, .tried = loaded});
 }
 
 static bool list_files(struct watch *watch, tw_world *world)
@@ -33,19 +40,46 @@ static bool is_untried(const struct watched_file *file)
     return file_stamp_exists(file->seen) && !file_stamp_equal(file->seen, file->tried);
 }
 
+/* The kernel grants no read lease on a file that is open for writing. Should a writer come while we
+ * hold one, we are sent a signal: SIGURG, which is ignored by default, in place of SIGIO. */
+static bool has_writer(const char *path)
+{
+    const int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+    if (file < 0)
+        return false;
+
+    const bool refused = fcntl(file, F_SETSIG, SIGURG) == 0 &&
+                         fcntl(file, F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN;
+    close(file);
+    return refused;
+}
+
+/* A linker creates its output, and then thinks for a while before it writes. */
+static bool seems_unfinished(const struct watched_file *file, double now)
+{
+    return now - file->seen_since < seconds_of_patience &&
+           (!file->seen.size || has_writer(file->path));
+}
+
 /* Whether some file is new, and none is still changing. */
-static bool look(struct watch *watch)
+static bool look(struct watch *watch, double now)
 {
     bool any_untried = false;
     bool all_settled = true;
 
     for (size_t i = 0; i < watch->files.count; i++) {
         struct watched_file *file = &watch->files.items[i];
-        const struct file_stamp now = file_stamp_of(file->path);
+        const struct file_stamp stamp = file_stamp_of(file->path);
 
-        all_settled &= file_stamp_equal(now, file->seen);
-        file->seen = now;
-        any_untried |= is_untried(file);
+        if (!file_stamp_equal(stamp, file->seen)) {
+            file->seen = stamp;
+            file->seen_since = now;
+            all_settled = false;
+        } else if (is_untried(file)) {
+            any_untried = true;
+            all_settled &= !seems_unfinished(file, now);
+        }
     }
     return any_untried && all_settled;
 }
@@ -101,7 +135,7 @@ void watch_poll(struct watch *watch, tw_world *world, double now)
         calls_fail(&world->lane.calls, TW_NO_MEMORY, "out of memory");
         return;
     }
-    if (!look(watch))
+    if (!look(watch, now))
         return;
     reload(watch, world);
     for (size_t i = 0; i < watch->files.count; i++)

@@ -6,7 +6,8 @@
 
 struct watched_file {
     const char *path;
-    struct file_stamp seen;  /* at the last look */
+    struct file_stamp seen; /* at the last look */
+    double seen_since;
     struct file_stamp tried; /* at the last reload, whether or not that succeeded */
 };
 

@@ -78,8 +78,7 @@ test_a_file_that_has_its_size_but_not_yet_its_contents() {
 }
 
 test_a_library_without_an_entry_even_if_one_that_it_needs_has_one() {
-    cp "$GOOD" libother.so
-    from_source counter 'int unrelated;' -Wl,--no-as-needed -L. -lother -Wl,-rpath,"$PWD"
+    from_source counter 'int unrelated;' -Wl,--no-as-needed "$GOOD" -Wl,-rpath,"${GOOD%/*}"
     refused counter 'no plugin entry "tickwell_plugin"'
 }
 

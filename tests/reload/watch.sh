@@ -108,6 +108,21 @@ test_bad_builds_leave_the_old_code_running_and_the_next_good_one_is_taken() {
     finish
 }
 
+test_a_file_that_is_still_open_for_writing_is_waited_for() {
+    build counter
+    OUTPUT=next.so build counter -DBUILD=2
+    start --watch
+    {
+        sleep 0.2
+        head -c 4000 next.so
+        sleep 0.2
+        tail -c +4001 next.so
+    } >counter.so
+    await "build 2, init 2"
+    expect_lines 0 refused
+    finish
+}
+
 test_quick_copies_over_the_loaded_file_end_on_the_last() {
     local round
     build counter
