@@ -217,6 +217,27 @@ const struct column *monitor_open(struct monitor *monitor, struct episode episod
     return monitor->columns.items;
 }
 
+/* The entities can still write to these buffers, so the monitor takes copies, which lie in the
+ * graveyard until it is drained. */
+static void copy_buffers(struct changes *changes, const struct column *column, uint32_t count)
+{
+    for (uint32_t row = 0; row < count; row++) {
+        struct buffer *kept = (void *)column_at(column, row);
+        struct buffer copy = {0};
+
+        if (!kept->count)
+            continue;
+        if (!buffer_resize(&copy, column->type, kept->count) ||
+            !monitors_retire_value(changes, column->type, &copy)) {
+            memory_free(copy.items);
+            calls_no_memory(changes->calls, "tw_monitor");
+            return;
+        }
+        memcpy(copy.items, kept->items, (size_t)kept->count * column->type->layout.bytes);
+        *kept = copy;
+    }
+}
+
 void monitor_keep(struct monitor *monitor, tw_lifecycle event, const struct view *view)
 {
     const struct episode episode = {
@@ -232,9 +253,13 @@ void monitor_keep(struct monitor *monitor, tw_lifecycle event, const struct view
     monitor->reserved_bytes -= monitor->kept.blocks.count - start;
     monitor->reserved_episodes--;
     for (uint32_t i = 0; i < view->table->column_count; i++) {
-        if (columns[i].data)
-            memcpy(columns[i].data, column_at(&view->columns[i], view->row),
-                   (size_t)episode.count * columns[i].size);
+        if (!columns[i].data)
+            continue;
+        memcpy(columns[i].data, column_at(&view->columns[i], view->row),
+               (size_t)episode.count * columns[i].size);
+        if ((columns[i].type->flags & TW_BUFFER) && episode.after &&
+            table_twin(episode.after, &columns[i]))
+            copy_buffers(monitor->observer->changes, &columns[i], episode.count);
     }
 }
 

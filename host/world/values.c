@@ -287,14 +287,15 @@ static bool resize(tw_context *tw, struct place place, size_t count, const void 
     const size_t size = type->layout.bytes;
     struct buffer *buffer = buffer_at(place);
     const struct buffer old = *buffer;
-    const bool moves = count > old.capacity;
+    /* Later observers of a pass may still be shown the items that are cut off. */
+    const bool moves = count > old.capacity || (count < old.count && tw->world->changes.submitting);
+    const size_t capacity =
+        count > old.capacity ? larger(count, (size_t)old.capacity * 2) : old.capacity;
 
     if (moves) {
         struct buffer grown = {0};
 
-        if (count > UINT32_MAX ||
-            !buffer_resize(&grown, type,
-                           smaller(larger(count, (size_t)old.capacity * 2), UINT32_MAX)) ||
+        if (count > UINT32_MAX || !buffer_resize(&grown, type, smaller(capacity, UINT32_MAX)) ||
             (old.items && !retire_buffer(tw, type, &old))) {
             memory_free(grown.items);
             calls_no_memory(context_calls(tw), call);
