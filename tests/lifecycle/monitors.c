@@ -202,6 +202,39 @@ START_TEST(a_monitor_made_during_a_pass_starts_with_the_values_of_that_moment)
 }
 END_TEST
 
+static void trace_first_item(tw_context *tw TW_UNUSED, const tw_batch *batch)
+{
+    size_t count;
+
+    trace("%d", tw_read_buffer(batch, 0, Item, &count)[0].code);
+}
+
+static void refill(tw_context *tw, const tw_batch *batch)
+{
+    tw_resize_buffer(tw, batch->entities[0], Item, 0);
+    tw_append(tw, batch->entities[0], Item, &(Item){3});
+}
+
+START_TEST(a_transition_keeps_the_items_that_a_buffer_had)
+{
+    size_t count;
+
+    monitor = tw_monitor(host, "Item");
+    tw_observe(host, TW_REMOVED, "!Hidden", refill);
+    tw_observe(host, TW_REMOVED, "!Hidden", trace_first_item);
+    start();
+    const tw_entity entity = tw_spawn_with(host, tw_default(Item));
+
+    tw_append(host, entity, Item, &(Item){1});
+    submit();
+    tw_edit_buffer(host, entity, Item, &count)[0].code = 2;
+    tw_add_tag(host, entity, Hidden);
+    submit();
+    tw_drain(host, monitor, NULL, trace_first_item, NULL);
+    expect_trace("2 1");
+}
+END_TEST
+
 TCase *monitors_cases(void)
 {
     TCase *cases = world_case("monitors");
@@ -218,5 +251,6 @@ TCase *monitors_cases(void)
     tcase_add_test(cases, draining_from_an_observer_is_misuse);
     tcase_add_test(cases, a_monitor_drained_every_100th_step_loses_nothing);
     tcase_add_test(cases, a_monitor_made_during_a_pass_starts_with_the_values_of_that_moment);
+    tcase_add_test(cases, a_transition_keeps_the_items_that_a_buffer_had);
     return cases;
 }

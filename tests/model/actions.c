@@ -34,6 +34,9 @@ void actions_reset(unsigned long seed)
     crowded = draw(25) == 0;
     for (int i = 0; i < FAVOURITES; i++)
         favourites[i] = (component)draw(DESTROYED);
+    /* What owns memory has the most ways to go wrong. */
+    if (draw(2))
+        favourites[0] = draw(2) ? ITEMS : OWNED;
 }
 
 /* Mostly from a few, so that commands collide and scopes match. */
@@ -361,10 +364,10 @@ static void act_query(void)
 void act_on_entities(void)
 {
     static void (*const actions[])(void) = {
-        act_spawn,     act_spawn,  act_spawn,  act_spawn, act_destroy, act_destroy,
-        act_add,       act_add,    act_add,    act_add,   act_add,     act_remove,
-        act_remove,    act_remove, act_remove, act_set,   act_set,     act_toggle,
-        act_on_buffer, act_name,   act_adopt,  act_adopt, act_post,    act_query};
+        act_spawn,  act_spawn, act_spawn, act_spawn,  act_destroy,   act_destroy,   act_add,
+        act_add,    act_add,   act_add,   act_add,    act_remove,    act_remove,    act_remove,
+        act_remove, act_set,   act_set,   act_toggle, act_on_buffer, act_on_buffer, act_name,
+        act_adopt,  act_adopt, act_post,  act_query};
 
     actions[draw(sizeof actions / sizeof *actions)]();
 }

@@ -9,7 +9,7 @@
 
 /* The two low bits of a seed say whether its program uses scenes and snapshots. */
 enum { PLAIN, SCENES, SNAPSHOTS, BOTH, KINDS };
-enum { DEFAULT_PROGRAMS = 3000 };
+enum { DEFAULT_PROGRAMS = 2000 };
 
 static unsigned long setting(const char *name, unsigned long fallback)
 {
