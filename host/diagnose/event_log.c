@@ -37,7 +37,8 @@ static void keep(struct event_log *log, const struct probe_note *note)
         .tick = tw_tick_number(tw),
         .step = tw_step_number(tw),
         .target = note->target,
-        .origin = {note->author->plugin, note->author->name, note->site},
+        .origin = {note->author->plugin, note->author->name,
+                   changes_site(&log->world->changes, note->site)},
         .posted = note->kind == PROBE_POST,
     };
     kept->type = note->type;

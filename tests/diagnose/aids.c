@@ -103,6 +103,37 @@ START_TEST(no_aid_changes_the_checksum)
 }
 END_TEST
 
+static void count_sites(tw_context *tw TW_UNUSED, const tw_event_info *info, void *data)
+{
+    *(size_t *)data += info->origin.site && strstr(info->origin.site, "planted.c");
+}
+
+START_TEST(the_aids_and_their_records_outlast_a_reload)
+{
+    tw_test *own = tw_test_open(test_write_file("world.ini", "[world]\nreload = yes\n"));
+    size_t sites_before = 0;
+    size_t sites_after = 0;
+
+    tw_test_load(own, TEST_PLUGIN_DIR "/planted.so");
+    tw_test_set(own, "planted", "fault", "event");
+    switch_everything_on(tw_test_context(own));
+
+    tw_context *tw = tw_test_start(own);
+    tw_test_step(own, 2);
+    tw_test_forget(own);
+    ck_assert_uint_eq(tw_each_event(tw, count_sites, &sites_before), 4);
+    tw_test_require(own, tw_world_reload(tw_test_world(own), "planted"));
+    tw_each_event(tw, count_sites, &sites_after);
+    ck_assert_uint_eq(sites_after, sites_before);
+    tw_test_step(own, 1);
+    assert_contains(tw_test_log(own), "\"gunner\" Aim.at");
+    ck_assert_ptr_null(strstr(tw_test_log(own), "between ticks"));
+    ck_assert_ptr_null(strstr(tw_test_log(own), "race"));
+    ck_assert_uint_eq(tw_each_conflict(tw, NULL, NULL), 1);
+    tw_test_free(own);
+}
+END_TEST
+
 /* Fails the allocation whose turn `countdown` gives, and counts the blocks in use. */
 static long countdown;
 static long blocks;
@@ -183,6 +214,7 @@ Suite *test_suite(void)
     TCase *together = tcase_create("together");
 
     tcase_add_loop_test(together, no_aid_changes_the_checksum, 0, sizeof faults / sizeof *faults);
+    tcase_add_test(together, the_aids_and_their_records_outlast_a_reload);
     tcase_add_test(together, any_allocation_may_fail_without_a_leak_or_a_lost_conflict);
     suite_add_tcase(suite, together);
     suite_add_tcase(suite, journal_case());
