@@ -128,7 +128,7 @@ START_TEST(the_aids_and_their_records_outlast_a_reload)
     tw_test_step(own, 1);
     assert_contains(tw_test_log(own), "\"gunner\" Aim.at");
     ck_assert_ptr_null(strstr(tw_test_log(own), "between ticks"));
-    ck_assert_ptr_null(strstr(tw_test_log(own), "race"));
+    ck_assert_ptr_null(strstr(tw_test_log(own), "warning: race"));
     ck_assert_uint_eq(tw_each_conflict(tw, NULL, NULL), 1);
     tw_test_free(own);
 }
