@@ -9,6 +9,7 @@ void inputs_free(struct inputs *inputs)
 {
     parcels_free(&inputs->waiting);
     parcels_free(&inputs->due);
+    parcels_free(&inputs->held);
     layout_pool_free(&inputs->layouts);
     pthread_mutex_destroy(&inputs->lock);
 }
@@ -27,16 +28,17 @@ void inputs_unlock(struct inputs *inputs)
 
 static tw_status add(struct inputs *inputs, const struct parcel *model, const void *value)
 {
+    const bool is_held = inputs->holding && !pthread_equal(inputs->holder, pthread_self());
     struct parcel parcel = *model;
 
     if (inputs->closed || (inputs->playing && pthread_equal(inputs->player, pthread_self())))
         return TW_OK;
-    if (inputs->waiting.total >= MAX_INPUTS)
+    if (inputs->waiting.total + inputs->held.total >= MAX_INPUTS)
         return TW_FAILED;
     parcel.count = 1;
     parcel.layout = layout_pool_intern(&inputs->layouts, model->layout);
-    if (!parcel.layout ||
-        !parcels_add(&inputs->waiting, &parcel, value ? value : model->layout->defaults))
+    if (!parcel.layout || !parcels_add(is_held ? &inputs->held : &inputs->waiting, &parcel,
+                                       value ? value : model->layout->defaults))
         return TW_NO_MEMORY;
     return TW_OK;
 }
@@ -72,6 +74,29 @@ void inputs_play(struct inputs *inputs, bool playing)
     inputs->playing = playing;
     inputs->player = pthread_self();
     inputs_unlock(inputs);
+}
+
+void inputs_hold(struct inputs *inputs)
+{
+    inputs_lock(inputs);
+    inputs->holding = true;
+    inputs->holder = pthread_self();
+    inputs_unlock(inputs);
+}
+
+bool inputs_release(struct inputs *inputs)
+{
+    struct parcels *waiting = inputs_lock(inputs);
+    bool kept = true;
+
+    for (size_t i = 0; kept && i < inputs->held.list.count; i++) {
+        const struct parcel *parcel = &inputs->held.list.items[i];
+        kept = parcels_add(waiting, parcel, parcel_values(&inputs->held, parcel));
+    }
+    parcels_clear(&inputs->held);
+    inputs->holding = false;
+    inputs_unlock(inputs);
+    return kept;
 }
 
 const tw_type *inputs_layout(struct inputs *inputs, const tw_type *type)

@@ -11,6 +11,9 @@ struct inputs {
     bool closed;  /* all inputs are dropped */
     bool playing; /* those from the thread `player` are dropped */
     pthread_t player;
+    bool holding; /* those from any thread but `holder` go to `held` */
+    pthread_t holder;
+    struct parcels held;
     _Atomic bool any_waiting; /* spares a step without inputs the lock */
     struct parcels due;
 };
@@ -27,6 +30,11 @@ bool inputs_take(struct inputs *inputs);
 void inputs_close(struct inputs *inputs, bool closed);
 /* While set, drops the inputs that the calling thread queues. */
 void inputs_play(struct inputs *inputs, bool playing);
+
+/* Keeps other threads' inputs aside, where a restore does not replace them, until the release puts
+ * them after those that wait. False if some were lost for lack of memory. */
+void inputs_hold(struct inputs *inputs);
+bool inputs_release(struct inputs *inputs);
 
 /* The queue's own copy of a checked descriptor. Null without memory. */
 const tw_type *inputs_layout(struct inputs *inputs, const tw_type *type);

@@ -5,38 +5,49 @@
 #include "store/query.h"
 #include "world/lifecycle.h"
 
-bool old_layouts_keep(struct old_layouts *layouts, const tw_world *world)
+static bool keep(layout_list *list, const tw_type *layout)
+{
+    if (!array_reserve_more(list, 1))
+        return false;
+    array_put(list, layout_copy(layout));
+    return array_last(list) != NULL;
+}
+
+bool old_layouts_keep(struct old_layouts *layouts, tw_world *world)
 {
     const struct types *types = &world->store.types;
+    tw_context *tw = tw_world_context(world);
+    bool kept = true;
 
-    if (!array_reserve(&layouts->all, types->by_id.count))
-        return false;
-    for (size_t id = 0; id < types->by_id.count; id++) {
+    for (size_t id = 0; kept && id < types->by_id.count; id++) {
         const struct type *type = types->by_id.items[id];
-
-        if (!type || !type->registrants.count)
-            continue;
-        array_put(&layouts->all, layout_copy(&type->layout));
-        if (!array_last(&layouts->all))
-            return false;
+        kept = !type || !type->registrants.count || keep(&layouts->components, &type->layout);
     }
-    return true;
+    for (size_t i = 0; kept && tw_event_at(tw, i); i++)
+        kept = keep(&layouts->events, tw_event_at(tw, i));
+    return kept;
+}
+
+static void free_list(layout_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        memory_free(list->items[i]);
+    array_free(list);
 }
 
 void old_layouts_free(struct old_layouts *layouts)
 {
-    for (size_t i = 0; i < layouts->all.count; i++)
-        memory_free(layouts->all.items[i]);
-    array_free(&layouts->all);
+    free_list(&layouts->components);
+    free_list(&layouts->events);
 }
 
-static void report(tw_world *world, const char *plugin, const char *component)
+static void report(tw_world *world, const char *plugin, const char *kind, const char *name)
 {
     struct error error;
 
     error_set(&error, TW_BAD_INPUT,
-              "plugin \"%s\" is behind: it has the old component \"%s\", so rebuild it too", plugin,
-              component);
+              "plugin \"%s\" is behind: it has the old %s \"%s\", so rebuild it too", plugin, kind,
+              name);
     lifecycle_problem(world, &error);
 }
 
@@ -48,7 +59,7 @@ void laggards_report_objector(tw_world *world, const struct swap *swap)
         const struct author *registrant = type->registrants.items[i];
 
         if (!swap_includes(swap, registrant->owner))
-            report(world, registrant->plugin, type->layout.name);
+            report(world, registrant->plugin, "component", type->layout.name);
     }
 }
 
@@ -72,32 +83,46 @@ static bool queries(const struct store *store, const struct type *type, owner_id
     return false;
 }
 
-/* A plugin that is linked into the program has no file of its own to search. */
-static bool reads_old_layout(const tw_world *world, const struct plugin *plugin,
-                             const struct type *type, const tw_type *old)
+/* `component` is null for an event. A plugin that is linked in has no file of its own to search. */
+static bool uses_old_layout(const tw_world *world, const struct plugin *plugin, const tw_type *old,
+                            const struct type *component)
 {
     const owner_id owner = plugin->context->author->owner;
 
-    if (registers(type, owner))
+    if (component && registers(component, owner))
         return false;
-    return plugin->code.library ? library_declares(plugin->code.library, old)
-                                : queries(&world->store, type, owner);
+    if (plugin->code.library)
+        return library_declares(plugin->code.library, old);
+    return component && queries(&world->store, component, owner);
 }
 
-void laggards_report_readers(tw_world *world, const struct old_layouts *layouts)
+static void report_users(tw_world *world, const tw_type *old, const tw_type *present,
+                         const struct type *component)
 {
     const struct plugins *plugins = world->plugins;
     struct error difference;
 
-    for (size_t i = 0; i < layouts->all.count; i++) {
-        const tw_type *old = layouts->all.items[i];
+    if (!present || layout_equal(old, present, &difference))
+        return;
+    for (size_t i = 0; i < plugins->list.count; i++) {
+        const struct plugin *plugin = plugins->list.items[i];
+
+        if (uses_old_layout(world, plugin, old, component))
+            report(world, plugin->name, component ? "component" : "event", old->name);
+    }
+}
+
+void laggards_report_readers(tw_world *world, const struct old_layouts *layouts)
+{
+    for (size_t i = 0; i < layouts->components.count; i++) {
+        const tw_type *old = layouts->components.items[i];
         const struct type *type = types_find(&world->store.types, old->name);
 
-        if (!type || layout_equal(old, &type->layout, &difference))
-            continue;
-        for (size_t p = 0; p < plugins->list.count; p++) {
-            if (reads_old_layout(world, plugins->list.items[p], type, old))
-                report(world, plugins->list.items[p]->name, old->name);
-        }
+        report_users(world, old, type ? &type->layout : NULL, type);
+    }
+    for (size_t i = 0; i < layouts->events.count; i++) {
+        const tw_type *old = layouts->events.items[i];
+
+        report_users(world, old, tw_event_by_name(tw_world_context(world), old->name), NULL);
     }
 }

@@ -2,18 +2,21 @@
 #pragma once
 #include "plugin/swap.h"
 
-/* Copies of the layouts that the components had before a reload. Zeroed is empty. */
+typedef ARRAY(tw_type *) layout_list;
+
+/* Copies of the layouts that there were before a reload. Zeroed is empty. */
 struct old_layouts {
-    ARRAY(tw_type *) all;
+    layout_list components;
+    layout_list events;
 };
 
 /* False without memory; old_layouts_free is right either way. */
-bool old_layouts_keep(struct old_layouts *layouts, const tw_world *world);
+bool old_layouts_keep(struct old_layouts *layouts, tw_world *world);
 void old_layouts_free(struct old_layouts *layouts);
 
 /* After a failed init: reports the plugin outside the swap whose registration stood in its way. */
 void laggards_report_objector(tw_world *world, const struct swap *swap);
 
-/* After the new inits: reports each plugin that has not registered a component whose layout has
- * changed, but would go on to read it with the old one. */
+/* After the new inits: reports each plugin that has not registered a component or event whose
+ * layout has changed, but would go on to read it with the old one. */
 void laggards_report_readers(tw_world *world, const struct old_layouts *layouts);

@@ -216,6 +216,7 @@ void swap_run(tw_world *world, struct swap *swap)
         change_only_rules(world, swap);
         return;
     }
+    ticking_hold_inputs(world);
     attempt.snapshot = snapshot_new(world, HOST_OWNER);
     if (!attempt.snapshot || !old_layouts_keep(&attempt.layouts, world))
         report_no_memory(world);
@@ -224,8 +225,8 @@ void swap_run(tw_world *world, struct swap *swap)
     else
         replace(&attempt);
     old_layouts_free(&attempt.layouts);
-    if (attempt.snapshot)
-        snapshot_free(attempt.snapshot);
+    snapshot_free(attempt.snapshot);
+    ticking_release_inputs(world);
 }
 
 void swap_announce(tw_world *world, const struct swap *swap)

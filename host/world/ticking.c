@@ -130,6 +130,17 @@ tw_status tw_world_share_bus(tw_world *world, tw_bus *bus)
     return ticking->member ? TW_OK : calls_no_memory(calls, __func__);
 }
 
+void ticking_hold_inputs(tw_world *world)
+{
+    inputs_hold(&world->ticking->inputs);
+}
+
+void ticking_release_inputs(tw_world *world)
+{
+    if (!inputs_release(&world->ticking->inputs))
+        calls_no_memory(&world->lane.calls, "tw_input");
+}
+
 void ticking_set_mode(tw_world *world, tw_mode mode)
 {
     world->ticking->mode = mode;

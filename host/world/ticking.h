@@ -44,6 +44,11 @@ void ticking_last_run(tw_world *world);
 /* Submits and delivers posts until neither has work. */
 tw_status ticking_sync(tw_world *world);
 
+/* Around a reload, so that its restore does not replace the inputs that other threads queue
+ * meanwhile. Without memory, the release fails the run. */
+void ticking_hold_inputs(tw_world *world);
+void ticking_release_inputs(tw_world *world);
+
 /* Work that must wait for the end of a tick. */
 
 /* Whether a tick or any callback is running. */

@@ -1,4 +1,5 @@
 /* Reloads of real shared objects: what they leave behind, and running out of memory. */
+#include "reload/fixtures/body.h"
 #include "reload/harness.h"
 
 #include <glob.h>
@@ -118,6 +119,30 @@ START_TEST(after_the_shutdown_the_code_is_gone_and_the_world_can_still_be_read)
     ck_assert_ptr_null(tw_find_service(host, "builds", 1, 1));
 }
 
+static tw_status borrow_code(tw_context *tw)
+{
+    tw_use(tw, "builds", 1, Builds)->observe(tw);
+    return TW_OK;
+}
+
+START_TEST(no_subscription_is_left_pointing_into_the_old_code)
+{
+    prepare();
+    open_world("reload = yes");
+    tw_test_load(test, test_path("counter.so"));
+    ADD_PLUGIN(.name = "borrower", .init = borrow_code, .needs = "counter");
+    tw_test_start(test);
+    const tw_subscription own = tw_use(host, "builds", 1, Builds)->observe(host);
+
+    ck_assert_int_eq(tw_world_reload(world, "counter"), TW_BAD_INPUT);
+    assert_logged("the program has subscribed a plugin's function");
+    tw_dispose(host, own);
+    ck_assert_int_eq(tw_world_reload(world, "counter"), TW_OK);
+    ck_assert_int_eq(tw_world_shutdown(world), TW_OK);
+    assert_logged("reloaded plugins \"counter\", \"borrower\"");
+    assert_logged("borrower: observed a departure");
+}
+
 static void ignore_line(void *data TW_UNUSED, tw_log_level level TW_UNUSED,
                         const char *source TW_UNUSED, const char *message TW_UNUSED)
 {
@@ -173,6 +198,7 @@ TCase *reload_files_case(void)
     tcase_add_test(tests,
                    a_thousand_reloads_leave_memory_descriptors_mappings_and_subscriptions_flat);
     tcase_add_test(tests, after_the_shutdown_the_code_is_gone_and_the_world_can_still_be_read);
+    tcase_add_test(tests, no_subscription_is_left_pointing_into_the_old_code);
     tcase_add_loop_test(tests, a_whole_life_survives_the_failure_of_any_allocation, 0, 2);
     tcase_add_test(tests, a_reload_is_all_or_nothing_when_any_one_allocation_fails);
     return tests;

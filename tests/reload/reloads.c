@@ -1,6 +1,7 @@
 /* Reloads through the API. The plugin is linked in, and its setting "build" picks what it does. */
 #include "reload/harness.h"
 
+#include <pthread.h>
 #include <tickwell/snapshots.h>
 
 typedef struct {
@@ -290,6 +291,37 @@ START_TEST(reloads_that_cannot_be_are_refused_and_the_run_goes_on)
     tw_test_step(test, 1);
 }
 
+static void *queue_input(void *number)
+{
+    tw_input_event_type(host, tw_null(), TW_TYPE_OF(Small), number);
+    return NULL;
+}
+
+static void queue_from_a_thread(tw_context *tw TW_UNUSED)
+{
+    pthread_t thread;
+
+    ck_assert_int_eq(pthread_create(&thread, NULL, queue_input, &(Small){2}), 0);
+    pthread_join(thread, NULL);
+}
+
+static void say_input(tw_context *tw, const tw_events *events)
+{
+    say(tw, "input %d", tw_payload(events, Small)->count);
+}
+
+START_TEST(inputs_from_before_and_during_a_reload_are_each_applied_once)
+{
+    ADD_PLUGIN(.name = "slow", .shutdown = queue_from_a_thread);
+    tw_on(host, Small, say_input);
+    tw_test_start(test);
+    queue_input(&(Small){1});
+    ck_assert_int_eq(tw_world_reload(world, "slow"), TW_OK);
+    tw_test_forget(test);
+    tw_test_step(test, 2);
+    assert_log("host: input 1\nhost: input 2\n");
+}
+
 START_TEST(handing_over_outside_a_reload_is_misuse)
 {
     size_t bytes = 1;
@@ -314,6 +346,7 @@ TCase *reload_case(void)
     tcase_add_test(tests, the_run_fails_if_the_old_code_cannot_start_again);
     tcase_add_test(tests, a_reload_that_is_asked_for_in_a_tick_waits_for_its_end);
     tcase_add_test(tests, reloads_that_cannot_be_are_refused_and_the_run_goes_on);
+    tcase_add_test(tests, inputs_from_before_and_during_a_reload_are_each_applied_once);
     tcase_add_test(tests, handing_over_outside_a_reload_is_misuse);
     return tests;
 }

@@ -160,7 +160,8 @@ test_a_plugin_that_only_reads_a_component_is_not_left_behind_and_calls_new_servi
     build reader -DUNREGISTERED
     start --watch
     build counter -DBUILD=2 -DWIDE
-    await 'plugin "reader" is behind'
+    await 'plugin "reader" is behind: it has the old component "Body"'
+    expect_stderr 'it has the old event "body.seen"'
     build counter -DBUILD=3
     await "served by build 3, mark 42"
     expect_lines 0 'reloaded plugins'
