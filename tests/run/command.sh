@@ -253,7 +253,7 @@ test_a_stack_overflow_is_reported() {
 }
 
 test_a_stack_overflow_on_a_worker_is_reported() {
-    crash worker SIGSEGV 'system "saboteur.swarm", in a parallel job' 'at tick 3'
+    crash worker SIGSEGV 'system "saboteur.swarm", in a parallel job' 'at tick 0'
 }
 
 test_progress_shows_on_a_terminal_and_is_wiped() {

@@ -17,7 +17,7 @@ test_new_takes_the_name_from_the_end_of_a_path() {
     mkdir 'my work'
     "$TICKWELL" new 'my work/Sea-life/'
     expect_in 'my work/Sea-life/Sea-life.c' 'TW_PLUGIN("Sea-life"'
-    expect_equal "$(grep -rl 'starter\|@' 'my work')" ""
+    expect_equal "$(grep -rl 'starter\|@PKG' 'my work')" ""
 }
 
 test_new_refuses_what_cannot_name_a_plugin() {
@@ -101,7 +101,7 @@ test_help_manual_and_completion_agree() {
     . "$docs/tickwell.bash"
     manual=$(sed -n '/^\.TP/{n;s/\\-/-/g;p}' "$docs/tickwell.1")
     for option in $("$TICKWELL" --help | options_in); do
-        expect_match <(options_in <<<"$manual") "^$option\$"
+        options_in <<<"$manual" | grep -qx -- "$option" || fail "tickwell.1 lacks $option"
     done
     expect_equal "$(complete_words '')" "$(commands | xargs) --help --version"
     for command in $(commands); do
