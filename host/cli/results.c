@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <tickwell/clock.h>
 
 /* An option that names a file for each world. */
@@ -74,6 +75,21 @@ static bool is_taken(const struct arguments *arguments, const char *path)
     return false;
 }
 
+static bool is_world_file(const struct arguments *arguments, const char *path)
+{
+    struct stat result;
+    struct stat world;
+
+    if (stat(path, &result) || !S_ISREG(result.st_mode))
+        return false;
+    for (size_t i = 0; i == 0 || i < arguments->operands.count; i++) {
+        if (!stat(worlds_path(arguments, i), &world) && world.st_dev == result.st_dev &&
+            world.st_ino == result.st_ino)
+            return true;
+    }
+    return false;
+}
+
 enum exit_status results_check_files(const struct arguments *arguments, tw_world *world,
                                      size_t index)
 {
@@ -87,6 +103,8 @@ enum exit_status results_check_files(const struct arguments *arguments, tw_world
             console_fail("%s", tw_error(tw));
             return status_of(status);
         }
+        if (path && is_world_file(arguments, path))
+            return console_refuse("%s %s would overwrite a world's own file", result->option, path);
         if (path && is_taken(arguments, path))
             return console_refuse("%s is named for two results; give each its own file", path);
     }

@@ -42,6 +42,7 @@ void backtrace_say(int descriptor, const char *format, ...)
  * because posix_spawn's own means of doing that allocate. */
 static bool look_up(const char *file, const char *offset, char answer[LINE_SIZE])
 {
+    static const char *const noise[] = {" at ??", " (discriminator"};
     const char *const words[] = {"addr2line", "-Cfp", "-e", file, offset, NULL};
     int ends[2];
     pid_t child = 0;
@@ -59,9 +60,12 @@ static bool look_up(const char *file, const char *offset, char answer[LINE_SIZE]
     answer[length > 0 ? length : 0] = '\0';
     answer[strcspn(answer, "\n")] = '\0';
 
-    char *unknown = strstr(answer, " at ??");
-    if (unknown)
-        *unknown = '\0';
+    for (size_t i = 0; i < COUNT_OF(noise); i++) {
+        char *start = strstr(answer, noise[i]);
+
+        if (start)
+            *start = '\0';
+    }
     return answer[0] && answer[0] != '?';
 }
 
@@ -87,7 +91,7 @@ static void print_frame(int descriptor, int number, const char *address)
                   offset);
 }
 
-void backtrace_print(int descriptor, const void *handler_return)
+static void print_frames(int descriptor, const void *handler_return)
 {
     void *frames[MOST_FRAMES];
     const int count = backtrace(frames, MOST_FRAMES);
@@ -110,4 +114,32 @@ void backtrace_print(int descriptor, const void *handler_return)
     }
     if (count == MOST_FRAMES)
         backtrace_say(descriptor, "  ...");
+}
+
+/* After a call through a bad pointer there is no code to unwind from, so the walk starts at the
+ * call. The registers are put back for the core dump. */
+void backtrace_print(int descriptor, const siginfo_t *fault, ucontext_t *context,
+                     const void *handler_return)
+{
+#ifdef __x86_64__
+    greg_t *registers = context->uc_mcontext.gregs;
+
+    if (fault->si_signo == SIGSEGV && fault->si_code > 0 &&
+        (greg_t)fault->si_addr == registers[REG_RIP]) {
+        const mcontext_t original = context->uc_mcontext;
+
+        backtrace_say(descriptor, "  a call to 0x%zx, where there is no code",
+                      (size_t)fault->si_addr);
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): it is the stack pointer */
+        registers[REG_RIP] = *(const greg_t *)registers[REG_RSP] - 1;
+        registers[REG_RSP] += sizeof(greg_t);
+        print_frames(descriptor, handler_return);
+        context->uc_mcontext = original;
+        return;
+    }
+#else
+    (void)fault;
+    (void)context;
+#endif
+    print_frames(descriptor, handler_return);
 }

@@ -85,7 +85,7 @@ static void report_callbacks(int descriptor, const struct calls *calls)
     report_moment(descriptor, world_of(calls));
 }
 
-static void report(int descriptor, int number, const void *handler_return)
+static void report(int descriptor, int number)
 {
     if (isatty(descriptor))
         backtrace_say(descriptor, "%s", ""); /* ends a line of progress */
@@ -97,7 +97,6 @@ static void report(int descriptor, int number, const void *handler_return)
         report_callbacks(descriptor, calls_on_thread);
     else
         backtrace_say(descriptor, "  outside any plugin's callback");
-    backtrace_print(descriptor, handler_return);
     for (size_t i = 0; i < MOST_HOOKS; i++) {
         const struct crash_hook *hook = hooks[i];
         const char *line = hook ? hook->run(hook->data) : NULL;
@@ -120,7 +119,7 @@ static void die(int ignored)
     raise(number);
 }
 
-static void on_fault(int number)
+static void on_fault(int number, siginfo_t *fault, void *context)
 {
     static _Thread_local bool reporting __attribute__((tls_model("initial-exec")));
     int none = 0;
@@ -137,7 +136,10 @@ static void on_fault(int number)
     alarm(PATIENCE_SECONDS);
 
     const int copy = fcntl(report_descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    report(copy < 0 ? report_descriptor : copy, number, __builtin_return_address(0));
+    const int descriptor = copy < 0 ? report_descriptor : copy;
+    report(descriptor, number);
+    /* Last, because walking a damaged stack can crash in its turn. */
+    backtrace_print(descriptor, fault, context, __builtin_return_address(0));
     die(number);
 }
 
@@ -145,7 +147,8 @@ void tw_report_crashes(int descriptor)
 {
     static struct signal_stack stack;
     static atomic_flag lent = ATOMIC_FLAG_INIT;
-    const struct sigaction action = {.sa_handler = on_fault, .sa_flags = SA_ONSTACK | SA_NODEFER};
+    const struct sigaction action = {.sa_sigaction = on_fault,
+                                     .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
 
     report_descriptor = descriptor;
     backtrace_prepare();

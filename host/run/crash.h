@@ -3,7 +3,7 @@
 #include <stdbool.h>
 
 struct crash_hook {
-    /* Called in the signal handler, after the backtrace, on the thread that crashed and while
+    /* Called in the signal handler, before the backtrace, on the thread that crashed and while
      * others may run: it may make only async-signal-safe calls. Returns a line for the report, or
      * null. */
     const char *(*run)(void *data);

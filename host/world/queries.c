@@ -2,7 +2,7 @@
 #include "change/observers.h"
 #include "store/layout.h"
 #include "world/access.h"
-#include "world/world.h"
+#include "world/plugins.h"
 
 tw_query *context_query(tw_context *tw, const char *text, enum query_kind kind,
                         struct author *author, struct error *error)
@@ -26,6 +26,9 @@ tw_status world_resolve_queries(tw_world *world)
         if (query_resolve(query, &error) == TW_OK)
             continue;
         error_blame(&error, query->author);
+        const char *origin = plugins_owner(world, query->author->owner)->origin;
+        if (origin)
+            error_prefix(&error, "%s: ", origin);
         if (calls_failed(&world->lane.calls))
             log_line(&world->logger, TW_ERROR, NULL, "%s", error.message);
         status = calls_fail(&world->lane.calls, error.status, "%s", error.message);

@@ -96,6 +96,7 @@ test_a_dump_that_cannot_be_written_is_refused_before_the_run() {
     counting_world
     expect_usage 'absent/dump.json: cannot write: No such file' run --dump absent/dump.json
     expect_usage '.: cannot write: it is a folder' run --dump .
+    expect_usage "would overwrite a world's own file" run --dump ./world.ini
 }
 
 test_a_dump_follows_a_link_and_keeps_permissions() {
@@ -242,6 +243,11 @@ test_a_crash_names_plugin_system_tick_and_source_line() {
 test_a_crash_in_a_handler_names_its_caller_too() {
     crash handler SIGABRT 'in plugin "saboteur", handler "' \
         'called from plugin "saboteur", system "saboteur.strike"'
+}
+
+test_a_call_through_a_null_pointer_still_gets_a_backtrace() {
+    [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+    crash call SIGSEGV 'a call to 0x0, where there is no code'
 }
 
 test_a_crash_in_init_is_reported() {
