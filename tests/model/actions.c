@@ -266,6 +266,26 @@ static void act_remove(void)
     tw_query_free(host, chosen.query);
 }
 
+/* Several words on one component of one entity, which single draws seldom produce. */
+static void act_dither(void)
+{
+    const component what = draw_component();
+    const int who = draw_entity();
+
+    for (int left = 2 + draw(3); left > 0; left--) {
+        int32_t value[MAX_VALUE_WORDS];
+        const bool adds = draw(3);
+        const int32_t number = adds && draw(2) ? draw_values(what, value, 1) : 0;
+
+        narrate("%s %s %d on %d", adds ? "add" : "remove", types[what]->name, number, who);
+        reference_queue((command){adds ? ADD : REMOVE, who, what, number});
+        if (adds)
+            tw_add_type(host, entities[who].handle, types[what], number ? value : NULL, TW_HERE);
+        else
+            tw_remove_type(host, entities[who].handle, types[what], TW_HERE);
+    }
+}
+
 static void act_set(void)
 {
     const component what = draw_from(WITH_VALUE);
@@ -313,6 +333,18 @@ static void act_on_buffer(void)
     while (now->item_count < count)
         now->items[now->item_count++] = item;
     now->item_count = count;
+}
+
+void act_rewrite_buffers(void)
+{
+    narrate("rewrite the buffers");
+    for (int who = 0; who < model.state.entity_count; who++) {
+        size_t count;
+        int32_t *items = tw_edit_buffer_type(host, entities[who].handle, types[ITEMS], &count);
+
+        if (count > 0)
+            items[0] = entities[who].now.items[0] = ++last_number;
+    }
 }
 
 static void act_name(void)
@@ -364,10 +396,10 @@ static void act_query(void)
 void act_on_entities(void)
 {
     static void (*const actions[])(void) = {
-        act_spawn,  act_spawn, act_spawn, act_spawn,  act_destroy,   act_destroy,   act_add,
-        act_add,    act_add,   act_add,   act_add,    act_remove,    act_remove,    act_remove,
-        act_remove, act_set,   act_set,   act_toggle, act_on_buffer, act_on_buffer, act_name,
-        act_adopt,  act_adopt, act_post,  act_query};
+        act_spawn,  act_spawn,  act_spawn, act_spawn, act_destroy, act_destroy,   act_add,
+        act_add,    act_add,    act_add,   act_add,   act_remove,  act_remove,    act_remove,
+        act_remove, act_dither, act_set,   act_set,   act_toggle,  act_on_buffer, act_on_buffer,
+        act_name,   act_adopt,  act_adopt, act_post,  act_query};
 
     actions[draw(sizeof actions / sizeof *actions)]();
 }

@@ -22,6 +22,9 @@ tw_entity act_spawn_bare(void);
 /* One structural change, write, post or look-up. */
 void act_on_entities(void);
 
+/* Writes to every buffer in place. Not for observers: a removed batch would show it. */
+void act_rewrite_buffers(void);
+
 /* One clone, instance of a prefab, or loading or unloading of a scene. */
 void act_on_scenes(void);
 

@@ -326,6 +326,8 @@ static void take_turn(void)
         take_snapshot();
     else if (choice < 36 && run.snapshot)
         restore_snapshot();
+    else if (choice > 96)
+        act_rewrite_buffers();
     else
         act();
 }
