@@ -95,7 +95,7 @@ static bool accept_drops(const struct restore *restore)
 
     if (!loader->dropped.count || may_drop(restore))
         return true;
-    reader_refuse(&loader->in, "unless dropping is allowed, this would lose data:");
+    reader_refuse(&loader->in, "without --allow-dropping or TW_ALLOW_DROPPING it may not drop");
     for (size_t i = 0; i < loader->dropped.count; i++)
         error_append(loader->in.error, "%s %s", i ? ";" : "", loader->dropped.items[i]);
     return false;
