@@ -217,6 +217,7 @@ static bool grant_wishes(struct history *history)
     if (!length) {
         ticking_remove_probe(history->world, &probe);
         history->has_gap = true;
+        forget_if_untrue(history);
     }
     history->length = length;
     return true;

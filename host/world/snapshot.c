@@ -74,7 +74,7 @@ static void drop_owner(void *data, owner_id owner)
 
         if (has_copies_from(snapshot, owner))
             snapshot_empty(snapshot);
-        if (snapshot->owner == owner)
+        if (snapshot->owner == owner && owner != HOST_OWNER)
             snapshot_free(snapshot);
     }
 }

@@ -20,8 +20,8 @@ static void set_up(void)
     world = started_farm(SAVED_AT);
     host = tw_world_context(world);
     snapshot = tw_snapshot_new(host);
-    ok(tw_save_snapshot(host, test_path("farm.tws")));
-    bytes = (unsigned char *)test_read_file(test_path("farm.tws"), &size);
+    ok(tw_save_snapshot(host, test_path("saved.tws")));
+    bytes = (unsigned char *)test_read_file(test_path("saved.tws"), &size);
     run_steps(world, 3);
     checksum = tw_checksum(host);
 }
@@ -60,7 +60,7 @@ START_TEST(a_world_started_from_a_file_goes_on_like_the_one_that_saved_it)
 
     tw_register_subscriber(tw, TW_DESC(tw_subscriber_desc, .event = TW_READY,
                                        .handler = note_reason, .data = &reason));
-    ok(tw_set_start_snapshot(tw, test_path("farm.tws"), 0));
+    ok(tw_set_start_snapshot(tw, test_write_bytes("farm.tws", bytes, size), 0));
     ok(tw_world_start(other));
     ck_assert_int_eq(reason, TW_READY_LOADED);
     run_steps(other, 3 + 40);
@@ -75,7 +75,7 @@ START_TEST(a_loaded_world_saves_the_same_bytes)
 {
     size_t again = 0;
 
-    ok(tw_load_snapshot(host, test_path("farm.tws"), 0));
+    ok(tw_load_snapshot(host, test_write_bytes("farm.tws", bytes, size), 0));
 
     const void *saved = tw_snapshot_bytes(taken(host, TW_PORTABLE), &again);
     ck_assert_uint_eq(again, size);
