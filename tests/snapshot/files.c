@@ -91,7 +91,7 @@ START_TEST(a_file_of_version_1_loads)
     ok(tw_load_snapshot(host, TEST_SOURCE_DIR "/tests/snapshot/version-1.tws", 0));
     ck_assert(tw_snapshot_step(taken(host, 0), &step));
     ck_assert_uint_eq(step, SAVED_AT);
-    ck_assert_uint_eq(tw_checksum(host), 0x0U);
+    ck_assert_uint_eq(tw_checksum(host), 0x745107417E4EB1B2U);
     ck_assert(tw_has_prefab(host, "calf") && tw_has(host, farm_tractor(host), Steer));
     run_steps(world, 10);
 }
