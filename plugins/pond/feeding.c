@@ -4,44 +4,20 @@
 static const float SMELL = 9; /* how far off food is noticed */
 static const float BITE = 1.2F;
 
-struct search {
-    tw_context *tw;
-    Position centre;
-    float limit; /* the distance of the best so far, squared */
-    tw_entity best;
-};
-
-static void keep_nearest_free(void *data, const spatial_point *points, size_t count)
-{
-    struct search *search = data;
-
-    for (size_t i = 0; i < count; i++) {
-        const float distance = spatial_distance_squared(points[i].position, search->centre);
-        const Food *food =
-            distance < search->limit ? tw_get(search->tw, points[i].entity, Food) : NULL;
-
-        if (food && tw_is_null(food->reserved_by)) {
-            search->limit = distance;
-            search->best = points[i].entity;
-        }
-    }
-}
-
 static void hunt(tw_context *tw, const tw_batch *batch)
 {
     const Pond *pond = tw_state(tw, Pond);
     const Position *position = tw_read(batch, Position);
     Meal *meal = tw_write(batch, Meal);
-    const uint64_t step = tw_step_number(tw);
+    struct turns turns = turns_of(batch);
 
-    for (size_t i = 0; i < batch->count; i++) {
-        if (!has_turn(batch->entities[i], step) || tw_alive(tw, meal[i].food))
+    for (size_t i; next_turn(&turns, &i);) {
+        if (meal[i].reserved && tw_alive(tw, meal[i].food))
             continue;
 
-        struct search search = {tw, position[i], SMELL * SMELL, {0, 0}};
-        pond->spatial->candidates(tw, pond->spatial, pond->food_grid,
-                                  (spatial_circle){position[i], SMELL}, keep_nearest_free, &search);
-        meal[i] = (Meal){search.best, false};
+        const spatial_point *food = pond->spatial->nearest(
+            tw, pond->spatial, pond->food_grid, (spatial_circle){position[i], SMELL}, tw_null());
+        meal[i] = (Meal){food ? food->entity : tw_null(), false};
     }
 }
 
@@ -57,6 +33,7 @@ static void reserve(tw_context *tw, const tw_batch *batch)
         if (food && tw_is_null(food->reserved_by)) {
             food->reserved_by = batch->entities[i];
             meal[i].reserved = true;
+            tw_add_tag(tw, meal[i].food, Reserved);
         } else {
             meal[i].food = tw_null();
         }
@@ -69,10 +46,10 @@ static void eat(tw_context *tw, const tw_batch *batch)
     const Position *position = tw_read(batch, Position);
     Energy *energy = tw_write(batch, Energy);
     Meal *meal = tw_write(batch, Meal);
-    const uint64_t step = tw_step_number(tw);
+    struct turns turns = turns_of(batch);
 
-    for (size_t i = 0; i < batch->count; i++) {
-        if (!has_turn(batch->entities[i], step) || !meal[i].reserved)
+    for (size_t i; next_turn(&turns, &i);) {
+        if (!meal[i].reserved)
             continue;
 
         const Position *place = tw_get(tw, meal[i].food, Position);
@@ -105,6 +82,7 @@ static void release_meals(tw_context *tw, const tw_batch *batch)
 
         if (food) {
             food->reserved_by = tw_null();
+            tw_remove(tw, meal[i].food, Reserved);
             tw_edit_singleton(tw, Census)->released++;
         }
     }

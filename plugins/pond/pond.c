@@ -45,6 +45,7 @@ static void register_components(tw_context *tw)
     tw_component(tw, Course);
     tw_component(tw, Meal);
     tw_component(tw, Food);
+    tw_component(tw, Reserved);
     tw_component(tw, Hunter);
     tw_component_with(tw, Slot, TW_CLEANUP);
     tw_component_with(tw, Census, TW_SINGLETON);
@@ -77,7 +78,7 @@ static tw_status pond_init(tw_context *tw)
     register_components(tw);
     pond->fish_grid = pond->spatial->open(tw, pond->spatial, "Fish", 3);
     pond->hunter_grid = pond->spatial->open(tw, pond->spatial, "Hunter", 16);
-    pond->food_grid = pond->spatial->open(tw, pond->spatial, "Food", 8);
+    pond->food_grid = pond->spatial->open(tw, pond->spatial, "Food, !Reserved", 8);
     pond->all_fish = tw_query_new(tw, "Fish");
     pond->all_food = tw_query_new(tw, "Food");
     pond->all_hunters = tw_query_new(tw, "Hunter");

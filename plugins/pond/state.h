@@ -31,10 +31,50 @@ void hunters_register(tw_context *tw);
 void life_register(tw_context *tw, Pond *pond);
 void view_register(tw_context *tw, Pond *pond);
 
-/* Fish take turns, which spreads their thinking evenly over the steps. */
-static inline bool has_turn(tw_entity fish, uint64_t step)
+/* The rows of a batch whose fish think in this step. Fish take turns, which spreads the work evenly
+ * over the steps. Start with `turns_of`, and call `next_turn` until it returns false. */
+struct turns {
+    const tw_batch *batch;
+    uint32_t step;
+    size_t scanned;
+    size_t next, count;
+    uint32_t rows[256];
+};
+
+static inline struct turns turns_of(const tw_batch *batch)
 {
-    return (fish.index + step) % THINK_EVERY == 0;
+    return (struct turns){.batch = batch, .step = (uint32_t)tw_step_number(batch->context)};
+}
+
+/* Gathers rows in bulk, as a test on each is a branch that cannot be predicted. */
+static inline bool next_turn(struct turns *turns, size_t *row)
+{
+    const size_t capacity = sizeof turns->rows / sizeof *turns->rows;
+
+    if (turns->next == turns->count) {
+        const tw_entity *fish = turns->batch->entities;
+        const uint32_t step = turns->step;
+        size_t scanned = turns->scanned;
+        size_t count = 0;
+
+        for (; scanned < turns->batch->count && count < capacity; scanned++) {
+            turns->rows[count] = (uint32_t)scanned;
+            count += (fish[scanned].index + step) % THINK_EVERY == 0;
+        }
+        turns->scanned = scanned;
+        turns->count = count;
+        turns->next = 0;
+        if (count == 0)
+            return false;
+    }
+    *row = turns->rows[turns->next++];
+    return true;
+}
+
+/* A row whose turn comes soon, so that its values can be fetched meanwhile. */
+static inline size_t coming_turn(const struct turns *turns)
+{
+    return turns->rows[turns->next + 2 < turns->count ? turns->next + 2 : turns->count - 1];
 }
 
 /* The square root is the only function of the maths library that the simulation uses: it is

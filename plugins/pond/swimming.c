@@ -9,52 +9,77 @@ static const float FEEDING_SPEED = 8;
 static const float FLEEING_SPEED = 14;
 static const float AGILITY = 5; /* how much of a turn is made in a second */
 
+/* Four sums side by side. A compiler may not reorder a sum of floats, so it is written out; the
+ * result is the same on any processor. */
+typedef float lanes __attribute__((vector_size(16)));
+typedef int32_t lane_bits __attribute__((vector_size(16)));
+
 /* Sums over a fish's neighbours, itself among them. */
 struct school {
     Position centre;
-    float weight;
-    Course offset, heading, crowding;
+    lanes weight;
+    lanes offset_x, offset_y, heading_x, heading_y, crowding_x, crowding_y;
 };
 
-/* A neighbour counts for less the farther off it is, and for nothing beyond sight; so the loop
- * needs no branch. */
-static void add_neighbours(void *data, const spatial_point *points, size_t count)
+static inline lanes only_if(lane_bits condition, lanes values)
 {
-    struct school school = *(struct school *)data;
+    return (lanes)(condition & (lane_bits)values);
+}
 
-    for (size_t i = 0; i < count; i++) {
-        const float x = points[i].position.x - school.centre.x;
-        const float y = points[i].position.y - school.centre.y;
-        const float in_sight = SIGHT * SIGHT - (x * x + y * y);
-        const float in_room = ELBOW_ROOM * ELBOW_ROOM - (x * x + y * y);
-        const float weight = in_sight + fabsf(in_sight);
-        const float push = in_room + fabsf(in_room);
+static inline float total(lanes values)
+{
+    return (values[0] + values[1]) + (values[2] + values[3]);
+}
 
-        school.weight += weight;
-        school.offset.x += x * weight;
-        school.offset.y += y * weight;
-        school.heading.x += points[i].velocity.x * weight;
-        school.heading.y += points[i].velocity.y * weight;
-        school.crowding.x -= x * push;
-        school.crowding.y -= y * push;
+/* A neighbour counts for less the farther off it is, and for nothing beyond sight. */
+TW_VECTORIZED static void add_neighbours(void *data, const spatial_point *points, size_t count)
+{
+    struct school *restrict school = data;
+    const size_t last = count - 1;
+
+    for (size_t i = 0; i < count; i += 4) {
+        const spatial_point *a = &points[i];
+        const spatial_point *b = &points[i + 1 < last ? i + 1 : last];
+        const spatial_point *c = &points[i + 2 < last ? i + 2 : last];
+        const spatial_point *d = &points[i + 3 < last ? i + 3 : last];
+        const lane_bits present = (lane_bits){0, 1, 2, 3} < (int32_t)(count - i);
+        const lanes x =
+            (lanes){a->position.x, b->position.x, c->position.x, d->position.x} - school->centre.x;
+        const lanes y =
+            (lanes){a->position.y, b->position.y, c->position.y, d->position.y} - school->centre.y;
+        const lanes in_sight = SIGHT * SIGHT - (x * x + y * y);
+        const lanes in_room = ELBOW_ROOM * ELBOW_ROOM - (x * x + y * y);
+        const lanes weight = only_if(present & (in_sight > 0), in_sight);
+        const lanes push = only_if(present & (in_room > 0), in_room);
+
+        school->weight += weight;
+        school->offset_x += x * weight;
+        school->offset_y += y * weight;
+        school->heading_x +=
+            (lanes){a->velocity.x, b->velocity.x, c->velocity.x, d->velocity.x} * weight;
+        school->heading_y +=
+            (lanes){a->velocity.y, b->velocity.y, c->velocity.y, d->velocity.y} * weight;
+        school->crowding_x -= x * push;
+        school->crowding_y -= y * push;
     }
-    *(struct school *)data = school;
 }
 
 /* Along with the neighbours, towards their middle, and not too close to any. */
 static Course with_school(tw_context *tw, const Pond *pond, Position position)
 {
-    struct school school = {.centre = position, .weight = 1e-6F};
+    struct school school = {.centre = position};
 
     pond->spatial->candidates(tw, pond->spatial, pond->fish_grid, (spatial_circle){position, SIGHT},
                               add_neighbours, &school);
 
-    const Course heading = course_along(school.heading.x, school.heading.y, 1);
-    const float cohesion = 0.4F / school.weight;
-    const float separation = 0.16F;
+    const Course heading = course_along(total(school.heading_x), total(school.heading_y), 1);
+    const float cohesion = 0.4F / (total(school.weight) + 1e-6F);
+    const float separation = 0.32F;
 
-    return (Course){heading.x + school.offset.x * cohesion + school.crowding.x * separation,
-                    heading.y + school.offset.y * cohesion + school.crowding.y * separation};
+    return (Course){
+        heading.x + total(school.offset_x) * cohesion + total(school.crowding_x) * separation,
+        heading.y + total(school.offset_y) * cohesion + total(school.crowding_y) * separation,
+    };
 }
 
 static Course choose_course(tw_context *tw, const Pond *pond, tw_entity fish, Position position,
@@ -81,11 +106,12 @@ static void school(tw_context *tw, const tw_batch *batch)
     const Position *position = tw_read(batch, Position);
     const Meal *meal = tw_read(batch, Meal);
     Course *course = tw_write(batch, Course);
-    const uint64_t step = tw_step_number(tw);
+    struct turns turns = turns_of(batch);
 
-    for (size_t i = 0; i < batch->count; i++) {
-        if (has_turn(batch->entities[i], step))
-            course[i] = choose_course(tw, pond, batch->entities[i], position[i], &meal[i], bounds);
+    for (size_t i; next_turn(&turns, &i);) {
+        __builtin_prefetch(&position[coming_turn(&turns)]);
+        __builtin_prefetch(&meal[coming_turn(&turns)]);
+        course[i] = choose_course(tw, pond, batch->entities[i], position[i], &meal[i], bounds);
     }
 }
 

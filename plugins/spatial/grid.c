@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SMALLEST_SIDE = 16, LARGEST_SIDE = 1 << 14 };
+enum { SMALLEST_SIDE = 16, LARGEST_SIDE = 1 << 14, FETCH_AHEAD = 16, FITS_IN_CACHE = 16384 };
 
 static uint32_t side_for(size_t count)
 {
@@ -15,15 +15,16 @@ static uint32_t side_for(size_t count)
     return side;
 }
 
-/* Rises with `place`, and is defined for any value: the farthest places share a cell. */
-static inline int32_t cell_along(float place, float cells_per_unit)
+/* The nearest whole number of cells, modulo 2^32: adding 1.5 * 2^52 leaves it in the low bits.
+ * Unlike a conversion, this is defined for any value, and needs no branch. */
+static inline uint32_t cell_along(float place, float cells_per_unit)
 {
-    const float limit = 1e9F;
-    float cell = place * cells_per_unit;
+    const union {
+        double number;
+        uint64_t bits;
+    } sum = {(double)(place * cells_per_unit) + 0x1.8p52};
 
-    cell = cell > -limit ? cell : -limit;
-    cell = cell < limit ? cell : limit;
-    return (int32_t)cell - (cell < 0);
+    return (uint32_t)sum.bits;
 }
 
 void grid_free(struct grid *grid)
@@ -36,10 +37,10 @@ void grid_free(struct grid *grid)
 
 static bool reserve(struct grid *grid, size_t count)
 {
-    if (count <= grid->capacity)
+    if (count + FETCH_AHEAD <= grid->capacity)
         return true;
 
-    const size_t capacity = count + count / 2;
+    const size_t capacity = count + count / 2 + FETCH_AHEAD;
     const size_t side = side_for(capacity);
     grid_free(grid);
     grid->points = malloc(capacity * sizeof *grid->points);
@@ -58,10 +59,11 @@ TW_VECTORIZED static void find_cells(const Position *restrict position, size_t c
                                      float cells_per_unit, uint32_t *restrict cells)
 {
     for (size_t i = 0; i < count; i++) {
-        const uint32_t column = (uint32_t)cell_along(position[i].x, cells_per_unit) & (side - 1);
-        const uint32_t row = (uint32_t)cell_along(position[i].y, cells_per_unit) & (side - 1);
+        const uint32_t column = cell_along(position[i].x, cells_per_unit) & (side - 1);
+        const uint32_t row = cell_along(position[i].y, cells_per_unit) & (side - 1);
+        const uint32_t finite = position[i].x * 0 == position[i].y * 0;
 
-        cells[i] = position[i].x * 0 == position[i].y * 0 ? row * side + column : side * side;
+        cells[i] = finite * (row * side + column) + (1 - finite) * side * side;
     }
 }
 
@@ -74,6 +76,8 @@ static void scatter(const tw_batch *batch, const uint32_t *cells, uint32_t *next
     const size_t count = batch->count;
 
     for (size_t i = 0; i < count; i++) {
+        if (i + FETCH_AHEAD < count)
+            __builtin_prefetch(&points[next[cells[i + FETCH_AHEAD]]], 1);
         points[next[cells[i]]++] =
             (spatial_point){position[i], velocity ? velocity[i] : (Velocity){0, 0}, entities[i]};
     }
@@ -122,11 +126,17 @@ static inline struct stretch stretch_around(const struct grid *grid, float centr
 {
     /* A little more, for a point that only rounding puts inside the circle. */
     const float reach = radius * 1.00001F;
-    const int32_t low = cell_along(centre - reach, grid->cells_per_unit);
-    const uint32_t count = (uint32_t)(cell_along(centre + reach, grid->cells_per_unit) - low) + 1;
+    const uint32_t low = cell_along(centre - reach, grid->cells_per_unit);
+    const uint32_t beyond = cell_along(centre + reach, grid->cells_per_unit) - low;
 
-    return (struct stretch){(uint32_t)low & (grid->side - 1),
-                            count < grid->side ? count : grid->side};
+    if (beyond >= grid->side || reach * grid->cells_per_unit >= LARGEST_SIDE)
+        return (struct stretch){0, grid->side};
+    return (struct stretch){low & (grid->side - 1), beyond + 1};
+}
+
+static inline const uint32_t *row_at(const struct grid *grid, uint32_t row)
+{
+    return grid->starts + (size_t)(row & (grid->side - 1)) * grid->side;
 }
 
 static inline void visit_points(const struct grid *grid, uint32_t first, uint32_t end,
@@ -146,8 +156,16 @@ void grid_visit(const struct grid *grid, spatial_circle circle, spatial_visit_fn
     const struct stretch rows = stretch_around(grid, circle.centre.y, circle.radius);
     const uint32_t end = columns.first + columns.count;
 
+    /* Each row's points are far from the last's in memory; these loads wait side by side. */
+    for (uint32_t i = 0; grid->count > FITS_IN_CACHE && i < rows.count; i++) {
+        const spatial_point *first = grid->points + row_at(grid, rows.first + i)[columns.first];
+
+        __builtin_prefetch(first);
+        __builtin_prefetch(first + 3);
+        __builtin_prefetch(first + 6);
+    }
     for (uint32_t i = 0; i < rows.count; i++) {
-        const uint32_t *starts = grid->starts + (size_t)((rows.first + i) & (side - 1)) * side;
+        const uint32_t *starts = row_at(grid, rows.first + i);
 
         visit_points(grid, starts[columns.first], starts[end < side ? end : side], visit, data);
         if (end > side)

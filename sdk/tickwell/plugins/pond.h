@@ -25,6 +25,9 @@ typedef struct Meal {
     bool reserved;
 } Meal;
 
+/* On food that a fish has reserved, which hides it from the others. */
+TW_TAG(Reserved);
+
 typedef struct Food {
     float energy;
     tw_entity reserved_by;

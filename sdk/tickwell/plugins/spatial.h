@@ -51,8 +51,8 @@ struct spatial_service {
     const spatial_point *(*nearest)(tw_context *tw, const spatial_service *spatial,
                                     spatial_grid grid, spatial_circle circle, tw_entity except);
 
-    /* The fastest form, which copies nothing: calls `visit` with a few arrays that hold each point
-     * in the circle once, among others that the caller must skip. */
+    /* The fastest form, which copies nothing: calls `visit` with a few arrays, none empty, that
+     * hold each point in the circle once, among others that the caller must skip. */
     void (*candidates)(tw_context *tw, const spatial_service *spatial, spatial_grid grid,
                        spatial_circle circle, spatial_visit_fn *visit, void *data);
 };
