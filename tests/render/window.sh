@@ -1,0 +1,158 @@
+# shellcheck shell=bash
+# The sdl plugin: in memory, with no display, and in a window on an X server of the test's own.
+. "$TEST_SOURCE_DIR/tests/support/cli.sh"
+
+POND=("$TEST_SOURCE_DIR/config/world.ini" --set plugin.pond.fish=200
+    --set plugin.sdl.width=640 --set plugin.sdl.height=360)
+
+# Keep SDL away from the desktop of whoever runs the tests, and from its graphics drivers.
+unset DISPLAY WAYLAND_DISPLAY WAYLAND_SOCKET SDL_VIDEODRIVER XMODIFIERS
+export XDG_RUNTIME_DIR=$suite_folder
+export DBUS_SESSION_BUS_ADDRESS=unix:path=$suite_folder/no-bus
+export DBUS_SYSTEM_BUS_ADDRESS=$DBUS_SESSION_BUS_ADDRESS
+export SDL_RENDER_DRIVER=software SDL_FRAMEBUFFER_ACCELERATION=0
+
+# build_tool NAME PACKAGE
+build_tool() {
+    pkg-config --exists "$2" || skip "needs $2"
+    # shellcheck disable=SC2046 # a list of words
+    [[ -x $suite_folder/$1 ]] || $CC "$TEST_SOURCE_DIR/tests/render/fixtures/$1.c" \
+        -o "$suite_folder/$1" $(pkg-config --cflags --libs "$2")
+}
+
+pixel() {
+    "$suite_folder/pixel" "$@"
+}
+
+checksum() {
+    grep -Eo 'checksum [0-9a-fx]+' "$1"
+}
+
+write_easel_world() {
+    require_plugin sdl
+    printf '%s\n' '[world]' 'renderer = sdl' '[plugin.easel]' '[plugin.sdl]' 'width = 200' \
+        'height = 100' 'screenshot = frame.png' >world.ini
+    cat >flag.svg <<'END'
+<svg xmlns="http://www.w3.org/2000/svg" width="40" height="20">
+<rect width="20" height="20" fill="#ff00ff"/><rect x="20" width="20" height="20" fill="#00ffff"/>
+</svg>
+END
+}
+
+start_display() {
+    require_plugin sdl
+    require Xvfb xdotool
+    build_tool close_window x11
+    Xvfb -displayfd 3 -nolisten tcp -noreset -screen 0 800x600x24 3>display 2>xvfb.log &
+    wait_until test -s display
+    DISPLAY=:$(<display)
+    export DISPLAY SDL_VIDEODRIVER=x11
+    # X11's libraries keep memory until the process ends, and SDL unloads them before that.
+    export ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0
+}
+
+find_window() {
+    kill -0 "$game" || fail "the run has ended: $(<"$STDERR")"
+    window=$(xdotool search --onlyvisible --name "$1")
+}
+
+open_window() {
+    "$TICKWELL" run "$@" >"$STDOUT" 2>"$STDERR" &
+    game=$!
+    wait_until find_window Tickwell
+}
+
+close_window() {
+    "$suite_folder/close_window" "$window"
+    wait "$game" || fail "closing the window gave status $?"
+}
+
+test_a_frame_is_saved_without_a_display_and_has_the_right_pixels() {
+    write_easel_world
+    build_tool pixel SDL2_image
+    run "$TICKWELL" run --ticks 2
+    expect_status 0
+    expect_equal "$(pixel frame.png)" 200x100
+    expect_equal "background $(pixel frame.png 100 90)" "background 000040"
+    expect_equal "turned $(pixel frame.png 25 37) $(pixel frame.png 37 25)" "turned ff0000 000040"
+    expect_equal "circle $(pixel frame.png 75 8) $(pixel frame.png 58 8)" "circle 00ff00 000040"
+    expect_equal "line $(pixel frame.png 40 75) $(pixel frame.png 40 82)" "line ffff00 000040"
+    expect_equal "sprite $(pixel frame.png 115 25) $(pixel frame.png 135 25)" "sprite ff00ff 00ffff"
+    pixel frame.png 175 25 >blended
+    expect_match blended '^(7f|80)(7f|80)(9e|9f|a0)$'
+    grep -q 'text is left out' "$STDERR" || expect_equal "text $(pixel frame.png 155 85)" "text ff8000"
+}
+
+test_a_missing_image_and_an_unwritable_screenshot_fail_by_name() {
+    write_easel_world
+    run "$TICKWELL" run --ticks 1 --set plugin.sdl.window=no --set plugin.sdl.screenshot=no/a.png
+    expect_status 1
+    expect_stderr "cannot write" "no/a.png"
+    rm flag.svg
+    run "$TICKWELL" run --ticks 1 --set plugin.sdl.window=no
+    expect_status 1
+    expect_stderr 'cannot load the image "flag.svg"'
+}
+
+test_no_display_stops_an_endless_run_and_only_warns_a_counted_one() {
+    require_plugin sdl
+    run timeout 60 "$TICKWELL" run "${POND[@]}"
+    expect_status 1
+    expect_stderr "no display" "use --headless"
+    run "$TICKWELL" run "${POND[@]}" --ticks 5
+    expect_status 0
+    expect_stderr "no display" "--headless"
+    expect_stdout "5 ticks"
+}
+
+test_check_opens_nothing() {
+    write_easel_world
+    run "$TICKWELL" check world.ini
+    expect_status 0
+    expect_equal "$(<"$STDERR")" ""
+    [[ ! -e frame.png ]] || fail "check wrote a screenshot"
+}
+
+test_drawing_needs_a_renderer_or_headless() {
+    echo '[plugin.easel]' >world.ini
+    run "$TICKWELL" run --ticks 1
+    expect_status 1
+    expect_stderr easel.paint "no renderer"
+    run "$TICKWELL" run --ticks 1 --headless
+    expect_status 0
+}
+
+test_the_pond_has_the_same_checksum_under_sdl_and_the_mock() {
+    require_plugin sdl
+    "$TICKWELL" run "${POND[@]}" --ticks 60 --headless >mock
+    "$TICKWELL" run "${POND[@]}" --ticks 60 --set plugin.sdl.window=no >sdl
+    expect_match mock checksum
+    expect_equal "$(checksum sdl)" "$(checksum mock)"
+}
+
+test_a_click_in_the_window_becomes_food() {
+    start_display
+    open_window "${POND[@]}" --set plugin.pond.food=0 --set plugin.pond.hunters=0 --trace Food
+    xdotool mousemove --window "$window" 480 180 click 1
+    wait_until grep -q Food "$STDERR"
+    close_window
+    expect_stderr "1 clicks"
+}
+
+test_the_window_survives_a_resize_and_a_reload_and_closes_cleanly() {
+    write_easel_world
+    build_tool pixel SDL2_image
+    start_display
+    open_window --watch
+    local first=$window
+    xdotool windowsize --sync "$window" 400 200
+    echo 'title = Renamed' >>world.ini
+    wait_until find_window Renamed
+    expect_equal "$window" "$first"
+    close_window
+    expect_not_in "$STDERR" warning error
+    expect_equal "$(pixel frame.png)" 400x200
+    expect_equal "$(pixel frame.png 230 50)" ff00ff
+}
+
+run_tests
