@@ -39,6 +39,12 @@ write_easel_world() {
 END
 }
 
+# SDL unloads the libraries that it looks for a display with, and their memory then counts as
+# leaked. The cases with `window = no` check this plugin's own.
+ignore_video_leaks() {
+    export ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0
+}
+
 start_display() {
     require_plugin sdl
     require Xvfb xdotool
@@ -47,8 +53,7 @@ start_display() {
     wait_until test -s display
     DISPLAY=:$(<display)
     export DISPLAY SDL_VIDEODRIVER=x11
-    # X11's libraries keep memory until the process ends, and SDL unloads them before that.
-    export ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0
+    ignore_video_leaks
 }
 
 find_window() {
@@ -68,6 +73,7 @@ close_window() {
 }
 
 test_a_frame_is_saved_without_a_display_and_has_the_right_pixels() {
+    ignore_video_leaks
     write_easel_world
     build_tool pixel SDL2_image
     run "$TICKWELL" run --ticks 2
@@ -95,6 +101,7 @@ test_a_missing_image_and_an_unwritable_screenshot_fail_by_name() {
 }
 
 test_no_display_stops_an_endless_run_and_only_warns_a_counted_one() {
+    ignore_video_leaks
     require_plugin sdl
     run timeout 60 "$TICKWELL" run "${POND[@]}"
     expect_status 1
