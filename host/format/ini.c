@@ -123,9 +123,10 @@ static void finish_entry(struct reader *reader)
 {
     struct ini_entry *entry = &reader->entry;
 
-    if (entry->key && entry->origin &&
-        problems_allocated(reader->problems, array_push(&reader->value, '\0')) &&
-        set_value(reader->ini, entry, reader->value.items, reader->problems))
+    if (!array_push(&reader->value, '\0'))
+        problems_allocated(reader->problems, false);
+    else if (entry->key && entry->origin &&
+             set_value(reader->ini, entry, reader->value.items, reader->problems))
         problems_allocated(reader->problems, array_push(&reader->section->entries, *entry));
     *entry = (struct ini_entry){0};
     reader->value.count = 0;

@@ -134,6 +134,21 @@ test_a_full_disk_gives_status_1_and_keeps_the_old_file() {
     expect_equal "$(<dump.json) $(ls -A | xargs)" "old dump.json scene.json world.ini"
 }
 
+is_writing_an_unnamed_file() {
+    [[ $(readlink /proc/"$pid"/fd/*) == *"$PWD/"*' (deleted)'* ]]
+}
+
+test_a_kill_while_writing_leaves_only_the_old_file() {
+    counting_world
+    [[ $(stat -f -c %T .) =~ ext|tmpfs|xfs|btrfs|overlay ]] || skip "needs unnamed files"
+    echo old >profile.json
+    start run --profile profile.json
+    wait_until is_writing_an_unnamed_file
+    kill -KILL "$pid"
+    finish
+    expect_equal "$(<profile.json) $(ls -A | xargs)" "old profile.json scene.json world.ini"
+}
+
 test_a_closed_or_full_stdout_gives_status_1() {
     counting_world
     for words in 'run --ticks 1' 'run --ticks 1 --dump -' check --help; do

@@ -54,7 +54,7 @@ follow_block() {
         eval "exec $block" >>"$STDOUT" 2>&1 &
         pid=$!
         ;;
-    'diff file='*) apply_diff "${1#*=}" ;;
+    'diff '*) apply_diff "${1#* }" ;;
     text) while IFS= read -r line; do wait_until has_come "$line"; done <<<"${block%$'\n'}" ;;
     *) fail "a block of unknown kind: $1" ;;
     esac
