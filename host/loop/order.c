@@ -33,7 +33,7 @@ static void append_origin(struct error *error, const struct edge *edge)
 {
     if (edge->origin)
         error_append(error, "%s", edge->origin);
-    else
+    else if (edge->declarer)
         error_append(error, "plugin \"%s\"", edge->declarer->info.plugin);
 }
 
