@@ -8,17 +8,24 @@ enum outside_kind {
     OUTSIDE_EVENT,   /* likewise */
     OUTSIDE_ARRIVAL, /* a post from a shared bus; `moment` is the sync, from 0 in its tick */
     OUTSIDE_POST,    /* sent by the embedding program before the tick */
-    OUTSIDE_EMIT     /* likewise */
+    OUTSIDE_EMIT,    /* likewise */
+    OUTSIDE_EDIT,    /* a value that was amended before the tick */
+    OUTSIDE_SWITCH   /* likewise a system's switch, as one byte */
 };
 
 struct outside_item {
     enum outside_kind kind;
     uint32_t moment;
-    const char *name; /* of the component or the event */
+    const char *name; /* of the component, the event or the system */
     tw_entity entity; /* null for an untargeted event */
     const void *bytes;
     size_t size;
 };
+
+static inline bool outside_precedes_tick(enum outside_kind kind)
+{
+    return kind >= OUTSIDE_POST;
+}
 
 struct tick_script {
     double dt;

@@ -54,7 +54,7 @@ void history_cut(struct history *history, uint64_t step);
 /* Items take effect in this order: those before the tick, then each step's inputs and its sync. */
 static inline uint64_t item_rank(const struct outside_item *item)
 {
-    if (item->kind == OUTSIDE_POST || item->kind == OUTSIDE_EMIT)
+    if (outside_precedes_tick(item->kind))
         return 0;
     return (uint64_t)item->moment * 2 + (item->kind == OUTSIDE_ARRIVAL ? 2 : 1);
 }

@@ -1,4 +1,4 @@
-/* How the outside reaches a tick: inputs, posts from a shared bus, and scripts that repeat both. */
+/* How the outside reaches a tick: inputs, edits, a shared bus, and scripts that repeat them. */
 #include "store/layout.h"
 #include "world/ticking_state.h"
 
@@ -141,10 +141,85 @@ static void apply_due_inputs(tw_world *world)
     }
 }
 
+static tw_status may_amend(tw_context *tw, const char *call)
+{
+    struct calls *calls = context_calls(tw);
+    struct error error;
+
+    if (calls->frame->limits || ticking_is_in_tick(tw->world) || tw->world->stage != STAGE_RUNNING)
+        return calls_misuse(calls, call, "allowed only between ticks; see tw_defer");
+    if (tw_run_mode(tw) == TW_MODE_RUN)
+        return TW_OK;
+    error_set(&error, TW_BAD_INPUT, "nothing can be amended during a replay or a resimulation");
+    return context_refuse(tw, &error);
+}
+
+tw_status tw_amend_type(tw_context *tw, tw_entity entity, const tw_type *type, const void *value)
+{
+    const tw_status status = may_amend(tw, "tw_amend");
+    const struct type *known = status ? NULL : lane_type(tw->lane, type, "tw_amend");
+    struct error error;
+
+    if (!known)
+        return status ? status : TW_MISUSE;
+
+    const tw_type *layout = &known->layout;
+    if (!value)
+        return calls_misuse(context_calls(tw), "tw_amend", "the value is null");
+    if (!layout->bytes || type_owns_values(known)) {
+        error_set(&error, TW_BAD_INPUT,
+                  "\"%s\" cannot be edited, as it is a tag or a buffer or has a release hook",
+                  layout->name);
+        return context_refuse(tw, &error);
+    }
+    if (!tw_alive(tw, entity) || !tw_has_type(tw, entity, type)) {
+        error_set(&error, TW_BAD_INPUT, "entity %u:%u is not alive or has no \"%s\"", entity.index,
+                  entity.generation, layout->name);
+        return context_refuse(tw, &error);
+    }
+    tell(tw->world, OUTSIDE_EDIT, 0,
+         &(struct parcel){.layout = layout, .author = tw->author, .entity = entity}, value);
+    tw_set_type(tw, entity, type, value);
+    return TW_OK;
+}
+
+tw_status tw_amend_system(tw_context *tw, const char *name, bool on)
+{
+    struct ticking *ticking = tw->world->ticking;
+    const uint8_t byte = on;
+    tw_status status = may_amend(tw, __func__);
+
+    if (status == TW_OK)
+        status = tw_enable_system(tw, name, on);
+    if (status != TW_OK)
+        return status;
+
+    const struct outside_item item = {
+        .kind = OUTSIDE_SWITCH,
+        .name = schedule_find(&ticking->schedule, tw->author->plugin, name)->info.name,
+        .bytes = &byte,
+        .size = sizeof byte,
+    };
+    PROBE(&ticking->probes, .kind = PROBE_OUTSIDE, .author = tw->author, .item = &item);
+    return TW_OK;
+}
+
+static tw_status play_switch(tw_world *world, const struct outside_item *item, struct error *error)
+{
+    const uint8_t *on = item->bytes;
+
+    if (item->size != sizeof *on || tw_enable_system(tw_world_context(world), item->name, *on))
+        return error_set(error, TW_BAD_INPUT, "the system \"%s\" cannot be switched", item->name);
+    return TW_OK;
+}
+
 static tw_status play_item(tw_world *world, const struct outside_item *item, struct error *error)
 {
+    if (item->kind == OUTSIDE_SWITCH)
+        return play_switch(world, item, error);
+
     struct ticking *ticking = world->ticking;
-    const bool is_value = item->kind == OUTSIDE_VALUE;
+    const bool is_value = item->kind == OUTSIDE_VALUE || item->kind == OUTSIDE_EDIT;
     const struct type *type = is_value ? outside_component(world, item->name, error) : NULL;
     struct event *event = is_value ? NULL : events_find(&ticking->bus.events, item->name);
 
@@ -163,7 +238,9 @@ static tw_status play_item(tw_world *world, const struct outside_item *item, str
                                  .author = world->lane.calls.root.author,
                                  .targeted = !tw_is_null(item->entity),
                                  .foreign = true};
-    if (type)
+    if (item->kind == OUTSIDE_EDIT)
+        tw_set_type(tw_world_context(world), item->entity, layout, value);
+    else if (type)
         apply_value(world, type, item->entity, value);
     else if (item->kind == OUTSIDE_EVENT || item->kind == OUTSIDE_EMIT)
         events_emit(world,
@@ -173,9 +250,8 @@ static tw_status play_item(tw_world *world, const struct outside_item *item, str
     return TW_OK;
 }
 
-/* Plays the script's next items for as long as they are of these kinds and for this moment. */
-static void play(tw_world *world, enum outside_kind kind, enum outside_kind or_kind,
-                 uint32_t moment)
+/* Plays the script's next items for as long as they are in a range of kinds and for this moment. */
+static void play(tw_world *world, enum outside_kind first, enum outside_kind last, uint32_t moment)
 {
     struct tick *tick = &world->ticking->tick;
     struct error error;
@@ -183,7 +259,7 @@ static void play(tw_world *world, enum outside_kind kind, enum outside_kind or_k
     for (; tick->next_item < tick->script->item_count && !world_status(world); tick->next_item++) {
         const struct outside_item *item = &tick->script->items[tick->next_item];
 
-        if ((item->kind != kind && item->kind != or_kind) || item->moment != moment)
+        if (item->kind < first || item->kind > last || item->moment != moment)
             break;
         if (play_item(world, item, &error) != TW_OK)
             calls_fail(&world->lane.calls, error.status, "a recorded input does not fit: %s",
@@ -194,7 +270,7 @@ static void play(tw_world *world, enum outside_kind kind, enum outside_kind or_k
 void outside_start_tick(tw_world *world)
 {
     inputs_play(&world->ticking->inputs, true);
-    play(world, OUTSIDE_POST, OUTSIDE_EMIT, 0);
+    play(world, OUTSIDE_POST, OUTSIDE_SWITCH, 0);
 }
 
 void outside_end_tick(tw_world *world)

@@ -150,7 +150,7 @@ static void play(struct history *history, const struct kept_tick *tick, bool res
                                                        .item_count = history->script.count});
 }
 
-/* What the program has sent since the last tick went with the restore. */
+/* What the program has sent or amended since the last tick went with the restore. */
 static void send_again(const struct history *history)
 {
     tw_context *host = tw_world_context(history->world);
@@ -158,9 +158,15 @@ static void send_again(const struct history *history)
     for (size_t i = 0; i < history->open.items.count; i++) {
         const struct kept_item *kept = &history->open.items.items[i];
         const void *payload = kept->item.size ? history->open.values.items + kept->offset : NULL;
+        const struct outside_item *item = &kept->item;
 
-        (kept->item.kind == OUTSIDE_POST ? tw_post_type : tw_emit_type)(
-            host, kept->item.entity, tw_event_by_name(host, kept->item.name), payload, NULL);
+        if (item->kind == OUTSIDE_EDIT)
+            tw_set_type(host, item->entity, tw_type_by_name(host, item->name), payload);
+        else if (item->kind == OUTSIDE_SWITCH)
+            tw_enable_system(host, item->name, history->open.values.items[kept->offset]);
+        else
+            (item->kind == OUTSIDE_POST ? tw_post_type : tw_emit_type)(
+                host, item->entity, tw_event_by_name(host, item->name), payload, NULL);
     }
 }
 

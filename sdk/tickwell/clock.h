@@ -59,6 +59,16 @@ TW_API tw_status tw_input_event_type(tw_context *tw, tw_entity target, const tw_
     tw_input_event_type(tw, target, TW_TYPE_OF(T), TW_CHECKED(T, __VA_ARGS__))
 #define tw_input_event(tw, T, ...) tw_input_event_to(tw, tw_null(), T, __VA_ARGS__)
 
+/* For tools: set a component's value or a system's switch at once, even while paused, as an act of
+ * the outside that recordings and rewinds repeat. Only between ticks, as in a task of tw_defer.
+ * TW_BAD_INPUT, and the run goes on, for an unknown system, an entity that is not alive or lacks
+ * the component, a tag, a buffer or a component with a release hook, and outside TW_MODE_RUN. */
+TW_API tw_status tw_amend_type(tw_context *tw, tw_entity entity, const tw_type *type,
+                               const void *value);
+#define tw_amend(tw, entity, T, ...) \
+    tw_amend_type(tw, entity, TW_TYPE_OF(T), TW_CHECKED(T, __VA_ARGS__))
+TW_API tw_status tw_amend_system(tw_context *tw, const char *name, bool on);
+
 typedef void tw_task_fn(tw_context *tw, void *data);
 
 /* Calls `task` once, free of the caller's limits, when this tick (between ticks, the next) has
