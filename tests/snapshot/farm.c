@@ -142,9 +142,11 @@ static void churn(tw_context *tw)
 static void work(tw_context *tw, const tw_batch *batch TW_UNUSED)
 {
     const Steer *steer = tw_get(tw, farm_tractor(tw), Steer);
+    Weather *weather = tw_edit_singleton(tw, Weather);
 
     churn(tw);
-    tw_edit_singleton(tw, Weather)->rain[tw_step_number(tw) % 3]++;
+    if (weather)
+        weather->rain[tw_step_number(tw) % 3]++;
     see(tw, steer ? (uint32_t)steer->turn : 0);
     see(tw, tw_find(tw, "Daisy").index);
     see(tw, tw_first_child(tw, tw_find(tw, "Bell")).index);
