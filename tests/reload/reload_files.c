@@ -143,6 +143,36 @@ START_TEST(no_subscription_is_left_pointing_into_the_old_code)
     assert_logged("borrower: observed a departure");
 }
 
+static uint64_t checksum_of_pond(const char *reloaded)
+{
+    const tw_world_desc options = {
+        .size = sizeof options, .log_level = TW_ERROR, .flags = TW_RELOADABLE};
+
+    ck_assert_int_eq(
+        tw_world_open(TW_DESC(tw_open_desc, .path = TEST_SOURCE_DIR "/config/world.ini",
+                              .flags = TW_HEADLESS, .world = &options),
+                      &world),
+        TW_OK);
+    ck_assert_int_eq(tw_world_start(world), TW_OK);
+    for (int step = 1; step <= 200; step++) {
+        ck_assert_int_eq(tw_world_step(world), TW_OK);
+        if (step % 40 == 7)
+            ck_assert_int_eq(tw_world_reload(world, reloaded), TW_OK);
+    }
+
+    const uint64_t checksum = tw_checksum(tw_world_context(world));
+    tw_world_free(world);
+    return checksum;
+}
+
+START_TEST(reloading_unchanged_plugins_does_not_change_the_outcome)
+{
+    const uint64_t undisturbed = checksum_of_pond(NULL);
+
+    ck_assert_uint_eq(checksum_of_pond("motion, spawner"), undisturbed);
+    ck_assert_uint_eq(checksum_of_pond("pond, lifetime"), undisturbed);
+}
+
 static void ignore_line(void *data TW_UNUSED, tw_log_level level TW_UNUSED,
                         const char *source TW_UNUSED, const char *message TW_UNUSED)
 {
@@ -199,6 +229,7 @@ TCase *reload_files_case(void)
                    a_thousand_reloads_leave_memory_descriptors_mappings_and_subscriptions_flat);
     tcase_add_test(tests, after_the_shutdown_the_code_is_gone_and_the_world_can_still_be_read);
     tcase_add_test(tests, no_subscription_is_left_pointing_into_the_old_code);
+    tcase_add_test(tests, reloading_unchanged_plugins_does_not_change_the_outcome);
     tcase_add_loop_test(tests, a_whole_life_survives_the_failure_of_any_allocation, 0, 2);
     tcase_add_test(tests, a_reload_is_all_or_nothing_when_any_one_allocation_fails);
     return tests;

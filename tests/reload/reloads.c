@@ -299,9 +299,10 @@ static void *queue_input(void *number)
 
 static void queue_from_a_thread(tw_context *tw TW_UNUSED)
 {
+    Small second = {2};
     pthread_t thread;
 
-    ck_assert_int_eq(pthread_create(&thread, NULL, queue_input, &(Small){2}), 0);
+    ck_assert_int_eq(pthread_create(&thread, NULL, queue_input, &second), 0);
     pthread_join(thread, NULL);
 }
 
