@@ -13,7 +13,7 @@ FOLDER_CPPFLAGS = -DTICKWELL_PLUGINDIR='"$(plugindir)"' -DTICKWELL_DATADIR='"$(p
 lib_LTLIBRARIES = libtickwell.la
 libtickwell_la_SOURCES =
 libtickwell_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/host $(FOLDER_CPPFLAGS) $(HOST_CFLAGS)
-libtickwell_la_CFLAGS = $(AM_CFLAGS) -fno-semantic-interposition
+libtickwell_la_CFLAGS = $(AM_CFLAGS) -fno-semantic-interposition $(JUMP_CFLAGS)
 libtickwell_la_LDFLAGS = -version-info 1:0:0 -Wl,-Bsymbolic-functions \
 	-Wl,--version-script=$(srcdir)/sdk/tickwell.map
 libtickwell_la_LIBADD = $(HOST_LIBS)

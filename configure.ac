@@ -24,6 +24,18 @@ AC_SUBST([WARNING_CFLAGS], ["m4_normalize([
     -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wformat=2 -Wundef -Wvla
     -Wwrite-strings -Wstrict-prototypes -Wmissing-prototypes])"])
 
+# Intel's Skylake family decodes a jump that touches a 32-byte boundary slowly, which tells on the
+# short calls that are made once per entity. gcc and clang spell the cure differently.
+AC_MSG_CHECKING([how to keep jumps off 32-byte boundaries])
+user_cflags=$CFLAGS
+for flag in -mbranches-within-32B-boundaries -Wa,-mbranches-within-32B-boundaries ""; do
+    CFLAGS="$user_cflags -Werror $flag"
+    AC_COMPILE_IFELSE([AC_LANG_PROGRAM()], [break])
+done
+CFLAGS=$user_cflags
+AC_MSG_RESULT([${flag:-no way}])
+AC_SUBST([JUMP_CFLAGS], [$flag])
+
 AC_SEARCH_LIBS([dlopen], [dl], [], [AC_MSG_ERROR([dlopen was not found])])
 AC_SEARCH_LIBS([sqrt], [m], [], [AC_MSG_ERROR([the maths library was not found])])
 PKG_CHECK_MODULES([HOST], [inih jansson libxxhash], [], [AC_MSG_ERROR([$HOST_PKG_ERRORS

@@ -5,6 +5,14 @@
 #include "base/error.h"
 #include "base/log.h"
 
+/* The test that each diagnostic aid makes while it is off. The benchmark builds a library without
+ * these tests, to show what they cost. */
+#ifdef WITHOUT_AIDS
+#define AID_IS_ON(condition) false
+#else
+#define AID_IS_ON(condition) UNLIKELY(condition)
+#endif
+
 /* Every stored callback. The author has its owner and its name. */
 struct callback {
     void (*function)(void); /* cast back to its real type for the call */
@@ -55,7 +63,7 @@ void calls_init(struct calls *calls, struct logger *logger, struct author *root)
 static inline void calls_enter(struct calls *calls, struct frame *frame, struct author *author,
                                uint32_t limits)
 {
-    if (UNLIKELY(calls->before_switch))
+    if (AID_IS_ON(calls->before_switch))
         calls->before_switch(calls->switch_data);
     *frame = (struct frame){
         .outer = calls->frame,
@@ -71,7 +79,7 @@ static inline void calls_enter(struct calls *calls, struct frame *frame, struct 
 
 static inline void calls_leave(struct calls *calls)
 {
-    if (UNLIKELY(calls->before_switch))
+    if (AID_IS_ON(calls->before_switch))
         calls->before_switch(calls->switch_data);
     calls_on_thread = calls->frame->outer_on_thread;
     calls->frame = calls->frame->outer;

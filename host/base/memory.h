@@ -38,28 +38,32 @@ static inline size_t larger(size_t a, size_t b)
 
 /* Four bytes at a time: the caller has often just stored the value field by field, and a wider
  * load would have to wait for those stores to finish. */
-ALWAYS_INLINE void memory_copy_words(void *to, const void *from, size_t count)
+ALWAYS_INLINE void memory_copy_word(void *to, const void *from, size_t offset)
 {
     typedef uint32_t word __attribute__((may_alias, aligned(1)));
 
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++)
-        ((word *)to)[i] = ((const volatile word *)from)[i];
+    *(word *)((char *)to + offset) = *(const volatile word *)((const char *)from + offset);
 }
 
-/* Copies a value of a common size without a call; false for any other size. */
+static inline bool memory_is_small(size_t size)
+{
+    return size >= 4 && size <= 16;
+}
+
+/* Copies a small value without a call, in words that may overlap; false for any other. */
 ALWAYS_INLINE bool memory_copy_small(void *to, const void *from, size_t size)
 {
-    if (size == 12)
-        memory_copy_words(to, from, 3);
-    else if (size == 8)
-        memory_copy_words(to, from, 2);
-    else if (size == 16)
-        memory_copy_words(to, from, 4);
-    else if (size == 4)
-        memory_copy_words(to, from, 1);
-    else
+    if (LIKELY(size - 8 <= 8)) {
+        memory_copy_word(to, from, 0);
+        memory_copy_word(to, from, 4);
+        memory_copy_word(to, from, size - 8);
+        memory_copy_word(to, from, size - 4);
+    } else if (memory_is_small(size)) {
+        memory_copy_word(to, from, 0);
+        memory_copy_word(to, from, size - 4);
+    } else {
         return false;
+    }
     return true;
 }
 

@@ -4,7 +4,7 @@
 #pragma once
 #include "bus/events.h"
 
-enum { MAX_POSTS = 1 << 24, MAX_POST_BYTES = 1 << 30 };
+enum { MAX_POSTS = 1 << 24, MAX_POST_BYTES = 1 << 30, WRITTEN_AHEAD = 1024 };
 
 struct post_run {
     struct event *event; /* null if the run was dropped */
@@ -38,9 +38,9 @@ struct posts {
 
 static inline bool posts_repeats(const struct posts *posts, const struct post_key *key)
 {
-    return posts->open.frame == key->frame && posts->open.type == key->type &&
-           posts->open.site == key->site && posts->open.targeted == key->targeted &&
-           posts->count < posts->open_until;
+    return LIKELY(posts->open.frame == key->frame) && LIKELY(posts->open.type == key->type) &&
+           LIKELY(posts->open.site == key->site) && LIKELY(posts->open.targeted == key->targeted) &&
+           LIKELY(posts->count < posts->open_until);
 }
 
 /* Appends to the open run. `payload` may be null only if the event has no data. */
@@ -53,8 +53,12 @@ ALWAYS_INLINE void posts_repeat(struct posts *posts, tw_entity target, const voi
     posts->payloads.count = at + size;
     if (!tw_is_null(target))
         array_put(&posts->targets, target);
-    if (size)
-        memory_copy_value(posts->payloads.items + at, payload, size);
+    if (LIKELY(size)) {
+        char *to = posts->payloads.items + at;
+
+        __builtin_prefetch(to + WRITTEN_AHEAD, 1);
+        memory_copy_value(to, payload, size);
+    }
 }
 
 /* Appends `count` posts like `model`, whose offsets are ignored; null payloads are the defaults.

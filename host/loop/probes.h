@@ -2,6 +2,7 @@
  * alone, and cost a branch while there are none. */
 #pragma once
 #include "base/author.h"
+#include "base/calls.h"
 #include "loop/script.h"
 
 #include <tickwell/systems.h>
@@ -55,4 +56,4 @@ static inline void probes_tell(const probe_array *probes, const struct probe_not
 
 /* Builds the note only if somebody listens. */
 #define PROBE(probes, ...) \
-    (UNLIKELY((probes)->count) ? probes_tell(probes, &(struct probe_note){__VA_ARGS__}) : (void)0)
+    (AID_IS_ON((probes)->count) ? probes_tell(probes, &(struct probe_note){__VA_ARGS__}) : (void)0)

@@ -85,7 +85,7 @@ tw_status entities_issue(struct entities *entities, tw_entity *out, size_t count
 static inline bool entities_issue_ready(struct entities *entities, tw_entity *out, uint32_t slot,
                                         uint32_t row)
 {
-    if (entities->free.count) {
+    if (LIKELY(entities->free.count)) {
         *out = entities->free.items[--entities->free.count];
     } else if (!entities->packed.count && entities->next_index == entities->records.count &&
                entities->next_index < smaller(entities->records.capacity, MAX_ENTITIES)) {

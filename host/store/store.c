@@ -55,6 +55,7 @@ static struct table *add_table(struct store *store, struct type *const *types, s
     if (table) {
         table->is_tombstone = table_column(table, store->destroyed) != NULL;
         table->is_global = table_column(table, store->global) != NULL;
+        table->is_mortal = !table->is_tombstone && !table->is_global;
     }
     if (!table || !bucket || !array_reserve_more(&store->tables, 1) ||
         !queries_add_table(store, table)) {

@@ -46,10 +46,12 @@ static inline bool store_is_alive(const struct store *store, tw_entity entity)
 /* Whether a request to destroy the entity would be the first. */
 static inline bool store_can_doom(const struct store *store, tw_entity entity)
 {
-    const entity_record record = entities_find(&store->entities, entity);
+    if (UNLIKELY(entity.index >= store->entities.records.count))
+        return false;
 
-    return record && !(record & RECORD_DOOMED) && entity.index != GLOBAL_ENTITY.index &&
-           !store_table_of(store, record)->is_tombstone;
+    const entity_record record = store->entities.records.items[entity.index];
+    return LIKELY(record_generation(record) == entity.generation) &&
+           LIKELY(!(record & RECORD_DOOMED)) && LIKELY(store_table_of(store, record)->is_mortal);
 }
 
 /* The same, and notes the request. */

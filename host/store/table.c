@@ -63,6 +63,7 @@ struct table *table_new_staging(struct table *home)
     if (!table)
         return NULL;
     table->home = home;
+    table->is_mortal = true;
     table->column_of = home->column_of;
     table->id_limit = home->id_limit;
     table->column_count = home->column_count;

@@ -49,6 +49,7 @@ struct table {
     struct table *earlier_staging;
     bool is_tombstone;
     bool is_global;
+    bool is_mortal; /* its entities can be destroyed */
     bool has_cleanup;
     bool has_switches;
     struct table_plan plan;

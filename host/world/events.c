@@ -296,14 +296,23 @@ NEVER_INLINE static void post_first(tw_context *tw, tw_entity target, const tw_t
         posts_open(posts, &key);
 }
 
-void tw_post_type(tw_context *tw, tw_entity target, const tw_type *type, const void *payload,
-                  const char *site)
+ALWAYS_INLINE void post(tw_context *tw, tw_entity target, const tw_type *type, const void *payload,
+                        const char *site)
 {
     struct posts *posts = &context_strand(tw)->posts;
     const struct post_key key = {context_calls(tw)->frame->serial, type, site, !tw_is_null(target)};
 
-    if (LIKELY(posts_repeats(posts, &key) && (payload || !posts->open_size)))
+    if (posts_repeats(posts, &key) && (LIKELY(payload) || !posts->open_size))
         posts_repeat(posts, target, payload);
     else
         post_first(tw, target, type, payload, site);
+}
+
+void tw_post_type(tw_context *tw, tw_entity target, const tw_type *type, const void *payload,
+                  const char *site)
+{
+    if (LIKELY(tw_is_null(target)))
+        post(tw, tw_null(), type, payload, site);
+    else
+        post(tw, target, type, payload, site);
 }

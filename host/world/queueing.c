@@ -99,12 +99,12 @@ bool tw_destroy_entity(tw_context *tw, tw_entity entity, const char *site)
     struct lane *lane = tw->lane;
     struct commands *commands = &lane->commands;
 
-    if (UNLIKELY(!lane_repeats(lane, OP_DESTROY, NULL, site) ||
-                 commands->entities.count == commands->entities.capacity))
+    if (!lane_repeats(lane, OP_DESTROY, NULL, site) ||
+        UNLIKELY(commands->entities.count == commands->entities.capacity))
         return destroy_first(tw, entity, site);
-    if (!store_doom(lane->store, entity))
+    if (UNLIKELY(!store_doom(lane->store, entity)))
         return false;
-    array_put(&commands->entities, entity);
+    commands->entities.items[commands->entities.count++] = entity;
     ++*commands->open_count;
     return true;
 }
@@ -152,7 +152,7 @@ static NEVER_INLINE void change_entities(tw_context *tw, enum operation operatio
         lane_release_given(lane, model.type, values, count);
         return;
     }
-    lane_open_run(lane, shape_of(operation, values), type, site);
+    lane_open_run(lane, shape_of(operation, model.has_values ? values : NULL), type, site);
     lane->commands.open_value_size = (uint32_t)run_value_size(&model);
 }
 
@@ -166,18 +166,18 @@ ALWAYS_INLINE void change_entity(tw_context *tw, enum operation operation, tw_en
                                  const tw_type *type, const void *value, const char *site)
 {
     struct commands *commands = &tw->lane->commands;
-    const size_t size = value ? commands->open_value_size : 0;
+    const size_t size = commands->open_value_size;
     const size_t at = commands->values.count;
 
-    if (UNLIKELY(!lane_repeats(tw->lane, shape_of(operation, value), type, site) ||
-                 commands->entities.count == commands->entities.capacity ||
-                 (value && at + size > commands->values.capacity))) {
+    if (!lane_repeats(tw->lane, shape_of(operation, value), type, site) ||
+        UNLIKELY(commands->entities.count == commands->entities.capacity) ||
+        UNLIKELY(value && at + size > commands->values.capacity)) {
         change_first(tw, entity, type, value, site, operation);
         return;
     }
-    array_put(&commands->entities, entity);
+    commands->entities.items[commands->entities.count++] = entity;
     ++*commands->open_count;
-    if (size) {
+    if (value) {
         commands->values.count = at + size;
         memory_copy_value(commands->values.items + at, value, size);
     }
@@ -186,7 +186,10 @@ ALWAYS_INLINE void change_entity(tw_context *tw, enum operation operation, tw_en
 void tw_add_type(tw_context *tw, tw_entity entity, const tw_type *type, const void *value,
                  const char *site)
 {
-    change_entity(tw, OP_ADD, entity, type, value, site);
+    if (LIKELY(value))
+        change_entity(tw, OP_ADD, entity, type, value, site);
+    else
+        change_entity(tw, OP_ADD, entity, type, NULL, site);
 }
 
 void tw_remove_type(tw_context *tw, tw_entity entity, const tw_type *type, const char *site)

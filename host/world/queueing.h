@@ -10,8 +10,9 @@ ALWAYS_INLINE bool lane_repeats(const struct lane *lane, uint32_t shape, const t
 {
     const struct run_key *open = &lane->commands.open;
 
-    return open->shape == shape && open->type == type && open->site == site &&
-           open->frame == lane->calls.frame->serial;
+    return LIKELY(open->shape == shape) &&
+           LIKELY(shape == OP_SPAWN || shape == OP_DESTROY || open->type == type) &&
+           LIKELY(open->site == site) && LIKELY(open->frame == lane->calls.frame->serial);
 }
 
 static inline void lane_open_run(struct lane *lane, uint32_t shape, const tw_type *type,

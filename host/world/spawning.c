@@ -3,9 +3,6 @@
 
 #define CALL "tw_spawn"
 
-/* The largest value that memory_copy_small takes. */
-enum { SMALL_VALUE = 16 };
-
 /* A job cannot issue handles, so it writes down each call: this, and then for each part the type,
  * whether values follow, and the values. */
 struct deferred_spawn {
@@ -68,7 +65,7 @@ static void remember(struct lane *lane, struct table *staging, const tw_part *pa
             return;
         memory->parts[i] =
             (struct remembered_part){parts[i].type, column, column->data, column->size};
-        memory->plain &= column->size <= SMALL_VALUE && column->size % 4 == 0;
+        memory->plain &= !column->size || memory_is_small(column->size);
     }
     memory->staging = staging;
     memory->part_count = part_count;
@@ -239,8 +236,8 @@ tw_entity tw_spawn_parts(tw_context *tw, const tw_part *parts, size_t part_count
     struct table *staging = memory->staging;
     tw_entity entity;
 
-    if (UNLIKELY(!lane_repeats(lane, OP_SPAWN, NULL, site) || memory->part_count != part_count ||
-                 staging->count == staging->capacity))
+    if (!lane_repeats(lane, OP_SPAWN, NULL, site) || UNLIKELY(memory->part_count != part_count) ||
+        UNLIKELY(staging->count == staging->capacity))
         return spawn_first(tw, parts, part_count, site);
     if (UNLIKELY(!memory->plain))
         return spawn_again(tw, parts, part_count, site);
@@ -249,10 +246,12 @@ tw_entity tw_spawn_parts(tw_context *tw, const tw_part *parts, size_t part_count
     for (size_t i = 0; i < part_count; i++) {
         const struct remembered_part *part = &memory->parts[i];
 
-        if (UNLIKELY(parts[i].type != part->type || (!parts[i].value && part->size)))
-            return spawn_again(tw, parts, part_count, site);
-        if (part->size)
+        if (UNLIKELY(parts[i].type != part->type))
+            return spawn_first(tw, parts, part_count, site);
+        if (LIKELY(parts[i].value))
             memory_copy_small(part->data + row * part->size, parts[i].value, part->size);
+        else if (part->size)
+            return spawn_again(tw, parts, part_count, site);
     }
     return finish_row(lane, staging, row, &entity) ? entity
                                                    : spawn_first(tw, parts, part_count, site);

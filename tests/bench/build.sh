@@ -10,22 +10,29 @@ folder=$PWD
 flags=(-O3 -DNDEBUG)
 : "${CC:=cc}" "${CXX:=c++}"
 
+# build_library NAME [CPPFLAGS]: installs into NAME/prefix.
 build_library() (
-    mkdir -p library
-    cd library
-    [[ -f Makefile ]] || ../source/configure --prefix="$folder/prefix" --without-sdl \
-        --without-microhttpd CC="$CC" CFLAGS="${flags[*]} -g"
+    mkdir -p "$1"
+    cd "$1"
+    [[ -f Makefile ]] || ../source/configure --prefix="$folder/$1/prefix" --without-sdl \
+        --without-microhttpd CC="$CC" CFLAGS="${flags[*]} -g" CPPFLAGS="${2-}"
     make -s -j"$(getconf _NPROCESSORS_ONLN)" install
 )
 
+# build_program NAME SOURCE LIBRARY
+build_program() {
+    local sdk
+    read -ra sdk < <(PKG_CONFIG_PATH=$3/prefix/lib/pkgconfig pkg-config --cflags --libs tickwell)
+    $CC "${flags[@]}" -g "$2" -o "bin/$1" "${sdk[@]}" -lm
+}
+
 build_c_drivers() {
-    local source name sdk
-    read -ra sdk < <(PKG_CONFIG_PATH=prefix/lib/pkgconfig pkg-config --cflags --libs tickwell)
+    local source
     for source in "$here"/*_driver.c; do
-        name=$(basename "$source" _driver.c)
-        $CC "${flags[@]}" -g "$source" -o "bin/$name" "${sdk[@]}" -lm
+        build_program "$(basename "$source" _driver.c)" "$source" library
     done
-    $CC "${flags[@]}" -g "$here/../reload/pause.c" -o bin/reload-pause "${sdk[@]}"
+    build_program reload-pause "$here/../reload/pause.c" library
+    build_program no-aids "$here/tickwell_driver.c" library-no-aids
 }
 
 build_entt_drivers() {
@@ -47,6 +54,7 @@ build_entt_drivers() {
 
 echo "Building in $folder" >&2
 mkdir -p bin
-build_library >library.log
+build_library library >library.log
+build_library library-no-aids -DWITHOUT_AIDS >>library.log
 build_c_drivers
 build_entt_drivers
