@@ -73,10 +73,11 @@ struct table *changes_spawn(struct changes *changes, struct table *archetype, si
 size_t changes_destroy(struct changes *changes, const tw_entity *entities, size_t count,
                        tw_cause cause, const char *site);
 
-/* Counts commands on dead handles against a run's author; with `strict`, fails the run. */
+/* Counts commands on dead handles against a run's author; with `strict`, fails the run, unless
+ * that is shutting down and has killed them itself. */
 void changes_count_dropped(struct changes *changes, const struct run *run);
 
-/* Queues the destruction of every live entity that queries see. */
+/* Queues the destruction of every live entity but the global one, queued spawns included. */
 void changes_destroy_everything(struct changes *changes, tw_cause cause);
 
 /* Takes back all that was queued since a mark, releasing its values; the handles of its spawns go

@@ -26,26 +26,45 @@ void graveyard_put(struct graveyard *graveyard, const struct type *type, const v
     array_put(&graveyard->graves, (struct grave){type, pass, offset});
 }
 
-void graveyard_release(struct graveyard *graveyard, uint64_t pass, struct calls *calls)
+/* Where the values of the first `count` graves end. */
+static size_t end_of(const struct graveyard *graveyard, size_t count)
 {
-    const size_t count = graveyard->graves.count;
-    size_t released = 0;
+    const struct grave *last = count ? &graveyard->graves.items[count - 1] : NULL;
 
+    return last ? last->offset + last->type->value_size : 0;
+}
+
+/* Moves a later grave down, to follow those that are held. */
+static void hold(struct graveyard *graveyard, struct grave grave)
+{
+    char *values = graveyard->values.items;
+    const size_t offset = round_up(end_of(graveyard, graveyard->held), alignment_of(grave.type));
+
+    memmove(values + offset, values + grave.offset, grave.type->value_size);
+    grave.offset = offset;
+    graveyard->graves.items[graveyard->held++] = grave;
+}
+
+void graveyard_release(struct graveyard *graveyard, grave_test_fn *is_held,
+                       const struct changes *changes, struct calls *calls)
+{
     if (graveyard->releasing)
         return;
+    if (graveyard->holds_ended)
+        graveyard->held = 0;
+    graveyard->holds_ended = false;
     graveyard->releasing = true;
-    for (; released < count && graveyard->graves.items[released].pass < pass; released++) {
-        const struct grave *grave = &graveyard->graves.items[released];
-        type_release_value(grave->type, graveyard->values.items + grave->offset, calls);
+    for (size_t i = graveyard->held; i < graveyard->graves.count; i++) {
+        const struct grave grave = graveyard->graves.items[i];
+
+        if (is_held(changes, &grave))
+            hold(graveyard, grave);
+        else
+            type_release_value(grave.type, graveyard->values.items + grave.offset, calls);
     }
     graveyard->releasing = false;
-    if (!released)
-        return;
-    graveyard->graves.count = graveyard->values.count = 0;
-    for (size_t i = released; i < count; i++) {
-        const struct grave grave = graveyard->graves.items[i];
-        graveyard_put(graveyard, grave.type, graveyard->values.items + grave.offset, grave.pass);
-    }
+    graveyard->graves.count = graveyard->held;
+    graveyard->values.count = end_of(graveyard, graveyard->held);
 }
 
 void graveyard_free(struct graveyard *graveyard)

@@ -2,6 +2,8 @@
 #pragma once
 #include "store/type.h"
 
+struct changes;
+
 struct grave {
     const struct type *type;
     uint64_t pass; /* the latest pass whose events may show it */
@@ -11,6 +13,8 @@ struct grave {
 struct graveyard {
     ARRAY(struct grave) graves; /* oldest first */
     byte_array values;
+    size_t held;      /* the first graves, which a monitor held when they were last looked at */
+    bool holds_ended; /* since then, so they must be looked at again */
     bool releasing;
 };
 
@@ -20,6 +24,17 @@ bool graveyard_reserve(struct graveyard *graveyard, size_t count, size_t room);
 /* Copies a value into reserved room. */
 void graveyard_put(struct graveyard *graveyard, const struct type *type, const void *value,
                    uint64_t pass);
-/* Releases the values of passes before `pass`; UINT64_MAX releases all. */
-void graveyard_release(struct graveyard *graveyard, uint64_t pass, struct calls *calls);
+
+typedef bool grave_test_fn(const struct changes *changes, const struct grave *grave);
+
+/* Releases, oldest first, the values that are not held. One that is held is not asked about again
+ * before graveyard_reconsider. */
+void graveyard_release(struct graveyard *graveyard, grave_test_fn *is_held,
+                       const struct changes *changes, struct calls *calls);
+
+static inline void graveyard_reconsider(struct graveyard *graveyard)
+{
+    graveyard->holds_ended = true;
+}
+
 void graveyard_free(struct graveyard *graveyard);

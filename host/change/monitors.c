@@ -11,7 +11,6 @@ bool monitor_attach(struct changes *changes, struct observer *observer)
     if (!monitor)
         return false;
     monitor->observer = observer;
-    monitor->oldest_pass = UINT64_MAX;
     observer->monitor = monitor;
     array_put(&changes->monitors, monitor);
     return true;
@@ -21,6 +20,8 @@ void monitor_free(struct changes *changes, struct monitor *monitor)
 {
     if (!monitor)
         return;
+    if (monitor->owned_terms)
+        graveyard_reconsider(&changes->graveyard);
     for (size_t i = changes->monitors.count; i-- > 0;) {
         if (changes->monitors.items[i] == monitor)
             array_remove(&changes->monitors, i);
@@ -211,8 +212,11 @@ const struct column *monitor_open(struct monitor *monitor, struct episode episod
     for (uint32_t i = 0; i < episode_table(&episode)->column_count; i++) {
         const struct column *column = &monitor->columns.items[i];
 
-        if (column->data && type_owns_values(column->type) && monitor->oldest_pass == UINT64_MAX)
+        if (!column->data || !type_owns_values(column->type))
+            continue;
+        if (!monitor->owned_terms)
             monitor->oldest_pass = monitor->observer->changes->pass.number;
+        monitor->owned_terms |= query_terms_of(monitor->observer->scope, column->type);
     }
     return monitor->columns.items;
 }
@@ -268,7 +272,9 @@ void monitor_clear(struct monitor *monitor)
     monitor->kept.list.count = monitor->kept.blocks.count = 0;
     monitor->rows = monitor->rows_after_cancelling = 0;
     monitor->may_cancel = monitor->has_enters = false;
-    monitor->oldest_pass = UINT64_MAX;
+    if (monitor->owned_terms)
+        graveyard_reconsider(&monitor->observer->changes->graveyard);
+    monitor->owned_terms = 0;
 }
 
 static void hand_over(struct monitor *monitor, tw_lifecycle event, tw_batch_fn *handler,
@@ -319,17 +325,22 @@ void monitor_compact(struct monitor *monitor)
     map_free(&monitor->entered);
 }
 
+static bool may_yet_show(const struct changes *changes, const struct grave *grave)
+{
+    for (size_t i = 0; i < changes->monitors.count; i++) {
+        const struct monitor *monitor = changes->monitors.items[i];
+
+        if (monitor->owned_terms && monitor->oldest_pass <= grave->pass &&
+            (monitor->owned_terms & query_terms_of(monitor->observer->scope, grave->type)))
+            return true;
+    }
+    return false;
+}
+
 void monitors_release_values(struct changes *changes)
 {
-    uint64_t oldest = UINT64_MAX;
-
-    if (changes->submitting || !changes->graveyard.graves.count)
-        return;
-    for (size_t i = 0; i < changes->monitors.count; i++) {
-        if (changes->monitors.items[i]->oldest_pass < oldest)
-            oldest = changes->monitors.items[i]->oldest_pass;
-    }
-    graveyard_release(&changes->graveyard, oldest, changes->calls);
+    if (!changes->submitting && changes->graveyard.graves.count)
+        graveyard_release(&changes->graveyard, may_yet_show, changes, changes->calls);
 }
 
 bool monitors_retire_value(struct changes *changes, const struct type *type, const void *value)

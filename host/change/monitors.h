@@ -28,7 +28,8 @@ struct episodes {
 struct monitor {
     struct observer *observer;
     struct episodes kept;
-    uint64_t oldest_pass; /* of what it holds, if that includes owned values; else UINT64_MAX */
+    uint64_t owned_terms; /* the scope's terms of which it holds owned values */
+    uint64_t oldest_pass; /* of those values, if there are any */
     size_t rows;
     size_t rows_after_cancelling;
     bool may_cancel; /* an exit was kept after an enter */

@@ -115,6 +115,11 @@ void changes_destroy_everything(struct changes *changes, tw_cause cause)
         changes_destroy(changes, table->entities, table->count, cause, NULL);
     }
     query_free(everything);
+    for (size_t i = 0; i < changes->staged.count; i++) {
+        for (const struct table *staging = changes->staged.items[i]->staging; staging;
+             staging = staging->earlier_staging)
+            changes_destroy(changes, staging->entities, staging->count, cause, NULL);
+    }
 }
 
 struct changes_mark changes_mark(struct changes *changes)

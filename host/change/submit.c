@@ -46,7 +46,7 @@ void changes_count_dropped(struct changes *changes, const struct run *run)
     struct error error;
 
     run->author->root->dropped += run->dropped;
-    if (!changes->strict)
+    if (!changes->strict || changes->closing)
         return;
     error_set(&error, TW_MISUSE, "%s%s%s: entity %u:%u is %s", calls[run->operation],
               run->type ? " of " : "", run->type ? run->type->layout.name : "", entity.index,

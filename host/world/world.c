@@ -164,6 +164,6 @@ void world_release_values(tw_world *world)
     changes_roll_back(&world->changes, (struct changes_mark){0});
     for (size_t i = 0; i < world->changes.monitors.count; i++)
         monitor_clear(world->changes.monitors.items[i]);
-    graveyard_release(&world->changes.graveyard, UINT64_MAX, &world->lane.calls);
+    monitors_release_values(&world->changes);
     store_release_values(&world->store, &world->lane.calls);
 }

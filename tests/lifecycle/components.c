@@ -284,6 +284,31 @@ START_TEST(a_value_is_not_released_until_a_monitor_has_shown_it)
 }
 END_TEST
 
+static void release_mass(tw_context *tw TW_UNUSED, void *value)
+{
+    trace("mass:%g", (double)((const Mass *)value)->kg);
+}
+
+START_TEST(a_monitor_delays_only_the_releases_of_the_components_that_it_holds)
+{
+    tw_register_component(
+        host, TW_DESC(tw_component_desc, .type = TW_TYPE_OF(Mass), .release = release_mass));
+    const tw_entity owner = start_with(TW_TYPE_OF(Owned), &(Owned){1});
+    const tw_entity weight = tw_spawn_with(host, tw_value(Mass, &(Mass){7}));
+    const tw_subscription monitor = tw_monitor(host, "Owned, ?Mass");
+
+    tw_set(host, owner, Owned, &(Owned){2});
+    tw_set(host, weight, Mass, &(Mass){8});
+    expect_trace("mass:7");
+    tw_destroy(host, weight);
+    tw_add(host, owner, Owned, &(Owned){3});
+    submit();
+    expect_trace("mass:8");
+    tw_drain(host, monitor, NULL, record_enter, NULL);
+    expect_trace("enter release:1 release:2");
+}
+END_TEST
+
 START_TEST(disposing_a_monitor_releases_what_it_held)
 {
     const tw_entity entity = start_with(TW_TYPE_OF(Owned), &(Owned){1});
@@ -344,6 +369,7 @@ TCase *components_cases(void)
     tcase_add_test(cases, overwritten_and_dropped_values_are_released);
     tcase_add_test(cases, a_refused_set_leaves_the_value_with_the_caller);
     tcase_add_test(cases, a_value_is_not_released_until_a_monitor_has_shown_it);
+    tcase_add_test(cases, a_monitor_delays_only_the_releases_of_the_components_that_it_holds);
     tcase_add_test(cases, disposing_a_monitor_releases_what_it_held);
     tcase_add_test(cases, shutdown_releases_live_global_and_queued_values);
     tcase_add_test(cases, a_release_hook_alone_refuses_cloning_and_saving_by_name);

@@ -208,6 +208,38 @@ static void trace_census(tw_context *tw, const tw_batch *batch TW_UNUSED)
     trace("enemies:%zu", tw_find_all(tw, "Enemy", NULL, 0));
 }
 
+static void spawn_latecomers(tw_context *tw, const tw_events *events TW_UNUSED)
+{
+    spawn_value(2);
+    tw_spawn_with(tw, tw_value(Value, &(Value){3}), tw_default(Slot));
+}
+
+START_TEST(a_spawn_that_is_still_queued_does_not_outlive_the_shutdown)
+{
+    start_with_one();
+    watch_all("Value");
+    watch(TW_ADDED, "Slot, Destroyed", "tombstone");
+    tw_subscribe(host, TW_STOPPING, spawn_latecomers);
+    tw_world_shutdown(world);
+    expect_trace("removed:1 tombstone");
+    ck_assert_uint_eq(tw_entity_count(host), 0);
+}
+END_TEST
+
+static void leave_a_ghost(tw_context *tw, const tw_batch *batch TW_UNUSED)
+{
+    tw_add_tag(tw, tw_spawn(tw), Ghost);
+}
+
+START_TEST(adding_to_a_spawn_that_the_shutdown_drops_does_not_fail_a_strict_run)
+{
+    reopen_world(TW_DESC(tw_world_desc, .flags = TW_STRICT));
+    start_with_one();
+    tw_observe(host, TW_REMOVED, "Value", leave_a_ghost);
+    ck_assert_int_eq(tw_world_shutdown(world), TW_OK);
+}
+END_TEST
+
 START_TEST(all_changes_are_applied_then_come_removed_moved_and_added)
 {
     const tw_entity moving = start_with_one();
@@ -417,6 +449,8 @@ TCase *observers_cases(void)
     tcase_add_test(cases, a_removed_batch_reads_by_id_and_gives_null_for_what_it_lacks);
     tcase_add_test(cases, in_its_callback_a_destroyed_entity_exists_only_as_a_tombstone);
     tcase_add_test(cases, shutdown_removes_with_its_own_cause_and_drops_new_spawns);
+    tcase_add_test(cases, a_spawn_that_is_still_queued_does_not_outlive_the_shutdown);
+    tcase_add_test(cases, adding_to_a_spawn_that_the_shutdown_drops_does_not_fail_a_strict_run);
     tcase_add_test(cases, all_changes_are_applied_then_come_removed_moved_and_added);
     tcase_add_test(cases, priority_orders_handlers_across_archetypes_and_ties_go_by_subscription);
     tcase_add_test(cases, existing_matches_are_reported_inside_the_subscribing_call);
