@@ -171,9 +171,13 @@ static bool load_plugins(const struct assembly *assembly)
 static bool choose_renderer(const struct assembly *assembly)
 {
     const uint32_t flags = assembly->desc->flags;
+    const struct placed_text chosen = assembly->file->renderer;
 
     if (flags & TW_HEADLESS)
         return tw_provide_mock_renderer(tw_world_context(assembly->world), false) == TW_OK;
+    if (chosen.text && plugins_find(assembly->world, chosen.text) &&
+        !renderer_choose(assembly->world, chosen.text, chosen.origin))
+        return false;
     return !(flags & TW_DISPLAY_OPTIONAL) || renderer_allow_no_display(assembly->world);
 }
 

@@ -2,6 +2,7 @@
 
 #include "world/config.h"
 #include "world/needs.h"
+#include "world/renderer.h"
 #include "world/scenes.h"
 #include "world/services.h"
 #include "world/snapshot.h"
@@ -130,6 +131,8 @@ static void link_up(tw_world *world)
     world_resolve_queries(world);
     lifecycle_absorb_failure(world);
     if (ticking_build_schedule(world, &error))
+        lifecycle_problem(world, &error);
+    if (renderer_check_choice(world, &error))
         lifecycle_problem(world, &error);
 }
 

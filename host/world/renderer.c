@@ -1,6 +1,7 @@
 #include "world/renderer.h"
 
 #include "base/descriptor.h"
+#include "base/text.h"
 #include "world/controls.h"
 
 #include <math.h>
@@ -14,6 +15,7 @@ enum frame_stage { FRAME_NOT_BEGUN, FRAME_SKIPPED, FRAME_BEGUN };
 struct renderer {
     tw_context *provider; /* null while there is none */
     tw_renderer_desc desc;
+    const char *chosen, *chosen_at; /* the plugin that should provide it, if any, and the line */
     bool may_lack_display;
     bool lacks_display;
     enum frame_stage stage;
@@ -66,6 +68,30 @@ bool renderer_allow_no_display(tw_world *world)
     if (renderer)
         renderer->may_lack_display = true;
     return renderer != NULL;
+}
+
+bool renderer_choose(tw_world *world, const char *plugin, const char *origin)
+{
+    struct renderer *renderer = attached_renderer(world);
+
+    if (!renderer)
+        return false;
+    renderer->chosen_at = text_intern(&world->authors.texts, origin);
+    renderer->chosen = renderer->chosen_at ? text_intern(&world->authors.texts, plugin) : NULL;
+    return renderer->chosen != NULL;
+}
+
+tw_status renderer_check_choice(const tw_world *world, struct error *error)
+{
+    const struct renderer *renderer = world_attachment(world, ATTACHMENT);
+
+    if (!renderer || !renderer->chosen ||
+        (renderer->provider &&
+         text_equal_ignoring_case(renderer->provider->author->plugin, renderer->chosen)))
+        return TW_OK;
+    return error_set(error, TW_BAD_INPUT,
+                     "%s: plugin \"%s\" is named as the renderer, but does not provide one",
+                     renderer->chosen_at, renderer->chosen);
 }
 
 bool renderer_watch(tw_world *world, struct renderer_watcher watcher)

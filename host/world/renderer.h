@@ -7,6 +7,11 @@
 /* Lets the run go on, with a warning, if its renderer finds no display. False without memory. */
 bool renderer_allow_no_display(tw_world *world);
 
+/* Notes which plugin the world's file names as the renderer, and where. False without memory. */
+bool renderer_choose(tw_world *world, const char *plugin, const char *origin);
+/* After the inits: TW_BAD_INPUT if that plugin has not provided one. */
+tw_status renderer_check_choice(const tw_world *world, struct error *error);
+
 /* Told each time a system sets a renderer object: "camera" or "background". */
 struct renderer_watcher {
     void (*set)(void *data, const struct author *author, const char *object, bool changed);

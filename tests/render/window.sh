@@ -129,6 +129,13 @@ test_drawing_needs_a_renderer_or_headless() {
     expect_status 0
 }
 
+test_a_renderer_that_provides_none_is_refused() {
+    printf '%s\n' '[world]' 'renderer = motion' >world.ini
+    run "$TICKWELL" check world.ini
+    expect_status 2
+    expect_stderr 'world.ini:2: plugin "motion" is named as the renderer, but does not provide one'
+}
+
 test_the_pond_has_the_same_checksum_under_sdl_and_the_mock() {
     require_plugin sdl
     "$TICKWELL" run "${POND[@]}" --ticks 60 --headless >mock
