@@ -1,6 +1,12 @@
 /* Computes world positions from local ones, parents before their children. */
 #include <tickwell/plugins/transform.h>
 
+typedef struct {
+    tw_subscription unplaced;
+} Transform;
+
+TW_OPAQUE_TYPE(Transform);
+
 static bool is_placed_here(tw_context *tw, tw_entity entity)
 {
     return tw_has(tw, entity, LocalPosition) && tw_has(tw, entity, Position);
@@ -45,13 +51,26 @@ static void propagate(tw_context *tw, const tw_batch *batch)
     }
 }
 
+/* An entity with nowhere to keep its place would cut its descendants off from their ancestors. */
+static void give_position(tw_context *tw, const tw_batch *batch)
+{
+    tw_add_many(tw, batch->entities, batch->count, Position, NULL);
+}
+
 static tw_status transform_init(tw_context *tw)
 {
     tw_component(tw, Position);
     tw_component(tw, LocalPosition);
+    tw_state(tw, Transform)->unplaced =
+        tw_observe(tw, TW_ADDED, "LocalPosition, !Position", give_position);
     return tw_register_system(tw, TW_DESC(tw_system_desc, .name = "propagate", .run = propagate,
                                           .query = "LocalPosition, mut Position",
                                           .after = "?motion.move, ?motion.confine"));
 }
 
-TW_STATELESS_PLUGIN("transform", "1.0", transform_init, NULL);
+static void transform_shutdown(tw_context *tw)
+{
+    tw_dispose(tw, tw_state(tw, Transform)->unplaced);
+}
+
+TW_PLUGIN("transform", "1.0", Transform, transform_init, transform_shutdown);

@@ -128,6 +128,20 @@ START_TEST(children_follow_a_moving_parent_within_the_step)
 }
 END_TEST
 
+START_TEST(a_pivot_with_only_a_local_position_passes_its_parents_place_on)
+{
+    tw_world *world = WORLD_WITH("transform");
+    tw_context *tw = start(world);
+    const tw_entity pivot = tw_spawn_with(tw, tw_value(LocalPosition, &(LocalPosition){1, 2}));
+    const tw_entity flag = child_of(tw, pivot, (LocalPosition){0, 3});
+
+    tw_set_parent(tw, pivot, tw_spawn_with(tw, tw_value(Position, &(Position){10, 0})));
+    step(world, 1);
+    assert_at(tw, flag, 11, 5);
+    finish(world);
+}
+END_TEST
+
 START_TEST(a_chain_100000_deep_is_placed_in_one_step)
 {
     tw_world *world = WORLD_WITH("transform");
@@ -285,6 +299,7 @@ Suite *test_suite(void)
     tcase_add_test(all, a_spawner_gives_its_burst_and_then_its_rate_inside_its_disc);
     tcase_add_loop_test(all, a_bad_spawner_fails_the_run_naming_its_prefab, 0, 2);
     tcase_add_test(all, children_follow_a_moving_parent_within_the_step);
+    tcase_add_test(all, a_pivot_with_only_a_local_position_passes_its_parents_place_on);
     tcase_add_test(all, a_chain_100000_deep_is_placed_in_one_step);
     tcase_add_loop_test(all, a_grid_agrees_with_a_plain_search_at_any_spread, 0, 4);
     tcase_add_test(all, a_grid_keeps_to_its_terms_and_the_callers_capacity);
