@@ -1,0 +1,21 @@
+/* The JSON API. All of it runs on the world's thread, between ticks. */
+#pragma once
+#include "reply.h"
+
+typedef struct reply api_fn(tw_context *tw, const struct request *request);
+
+/* Passes a request to one of the functions below, or answers it as one about the clock. */
+api_fn api_answer;
+
+/* entities.c */
+api_fn api_entities;
+api_fn api_entity;
+api_fn api_edit;
+
+/* listings.c */
+api_fn api_history;
+api_fn api_archetypes;
+api_fn api_systems;
+api_fn api_switch;
+api_fn api_subscriptions;
+api_fn api_events;

@@ -1,0 +1,114 @@
+#include "reply.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct reply reply_with(json_t *body)
+{
+    return (struct reply){body ? MHD_HTTP_OK : MHD_HTTP_SERVICE_UNAVAILABLE, body};
+}
+
+struct reply reply_error(unsigned status, const char *format, ...)
+{
+    char message[1024];
+    va_list arguments;
+
+    va_start(arguments, format);
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): va_start is just above */
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    return (struct reply){status, json_pack("{so}", "error", text_json(message))};
+}
+
+const char *request_text(const struct request *request, const char *key)
+{
+    return json_string_value(json_object_get(request->arguments, key));
+}
+
+/* Returns what follows the digits, or null if there are none or they exceed `most`. */
+static const char *read_digits(const char *text, uint64_t most, uint64_t *value)
+{
+    char *end = NULL;
+
+    if (!text || *text < '0' || *text > '9')
+        return NULL;
+    *value = strtoull(text, &end, 10);
+    return *value <= most ? end : NULL;
+}
+
+bool request_number(const struct request *request, const char *key, uint64_t least, uint64_t most,
+                    uint64_t *value)
+{
+    const json_t *argument = json_object_get(request->arguments, key);
+
+    if (!argument)
+        return true;
+    if (json_is_integer(argument)) {
+        *value = (uint64_t)json_integer_value(argument);
+        return *value >= least && *value <= most;
+    }
+
+    const char *rest = read_digits(json_string_value(argument), most, value);
+    return rest && !*rest && *value >= least;
+}
+
+tw_entity handle_from_text(const char *text)
+{
+    uint64_t index = 0;
+    uint64_t generation = 0;
+    const char *rest = read_digits(text, UINT32_MAX, &index);
+
+    rest = rest && *rest == ':' ? read_digits(rest + 1, UINT32_MAX, &generation) : NULL;
+    return rest && !*rest ? (tw_entity){(uint32_t)index, (uint32_t)generation} : tw_null();
+}
+
+json_t *text_json(const char *text)
+{
+    json_t *string = text ? json_string(text) : json_null();
+    char *plain = string || !text ? NULL : strdup(text);
+
+    if (!plain)
+        return string;
+    for (char *at = plain; *at; at++) {
+        if ((unsigned char)*at > INT8_MAX)
+            *at = '?';
+    }
+    string = json_string(plain);
+    free(plain);
+    return string;
+}
+
+json_t *handle_json(tw_entity entity)
+{
+    return tw_is_null(entity) ? json_null()
+                              : json_sprintf("%u:%u", entity.index, entity.generation);
+}
+
+json_t *origin_json(const tw_origin *origin)
+{
+    return json_pack("{so so so}", "plugin", text_json(origin->plugin), "author",
+                     text_json(origin->author), "site", text_json(origin->site));
+}
+
+json_t *archetype_json(tw_context *tw, const tw_archetype *archetype)
+{
+    const size_t count = archetype ? tw_archetype_ids(archetype, NULL, 0) : 0;
+    tw_id *ids = calloc(count + 1, sizeof *ids);
+    json_t *names = ids ? json_array() : NULL;
+
+    if (names && count)
+        tw_archetype_ids(archetype, ids, count);
+    for (size_t i = 0; names && i < count; i++)
+        list_append(&names, text_json(tw_type_by_id(tw, ids[i])->name));
+    free(ids);
+    return names;
+}
+
+void list_append(json_t **list, json_t *item)
+{
+    if (json_array_append_new(*list, item)) {
+        json_decref(*list);
+        *list = NULL;
+    }
+}
