@@ -52,7 +52,7 @@ AC_DEFUN([TICKWELL_OPTIONAL], [
     AM_CONDITIONAL([HAVE_$1], [test "$have_$2" = yes])
 ])
 TICKWELL_OPTIONAL([SDL], [sdl], [sdl2 SDL2_image SDL2_ttf], [the sdl plugin])
-TICKWELL_OPTIONAL([MICROHTTPD], [microhttpd], [libmicrohttpd], [the inspector plugin])
+TICKWELL_OPTIONAL([MICROHTTPD], [microhttpd], [libmicrohttpd jansson], [the inspector plugin])
 TICKWELL_OPTIONAL([CHECK], [check], [check], [the tests])
 
 AC_CONFIG_FILES([

@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum option_kind {
+    OPTION_ABSENT,  /* is refused in this build, for the reason in `prefix` */
     OPTION_FLAG,    /* sets a bool */
     OPTION_COUNT,   /* sets a struct count */
     OPTION_LIST,    /* adds to a struct words */
@@ -27,6 +28,13 @@ struct option {
 #define COUNT(field) OPTION_COUNT, offsetof(struct arguments, field), ""
 #define LIST(field) OPTION_LIST, offsetof(struct arguments, field), ""
 #define OVERRIDE(prefix) OPTION_OVERRIDE, offsetof(struct arguments, overrides), prefix
+
+#ifdef HAVE_MICROHTTPD
+#define INSPECTOR OVERRIDE("plugin.inspector.enabled=yes")
+#else
+#define INSPECTOR \
+    OPTION_ABSENT, 0, "the inspector plugin was not built; install libmicrohttpd and build again"
+#endif
 
 enum {
     FOR_WORLDS = FOR_RUN | FOR_CHECK | FOR_REPLAY | FOR_COMPARE,
@@ -54,6 +62,7 @@ static const struct option options[] = {
     {"--leaks", NULL, FOR_RUN | FOR_REPLAY, FLAG(leaks),
      "report tombstones and dead handles that linger"},
     {"--profile", "FILE", FOR_RUN, LIST(profiles), "write a trace for Perfetto, and print times"},
+    {"--inspect", NULL, FOR_RUN, INSPECTOR, "serve a live view of the world to a browser"},
     {"--verbose", NULL, FOR_CHECK, FLAG(verbose), "also list all that each plugin registers"},
     {"--help", NULL, FOR_ALL, FLAG(help), "show this help"},
     {0},
@@ -87,6 +96,8 @@ static enum exit_status apply(struct arguments *arguments, const struct option *
 {
     void *field = (char *)arguments + option->offset;
 
+    if (option->kind == OPTION_ABSENT)
+        return console_refuse("%s: %s", option->name, option->prefix);
     if (option->kind == OPTION_FLAG) {
         *(bool *)field = true;
         return STATUS_SUCCESS;
