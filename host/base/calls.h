@@ -45,7 +45,7 @@ struct frame {
 struct calls {
     struct frame *frame; /* never null */
     struct frame root;
-    uint64_t serial;
+    uint64_t serial; /* rises whenever a callback starts or ends */
     struct logger *logger;
     /* If set, is called while `frame` is still the one that is about to be left or covered. */
     void (*before_switch)(void *data);
@@ -83,6 +83,7 @@ static inline void calls_leave(struct calls *calls)
         calls->before_switch(calls->switch_data);
     calls_on_thread = calls->frame->outer_on_thread;
     calls->frame = calls->frame->outer;
+    calls->serial++;
 }
 
 /* Whether the call with that serial has not yet returned. */

@@ -87,3 +87,16 @@ void memory_free(void *block)
     else if (block)
         custom.release(custom.data, block);
 }
+
+void memory_copy_column(void *restrict to, const void *restrict from, size_t size)
+{
+    enum { LARGE = 256 << 10, AHEAD = 1024 };
+    size_t done = 0;
+
+    for (; size >= LARGE && done + AHEAD < size; done += CACHE_LINE) {
+        __builtin_prefetch((const char *)from + done + AHEAD);
+        __builtin_prefetch((char *)to + done + AHEAD, 1);
+        memcpy((char *)to + done, (const char *)from + done, CACHE_LINE);
+    }
+    memcpy((char *)to + done, (const char *)from + done, size - done);
+}

@@ -21,6 +21,9 @@ void *memory_aligned(size_t count, size_t size);
 void *memory_duplicate(const void *bytes, size_t size);
 void memory_free(void *block);
 
+/* memcpy for a column: faster where neither side fits the core's own caches. */
+void memory_copy_column(void *restrict to, const void *restrict from, size_t size);
+
 static inline size_t round_up(size_t value, size_t multiple)
 {
     return (value + multiple - 1) / multiple * multiple;

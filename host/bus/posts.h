@@ -20,7 +20,7 @@ struct post_run {
 /* What the last run was opened with, as the caller gave it. A call that repeats it has passed the
  * same checks, and only appends. */
 struct post_key {
-    uint64_t frame; /* the serial of the callback */
+    uint64_t frame; /* calls->serial, so the same callback is running */
     const tw_type *type;
     const char *site;
     bool targeted;

@@ -251,12 +251,7 @@ static void fill_holes(struct changes *changes, struct table *table, uint32_t en
     const size_t count = table_loses_many(table) ? pair_many(pass, table, end, holes, fillers)
                                                  : pair_few(pass, table, end, holes, fillers);
 
-    for (const struct column *column = table->columns;
-         column < table->columns + table->column_count; column++) {
-        if (column->size)
-            copy_rows(column->data, holes, column->data, fillers, count, column->size);
-    }
-
+    /* The records first, while planning has left them in the cache. */
     entity_record *records = changes->store->entities.records.items;
     tw_entity *entities = table->entities;
     const uint32_t slot = table->slot;
@@ -269,6 +264,11 @@ static void fill_holes(struct changes *changes, struct table *table, uint32_t en
         }
         entities[holes[i]] = entity;
         records[entity.index] = record_make(entity, slot, holes[i]);
+    }
+    for (const struct column *column = table->columns;
+         column < table->columns + table->column_count; column++) {
+        if (column->size)
+            copy_rows(column->data, holes, column->data, fillers, count, column->size);
     }
 }
 

@@ -33,7 +33,7 @@ struct run {
 /* What the last run was opened with, as the caller gave it. A call that repeats it has passed the
  * same checks, and only appends. */
 struct run_key {
-    uint64_t frame; /* the serial of the callback */
+    uint64_t frame; /* calls->serial, so the same callback is running */
     const tw_type *type;
     const char *site;
     uint32_t shape; /* the operation and whether it has values; zero when no run is open */

@@ -111,7 +111,7 @@ static inline bool move_drops_owned(const struct move *move, const struct column
  * depends on this, so the bounds are part of what a recording replays. */
 static inline bool table_loses_many(const struct table *table)
 {
-    enum { FEWEST = 256, ONE_IN = 32 };
+    enum { FEWEST = 256, ONE_IN = 4 };
 
     return table->plan.leaving >= FEWEST && table->plan.leaving >= table->count / ONE_IN;
 }

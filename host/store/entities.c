@@ -34,6 +34,32 @@ static bool unpack(struct entities *entities, size_t wanted)
     return true;
 }
 
+/* `first` is the record of the first, less its generation. */
+static void reuse(struct entities *entities, tw_entity *restrict out, size_t count,
+                  entity_record first)
+{
+    enum { LINE = CACHE_LINE / sizeof(tw_entity), STREAMED_AHEAD = 16 * LINE };
+    entity_record *restrict records = entities->records.items;
+    const tw_entity *top = &array_last(&entities->free);
+    size_t i = 0;
+
+    for (; i + STREAMED_AHEAD + LINE < count; i += LINE) {
+        __builtin_prefetch(top - i - STREAMED_AHEAD - LINE);
+        __builtin_prefetch(out + i + STREAMED_AHEAD, 1);
+        __builtin_prefetch(&records[(top - i - STREAMED_AHEAD / 2)->index], 1);
+#pragma GCC unroll 8
+        for (size_t k = i; k < i + LINE; k++) {
+            out[k] = *(top - k);
+            records[out[k].index] = record_make(out[k], 0, 0) + first + k;
+        }
+    }
+    for (; i < count; i++) {
+        out[i] = *(top - i);
+        records[out[i].index] = record_make(out[i], 0, 0) + first + i;
+    }
+    entities->free.count -= count;
+}
+
 tw_status entities_issue(struct entities *entities, tw_entity *out, size_t count, uint32_t slot,
                          uint32_t first_row)
 {
@@ -54,14 +80,9 @@ tw_status entities_issue(struct entities *entities, tw_entity *out, size_t count
     }
 
     entity_record *records = entities->records.items;
-    const tw_entity *free_handles = entities->free.items;
-    const size_t top = entities->free.count - 1;
-    for (size_t i = 0; i < reused; i++) {
-        const tw_entity entity = free_handles[top - i];
-        out[i] = entity;
-        records[entity.index] = record_make(entity, slot, first_row + (uint32_t)i);
-    }
-    entities->free.count -= reused;
+    if (reused)
+        reuse(entities, out, reused, record_make((tw_entity){0}, slot, first_row));
+
     for (uint32_t i = 0; i < fresh; i++) {
         const tw_entity entity = {first_index + i, 1};
         out[reused + i] = entity;

@@ -81,20 +81,34 @@ static inline tw_entity entities_at(const struct entities *entities, uint32_t in
 tw_status entities_issue(struct entities *entities, tw_entity *out, size_t count, uint32_t slot,
                          uint32_t first_row);
 
+/* The same for one handle, if one is free. */
+static inline bool entities_reissue(struct entities *entities, tw_entity *out, uint32_t slot,
+                                    uint32_t row)
+{
+    enum { AHEAD = 16 };
+
+    if (UNLIKELY(!entities->free.count))
+        return false;
+
+    const tw_entity *top = &entities->free.items[--entities->free.count];
+    if (LIKELY(entities->free.count >= AHEAD))
+        __builtin_prefetch(&entities->records.items[top[-AHEAD].index], 1);
+    *out = *top;
+    entities->records.items[out->index] = record_make(*out, slot, row);
+    return true;
+}
+
 /* The same for one handle, if that needs no memory. */
 static inline bool entities_issue_ready(struct entities *entities, tw_entity *out, uint32_t slot,
                                         uint32_t row)
 {
-    if (LIKELY(entities->free.count)) {
-        *out = entities->free.items[--entities->free.count];
-    } else if (!entities->packed.count && entities->next_index == entities->records.count &&
-               entities->next_index < smaller(entities->records.capacity, MAX_ENTITIES)) {
-        *out = (tw_entity){entities->next_index++, 1};
-        entities->records.count++;
-    } else {
+    if (entities->free.count || entities->packed.count)
+        return entities_reissue(entities, out, slot, row);
+    if (entities->next_index != entities->records.count ||
+        entities->next_index >= smaller(entities->records.capacity, MAX_ENTITIES))
         return false;
-    }
-    entities->records.items[out->index] = record_make(*out, slot, row);
+    *out = (tw_entity){entities->next_index++, 1};
+    array_put(&entities->records, record_make(*out, slot, row));
     return true;
 }
 

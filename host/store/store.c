@@ -139,6 +139,9 @@ struct table *store_staging(struct store *store, struct table *home, size_t more
         error_set(error, TW_FAILED, "a world has at most %u entities", MAX_ENTITIES);
         return NULL;
     }
+    /* An empty table will take these rows by relabelling, so one set of columns serves both. */
+    if (last && !last->count && !home->count && home->capacity > last->capacity)
+        table_swap_storage(last, home);
     if (last && (!last->count || last->count + more <= last->capacity)) {
         if (table_reserve(last, more))
             return last;

@@ -280,7 +280,7 @@ NEVER_INLINE static void post_first(tw_context *tw, tw_entity target, const tw_t
 {
     struct calls *calls = context_calls(tw);
     struct posts *posts = &context_strand(tw)->posts;
-    const struct post_key key = {calls->frame->serial, type, site, !tw_is_null(target)};
+    const struct post_key key = {calls->serial, type, site, !tw_is_null(target)};
     const struct post_run model = {
         .event = calls_allow(calls, NO_CHANGES, "tw_post") ? event_of(tw, type, "tw_post") : NULL,
         .author = calls->frame->author,
@@ -300,7 +300,7 @@ ALWAYS_INLINE void post(tw_context *tw, tw_entity target, const tw_type *type, c
                         const char *site)
 {
     struct posts *posts = &context_strand(tw)->posts;
-    const struct post_key key = {context_calls(tw)->frame->serial, type, site, !tw_is_null(target)};
+    const struct post_key key = {context_calls(tw)->serial, type, site, !tw_is_null(target)};
 
     if (posts_repeats(posts, &key) && (LIKELY(payload) || !posts->open_size))
         posts_repeat(posts, target, payload);

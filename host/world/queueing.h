@@ -12,13 +12,13 @@ ALWAYS_INLINE bool lane_repeats(const struct lane *lane, uint32_t shape, const t
 
     return LIKELY(open->shape == shape) &&
            LIKELY(shape == OP_SPAWN || shape == OP_DESTROY || open->type == type) &&
-           LIKELY(open->site == site) && LIKELY(open->frame == lane->calls.frame->serial);
+           LIKELY(open->site == site) && LIKELY(open->frame == lane->calls.serial);
 }
 
 static inline void lane_open_run(struct lane *lane, uint32_t shape, const tw_type *type,
                                  const char *site)
 {
-    lane->commands.open = (struct run_key){lane->calls.frame->serial, type, site, shape};
+    lane->commands.open = (struct run_key){lane->calls.serial, type, site, shape};
     lane->commands.open_count = &array_last(&lane->commands.runs).count;
 }
 

@@ -3,6 +3,8 @@
 
 #define CALL "tw_spawn"
 
+enum { WRITTEN_AHEAD = 512 };
+
 /* A job cannot issue handles, so it writes down each call: this, and then for each part the type,
  * whether values follow, and the values. */
 struct deferred_spawn {
@@ -91,17 +93,17 @@ static bool spawn_now(tw_context *tw, size_t count, tw_entity *out, const tw_par
 
     if (!staging)
         return false;
+    if (out)
+        memcpy(out, staging->entities + row, count * sizeof *out); /* while they are in cache */
     for (size_t i = 0; i < part_count; i++) {
         const struct column *column = table_column(staging, lane_type(lane, parts[i].type, CALL));
 
         if (column && column->size && parts[i].value)
-            memcpy(column_at(column, row), parts[i].value, count * column->size);
+            memory_copy_column(column_at(column, row), parts[i].value, count * column->size);
         else if (column)
             column_fill_initial(column, row, count);
     }
     switch_all_on(staging, row, count);
-    if (out)
-        memcpy(out, staging->entities + row, count * sizeof *out);
     remember(lane, staging, parts, part_count, site);
     return true;
 }
@@ -193,15 +195,26 @@ static NEVER_INLINE tw_entity spawn_first(tw_context *tw, const tw_part *parts, 
 }
 
 /* Counts a row whose values have been written; until then, a spawn can still go another way. */
-ALWAYS_INLINE bool finish_row(struct lane *lane, struct table *staging, uint32_t row,
-                              tw_entity *entity)
+ALWAYS_INLINE tw_entity finish_row(struct lane *lane, tw_entity entity)
 {
-    if (UNLIKELY(!entities_issue_ready(&lane->store->entities, entity, staging->slot, row)))
-        return false;
-    staging->entities[row] = *entity;
-    staging->count = row + 1;
+    struct table *staging = lane->spawn.staging;
+    tw_entity *handle = &staging->entities[staging->count++];
+
+    __builtin_prefetch((char *)handle + WRITTEN_AHEAD, 1);
+    *handle = entity;
     ++*lane->commands.open_count;
-    return true;
+    return entity;
+}
+
+static NEVER_INLINE tw_entity finish_with_new_handle(tw_context *tw, const tw_part *parts,
+                                                     size_t part_count, const char *site)
+{
+    const struct table *staging = tw->lane->spawn.staging;
+    tw_entity entity;
+
+    if (entities_issue_ready(&tw->lane->store->entities, &entity, staging->slot, staging->count))
+        return finish_row(tw->lane, entity);
+    return spawn_first(tw, parts, part_count, site);
 }
 
 /* Repeats the last spawn's types, with values of any size, defaults and switches. */
@@ -210,7 +223,6 @@ static NEVER_INLINE tw_entity spawn_again(tw_context *tw, const tw_part *parts, 
 {
     const struct spawn_memory *memory = &tw->lane->spawn;
     const uint32_t row = memory->staging->count;
-    tw_entity entity;
 
     for (size_t i = 0; i < part_count; i++) {
         const struct column *column = memory->parts[i].column;
@@ -224,9 +236,7 @@ static NEVER_INLINE tw_entity spawn_again(tw_context *tw, const tw_part *parts, 
     }
     if (memory->staging->has_switches)
         switch_all_on(memory->staging, row, 1);
-    return finish_row(tw->lane, memory->staging, row, &entity)
-               ? entity
-               : spawn_first(tw, parts, part_count, site);
+    return finish_with_new_handle(tw, parts, part_count, site);
 }
 
 tw_entity tw_spawn_parts(tw_context *tw, const tw_part *parts, size_t part_count, const char *site)
@@ -248,11 +258,16 @@ tw_entity tw_spawn_parts(tw_context *tw, const tw_part *parts, size_t part_count
 
         if (UNLIKELY(parts[i].type != part->type))
             return spawn_first(tw, parts, part_count, site);
-        if (LIKELY(parts[i].value))
-            memory_copy_small(part->data + row * part->size, parts[i].value, part->size);
-        else if (part->size)
+        if (LIKELY(parts[i].value && part->size)) {
+            char *value = part->data + row * part->size;
+
+            __builtin_prefetch(value + WRITTEN_AHEAD, 1);
+            memory_copy_small(value, parts[i].value, part->size);
+        } else if (part->size) {
             return spawn_again(tw, parts, part_count, site);
+        }
     }
-    return finish_row(lane, staging, row, &entity) ? entity
-                                                   : spawn_first(tw, parts, part_count, site);
+    if (UNLIKELY(!entities_reissue(&lane->store->entities, &entity, staging->slot, row)))
+        return finish_with_new_handle(tw, parts, part_count, site);
+    return finish_row(lane, entity);
 }
