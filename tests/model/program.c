@@ -356,13 +356,13 @@ static void open_world(unsigned long seed)
         act_monitor();
 }
 
-/* Either in good order, with the observers watching, or with work still queued. */
+/* With or without work still queued; when orderly, the observers are watching. */
 static void close_world(void)
 {
     const bool orderly = draw(2);
 
     run.fuel = 0;
-    if (orderly)
+    if (orderly && draw(2))
         step();
     narrate("shut down, orderly %d", orderly);
     for (int who = 0; orderly && who < model.state.entity_count; who++)
