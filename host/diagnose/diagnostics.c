@@ -110,7 +110,7 @@ static void on_stopping(tw_context *tw, const tw_events *events)
 {
     const struct diagnostics *diagnostics = events->data;
 
-    tw_report_leaks(tw, leak_ages_lingering(&diagnostics->leak_ages));
+    tw_log_leaks(tw, leak_ages_lingering(&diagnostics->leak_ages));
 }
 
 static void on_owner_dropped(void *data, owner_id owner)
@@ -387,7 +387,7 @@ size_t tw_each_leak(tw_context *tw, uint64_t steps, tw_leak_fn *visit, void *dat
                : 0;
 }
 
-size_t tw_report_leaks(tw_context *tw, uint64_t steps)
+size_t tw_log_leaks(tw_context *tw, uint64_t steps)
 {
     struct diagnostics *diagnostics = attached(tw);
     struct journal none = {0};

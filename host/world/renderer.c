@@ -365,7 +365,7 @@ static void set_object(tw_context *tw, const struct renderer *renderer, const ch
     memcpy(object, value, size);
 }
 
-void tw_clear(tw_context *tw, tw_colour colour)
+void tw_clear_frame(tw_context *tw, tw_colour colour)
 {
     struct renderer *renderer = renderer_to_draw_with(tw, __func__);
 

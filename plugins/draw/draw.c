@@ -140,7 +140,7 @@ static void aim_camera(const struct painter *painter, const tw_query *cameras)
     const Position at = position ? place_of(painter, position, tw_read(batch, PreviousPosition), 0)
                                  : (Position){0, 0};
     tw_set_camera(painter->tw, &(tw_camera){at.x, at.y, camera->width, camera->height});
-    tw_clear(painter->tw, camera->background);
+    tw_clear_frame(painter->tw, camera->background);
     tw_stop(batch);
 }
 

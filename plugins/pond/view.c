@@ -59,7 +59,7 @@ static void draw_water(tw_context *tw, const tw_batch *run TW_UNUSED)
     tw_set_camera(tw, &(tw_camera){0, 0, bounds->width, bounds->height});
     if (!tw_frame(tw, NULL, NULL))
         return;
-    tw_clear(tw, BANK);
+    tw_clear_frame(tw, BANK);
     tw_draw_rectangles(tw, TW_IN_WORLD,
                        &(tw_rectangle){0, 0, bounds->width, bounds->height, 0, WATER}, 1);
     for (const tw_batch *batch = tw_first(tw, graves); batch; batch = tw_next(batch))

@@ -7,8 +7,9 @@ PKG_CONFIG = PKG_CONFIG_PATH="$${PKG_CONFIG_PATH:+$$PKG_CONFIG_PATH:}@PKGCONFIGD
 TICKWELL = $(shell $(PKG_CONFIG) --variable=command tickwell)
 
 # -O3, because gcc does not vectorise a system's loop at -O2.
-BUILD = $(CC) -std=c11 -O3 -g -Wall -Wextra $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)
+BUILD = $(CC) -std=c11 -O3 -g -Wall -Wextra -fvisibility=hidden $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)
 
+# List further source files and headers here.
 starter.so: starter.c starter.h
 	$(BUILD) -shared -fPIC $(filter %.c,$^) -o $@ $(shell $(PKG_CONFIG) --cflags --libs tickwell) -lm
 

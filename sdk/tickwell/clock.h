@@ -50,13 +50,13 @@ TW_API tw_mode tw_run_mode(tw_context *tw);
 TW_API tw_status tw_input_type(tw_context *tw, tw_entity entity, const tw_type *type,
                                const void *value);
 #define tw_input(tw, entity, T, ...) \
-    tw_input_type(tw, entity, TW_TYPE_OF(T), TW_CHECKED(T, __VA_ARGS__))
+    tw_input_type(tw, entity, TW_TYPE_OF(T), TW_CHECKED_(T, __VA_ARGS__))
 
 /* The same for an event, which that step emits in its place among the inputs. */
 TW_API tw_status tw_input_event_type(tw_context *tw, tw_entity target, const tw_type *type,
                                      const void *payload);
 #define tw_input_event_to(tw, target, T, ...) \
-    tw_input_event_type(tw, target, TW_TYPE_OF(T), TW_CHECKED(T, __VA_ARGS__))
+    tw_input_event_type(tw, target, TW_TYPE_OF(T), TW_CHECKED_(T, __VA_ARGS__))
 #define tw_input_event(tw, T, ...) tw_input_event_to(tw, tw_null(), T, __VA_ARGS__)
 
 /* For tools: set a component's value or a system's switch at once, even while paused, as an act of
@@ -66,7 +66,7 @@ TW_API tw_status tw_input_event_type(tw_context *tw, tw_entity target, const tw_
 TW_API tw_status tw_amend_type(tw_context *tw, tw_entity entity, const tw_type *type,
                                const void *value);
 #define tw_amend(tw, entity, T, ...) \
-    tw_amend_type(tw, entity, TW_TYPE_OF(T), TW_CHECKED(T, __VA_ARGS__))
+    tw_amend_type(tw, entity, TW_TYPE_OF(T), TW_CHECKED_(T, __VA_ARGS__))
 TW_API tw_status tw_amend_system(tw_context *tw, const char *name, bool on);
 
 typedef void tw_task_fn(tw_context *tw, void *data);

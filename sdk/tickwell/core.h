@@ -2,6 +2,11 @@
  *
  * Rules for the whole SDK:
  * - A descriptor starts with its size, and zero means the default in every other field.
+ *   Later releases add fields at its end; those named `reserved` must stay zero.
+ * - A struct that has no `size` is final, unless its comment says that it may grow.
+ * - Later releases may add values to any enum.
+ * - Names that start with tw_ or TW_ are the SDK's. Those that end in `_`, and those that the type
+ *   macros declare, are not for direct use.
  * - The host copies the descriptors, text and values that it is given.
  * - A call that breaks its contract is misuse: it is logged with plugin, system and call, returns
  *   TW_MISUSE, null or zeroed scratch, and fails the run once the current callback returns.
@@ -13,11 +18,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The release that these headers are from. */
 #define TW_VERSION_MAJOR 1
 #define TW_VERSION_MINOR 0
 /* The SDK version as one number. A host loads plugins built for its own or a lower one. */
 #define TW_SDK_VERSION (TW_VERSION_MAJOR * 1000 + TW_VERSION_MINOR)
 
+/* Attributes: a function of the library, a printf format, and what may go unused. */
 #if defined(__has_attribute) && defined(__x86_64__)
 #if __has_attribute(noplt)
 #define TW_API __attribute__((visibility("default"), noplt))
@@ -29,6 +36,7 @@
 #define TW_PRINTF(text, first) __attribute__((format(printf, text, first)))
 #define TW_UNUSED __attribute__((unused))
 
+/* Spellings that serve both C and C++. */
 #ifdef __cplusplus
 #define TW_BEGIN_DECLS extern "C" {
 #define TW_END_DECLS }
@@ -51,6 +59,7 @@ template <class Descriptor> inline Descriptor tw_desc()
 #endif
 
 #define TW_TEXT_(token) #token
+/* What a macro expands to, as a string literal. */
 #define TW_TEXT(token) TW_TEXT_(token)
 /* The `site` argument of a call: "file:line" in constant storage, or null. */
 #ifdef NDEBUG
@@ -70,6 +79,7 @@ typedef enum tw_status {
     TW_NO_MEMORY = 4
 } tw_status;
 
+/* By default, TW_DEBUG lines do not reach the log. */
 typedef enum tw_log_level { TW_DEBUG = -1, TW_INFO = 0, TW_WARNING = 1, TW_ERROR = 2 } tw_log_level;
 
 /* Knows the world, the plugin and the running callback. A plugin's context is valid from init to
@@ -87,11 +97,20 @@ typedef struct tw_subscription {
     uint64_t id;
 } tw_subscription;
 
+/* The null handle, as an expression. */
+static inline tw_entity tw_null(void)
+{
+    const tw_entity none = {0, 0};
+    return none;
+}
+
+/* Whether a handle is null; one that is not may still be dead. */
 static inline bool tw_is_null(tw_entity entity)
 {
     return entity.generation == 0;
 }
 
+/* Whether two handles are equal, in index and generation. */
 static inline bool tw_same(tw_entity a, tw_entity b)
 {
     return a.index == b.index && a.generation == b.generation;

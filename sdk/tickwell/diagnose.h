@@ -117,7 +117,7 @@ typedef void tw_leak_fn(tw_context *tw, const tw_leak *leak, void *data);
 TW_API size_t tw_each_leak(tw_context *tw, uint64_t steps, tw_leak_fn *visit, void *data);
 
 /* Logs those leaks as warnings, and returns how many there are. */
-TW_API size_t tw_report_leaks(tw_context *tw, uint64_t steps);
+TW_API size_t tw_log_leaks(tw_context *tw, uint64_t steps);
 
 /* The profile. */
 

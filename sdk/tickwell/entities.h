@@ -16,8 +16,9 @@ typedef struct tw_part {
     const void *value;
 } tw_part;
 
+/* The initialiser of a part: with a pointer to a value, or with the defaults. */
 /* clang-format off */
-#define tw_value(T, ...) {TW_TYPE_OF(T), TW_CHECKED(T, __VA_ARGS__)}
+#define tw_value(T, ...) {TW_TYPE_OF(T), TW_CHECKED_(T, __VA_ARGS__)}
 #define tw_default(T) {TW_TYPE_OF(T), TW_NULL}
 /* clang-format on */
 
@@ -27,13 +28,13 @@ typedef struct tw_part {
 TW_API tw_entity tw_spawn_parts(tw_context *tw, const tw_part *parts, size_t part_count,
                                 const char *site);
 #define tw_spawn(tw) tw_spawn_parts(tw, TW_NULL, 0, TW_HERE)
-#define tw_spawn_with(tw, ...) tw_spawn_parts(tw, TW_PARTS(__VA_ARGS__), TW_HERE)
+#define tw_spawn_with(tw, ...) tw_spawn_parts(tw, TW_PARTS_(__VA_ARGS__), TW_HERE)
 
 /* Spawns `count` entities; each part's value is an array of `count`. `out` may be null. */
 TW_API tw_status tw_spawn_many_parts(tw_context *tw, size_t count, tw_entity *out,
                                      const tw_part *parts, size_t part_count, const char *site);
 #define tw_spawn_many(tw, count, out, ...) \
-    tw_spawn_many_parts(tw, count, out, TW_PARTS(__VA_ARGS__), TW_HERE)
+    tw_spawn_many_parts(tw, count, out, TW_PARTS_(__VA_ARGS__), TW_HERE)
 
 /* Queues `entity` and its descendants for destruction. Returns whether this was the first request:
  * false for a dead or already queued entity. A job sees only requests made before its system. */
@@ -52,21 +53,21 @@ TW_API size_t tw_destroy_matches(tw_context *tw, const tw_query *query, const ch
 TW_API void tw_add_type(tw_context *tw, tw_entity entity, const tw_type *type, const void *value,
                         const char *site);
 #define tw_add(tw, entity, T, ...) \
-    tw_add_type(tw, entity, TW_TYPE_OF(T), TW_CHECKED(T, __VA_ARGS__), TW_HERE)
+    tw_add_type(tw, entity, TW_TYPE_OF(T), TW_CHECKED_(T, __VA_ARGS__), TW_HERE)
 #define tw_add_tag(tw, entity, T) tw_add_type(tw, entity, TW_TYPE_OF(T), TW_NULL, TW_HERE)
 
 /* The same for an array of entities, with an array of values or null. */
 TW_API void tw_add_to_entities(tw_context *tw, const tw_entity *entities, size_t count,
                                const tw_type *type, const void *values, const char *site);
 #define tw_add_many(tw, entities, count, T, ...) \
-    tw_add_to_entities(tw, entities, count, TW_TYPE_OF(T), TW_CHECKED(T, __VA_ARGS__), TW_HERE)
+    tw_add_to_entities(tw, entities, count, TW_TYPE_OF(T), TW_CHECKED_(T, __VA_ARGS__), TW_HERE)
 
 /* The same for all that match a query now, with one value or null. A value with a release hook
  * cannot be shared, so it must be null. */
 TW_API void tw_add_to_matches(tw_context *tw, const tw_query *query, const tw_type *type,
                               const void *value, const char *site);
 #define tw_add_all(tw, query, T, ...) \
-    tw_add_to_matches(tw, query, TW_TYPE_OF(T), TW_CHECKED(T, __VA_ARGS__), TW_HERE)
+    tw_add_to_matches(tw, query, TW_TYPE_OF(T), TW_CHECKED_(T, __VA_ARGS__), TW_HERE)
 
 /* Queues the removal of a component from an entity, an array, or all that match a query now. */
 TW_API void tw_remove_type(tw_context *tw, tw_entity entity, const tw_type *type, const char *site);
@@ -121,11 +122,11 @@ TW_END_DECLS
 /* An array of parts and its length, as two arguments. */
 #ifdef __cplusplus
 #include <initializer_list>
-#define TW_PARTS(...) \
-    std::initializer_list<tw_part>{__VA_ARGS__}.begin(), sizeof(tw_count_parts({__VA_ARGS__}))
-template <size_t N> const char (&tw_count_parts(const tw_part (&)[N]))[N];
+#define TW_PARTS_(...) \
+    std::initializer_list<tw_part>{__VA_ARGS__}.begin(), sizeof(tw_count_parts_({__VA_ARGS__}))
+template <size_t N> const char (&tw_count_parts_(const tw_part (&)[N]))[N];
 #else
-#define TW_PARTS(...) \
+#define TW_PARTS_(...) \
     (const tw_part[]){__VA_ARGS__}, sizeof((const tw_part[]){__VA_ARGS__}) / sizeof(tw_part)
 #endif
 

@@ -13,7 +13,7 @@
     typedef tw_c_##Payload tw_c_##Name;                                                 \
     static const tw_type tw_type_of_##Name TW_UNUSED = {sizeof(tw_type),                \
                                                         sizeof(tw_c_##Name),            \
-                                                        TW_ALIGN_OF(tw_c_##Name),       \
+                                                        TW_ALIGN_OF_(tw_c_##Name),      \
                                                         sizeof tw_fields_of_##Payload / \
                                                             sizeof(tw_field),           \
                                                         text,                           \
@@ -50,6 +50,7 @@ typedef enum tw_ready_reason {
     TW_READY_RELOADED = 2 /* the subscriber's plugin was reloaded */
 } tw_ready_reason;
 
+/* The payloads of two frame events. Their layouts are final. */
 typedef struct tw_ready {
     tw_ready_reason reason;
 } tw_ready;
@@ -72,6 +73,7 @@ typedef struct tw_events {
     void *data;               /* the user data of the subscription */
 } tw_events;
 
+/* Gets the context of the plugin that subscribed. */
 typedef void tw_event_fn(tw_context *tw, const tw_events *events);
 
 enum tw_subscriber_flags {
@@ -118,19 +120,12 @@ TW_API const void *tw_payload_type(const tw_events *events, const tw_type *type)
 /* Who sent one of the events. The result lasts until the handler returns or calls this again. */
 TW_API const tw_origin *tw_event_origin(const tw_events *events, size_t index);
 
-/* The null handle, as an expression. */
-static inline tw_entity tw_null(void)
-{
-    const tw_entity none = {0, 0};
-    return none;
-}
-
 /* Delivers an event now, to handlers that have the caller's limits. Emits nest at most 32 deep. A
  * null payload means the defaults. Not from `input` or `render` systems, hooks or jobs. */
 TW_API void tw_emit_type(tw_context *tw, tw_entity target, const tw_type *type, const void *payload,
                          const char *site);
 #define tw_emit_to(tw, target, T, ...) \
-    tw_emit_type(tw, target, TW_TYPE_OF(T), TW_CHECKED(T, __VA_ARGS__), TW_HERE)
+    tw_emit_type(tw, target, TW_TYPE_OF(T), TW_CHECKED_(T, __VA_ARGS__), TW_HERE)
 #define tw_emit(tw, T, ...) tw_emit_to(tw, tw_null(), T, __VA_ARGS__)
 
 /* Queues an event for the next sync; jobs may too. Posts are delivered in order. One whose target
@@ -139,7 +134,7 @@ TW_API void tw_emit_type(tw_context *tw, tw_entity target, const tw_type *type, 
 TW_API void tw_post_type(tw_context *tw, tw_entity target, const tw_type *type, const void *payload,
                          const char *site);
 #define tw_post_to(tw, target, T, ...) \
-    tw_post_type(tw, target, TW_TYPE_OF(T), TW_CHECKED(T, __VA_ARGS__), TW_HERE)
+    tw_post_type(tw, target, TW_TYPE_OF(T), TW_CHECKED_(T, __VA_ARGS__), TW_HERE)
 #define tw_post(tw, T, ...) tw_post_to(tw, tw_null(), T, __VA_ARGS__)
 
 /* Submits and delivers posts until neither has work, as a tick does. Only between ticks. */

@@ -46,7 +46,8 @@ TW_API tw_subscription tw_monitor(tw_context *tw, const char *scope);
 TW_API void tw_drain(tw_context *tw, tw_subscription monitor, tw_batch_fn *on_exit,
                      tw_batch_fn *on_enter, void *data);
 
-/* Who queued a change. Only the host makes these; the text lasts as long as the world. */
+/* Who queued a change. Only the host makes these; the text lasts as long as the world. Other
+ * records hold origins, so the layout is final. */
 typedef struct tw_origin {
     const char *plugin;
     const char *author; /* the system or handler, such as "fish.eat" */
@@ -65,26 +66,26 @@ TW_API tw_subscription tw_debug_hook_type(tw_context *tw, tw_lifecycle event, co
 /* The typed form, whose hook takes `const T *value` (`const void *` for a tag). NDEBUG compiles
  * the registration out unless TW_DEBUG_HOOKS is defined. */
 #ifdef __cplusplus
-#define TW_TYPED_HOOK(T, hook)      \
+#define TW_TYPED_HOOK_(T, hook)     \
     reinterpret_cast<tw_hook_fn *>( \
         static_cast<void (*)(tw_context *, tw_entity, const T *, const tw_origin *)>(hook))
 #else
-#define TW_TYPED_HOOK(T, hook)                                                       \
+#define TW_TYPED_HOOK_(T, hook)                                                      \
     _Generic((hook), void (*)(tw_context *, tw_entity, const T *, const tw_origin *) \
              : (tw_hook_fn *)(hook))
 #endif
 #if defined(NDEBUG) && !defined(TW_DEBUG_HOOKS)
-static inline tw_subscription tw_no_hook(tw_context *tw TW_UNUSED, tw_hook_fn *hook TW_UNUSED)
+static inline tw_subscription tw_no_hook_(tw_context *tw TW_UNUSED, tw_hook_fn *hook TW_UNUSED)
 {
     const tw_subscription none = {0};
     return none;
 }
-#define TW_HOOK(tw, event, T, hook) tw_no_hook(tw, 0 ? (hook) : TW_NULL)
+#define TW_HOOK_(tw, event, T, hook) tw_no_hook_(tw, 0 ? (hook) : TW_NULL)
 #else
-#define TW_HOOK(tw, event, T, hook) tw_debug_hook_type(tw, event, TW_TYPE_OF(T), hook)
+#define TW_HOOK_(tw, event, T, hook) tw_debug_hook_type(tw, event, TW_TYPE_OF(T), hook)
 #endif
-#define tw_debug_hook(tw, event, T, hook) TW_HOOK(tw, event, T, TW_TYPED_HOOK(tw_c_##T, hook))
-#define tw_debug_tag_hook(tw, event, T, hook) TW_HOOK(tw, event, T, TW_TYPED_HOOK(void, hook))
+#define tw_debug_hook(tw, event, T, hook) TW_HOOK_(tw, event, T, TW_TYPED_HOOK_(tw_c_##T, hook))
+#define tw_debug_tag_hook(tw, event, T, hook) TW_HOOK_(tw, event, T, TW_TYPED_HOOK_(void, hook))
 
 TW_END_DECLS
 

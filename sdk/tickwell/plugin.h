@@ -23,6 +23,8 @@ typedef struct tw_plugin_desc {
 /* The one symbol that a plugin exports, defined by one of the macros below. */
 extern __attribute__((visibility("default"))) const tw_plugin_desc tickwell_plugin;
 
+/* Defines the plugin, at file scope in one source file. `State` is a type of TW_TYPE or
+ * TW_OPAQUE_TYPE; the general form takes its descriptor, or null. */
 #define TW_PLUGIN_FULL(name, version, state, init, shutdown, needs) \
     const tw_plugin_desc tickwell_plugin = {                        \
         sizeof(tw_plugin_desc), TW_SDK_VERSION, name, version, state, init, shutdown, needs}

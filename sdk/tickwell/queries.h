@@ -8,11 +8,13 @@
 
 TW_BEGIN_DECLS
 
+/* A cached query, from tw_query_new. */
 typedef struct tw_query tw_query;
 
 /* A set of components. Equal sets in one world have one address, as long as the world lasts. */
 typedef struct tw_archetype tw_archetype;
 
+/* Why the entities of a batch entered or left a scope. */
 typedef enum tw_cause {
     TW_CAUSE_NONE = 0, /* the batch of a system or a query */
     TW_CAUSE_SPAWN = 1,
@@ -41,6 +43,7 @@ typedef struct tw_batch {
     uint32_t reserved;
 } tw_batch;
 
+/* A system or an observer. It gets the context of the plugin that registered it. */
 typedef void tw_batch_fn(tw_context *tw, const tw_batch *batch);
 
 /* The array of a component's values. Null for an optional or alternative term that is absent or

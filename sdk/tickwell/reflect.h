@@ -41,16 +41,16 @@ TW_END_DECLS
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
 /* The general form: `Name` for the C or C++ type `Type`, with a pointer to its default value. */
-#define TW_TYPE_FULL(Name, Type, defaults, ...)                                                  \
-    typedef Type tw_c_##Name;                                                                    \
-    static const tw_field tw_fields_of_##Name[] TW_UNUSED = {TW_EACH(tw_c_##Name, __VA_ARGS__)}; \
-    static const tw_type tw_type_of_##Name TW_UNUSED = {sizeof(tw_type),                         \
-                                                        sizeof(tw_c_##Name),                     \
-                                                        TW_ALIGN_OF(tw_c_##Name),                \
-                                                        sizeof tw_fields_of_##Name /             \
-                                                            sizeof(tw_field),                    \
-                                                        #Name,                                   \
-                                                        tw_fields_of_##Name,                     \
+#define TW_TYPE_FULL(Name, Type, defaults, ...)                                                   \
+    typedef Type tw_c_##Name;                                                                     \
+    static const tw_field tw_fields_of_##Name[] TW_UNUSED = {TW_EACH_(tw_c_##Name, __VA_ARGS__)}; \
+    static const tw_type tw_type_of_##Name TW_UNUSED = {sizeof(tw_type),                          \
+                                                        sizeof(tw_c_##Name),                      \
+                                                        TW_ALIGN_OF_(tw_c_##Name),                \
+                                                        sizeof tw_fields_of_##Name /              \
+                                                            sizeof(tw_field),                     \
+                                                        #Name,                                    \
+                                                        tw_fields_of_##Name,                      \
                                                         defaults}
 
 /* Lists up to 64 fields of a plain struct, at file scope: `TW_TYPE(Body, pos.x, pos.y, mass);` */
@@ -67,7 +67,7 @@ TW_END_DECLS
 #define TW_OPAQUE_TYPE(T)                             \
     typedef T tw_c_##T;                               \
     static const tw_type tw_type_of_##T TW_UNUSED = { \
-        sizeof(tw_type), sizeof(T), TW_ALIGN_OF(T), 0, #T, TW_NULL, TW_NULL}
+        sizeof(tw_type), sizeof(T), TW_ALIGN_OF_(T), 0, #T, TW_NULL, TW_NULL}
 
 /* A component or an event without data: `TW_TAG(Frozen);` */
 #define TW_TAG(Name)                                                                         \
@@ -76,8 +76,8 @@ TW_END_DECLS
                                                         #Name,           TW_NULL, TW_NULL}
 
 /* Passes a pointer through, and makes the compiler check that it points to T or is null. */
-#define TW_CHECKED(T, ...) (1 ? (__VA_ARGS__) : TW_CAST(const tw_c_##T *, TW_NULL))
-#define TW_CHECKED_MUT(T, ...) (1 ? (__VA_ARGS__) : TW_CAST(tw_c_##T *, TW_NULL))
+#define TW_CHECKED_(T, ...) (1 ? (__VA_ARGS__) : TW_CAST(const tw_c_##T *, TW_NULL))
+#define TW_CHECKED_MUT_(T, ...) (1 ? (__VA_ARGS__) : TW_CAST(tw_c_##T *, TW_NULL))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The built-in tag of a tombstone. */

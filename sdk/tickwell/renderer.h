@@ -56,7 +56,7 @@ typedef struct tw_label {
 
 /* Drawing. Each call paints over those before it. It is misuse outside a `render` system, and in a
  * world with no renderer. */
-TW_API void tw_clear(tw_context *tw, tw_colour colour);
+TW_API void tw_clear_frame(tw_context *tw, tw_colour colour);
 TW_API void tw_draw_rectangles(tw_context *tw, tw_space space, const tw_rectangle *rectangles,
                                size_t count);
 TW_API void tw_draw_circles(tw_context *tw, tw_space space, const tw_circle *circles, size_t count);

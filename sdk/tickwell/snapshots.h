@@ -81,9 +81,9 @@ TW_API tw_status tw_correct_event_type(tw_context *tw, uint64_t step, tw_entity 
 TW_API tw_status tw_cancel_input_type(tw_context *tw, uint64_t step, tw_entity entity,
                                       const tw_type *type);
 #define tw_correct_input(tw, step, entity, T, ...) \
-    tw_correct_input_type(tw, step, entity, TW_TYPE_OF(T), TW_CHECKED(T, __VA_ARGS__))
+    tw_correct_input_type(tw, step, entity, TW_TYPE_OF(T), TW_CHECKED_(T, __VA_ARGS__))
 #define tw_correct_event(tw, step, target, T, ...) \
-    tw_correct_event_type(tw, step, target, TW_TYPE_OF(T), TW_CHECKED(T, __VA_ARGS__))
+    tw_correct_event_type(tw, step, target, TW_TYPE_OF(T), TW_CHECKED_(T, __VA_ARGS__))
 #define tw_cancel_input(tw, step, entity, T) tw_cancel_input_type(tw, step, entity, TW_TYPE_OF(T))
 
 /* Restores the start of a kept step and runs the ticks from there to the present again,

@@ -25,14 +25,14 @@ TW_API void *tw_edit_type(tw_context *tw, tw_entity entity, const tw_type *type)
 /* Replaces a value and releases the old one. False if there is none: `value` stays the caller's. */
 TW_API bool tw_set_type(tw_context *tw, tw_entity entity, const tw_type *type, const void *value);
 #define tw_set(tw, entity, T, ...) \
-    tw_set_type(tw, entity, TW_TYPE_OF(T), TW_CHECKED(T, __VA_ARGS__))
+    tw_set_type(tw, entity, TW_TYPE_OF(T), TW_CHECKED_(T, __VA_ARGS__))
 
 /* Copies the values of `count` entities to `out`, fetching ahead: faster than tw_get on scattered
  * handles. Missing values are zeroed. `found` may be null. Returns how many were found. */
 TW_API size_t tw_get_many_type(tw_context *tw, const tw_entity *entities, size_t count,
                                const tw_type *type, void *out, bool *found);
 #define tw_get_many(tw, entities, count, T, out, found) \
-    tw_get_many_type(tw, entities, count, TW_TYPE_OF(T), TW_CHECKED_MUT(T, out), found)
+    tw_get_many_type(tw, entities, count, TW_TYPE_OF(T), TW_CHECKED_MUT_(T, out), found)
 
 /* A component of the global entity, or null. */
 #define tw_singleton(tw, T) tw_get(tw, tw_global(tw), T)
@@ -66,7 +66,7 @@ TW_API bool tw_append_type(tw_context *tw, tw_entity entity, const tw_type *type
 #define tw_resize_buffer(tw, entity, T, count) \
     tw_resize_buffer_type(tw, entity, TW_TYPE_OF(T), count)
 #define tw_append(tw, entity, T, ...) \
-    tw_append_type(tw, entity, TW_TYPE_OF(T), TW_CHECKED(T, __VA_ARGS__), 1)
+    tw_append_type(tw, entity, TW_TYPE_OF(T), TW_CHECKED_(T, __VA_ARGS__), 1)
 
 /* The set of components that an entity has, or null if it is gone. */
 TW_API const tw_archetype *tw_archetype_of(tw_context *tw, tw_entity entity);

@@ -30,7 +30,7 @@ START_TEST(tombstones_are_counted_by_cleanup_component_with_no_aid_on)
     ck_assert_int_eq(leak.kind, TW_LEAK_TOMBSTONES);
     ck_assert_uint_eq(leak.count, 2);
     ck_assert(tw_same(leak.dead, first));
-    ck_assert_uint_eq(tw_report_leaks(host, 0), 1);
+    ck_assert_uint_eq(tw_log_leaks(host, 0), 1);
     assert_contains(tw_test_log(test), "2 tombstones kept by cleanup component Socket");
 }
 END_TEST
@@ -45,7 +45,7 @@ START_TEST(dead_handles_are_found_in_arrays_and_buffers)
     tw_append(host, subject, Stop, &(Stop){0});
     tw_append(host, subject, Stop, &(Stop){.guide = dead});
     tw_test_step(test, 1);
-    ck_assert_uint_eq(tw_report_leaks(host, 0), 2);
+    ck_assert_uint_eq(tw_log_leaks(host, 0), 2);
     assert_contains(tw_test_log(test), "1 dead handle in Link.to; entity 1:1 holds entity 2:1");
     assert_contains(tw_test_log(test), "2 dead handles in Stop.guide");
 }

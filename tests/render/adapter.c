@@ -22,7 +22,7 @@ static tw_world *world_running(tw_phase phase, tw_batch_fn *system, bool mock)
 
 static void draw_one_of_each(tw_context *tw, const tw_batch *batch TW_UNUSED)
 {
-    tw_clear(tw, RED);
+    tw_clear_frame(tw, RED);
     tw_set_camera(tw, &(tw_camera){10, 20, 64, 18});
     tw_draw_rectangles(tw, TW_IN_WORLD, (tw_rectangle[]){{.x = 1}, {.x = 2}}, 2);
     tw_draw_circles(tw, TW_IN_WORLD, NULL, 0);
@@ -68,9 +68,9 @@ START_TEST(misuse_names_the_system_the_call_and_the_remedy)
         bool mock;
         const char *message;
     } cases[] = {
-        {TW_RENDER, draw_one_of_each, false, "tw_clear: this world has no renderer; set"},
-        {TW_FIXED, draw_one_of_each, true, "tw_clear: only a render system may draw"},
-        {TW_INPUT, draw_one_of_each, true, "tw_clear: only a render system may draw"},
+        {TW_RENDER, draw_one_of_each, false, "tw_clear_frame: this world has no renderer; set"},
+        {TW_FIXED, draw_one_of_each, true, "tw_clear_frame: only a render system may draw"},
+        {TW_INPUT, draw_one_of_each, true, "tw_clear_frame: only a render system may draw"},
         {TW_FIXED, read_a_key, true, "tw_key_down: only input and render systems"},
     };
     tw_world *world = world_running(cases[_i].phase, cases[_i].system, cases[_i].mock);
