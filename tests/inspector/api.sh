@@ -55,9 +55,9 @@ test_it_listens_on_loopback_only_and_names_a_port_that_is_taken() {
     run "$TICKWELL" run --inspect --set "plugin.inspector.port=$port" --ticks 1
     expect_status 1
     expect_stderr "cannot listen on 127.0.0.1:$port" "in use"
-    run "$TICKWELL" check --set "plugin.inspector.port=$port"
+    run "$TICKWELL" check --set plugin.inspector.enabled=yes --set "plugin.inspector.port=$port"
     expect_status 0
-    run "$TICKWELL" check --set plugin.inspector.port=65536
+    run "$TICKWELL" check --set plugin.inspector.enabled=yes --set plugin.inspector.port=65536
     expect_status 2
     expect_stderr "from 0 to 65535"
     stop
