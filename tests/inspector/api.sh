@@ -220,7 +220,7 @@ has_reloaded() { (($(grep -c "$url" log) == 2)); }
 
 test_its_address_outlasts_a_reload() {
     start --watch
-    echo 'crowd = 121' >>world.ini
+    printf '[plugin.inspector]\nhistory_steps = 3\n' >>world.ini
     wait_until has_reloaded
     expect_equal "$(get 'entities?name=alpha' .total)" 1
     stop
