@@ -236,7 +236,8 @@ async function refreshEntity() {
 
 // The other views
 
-function plot(times, highest) {
+function plot(times) {
+  const highest = Math.max(1e-9, ...times);
   const shape = (tag) => document.createElementNS("http://www.w3.org/2000/svg", tag);
   const [drawing, area] = [shape("svg"), shape("polygon")];
   const left = 240 - 2 * (times.length - 1);
@@ -257,11 +258,9 @@ function systemSwitch({ name, enabled }) {
 
 async function refreshSystems() {
   const { systems } = await get("systems");
-  const highest = Math.max(1e-6, ...systems.map((system) => Math.max(...system.recent_seconds)));
-  setChildren(byId("systems-note"), `in the order of a tick; plots reach ${duration(highest)}`);
   fillTable("system-rows", systems, (system) => [
     systemSwitch(system), system.phase + (system.every > 1 ? `, every ${system.every}` : ""),
-    system.name, plot(system.recent_seconds, highest),
+    system.name, plot(system.recent_seconds), duration(Math.max(0, ...system.recent_seconds)),
     duration(system.total_seconds / (system.runs || 1)), duration(system.longest_seconds),
     count(system.runs), system.query]);
 }
