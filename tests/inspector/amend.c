@@ -35,7 +35,8 @@ static void set_up(void)
         .size = sizeof plugin, .sdk_version = TW_SDK_VERSION, .name = "tally", .init = init};
 
     amends_in_system = false;
-    ck_assert_int_eq(tw_world_new(NULL, &world), TW_OK);
+    world = tw_world_new(NULL);
+    ck_assert_ptr_nonnull(world);
     ck_assert_int_eq(tw_world_add_plugin(world, &plugin), TW_OK);
     ck_assert_int_eq(tw_world_start(world), TW_OK);
     host = tw_world_context(world);

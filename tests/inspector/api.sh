@@ -240,6 +240,9 @@ test_a_recording_with_edits_replays_without_the_inspector() {
     edit "$id" Label text '"while running"'
     pause
     edit "$id" Counter steps 5000
+    # These two change nothing, so no checksum betrays them.
+    edit "$id" Counter steps 5000
+    post switch '{"system": "specimens.count", "enabled": true}'
     post step
     post switch '{"system": "specimens.count", "enabled": false}'
     post step
