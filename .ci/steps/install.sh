@@ -5,7 +5,8 @@ PREFIX=$WORK/prefix
 
 install_in_parallel() {
     rm -rf "$PREFIX"
-    configure_in install --prefix="$PREFIX" --without-sdl --without-microhttpd CC=clang CFLAGS=
+    configure_in install --prefix="$PREFIX" --without-sdl --without-microhttpd CC=clang CFLAGS= \
+        >"$WORK/install-summary"
     run_make install
 }
 
@@ -23,6 +24,16 @@ installed_pond_runs_from_any_folder() {
 gcc_gives_the_same_pond() {
     [[ -x build/.libs/tickwell ]] || ./autogen.sh --run
     dump_pond build/test-env tickwell run config/world.ini | cmp - "$WORK/pond-clang.json"
+}
+
+the_manual_is_installed() {
+    diff <(cd docs && ls -- *.md *.png) <(ls "$PREFIX/share/doc/tickwell")
+    ls "$PREFIX"/share/man/{man1/tickwell.1,man5/world.ini.5}
+}
+
+summary_says_what_was_left_out() {
+    grep -F 'sdl plugin        no (--without-sdl)' "$WORK/install-summary"
+    grep -F 'inspector plugin  no (--without-microhttpd)' "$WORK/install-summary"
 }
 
 exports() {
@@ -57,6 +68,8 @@ export PKG_CONFIG_PATH=$PREFIX/lib/pkgconfig
 check "make -j install" install_in_parallel
 if ((status == 0)); then
     check "the installed pond runs from any folder" installed_pond_runs_from_any_folder
+    check "configure's summary says what was left out" summary_says_what_was_left_out
+    check "the manual is installed" the_manual_is_installed
     check "gcc and clang builds give the same pond" gcc_gives_the_same_pond
     check "the library exports only tw_*, versioned" library_exports_only_its_api
     check "each plugin exports one symbol" each_plugin_exports_one_symbol
