@@ -70,7 +70,7 @@ void place_store(struct store *store, struct incoming_store *incoming);
 void incoming_store_end(struct incoming_store *incoming);
 void incoming_store_free(struct incoming_store *incoming);
 
-/* Releases the owned values in all rows, which must then be replaced or forgotten. */
+/* Releases the owned values in all rows, staged too, which must then be replaced or forgotten. */
 void store_release_rows(struct store *store, bool spare_carried, struct calls *calls);
 /* Leaves the global entity alone and bare. The others' handles are not issued again. */
 void store_forget_rows(struct store *store);

@@ -238,23 +238,6 @@ void store_relabel(struct store *store, struct table *from, struct table *to)
     store_set_count(from, 0);
 }
 
-void store_release_values(struct store *store, struct calls *calls)
-{
-    for (size_t slot = 0; slot < store->by_slot.count; slot++) {
-        const struct table *table = store->by_slot.items[slot];
-
-        for (uint32_t i = 0; table && table->count && i < table->column_count; i++) {
-            const struct column *column = &table->columns[i];
-
-            if (column->is_switch || !type_owns_values(column->type))
-                continue;
-            for (uint32_t row = 0; row < table->count; row++)
-                type_release_value(column->type, column_at(column, row), calls);
-            values_fill(column->data, column->size, table->count, NULL);
-        }
-    }
-}
-
 static void drop_empty_staging(struct store *store, struct table *table)
 {
     while (table->staging && !table->staging->count)

@@ -28,7 +28,7 @@ struct store {
 
 /* False without memory; store_free is right either way. */
 bool store_init(struct store *store);
-/* Releases no values: see store_release_values. */
+/* Releases no values: see store_release_rows. */
 void store_free(struct store *store);
 
 static inline struct table *store_table_of(const struct store *store, entity_record record)
@@ -121,10 +121,6 @@ void store_touch(const struct store *store, struct table *table);
 /* Moves all rows of `from` to the empty table `to` by exchanging their storage and slots. Columns
  * that `from` lacks are left for the caller to fill. */
 void store_relabel(struct store *store, struct table *from, struct table *to);
-
-/* Releases the owned values in all rows, staged ones too, and zeroes them. For the end of a world
- * or a restore: it must be followed by dropping or overwriting those rows. */
-void store_release_values(struct store *store, struct calls *calls);
 
 /* For a reload, while no entity has a component: lets registrations change any type's flags, until
  * the types are closed again. */

@@ -2,6 +2,7 @@
 
 #include "base/descriptor.h"
 #include "change/monitors.h"
+#include "store/saved_store.h"
 #include "world/plugins.h"
 #include "world/ticking.h"
 
@@ -165,5 +166,5 @@ void world_release_values(tw_world *world)
     for (size_t i = 0; i < world->changes.monitors.count; i++)
         monitor_clear(world->changes.monitors.items[i]);
     monitors_release_values(&world->changes);
-    store_release_values(&world->store, &world->lane.calls);
+    store_release_rows(&world->store, false, &world->lane.calls);
 }
