@@ -1,6 +1,7 @@
 /* Ticking several worlds in turn, in real time or as fast as they go. */
 #include "base/descriptor.h"
 #include "base/text.h"
+#include "loop/clock.h"
 #include "run/open.h"
 #include "run/watch.h"
 #include "world/plugins.h"
@@ -39,7 +40,7 @@ struct tw_runner {
     atomic_uint reloads;
     int alarm; /* readable once it is stopping, which ends a sleep from any thread */
     tw_status status;
-    struct timespec began;
+    uint64_t began; /* by clock_real_time */
 };
 
 tw_runner *tw_runner_new(const tw_runner_desc *desc)
@@ -180,11 +181,7 @@ static double period_of(tw_world *world)
 
 static double seconds_passed(const tw_runner *runner)
 {
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)(now.tv_sec - runner->began.tv_sec) +
-           (double)(now.tv_nsec - runner->began.tv_nsec) / 1e9;
+    return (double)(clock_real_time() - runner->began) / 1e9;
 }
 
 static void sleep_until_due(const tw_runner *runner)
@@ -285,7 +282,7 @@ tw_status tw_runner_run(tw_runner *runner)
     start_all(runner);
     if (runner->status != TW_OK)
         return runner->status;
-    clock_gettime(CLOCK_MONOTONIC, &runner->began);
+    runner->began = clock_real_time();
     while (finish_ended(runner)) {
         if (!(runner->desc.flags & TW_UNPACED) && runner->status == TW_OK)
             sleep_until_due(runner);
