@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-struct error *problems_next(struct problems *problems)
+struct error *order_problems_next(struct order_problems *problems)
 {
     if (problems->count++)
         log_line(problems->logger, TW_ERROR, NULL, "%s", problems->last->message);
@@ -39,7 +39,7 @@ static void append_origin(struct error *error, const struct edge *edge)
 
 static struct error *problem_at(const struct draft *draft, const struct edge *edge)
 {
-    struct error *error = problems_next(draft->problems);
+    struct error *error = order_problems_next(draft->problems);
 
     error_set(error, TW_BAD_INPUT, "%s", "");
     append_origin(error, edge);
@@ -57,7 +57,7 @@ static void add_edge(struct draft *draft, const struct system *later, const stru
                      first->name, later->info.name, tw_phase_name(first->phase),
                      tw_phase_name(later->info.phase));
     else if (!array_push(&node_of(draft, later)->edges, *edge))
-        error_no_memory(problems_next(draft->problems));
+        error_no_memory(order_problems_next(draft->problems));
 }
 
 static void add_constraint(struct draft *draft, struct system *system, const char *name,
@@ -86,7 +86,7 @@ static void add_constraints(struct draft *draft, struct system *system, const ch
     char *rest = copy;
 
     if (names && !copy)
-        error_no_memory(problems_next(draft->problems));
+        error_no_memory(order_problems_next(draft->problems));
     for (const char *name; rest && (name = text_next_item(&rest, ','));) {
         if (*name)
             add_constraint(draft, system, name, before, origin);
@@ -104,7 +104,7 @@ static void apply_rule(struct draft *draft, struct node *node, const struct rule
     switch (rule->kind) {
     case RULE_LISTED:
         if (node->listed)
-            error_set(problems_next(draft->problems), TW_BAD_INPUT,
+            error_set(order_problems_next(draft->problems), TW_BAD_INPUT,
                       "%s: system \"%s\" is listed twice in order; first at %s", rule->origin,
                       rule->system, node->listed->origin);
         else
@@ -148,7 +148,7 @@ static void apply_rules(struct draft *draft, const rule_array *rules)
         if (system) {
             apply_rule(draft, node_of(draft, system), rule);
         } else if (!is_reported(rules, rule)) {
-            struct error *error = problems_next(draft->problems);
+            struct error *error = order_problems_next(draft->problems);
 
             error_set(error, TW_BAD_INPUT, "%s: unknown system \"%s\"%s", rule->origin,
                       rule->system, rule->kind == RULE_LISTED ? " in order" : "");
@@ -273,13 +273,13 @@ static void place_all(struct draft *draft)
 }
 
 void draft_make(struct draft *draft, struct schedule *schedule, const rule_array *rules,
-                struct problems *problems)
+                struct order_problems *problems)
 {
     const size_t room = schedule->all.count + 1;
 
     *draft = (struct draft){.schedule = schedule, .problems = problems};
     if (!array_reserve(&draft->nodes, room) || !array_reserve(&draft->order, room)) {
-        error_no_memory(problems_next(problems));
+        error_no_memory(order_problems_next(problems));
         return;
     }
     for (size_t i = 0; i < schedule->all.count; i++) {

@@ -56,13 +56,13 @@ void ticking_drop_owner(tw_world *world, owner_id owner)
     ticking->restored = NULL;
 }
 
-static void check_subscribers(const tw_world *world, struct problems *problems)
+static void check_subscribers(const tw_world *world, struct order_problems *problems)
 {
     const struct bus *bus = &world->ticking->bus;
 
     for (const struct subscription *each = world->subscriptions.first; each; each = each->next) {
         if (bus_is_stranded(bus, each)) {
-            struct error *error = problems_next(problems);
+            struct error *error = order_problems_next(problems);
 
             events_unknown(&bus->events, each->topic, error);
             error_blame(error, each->callback.author);
@@ -74,7 +74,7 @@ static tw_status build(tw_world *world, const rule_array *rules, struct error *e
 {
     struct ticking *ticking = world->ticking;
     struct schedule *schedule = &ticking->schedule;
-    struct problems problems = {.logger = &world->logger, .last = error};
+    struct order_problems problems = {.logger = &world->logger, .last = error};
     struct draft draft;
 
     for (size_t i = 0; i < schedule->all.count; i++) {
