@@ -173,8 +173,10 @@ static struct library *open_checked(const tw_world *world, const char *path, con
     return NULL;
 }
 
-struct library *loader_open(tw_world *world, const struct plugin_request *request,
-                            struct error *error)
+/* Finds and opens a plugin's file, and checks its descriptor and its name, without adding it. Null
+ * with the whole message in `error`. */
+static struct library *loader_open(tw_world *world, const struct plugin_request *request,
+                                   struct error *error)
 {
     char *found = request->path ? NULL : search(world, request->name, error);
     const char *path = request->path ? request->path : found;
@@ -186,7 +188,9 @@ struct library *loader_open(tw_world *world, const struct plugin_request *reques
     return library;
 }
 
-tw_status loader_load(tw_world *world, const struct plugin_request *request, struct error *error)
+/* Adds a plugin, or leaves the world as it was with the whole message in `error`. */
+static tw_status loader_load(tw_world *world, const struct plugin_request *request,
+                             struct error *error)
 {
     struct library *library = loader_open(world, request, error);
 

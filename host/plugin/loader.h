@@ -13,20 +13,12 @@ struct plugin_request {
     const char *origin; /* "world.ini:7", put before messages; may be null */
 };
 
-/* Adds a plugin, or leaves the world as it was with the whole message in `error`. */
-tw_status loader_load(tw_world *world, const struct plugin_request *request, struct error *error);
-
-/* The same for a plugin that the world cannot start without: a failure goes to lifecycle_problem,
+/* Adds a plugin that the world cannot start without: a failure goes to lifecycle_problem,
  * and its settings and the plugins that need it are not reported on top. Go on to load the rest. */
 tw_status loader_require(tw_world *world, const struct plugin_request *request);
 
 /* The file that a plugin was loaded from, or null if it is linked into the program. */
 const char *loader_path(const struct plugin *plugin);
-
-/* Finds and opens a plugin's file, and checks its descriptor and its name, without adding it. Null
- * with the whole message in `error`. */
-struct library *loader_open(tw_world *world, const struct plugin_request *request,
-                            struct error *error);
 
 /* Copies a library's descriptor if it is sound and, unless `name` is null, has that name. */
 tw_status loader_check_entry(const struct library *library, const char *name, tw_plugin_desc *desc,

@@ -157,7 +157,8 @@ tw_status lifecycle_initialise(tw_world *world)
     return world_status(world);
 }
 
-tw_status lifecycle_populate(tw_world *world)
+/* The first submission. `check` stops after this. */
+static tw_status populate(tw_world *world)
 {
     if (world_status(world))
         return world_status(world);
@@ -166,7 +167,8 @@ tw_status lifecycle_populate(tw_world *world)
     return world_status(world);
 }
 
-tw_status lifecycle_ready(tw_world *world, bool loaded)
+/* Fires *ready*; `loaded` says that the world came from a snapshot. */
+static tw_status announce_ready(tw_world *world, bool loaded)
 {
     if (world_status(world))
         return world_status(world);
@@ -181,7 +183,7 @@ tw_status tw_world_check(tw_world *world)
         return world_status(world);
     if (!snapshots_load_at_start(world)) {
         scenes_load_at_start(world);
-        return lifecycle_populate(world);
+        return populate(world);
     }
     /* No submission: what the snapshot had queued waits for its tick, as it did then. */
     world->plugins->was_populated = world->plugins->was_loaded = world_status(world) == TW_OK;
@@ -194,5 +196,5 @@ tw_status tw_world_start(tw_world *world)
 
     if (!plugins->was_populated || plugins->was_ready || world->stage != STAGE_RUNNING)
         tw_world_check(world);
-    return lifecycle_ready(world, plugins->was_loaded);
+    return announce_ready(world, plugins->was_loaded);
 }

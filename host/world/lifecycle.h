@@ -1,6 +1,5 @@
-/* The start of a world, in the stages that tw_world_start runs in turn. Each logs its problems and
- * returns the first; after a failure the later ones do nothing and return it again.
- * tw_world_shutdown is right after any stage. */
+/* Starting and stopping a world and its plugins. The start logs all its problems and returns the
+ * first; tw_world_shutdown is right however far it got. */
 #pragma once
 #include "world/plugins.h"
 
@@ -12,12 +11,6 @@ tw_status lifecycle_problem(tw_world *world, const struct error *error);
  * schedule. Afterwards the stage is STAGE_RUNNING, with the singletons queued, and scenes or a
  * snapshot may be loaded. Fails if any problem has been reported. */
 tw_status lifecycle_initialise(tw_world *world);
-
-/* The first submission. `check` stops after this. */
-tw_status lifecycle_populate(tw_world *world);
-
-/* Fires *ready*; `loaded` says that the world came from a snapshot. */
-tw_status lifecycle_ready(tw_world *world, bool loaded);
 
 /* The steps that a reload shares with the start and the shutdown. */
 

@@ -15,7 +15,8 @@ struct snapshots *snapshots_of(const tw_world *world)
     return world_attachment(world, attachment_name);
 }
 
-void snapshot_empty(tw_snapshot *snapshot)
+/* Releases what it holds, but keeps its memory. */
+static void snapshot_empty(tw_snapshot *snapshot)
 {
     const size_t count = snapshot->copies.count;
 

@@ -38,8 +38,5 @@ struct snapshots {
 /* Null if the world has never had a snapshot. */
 struct snapshots *snapshots_of(const tw_world *world);
 
-/* Releases what it holds, but keeps its memory. */
-void snapshot_empty(tw_snapshot *snapshot);
-
 /* Reads from the start of the contents, which is the number of steps. It must not be empty. */
 struct reader snapshot_reader(const tw_snapshot *snapshot, struct error *error);
