@@ -1,3 +1,4 @@
+/* Linking each listener to the events, or the target, that it listens to. */
 #include "bus/bus.h"
 
 bool pattern_matches(const char *pattern, const char *name)

@@ -1,3 +1,4 @@
+/* Queued commands in a snapshot. */
 #include "change/saved_changes.h"
 
 #include "base/text.h"

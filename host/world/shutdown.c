@@ -1,3 +1,4 @@
+/* The end of a world, and of one plugin. */
 #include "world/lifecycle.h"
 #include "world/ticking.h"
 
