@@ -4,11 +4,19 @@
 
 #include <signal.h>
 
+struct errand {
+    void (*run)(void *data);
+    void *data;
+    struct errand *next;
+    bool done;
+};
+
 void workers_init(struct workers *workers)
 {
     pthread_mutex_init(&workers->lock, NULL);
     pthread_cond_init(&workers->has_jobs, NULL);
     pthread_cond_init(&workers->all_done, NULL);
+    pthread_cond_init(&workers->errands_done, NULL);
 }
 
 /* Called, and returns, with the lock held. */
@@ -21,9 +29,45 @@ static void take_jobs(struct workers *workers, uint32_t worker)
         pthread_mutex_unlock(&workers->lock);
         work.run(work.data, job, worker);
         pthread_mutex_lock(&workers->lock);
-        if (--workers->unfinished == 0)
+        if (--workers->unfinished == 0 || workers->errands)
             pthread_cond_signal(&workers->all_done);
     }
+}
+
+/* For the caller's thread, with the lock held, which keeps further jobs from starting. */
+static void wait_or_run_errands(struct workers *workers)
+{
+    const size_t finished = workers->work.job_count - workers->unfinished;
+    size_t waiting = 0;
+
+    for (const struct errand *errand = workers->errands; errand; errand = errand->next)
+        waiting++;
+    if (!waiting || finished + waiting < workers->next_job) {
+        pthread_cond_wait(&workers->all_done, &workers->lock);
+        return;
+    }
+    for (; workers->errands; workers->errands = workers->errands->next) {
+        workers->errands->run(workers->errands->data);
+        workers->errands->done = true;
+    }
+    pthread_cond_broadcast(&workers->errands_done);
+}
+
+void workers_run_alone(struct workers *workers, uint32_t worker, void (*run)(void *data),
+                       void *data)
+{
+    pthread_mutex_lock(&workers->lock);
+
+    struct errand errand = {run, data, workers->errands, false};
+    workers->errands = &errand;
+    pthread_cond_signal(&workers->all_done);
+    while (!errand.done) {
+        if (worker)
+            pthread_cond_wait(&workers->errands_done, &workers->lock);
+        else
+            wait_or_run_errands(workers);
+    }
+    pthread_mutex_unlock(&workers->lock);
 }
 
 static void *serve(void *data)
@@ -77,7 +121,7 @@ void workers_run(struct workers *workers, const struct work *work, uint32_t thre
         pthread_cond_signal(&workers->has_jobs);
     take_jobs(workers, 0);
     while (workers->unfinished)
-        pthread_cond_wait(&workers->all_done, &workers->lock);
+        wait_or_run_errands(workers);
     pthread_mutex_unlock(&workers->lock);
 }
 
@@ -90,6 +134,7 @@ void workers_free(struct workers *workers)
     for (size_t i = 0; i < workers->threads.count; i++)
         pthread_join(workers->threads.items[i], NULL);
     array_free(&workers->threads);
+    pthread_cond_destroy(&workers->errands_done);
     pthread_cond_destroy(&workers->all_done);
     pthread_cond_destroy(&workers->has_jobs);
     pthread_mutex_destroy(&workers->lock);

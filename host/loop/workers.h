@@ -15,7 +15,9 @@ struct work {
 struct workers {
     pthread_mutex_t lock; /* guards all but `threads` */
     pthread_cond_t has_jobs;
-    pthread_cond_t all_done;
+    pthread_cond_t all_done; /* or an errand may be due */
+    pthread_cond_t errands_done;
+    struct errand *errands; /* of the jobs that wait in workers_run_alone */
     struct work work;
     size_t next_job;
     size_t unfinished;
@@ -30,3 +32,7 @@ void workers_free(struct workers *workers);
 /* Runs all jobs on `thread_count` threads, the caller's included, and returns when they are done.
  * If no more threads can be started, those that there are do the work. */
 void workers_run(struct workers *workers, const struct work *work, uint32_t thread_count);
+
+/* For a job: waits until no other is running, and has the caller of workers_run call `run`. */
+void workers_run_alone(struct workers *workers, uint32_t worker, void (*run)(void *data),
+                       void *data);

@@ -1,6 +1,7 @@
 /* Parallel systems: cutting rows into jobs, running them, and merging what they did in order. */
 #include "store/layout.h"
 #include "world/plugins.h"
+#include "world/queueing.h"
 #include "world/ticking_state.h"
 
 enum {
@@ -147,6 +148,38 @@ static void merge(tw_world *world, const struct system *system, struct job *job)
     }
 }
 
+struct release {
+    struct lane *lane;
+    const struct type *type;
+    const void *values;
+    size_t count;
+};
+
+static void run_release(void *data)
+{
+    const struct release *release = data;
+
+    lane_release_given(release->lane, release->type, release->values, release->count);
+}
+
+void job_release_given(const struct job *job, const struct type *type, const void *values,
+                       size_t count)
+{
+    tw_world *world = job->context.world;
+
+    workers_run_alone(&world->ticking->workers, job->worker, run_release,
+                      &(struct release){&world->lane, type, values, count});
+}
+
+static bool any_failed(const struct jobs *jobs)
+{
+    for (size_t i = 0; i < jobs->count; i++) {
+        if (calls_failed(&jobs->all.items[i]->lane.calls))
+            return true;
+    }
+    return false;
+}
+
 void jobs_run(tw_world *world, struct system *system)
 {
     struct jobs *jobs = &world->ticking->jobs;
@@ -167,7 +200,8 @@ void jobs_run(tw_world *world, struct system *system)
 
     const uint64_t state = plugins_state_digest(sum->context);
     run_all(world, jobs, rows);
-    if (state != plugins_state_digest(sum->context))
+    /* After a failure, release hooks may have written it. */
+    if (state != plugins_state_digest(sum->context) && !any_failed(jobs))
         calls_misuse(calls, "tw_state",
                      "plugin state is read-only in a parallel job; collect sums in tw_scratch");
     for (size_t i = 0; i < jobs->count; i++)

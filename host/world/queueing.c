@@ -3,7 +3,7 @@
 
 #include "change/monitors.h"
 
-enum { VALUE_ON_STACK = 512 };
+#include <limits.h>
 
 struct type *lane_command_type(struct lane *lane, const tw_type *descriptor, bool has_value,
                                const char *call)
@@ -22,20 +22,21 @@ struct type *lane_command_type(struct lane *lane, const tw_type *descriptor, boo
     return NULL;
 }
 
+/* The hook gets copies, which lie on the stack since this must also work without memory. */
 void lane_release_given(struct lane *lane, const struct type *type, const void *values,
                         size_t count)
 {
-    _Alignas(CACHE_LINE) char small[VALUE_ON_STACK];
-    const size_t size = type->value_size;
-
-    if (!values || !type->release.function || lane_in_job(lane))
+    if (!values || !type->release.function)
         return;
+    if (lane->job) {
+        job_release_given(lane->job, type, values, count);
+        return;
+    }
 
-    char *copy = size <= sizeof small ? small : memory_aligned(size, 1);
-    for (size_t i = 0; copy && i < count; i++)
+    const size_t size = type->value_size;
+    char *copy = __builtin_alloca_with_align(size, CACHE_LINE * CHAR_BIT);
+    for (size_t i = 0; i < count; i++)
         type_release_value(type, memcpy(copy, (const char *)values + i * size, size), &lane->calls);
-    if (copy != small)
-        memory_free(copy);
 }
 
 /* A job keeps the plugin's own text, as the world's pool is not for threads. */

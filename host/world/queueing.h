@@ -35,5 +35,9 @@ struct type *lane_command_type(struct lane *lane, const tw_type *descriptor, boo
 void lane_release_given(struct lane *lane, const struct type *type, const void *values,
                         size_t count);
 
+/* jobs.c: the same for a job, on the world's thread and while no other job is running. */
+void job_release_given(const struct job *job, const struct type *type, const void *values,
+                       size_t count);
+
 /* Queues on the main lane the spawns that a job has written down in a run. */
 void spawns_merge(tw_context *main, const struct commands *job, const struct run *run);
