@@ -23,8 +23,29 @@ static tw_status refuse_reading(struct error *error)
     return error_set(error, TW_BAD_INPUT, "cannot read: %s", strerror(errno));
 }
 
-static tw_status read_all(int descriptor, size_t limit, byte_array *bytes, struct error *error)
+static bool starts_with(const byte_array *bytes, const char *start, size_t length)
 {
+    return bytes->count >= length && !memcmp(bytes->items, start, length);
+}
+
+/* Until the file ends or at least `wanted` bytes are there. Leaves room for one more. */
+static tw_status read_up_to(int descriptor, size_t wanted, byte_array *bytes, struct error *error)
+{
+    for (ssize_t got = 1;; bytes->count += (size_t)got) {
+        if (bytes->count == bytes->capacity && !array_reserve_more(bytes, READ_SIZE))
+            return error_no_memory(error);
+        if (!got || bytes->count >= wanted)
+            return TW_OK;
+        got = read(descriptor, bytes->items + bytes->count, bytes->capacity - bytes->count);
+        if (got < 0)
+            return refuse_reading(error);
+    }
+}
+
+static tw_status read_all(int descriptor, size_t limit, const char *mark, byte_array *bytes,
+                          struct error *error)
+{
+    const size_t mark_length = strlen(mark);
     struct stat info;
 
     if (fstat(descriptor, &info))
@@ -33,31 +54,26 @@ static tw_status read_all(int descriptor, size_t limit, byte_array *bytes, struc
         return error_set(error, TW_BAD_INPUT, "is a folder, not a file");
     if ((uintmax_t)info.st_size > limit)
         return refuse_size(limit, error);
-    if (!array_reserve(bytes, (size_t)info.st_size + 1))
-        return error_no_memory(error);
-    for (;;) {
-        if (bytes->count == bytes->capacity && !array_reserve_more(bytes, READ_SIZE))
+    if (mark_length && read_up_to(descriptor, mark_length, bytes, error))
+        return error->status;
+    if (!mark_length || starts_with(bytes, mark, mark_length)) {
+        if (!array_reserve(bytes, (size_t)info.st_size + 1))
             return error_no_memory(error);
-
-        const ssize_t got =
-            read(descriptor, bytes->items + bytes->count, bytes->capacity - bytes->count);
-        if (got < 0)
-            return refuse_reading(error);
-        if (got == 0)
-            break;
-        bytes->count += (size_t)got;
-        if (bytes->count > limit)
-            return refuse_size(limit, error);
+        if (read_up_to(descriptor, limit + 1, bytes, error))
+            return error->status;
     }
+    if (bytes->count > limit)
+        return refuse_size(limit, error);
     bytes->items[bytes->count] = '\0';
     return TW_OK;
 }
 
-tw_status file_read(const char *path, size_t limit, byte_array *bytes, struct error *error)
+static tw_status open_and_read(const char *path, size_t limit, const char *mark, byte_array *bytes,
+                               struct error *error)
 {
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     const tw_status status =
-        descriptor < 0 ? refuse_reading(error) : read_all(descriptor, limit, bytes, error);
+        descriptor < 0 ? refuse_reading(error) : read_all(descriptor, limit, mark, bytes, error);
 
     if (descriptor >= 0)
         close(descriptor);
@@ -67,9 +83,15 @@ tw_status file_read(const char *path, size_t limit, byte_array *bytes, struct er
     return error_prefix(error, "%s: ", path);
 }
 
-static bool starts_with(const byte_array *bytes, const char *start, size_t length)
+tw_status file_read(const char *path, size_t limit, byte_array *bytes, struct error *error)
 {
-    return bytes->count >= length && !memcmp(bytes->items, start, length);
+    return open_and_read(path, limit, "", bytes, error);
+}
+
+tw_status file_read_marked(const char *path, const char *mark, byte_array *bytes,
+                           struct error *error)
+{
+    return open_and_read(path, PTRDIFF_MAX, mark, bytes, error);
 }
 
 /* Known by its BOM or, without one, by the zero halves of its first two characters. */

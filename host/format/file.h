@@ -7,7 +7,12 @@
  * them that is not counted. On failure the array is empty again. */
 tw_status file_read(const char *path, size_t limit, byte_array *bytes, struct error *error);
 
-/* The same, then file_decode_text. */
+/* The same without a limit, for a format that begins with `mark`. Of any other file, which may be
+ * huge or endless, it gives only the first bytes, for the caller to refuse. */
+tw_status file_read_marked(const char *path, const char *mark, byte_array *bytes,
+                           struct error *error);
+
+/* file_read, then file_decode_text. */
 tw_status file_read_text(const char *path, size_t limit, byte_array *text, struct error *error);
 
 /* Turns a file's bytes into valid UTF-8 with no BOM and no zero byte but an uncounted last one.

@@ -3,6 +3,7 @@
 #include "format/file.h"
 #include "format/output.h"
 #include "world/snapshot.h"
+#include "world/snapshot_envelope.h"
 #include "world/ticking.h"
 
 static tw_status write_snapshot(const tw_snapshot *snapshot, const char *path, struct error *error)
@@ -69,8 +70,8 @@ static tw_status read_snapshot(tw_context *tw, const char *path, tw_snapshot **s
     struct error error;
 
     *snapshot = snapshot_new(tw->world, HOST_OWNER);
-    tw_status status =
-        *snapshot ? file_read(path, PTRDIFF_MAX, &bytes, &error) : error_no_memory(&error);
+    tw_status status = *snapshot ? file_read_marked(path, ENVELOPE_MAGIC, &bytes, &error)
+                                 : error_no_memory(&error);
     if (!status)
         status = snapshot_adopt(*snapshot, &bytes, path, &error);
     array_free(&bytes);

@@ -8,8 +8,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
 
 enum { FORMAT_VERSION = 1, MAGIC_SIZE = 8, VERSION_AT = 8, SIZE_AT = 12 };
 
-/* The line end shows when a transfer has treated the file as text. */
-static const char magic[] = "TWSNAP\r\n";
+static const char magic[] = ENVELOPE_MAGIC;
 
 void envelope_open(struct writer *writer)
 {
