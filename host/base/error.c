@@ -78,12 +78,14 @@ void suggestion_consider(struct suggestion *suggestion, const char *candidate)
 {
     const size_t length = strlen(suggestion->word);
     const size_t other = strlen(candidate);
+    const size_t most_edits = smaller(1 + length / 4, 3);
 
-    if (length > LONGEST_WORD || other > LONGEST_WORD)
+    if (length > LONGEST_WORD || other > LONGEST_WORD ||
+        larger(length, other) - smaller(length, other) > most_edits)
         return;
 
     const size_t distance = edit_distance(suggestion->word, length, candidate, other);
-    const bool near = distance <= smaller(1 + length / 4, 3) && distance < larger(length, other);
+    const bool near = distance <= most_edits && distance < larger(length, other);
     if (near && (!suggestion->best || distance < suggestion->distance)) {
         suggestion->best = candidate;
         suggestion->distance = distance;

@@ -332,8 +332,9 @@ static void read_entry(struct reading *reading, const struct key *keys, const ch
                 report(reading);
             return;
         }
-        suggestion_consider(&suggestion, key->name);
     }
+    for (const struct key *key = keys; key->name; key++)
+        suggestion_consider(&suggestion, key->name);
     error_set(&reading->error, TW_BAD_INPUT, "%s: unknown key \"%s\" in [%s]",
               reading->entry->origin, suggestion.word, section);
     error_suggest(&reading->error, &suggestion);
