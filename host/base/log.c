@@ -1,6 +1,7 @@
 #include "base/log.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <stdio.h>
 
@@ -37,22 +38,16 @@ void logger_free(struct logger *logger)
     pthread_mutex_destroy(&logger->lock);
 }
 
-/* U+0080 to U+009F in UTF-8, which terminals obey as they do the ASCII controls. */
-static bool starts_with_wide_control(const unsigned char *text)
-{
-    return text[0] == 0xC2 && text[1] >= 0x80 && text[1] <= 0x9F;
-}
-
 static void escape(char *out, const char *line)
 {
-    for (const unsigned char *in = (const unsigned char *)line; *in; in++) {
-        const bool wide = starts_with_wide_control(in);
+    for (const char *in = line; *in;) {
+        const size_t control = text_control_length(in);
 
-        in += wide;
-        if (wide || *in < ' ' || *in == 0x7F)
-            out += snprintf(out, ESCAPE_SIZE + 1, "\\x%02x", *in);
+        in += control;
+        if (control)
+            out += snprintf(out, ESCAPE_SIZE + 1, "\\x%02x", (unsigned char)in[-1]);
         else
-            *out++ = (char)*in;
+            *out++ = *in++;
     }
     *out = '\0';
 }

@@ -24,6 +24,17 @@ bool text_equal_ignoring_case(const char *a, const char *b);
 size_t text_character_length(const char *text, size_t available);
 bool text_is_utf8(const char *text, size_t length);
 
+/* The bytes of the control character that starts `text`, or zero. Its last byte is its code.
+ * Terminals obey U+0080 to U+009F as they do the ASCII controls. */
+static inline size_t text_control_length(const char *text)
+{
+    const unsigned char *bytes = (const unsigned char *)text;
+
+    if (bytes[0] == 0xC2 && bytes[1] >= 0x80 && bytes[1] <= 0x9F)
+        return 2;
+    return bytes[0] < ' ' || bytes[0] == 0x7F;
+}
+
 /* Cuts white space off both ends, in place. */
 char *text_trim(char *text);
 

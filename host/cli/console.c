@@ -34,6 +34,17 @@ enum exit_status console_close(enum exit_status status)
     return status == STATUS_SUCCESS ? STATUS_FAILED : status;
 }
 
+void console_print_escaped(FILE *stream, const char *text)
+{
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+        /* Terminals obey U+0080 to U+009F as they do the ASCII controls. */
+        const bool wide = at[0] == 0xC2 && at[1] >= 0x80 && at[1] <= 0x9F;
+
+        at += wide;
+        fprintf(stream, wide || *at < ' ' || *at == 0x7F ? "\\x%02x" : "%c", *at);
+    }
+}
+
 static TW_PRINTF(1, 0) void complain(const char *format, va_list arguments)
 {
     char message[4096];
@@ -41,8 +52,7 @@ static TW_PRINTF(1, 0) void complain(const char *format, va_list arguments)
     (void)vsnprintf(message, sizeof message, format, arguments);
     progress_clear();
     fputs("tickwell: ", stderr);
-    for (const unsigned char *at = (const unsigned char *)message; *at; at++)
-        fprintf(stderr, *at < ' ' || *at == 0x7F ? "\\x%02x" : "%c", *at);
+    console_print_escaped(stderr, message);
     fputc('\n', stderr);
 }
 
@@ -78,8 +88,9 @@ void console_log(void *data, tw_log_level level, const char *source, const char 
     const char *label = level == TW_WARNING ? "warning: " : "";
 
     progress_clear();
-    fprintf(stderr, "%s%s%s%s%s%s\n", named ? "" : world, named ? "" : ": ", source ? source : "",
-            source ? ": " : "", source && level == TW_ERROR ? "error: " : label, message);
+    console_print_escaped(stderr, named ? "" : world);
+    fprintf(stderr, "%s%s%s%s%s\n", named ? "" : ": ", source ? source : "", source ? ": " : "",
+            source && level == TW_ERROR ? "error: " : label, message);
 }
 
 bool console_write(void *data, const char *bytes, size_t size)

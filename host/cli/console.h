@@ -10,6 +10,9 @@ void console_open(void);
 /* Flushes stdout, and turns success into a failure if any of it could not be written. */
 enum exit_status console_close(enum exit_status status);
 
+/* Writes control characters as the log does: "\x1b". */
+void console_print_escaped(FILE *stream, const char *text);
+
 /* These print "tickwell: message", with control characters escaped, and return their status. */
 enum exit_status console_refuse(const char *format, ...) TW_PRINTF(1, 2);
 enum exit_status console_fail(const char *format, ...) TW_PRINTF(1, 2);

@@ -145,7 +145,8 @@ static void print_summary(FILE *stream, tw_context *tw, const char *name, uint64
 {
     const size_t entities = tw_entity_count(tw);
 
-    fprintf(stream, "%s: %" PRIu64 " tick%s, step %" PRIu64 " (%.6g s), %zu entit%s", name, ticks,
+    console_print_escaped(stream, name);
+    fprintf(stream, ": %" PRIu64 " tick%s, step %" PRIu64 " (%.6g s), %zu entit%s", ticks,
             ticks == 1 ? "" : "s", tw_step_number(tw), (double)tw_step_number(tw) * tw_fixed_dt(tw),
             entities, entities == 1 ? "y" : "ies");
     if (tw_dropped_time(tw) > 0)

@@ -1,4 +1,5 @@
 /* The text that `tickwell check` prints. */
+#include "base/text.h"
 #include "plugin/loader.h"
 
 #include <inttypes.h>
@@ -26,10 +27,8 @@ static TW_PRINTF(2, 3) void print(struct page *page, const char *format, ...)
     va_start(arguments, format);
     (void)vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    for (char *at = text; *at; at++) {
-        if ((unsigned char)*at < ' ' || *at == 0x7F)
-            *at = ' ';
-    }
+    for (char *at = text; *at; at++)
+        memset(at, ' ', text_control_length(at));
     page->failed = page->failed || !page->write(page->data, text, strlen(text));
 }
 
