@@ -84,3 +84,13 @@ write_compile_flags() (
     # shellcheck disable=SC2046 # a list of words
     run_make folders.stamp $(make_value '$(BUILT_SOURCES)')
 )
+
+# Moves to the build that the steps `sanitizers` and `fuzz` share. Its counters guide libFuzzer, at
+# much less cost to the tests than all of -fsanitize=fuzzer-no-link.
+configure_sanitized() {
+    configure_in address CC=clang CFLAGS="-O1 -g1 -fno-omit-frame-pointer \
+-fsanitize=address,undefined -fno-sanitize-recover=all -fsanitize-coverage=inline-8bit-counters,pc-table"
+    # A status of their own, so that a test which expects 1 cannot pass on a report.
+    export ASAN_OPTIONS=exitcode=99:allocator_may_return_null=1
+    export UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
+}

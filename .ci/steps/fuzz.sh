@@ -1,0 +1,16 @@
+# shellcheck shell=bash
+
+build_fuzzer() {
+    run_make
+    run_make tests/fuzz/fuzzer plugins/workshop.la
+}
+
+fuzz() {
+    ./test-env "$SOURCE/tests/fuzz/run.sh" "$1" -seed=1 -runs=400
+}
+
+configure_sanitized >/dev/null
+check "the fuzzer builds" build_fuzzer
+for target in ini query scene snapshot; do
+    check "fuzz: $target" fuzz "$target"
+done

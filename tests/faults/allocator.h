@@ -1,0 +1,20 @@
+/* An allocator for the library that counts its blocks and refuses on demand. */
+#ifndef TESTS_FAULTS_ALLOCATOR_H
+#define TESTS_FAULTS_ALLOCATOR_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* From now on the library may hold `budget` bytes. Forgets all refusals, past and planned. */
+void allocator_install(size_t budget);
+
+/* Refuses the allocation of that number, counted from 1 and from now, and if `for_good` all that
+ * follow it. Zero refuses none. */
+void allocator_refuse(size_t number, bool for_good);
+
+bool allocator_has_refused(void);
+
+/* What the library holds. */
+size_t allocator_bytes(void);
+
+#endif
