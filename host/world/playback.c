@@ -1,0 +1,35 @@
+#include "world/playback.h"
+
+#include "world/ticking_state.h"
+
+#include <xxhash.h>
+
+size_t playback_pending_posts(const tw_world *world)
+{
+    return world->ticking->strand.posts.count;
+}
+
+uint64_t playback_switches(const tw_world *world)
+{
+    const system_array *order = &world->ticking->schedule.order;
+    uint64_t digest = 0;
+
+    for (size_t i = 0; i < order->count; i++) {
+        const enum system_switch switched = order->items[i]->state.switched;
+
+        digest = XXH3_64bits_withSeed(&switched, sizeof switched, digest);
+    }
+    return digest;
+}
+
+uint64_t playback_queued(tw_world *world)
+{
+    const struct changes_mark mark = changes_mark(&world->changes);
+
+    return XXH3_64bits(&mark, sizeof mark);
+}
+
+void playback_drop_inputs(tw_world *world)
+{
+    (void)inputs_take(&world->ticking->inputs);
+}
