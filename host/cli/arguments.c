@@ -44,14 +44,19 @@ enum {
 static const struct option options[] = {
     {"--fast", NULL, FOR_RUN, FLAG(fast), "do not wait; one fixed step a tick"},
     {"--ticks", "N", FOR_RUN, COUNT(ticks), "as --fast, and stop after N ticks at most"},
+    {"--ticks", "N", FOR_COMPARE, COUNT(ticks), "how many ticks to compare"},
+    {"--from", "STEP", FOR_REPLAY, COUNT(from), "start at the last snapshot up to this step"},
+    {"--until", "STEP", FOR_REPLAY, COUNT(until), "stop before this step; the first is 0"},
     {"--set", "SECTION.KEY=VALUE", FOR_WORLDS, OVERRIDE(""), "override a key of the file"},
     {"--threads", "N", FOR_WORLDS, OVERRIDE("world.threads="), "threads for parallel systems"},
     {"--headless", NULL, FOR_WORLDS, FLAG(headless), "draw nothing, and do not load the renderer"},
-    {"--dump", "FILE", FOR_RUN, LIST(dumps), "write the final world as a scene; - is stdout"},
-    {"--save", "FILE", FOR_RUN, LIST(saves), "write the final world as a snapshot"},
+    {"--dump", "FILE", FOR_RUN | FOR_REPLAY, LIST(dumps),
+     "write the final world as a scene; - is stdout"},
+    {"--save", "FILE", FOR_RUN | FOR_REPLAY, LIST(saves), "write the final world as a snapshot"},
     {"--load", "FILE", FOR_RUN, LIST(loads), "start from a snapshot instead of the scenes"},
     {"--allow-dropping", NULL, FOR_RUN, FLAG(allow_dropping),
      "let --load drop what no longer has a place"},
+    {"--record", "FILE", FOR_RUN, LIST(records), "record the run, for tickwell replay"},
     {"--watch", NULL, FOR_RUN, FLAG(watch), "reload plugins and the file when they change"},
     {"--trace", "COMPONENT[.FIELD]", FOR_RUN | FOR_REPLAY, LIST(traces),
      "log its changes, and who made them"},
@@ -147,6 +152,7 @@ enum exit_status arguments_parse(struct arguments *arguments, const struct comma
 {
     bool options_ended = false;
 
+    arguments->command = command->bit;
     for (; *words; words++) {
         enum exit_status status = STATUS_SUCCESS;
 

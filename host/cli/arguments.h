@@ -18,7 +18,10 @@ struct count {
     uint64_t value;
 };
 
+enum command_bit { FOR_RUN = 1, FOR_CHECK = 2, FOR_REPLAY = 4, FOR_COMPARE = 8, FOR_NEW = 16 };
+
 struct arguments {
+    enum command_bit command;
     struct words operands;
     struct words overrides;
     struct words dumps;
@@ -26,7 +29,10 @@ struct arguments {
     struct words loads;
     struct words traces;
     struct words profiles;
+    struct words records;
     struct count ticks;
+    struct count from;
+    struct count until;
     bool fast;
     bool allow_dropping;
     bool watch;
@@ -36,8 +42,6 @@ struct arguments {
     bool verbose;
     bool help;
 };
-
-enum command_bit { FOR_RUN = 1, FOR_CHECK = 2, FOR_REPLAY = 4, FOR_COMPARE = 8, FOR_NEW = 16 };
 
 struct command {
     const char *name;

@@ -4,4 +4,6 @@
 
 enum exit_status command_run(const struct arguments *arguments);
 enum exit_status command_check(const struct arguments *arguments);
+enum exit_status command_replay(const struct arguments *arguments);
+enum exit_status command_compare(const struct arguments *arguments);
 enum exit_status command_new(const struct arguments *arguments);

@@ -12,6 +12,9 @@ enum exit_status results_check_files(const struct arguments *arguments, tw_world
 /* Once every world has started: opens the files that are written during the run. */
 enum exit_status results_begin(const struct arguments *arguments, tw_world *world, size_t index);
 
+/* Where a summary goes: stdout, unless a file is written there. */
+FILE *results_stream(const struct arguments *arguments);
+
 /* After the last tick and before shutdown. Says why if it fails. */
 tw_status results_write(const struct arguments *arguments, tw_world *world, size_t index,
                         uint64_t ticks);

@@ -1,5 +1,7 @@
 #include "cli/worlds.h"
 
+#include <tickwell/replay.h>
+
 const char *worlds_path(const struct arguments *arguments, size_t index)
 {
     return index < arguments->operands.count ? arguments->operands.items[index] : "world.ini";
@@ -36,22 +38,27 @@ enum exit_status worlds_load(const struct arguments *arguments, size_t index, bo
                              tw_runner *runner, tw_world **world)
 {
     const char *path = worlds_path(arguments, index);
+    /* Private copies of their plugins keep two compared worlds from sharing static variables. */
+    const bool has_rival = arguments->command == FOR_COMPARE && arguments->operands.count > 1;
+    const bool headless = arguments->headless || (arguments->command & (FOR_REPLAY | FOR_COMPARE));
     const tw_world_desc options = {
         .size = sizeof options,
-        .flags = arguments->watch ? TW_RELOADABLE : 0,
+        .flags = arguments->watch || has_rival ? TW_RELOADABLE : 0,
         .log = console_log,
         .log_data = named ? (void *)path : NULL,
     };
     const tw_open_desc desc = {
         .size = sizeof desc,
-        .flags = (arguments->headless ? TW_HEADLESS : 0) |
-                 (arguments->ticks.given ? TW_DISPLAY_OPTIONAL : 0),
+        .flags = (headless ? TW_HEADLESS : 0) | (arguments->ticks.given ? TW_DISPLAY_OPTIONAL : 0),
         .path = path,
         .overrides = arguments->overrides.items,
         .world = &options,
     };
-    const tw_status status =
-        runner ? tw_runner_open(runner, &desc, world) : tw_world_open(&desc, world);
+    tw_status status = TW_OK;
 
+    if (arguments->command == FOR_REPLAY)
+        status = tw_world_open_replay(&desc, arguments->operands.items[1], world);
+    else
+        status = runner ? tw_runner_open(runner, &desc, world) : tw_world_open(&desc, world);
     return status_of_load(status == TW_OK ? check(arguments, index, *world) : status);
 }

@@ -21,6 +21,7 @@ struct output {
     char *temporary; /* set while a file of that name is ours */
     int descriptor;
     int failure; /* the first errno */
+    bool is_in_place;
     size_t buffered;
     char buffer[BUFFER_SIZE];
 };
@@ -289,14 +290,24 @@ static bool replace_target(struct output *output)
 {
     if (fsync(output->descriptor) && errno != EINVAL)
         return fail(output, errno);
+    if (output->is_in_place)
+        return true;
     if (!output->temporary && !take_temporary_name(output))
         return false;
     if (rename(output->temporary, output->target))
         return fail(output, errno);
     memory_free(output->temporary);
     output->temporary = NULL;
+    output->is_in_place = true;
     sync_folder(output->folder);
     return true;
+}
+
+tw_status output_publish(struct output *output, struct error *error)
+{
+    if (flush(output) && (!output->target || output->is_in_place || replace_target(output)))
+        return TW_OK;
+    return report(output->path, output->failure, TW_FAILED, error);
 }
 
 tw_status output_commit(struct output *output, struct error *error)

@@ -18,6 +18,10 @@ bool output_text(struct output *output, const char *text);
 bool output_format(struct output *output, const char *format, ...) TW_PRINTF(2, 3);
 bool output_failed(const struct output *output);
 
+/* For a file that is of use before it is whole: writes out the buffer and, the first time, puts the
+ * file in place. It stays open, and a discard then leaves it. Fails as a commit does. */
+tw_status output_publish(struct output *output, struct error *error);
+
 /* Syncs the file and puts it in place, or gives TW_FAILED or TW_NO_MEMORY. Frees `output`. */
 tw_status output_commit(struct output *output, struct error *error);
 

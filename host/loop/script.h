@@ -32,6 +32,7 @@ struct tick_script {
     uint32_t steps;
     bool paused;                      /* once the `input` systems had run */
     bool resumes;                     /* the tick had begun already, and goes on with a step */
+    bool halts;                       /* the tick ends with its last step */
     const struct outside_item *items; /* in the order in which they took effect */
     size_t item_count;
 };

@@ -183,7 +183,9 @@ static void notice(void *data, const struct probe_note *note)
 
     if (world_status(world) || tw_run_mode(tw_world_context(world)) == TW_MODE_RESIMULATION)
         return;
-    if (note->kind == PROBE_OUTSIDE) {
+    if (note->kind == PROBE_OUTSIDE && note->item->kind > OUTSIDE_EMIT) {
+        recorder->was_changed = true; /* an edit, which a snapshot keeps whatever its type */
+    } else if (note->kind == PROBE_OUTSIDE) {
         recording_write_item(&(struct writer){&recorder->items, &recorder->error}, note->item,
                              note->type);
         recorder->expected.posts += note->item->kind == OUTSIDE_POST;
@@ -314,7 +316,8 @@ tw_status tw_start_recording(tw_context *tw, const char *path)
     if (!recorder) {
         error_no_memory(&error);
     } else if (recorder->output || tw_run_mode(tw) != TW_MODE_RUN) {
-        error_set(&error, TW_BAD_INPUT, "%s: the world is being recorded or replayed already", path);
+        error_set(&error, TW_BAD_INPUT, "%s: the world is being recorded or replayed already",
+                  path);
     } else if (start(recorder, path) == TW_OK) {
         return TW_OK;
     } else {

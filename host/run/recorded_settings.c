@@ -26,11 +26,13 @@ static void write_options(struct writer *writer, const tw_world_desc *options)
                text_copy(options->flags & TW_STRICT ? "yes" : "no"));
 }
 
-static bool is_renderer(const tw_world *world, const char *plugin)
+/* The renderer and the inspector, which a replay does without. */
+static bool only_watches(const tw_world *world, const char *plugin)
 {
     const struct opening *opening = opening_of(world);
 
-    return opening && world_file_is_renderer(&opening->file, plugin);
+    return text_equal_ignoring_case(plugin, "inspector") ||
+           (opening && world_file_is_renderer(&opening->file, plugin));
 }
 
 static void write_plugins(struct writer *writer, const tw_world *world)
@@ -40,13 +42,13 @@ static void write_plugins(struct writer *writer, const tw_world *world)
     for (size_t i = 0; i < plugins->list.count; i++) {
         const char *name = plugins->list.items[i]->name;
 
-        if (!is_renderer(world, name))
+        if (!only_watches(world, name))
             write_pair(writer, text_format("plugin.%s.enabled", name), text_copy("yes"));
     }
     for (size_t i = 0; i < plugins->settings.given.count; i++) {
         const struct setting *setting = &plugins->settings.given.items[i];
 
-        if (!is_renderer(world, setting->plugin))
+        if (!only_watches(world, setting->plugin))
             write_pair(writer, text_format("plugin.%s.%s", setting->plugin, setting->key),
                        text_copy(setting->value));
     }
@@ -185,7 +187,8 @@ bool override_is_harmless(const char *override)
         return false;
 
     const char *key = (const char *)memrchr(override, '.', (size_t)(equals - override)) + 1;
-    return !strpbrk(override, " \t\n\v\f\r/") && !starts_with(key, "path=");
+    return !strpbrk(override, " \t\n\v\f\r/") && !starts_with(key, "path=") &&
+           !starts_with(key, "enabled=") && !starts_with(override, "plugin.inspector.");
 }
 
 bool overrides_share_key(const char *a, const char *b)

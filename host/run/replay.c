@@ -94,9 +94,8 @@ static tw_status add_items(struct player *player, const struct recorded_part *pa
 
     while (in.at != in.end && recording_read_item(&in, &item, &player->layout)) {
         const tw_type *layout = layout_for(player->world, &item);
-        const tw_status status = layout
-                                     ? convert_value(player, &item, layout, &error)
-                                     : error_set(&error, TW_BAD_INPUT, "no plugin registers it");
+        const tw_status status = layout ? convert_value(player, &item, layout, &error)
+                                        : error_set(&error, TW_BAD_INPUT, "no plugin registers it");
 
         if (status || !layout)
             return error_set(&player->error, status,
@@ -149,8 +148,9 @@ static bool is_named(const struct checksum_part *share, const struct recorded_na
 
 static void name_share(struct error *error, size_t *count, const char *name, bool is_state)
 {
-    error_append(error, "%s%s%s", (*count)++ ? ", " : "; what differs: ",
-                 is_state ? "the state of plugin " : "", name);
+    error_append(error, "%s%s%s",
+                 (*count)++ ? ", " : "; what differs: ", is_state ? "the state of plugin " : "",
+                 name);
 }
 
 /* Takes the shares that the recording has out of the player's, so that the others are left. */
@@ -194,7 +194,8 @@ static void verify(struct player *player, const struct recorded_part *part)
                   player->replay->path, part->step - 1, tick);
     else
         error_set(error, TW_FAILED,
-                  "%s: desync before step %" PRIu64 ", in the update or late phase of tick %" PRIu64,
+                  "%s: desync before step %" PRIu64
+                  ", in the update or late phase of tick %" PRIu64,
                   player->replay->path, part->step, tick - 1);
     name_differences(player, &part->sums);
     if (player->other_settings)

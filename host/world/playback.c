@@ -22,11 +22,14 @@ uint64_t playback_switches(const tw_world *world)
     return digest;
 }
 
-uint64_t playback_queued(tw_world *world)
+uint64_t playback_queued(const tw_world *world)
 {
-    const struct changes_mark mark = changes_mark(&world->changes);
+    const struct commands *commands = &world->lane.commands;
+    const size_t sizes[] = {commands->runs.count, commands->values.count};
 
-    return XXH3_64bits(&mark, sizeof mark);
+    return XXH3_64bits_withSeed(commands->entities.items,
+                                commands->entities.count * sizeof(tw_entity),
+                                XXH3_64bits(sizes, sizeof sizes));
 }
 
 void playback_drop_inputs(tw_world *world)

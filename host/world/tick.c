@@ -271,12 +271,14 @@ static tw_status run_tick(tw_world *world, double dt, bool one_step,
     if (!script)
         systems_run_phase(world, TW_INPUT, dt);
     run_steps(world, one_step);
-    systems_run_phase(world, TW_UPDATE, dt);
-    systems_run_phase(world, TW_LATE, dt);
-    ticking_sync(world);
-    if (!script)
-        systems_run_phase(world, TW_RENDER, dt);
-    fire(world, FRAME_VARIABLE_UPDATE_COMPLETED);
+    if (!script || !script->halts) {
+        systems_run_phase(world, TW_UPDATE, dt);
+        systems_run_phase(world, TW_LATE, dt);
+        ticking_sync(world);
+        if (!script)
+            systems_run_phase(world, TW_RENDER, dt);
+        fire(world, FRAME_VARIABLE_UPDATE_COMPLETED);
+    }
     if (script)
         outside_end_tick(world);
     restart_streams(ticking);
