@@ -90,6 +90,7 @@ include tests/plugins/tests.am
 include tests/render/tests.am
 include tests/reload/tests.am
 include tests/diagnose/tests.am
+include tests/replay/tests.am
 include tests/inspector/tests.am
 include tests/faults/tests.am
 include tests/fuzz/tests.am
