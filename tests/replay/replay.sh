@@ -120,7 +120,7 @@ test_one_file_finds_rand_and_a_static_variable() {
 
 test_two_builds_are_told_apart_by_one_field() {
     world a.ini 'plant = stride'
-    world b.ini 'plant = stride' "path = $TEST_PLUGIN_DIR/walker_long.so"
+    world b.ini 'plant = stride' "path = $TEST_BUILD_DIR/plugins/.libs/walker_long.so"
     exits 1 compare a.ini b.ini --ticks 20
     expect_stdout "tick 5, in system walker.stray" 'Place, field y' "a.ini: 1" "b.ini: 2"
 }
