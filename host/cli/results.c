@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <tickwell/clock.h>
+#include <tickwell/replay.h>
 
 /* An option that names a file for each world. */
 struct result {
@@ -22,9 +23,16 @@ static tw_status finish_profile(tw_context *tw, const char *path)
     return tw_finish_profile(tw);
 }
 
+static tw_status finish_recording(tw_context *tw, const char *path)
+{
+    (void)path;
+    return tw_finish_recording(tw);
+}
+
 static const struct result results[] = {
     {"--dump", offsetof(struct arguments, dumps), tw_dump_scene, NULL},
     {"--save", offsetof(struct arguments, saves), tw_save_snapshot, NULL},
+    {"--record", offsetof(struct arguments, records), finish_recording, tw_start_recording},
     {"--profile", offsetof(struct arguments, profiles), finish_profile, tw_start_profile},
     {0},
 };
@@ -140,6 +148,11 @@ static bool stdout_has_a_result(const struct arguments *arguments)
     return false;
 }
 
+FILE *results_stream(const struct arguments *arguments)
+{
+    return stdout_has_a_result(arguments) ? stderr : stdout;
+}
+
 /* It has no measured time, so that equal runs print equal lines. */
 static void print_summary(FILE *stream, tw_context *tw, const char *name, uint64_t ticks)
 {
@@ -176,7 +189,7 @@ tw_status results_write(const struct arguments *arguments, tw_world *world, size
         }
     }
 
-    FILE *stream = stdout_has_a_result(arguments) ? stderr : stdout;
+    FILE *stream = results_stream(arguments);
     if (arguments->profiles.count && tw_write_timings(tw, write_to_stream, stream) != TW_OK) {
         console_fail("%s", tw_error(tw));
         status = TW_FAILED;
