@@ -9,6 +9,7 @@
 
 enum {
     TICKS_BETWEEN_MEASURES = 64,
+    FEWEST_STEPS_WORTH_KEEPING = 8, /* a world too large for these is too slow to copy each step */
     SNAPSHOT_BYTES_PER_ENTITY = 16, /* beyond its row: its slot, and a share of names and parents */
     SNAPSHOT_BASE_BYTES = 4096
 };
@@ -43,7 +44,10 @@ static void fit_history(tw_context *tw, void *data)
     tw_each_archetype(tw, add_snapshot_bytes, &bytes);
 
     const uint64_t fit = inspector->history_bytes / bytes;
-    tw_keep_steps(tw, fit < inspector->history_steps ? (uint32_t)fit : inspector->history_steps);
+    if (fit >= inspector->history_steps)
+        tw_keep_steps(tw, inspector->history_steps);
+    else
+        tw_keep_steps(tw, fit >= FEWEST_STEPS_WORTH_KEEPING ? (uint32_t)fit : 0);
     inspector->measured_entities = tw_entity_count(tw);
     inspector->ticks_unmeasured = 0;
 }

@@ -99,7 +99,8 @@ function showStatus(status) {
   setChildren(byId("population"), `\u00b7 ${count(status.entities)} entities`);
   setChildren(byId("pause"), status.paused ? "Resume" : "Pause");
   byId("back").disabled = !kept;
-  byId("back").title = `Go back one step; ${kept} are kept`;
+  byId("back").title = kept ? `Go back one step; ${kept} are kept`
+    : "No steps are kept; a large world needs a higher history_megabytes";
   byId("back-many").disabled = !kept;
 }
 

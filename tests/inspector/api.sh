@@ -132,7 +132,7 @@ test_entities_are_found_by_query_name_and_handle_in_pages() {
 }
 
 test_a_million_entities_are_paged_and_too_large_to_keep() {
-    start --set plugin.specimens.crowd=1000000 --set plugin.inspector.history_megabytes=8
+    start --set plugin.specimens.crowd=1000000
     expect_equal "$(get 'entities?query=Crowd&offset=999990' '[.total, (.entities | length)]')" \
         '[1000000,10]'
     expect_equal "$(get status '.step - .oldest_step')" 0
@@ -144,9 +144,9 @@ test_kept_steps_are_bounded_by_count_and_by_memory() {
     wait_until has_reached 10
     expect_equal "$(get status '.step - .oldest_step')" 5
     stop
-    start --set plugin.specimens.crowd=14000 --set plugin.inspector.history_megabytes=1
-    wait_until has_reached 10
-    expect_equal "$(get status '.step - .oldest_step')" 3
+    start --set plugin.specimens.crowd=4000 --set plugin.inspector.history_megabytes=1
+    wait_until has_reached 20
+    expect_equal "$(get status '.step - .oldest_step')" 10
     stop
 }
 
