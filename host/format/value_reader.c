@@ -31,30 +31,29 @@ static const char *read_digits(const char *text, uint64_t *number)
     return at > text ? at : NULL;
 }
 
-static struct integer integer_of(int64_t number)
-{
-    return (struct integer){.negative = number < 0,
-                            .magnitude = number < 0 ? -(uint64_t)number : (uint64_t)number};
-}
-
-static bool to_integer(const json_t *json, bool may_be_quoted, struct integer *integer)
+static bool to_integer(const json_t *json, bool may_be_quoted, struct number *integer)
 {
     const double real = json_real_value(json);
     const char *text = json_string_value(json);
 
     if (json_is_integer(json)) {
-        *integer = integer_of(json_integer_value(json));
+        *integer = whole_number(json_integer_value(json));
         return true;
     }
     if (json_is_real(json) && real > -EXACT_LIMIT && real < EXACT_LIMIT) {
-        *integer = integer_of((int64_t)real);
+        *integer = whole_number((int64_t)real);
         return real == (double)(int64_t)real;
     }
     if (!text || !may_be_quoted)
         return false;
 
-    const char *end = read_digits(text + (*text == '-'), &integer->magnitude);
-    integer->negative = *text == '-' && integer->magnitude;
+    const char *end = read_digits(text + (*text == '-'), &integer->natural);
+    integer->form = NATURAL;
+    if (*text == '-' && integer->natural) {
+        if (integer->natural - 1 > INT64_MAX)
+            return false;
+        *integer = whole_number(-(int64_t)(integer->natural - 1) - 1);
+    }
     return end && !*end;
 }
 
@@ -70,9 +69,9 @@ static tw_status refuse_number(const json_t *json, const char *wanted, const str
     return TW_BAD_INPUT;
 }
 
-/* Reads an integer from minus `lowest` to `highest`. */
-static tw_status read_in_range(const json_t *json, uint64_t lowest, uint64_t highest,
-                               struct integer *integer, const struct place *place,
+/* Reads an integer from `lowest` to `highest`. */
+static tw_status read_in_range(const json_t *json, int64_t lowest, uint64_t highest,
+                               struct number *integer, const struct place *place,
                                struct error *error)
 {
     const double real = json_real_value(json);
@@ -80,10 +79,10 @@ static tw_status read_in_range(const json_t *json, uint64_t lowest, uint64_t hig
     char wanted[96];
 
     if (to_integer(json, is_wide, integer) &&
-        integer->magnitude <= (integer->negative ? lowest : highest))
+        (integer->form == NEGATIVE ? integer->negative >= lowest : integer->natural <= highest))
         return TW_OK;
-    (void)snprintf(wanted, sizeof wanted, "a whole number in the range %s%" PRIu64 " to %" PRIu64,
-                   lowest ? "-" : "", lowest, highest);
+    (void)snprintf(wanted, sizeof wanted, "a whole number in the range %" PRId64 " to %" PRIu64,
+                   lowest, highest);
     refuse_number(json, wanted, place, error);
     if (is_wide && (real <= -EXACT_LIMIT || real >= EXACT_LIMIT))
         error_append(error, "; a number this large is exact only without a point or an exponent");
@@ -93,21 +92,22 @@ static tw_status read_in_range(const json_t *json, uint64_t lowest, uint64_t hig
 tw_status value_read_count(const json_t *json, uint32_t limit, uint32_t *count,
                            const struct place *place, struct error *error)
 {
-    struct integer integer = {0};
+    struct number integer = {0};
     const tw_status status = read_in_range(json, 0, limit, &integer, place, error);
 
-    *count = (uint32_t)integer.magnitude;
+    *count = (uint32_t)integer.natural;
     return status;
 }
 
 static tw_status read_integer(const json_t *json, tw_kind kind, char *bytes,
                               const struct place *place, struct error *error)
 {
-    struct integer integer = {0};
+    struct number integer = {0};
 
-    if (read_in_range(json, integer_lowest(kind), integer_highest(kind), &integer, place, error))
+    if (read_in_range(json, number_ranges[kind].least, number_ranges[kind].most, &integer, place,
+                      error))
         return TW_BAD_INPUT;
-    integer_store(kind, bytes, integer);
+    (void)number_store(kind, bytes, integer); /* it is in range */
     return TW_OK;
 }
 
@@ -135,7 +135,7 @@ static tw_status read_real(const json_t *json, tw_kind kind, char *bytes, const 
     if (!json_is_number(json) &&
         !(json_is_string(json) && to_non_finite(json_string_value(json), &number)))
         return refuse_number(json, "a number", place, error);
-    real_store(kind, bytes, number);
+    (void)number_store_real(kind, bytes, kind == TW_FLOAT ? (double)(float)number : number);
     return TW_OK;
 }
 
@@ -156,7 +156,7 @@ static tw_status read_handle(struct value_reader *reader, const json_t *json, ch
 static tw_status read_element(struct value_reader *reader, const json_t *json, tw_kind kind,
                               char *bytes, const struct place *place)
 {
-    if (kind == TW_FLOAT || kind == TW_DOUBLE)
+    if (kind_is_real(kind))
         return read_real(json, kind, bytes, place, reader->error);
     if (kind == TW_ENTITY)
         return read_handle(reader, json, bytes, place);

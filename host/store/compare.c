@@ -11,8 +11,8 @@ static bool element_differs(tw_kind kind, const char *a, const char *b)
     if (kind == TW_BOOL)
         return !*a != !*b;
     /* The sign and payload of a NaN depend on the compiler. */
-    if (kind == TW_FLOAT || kind == TW_DOUBLE)
-        return !isnan(real_load(kind, a)) || !isnan(real_load(kind, b));
+    if (kind_is_real(kind))
+        return !isnan(number_load(kind, a).real) || !isnan(number_load(kind, b).real);
     return true;
 }
 

@@ -122,12 +122,13 @@ static void print_real(struct printer *printer, double number, bool single)
 }
 
 /* Past the signed range, which is all that jansson reads, a number goes in quotes. */
-static void print_integer(struct printer *printer, struct integer integer)
+static void print_integer(struct printer *printer, struct number integer)
 {
-    const char *quote = !integer.negative && integer.magnitude > INT64_MAX ? "\"" : "";
+    const bool negative = integer.form == NEGATIVE;
+    const char *quote = !negative && integer.natural > INT64_MAX ? "\"" : "";
 
-    print_text(printer, integer.negative ? "-" : quote);
-    print_unsigned(printer, integer.magnitude);
+    print_text(printer, negative ? "-" : quote);
+    print_unsigned(printer, negative ? -integer.natural : integer.natural);
     print_text(printer, quote);
 }
 
@@ -152,13 +153,13 @@ static void print_handle(struct printer *printer, const char *bytes)
 static void print_element(struct printer *printer, tw_kind kind, const char *bytes)
 {
     if (kind == TW_FLOAT || kind == TW_DOUBLE)
-        print_real(printer, real_load(kind, bytes), kind == TW_FLOAT);
+        print_real(printer, number_load(kind, bytes).real, kind == TW_FLOAT);
     else if (kind == TW_BOOL)
         print_text(printer, *bytes ? "true" : "false");
     else if (kind == TW_ENTITY)
         print_handle(printer, bytes);
     else
-        print_integer(printer, integer_load(kind, bytes));
+        print_integer(printer, number_load(kind, bytes));
 }
 
 void print_field(struct printer *printer, const tw_field *field, const char *value)
