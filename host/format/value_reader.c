@@ -200,7 +200,7 @@ static tw_status read_field(struct value_reader *reader, const tw_field *field, 
                             const json_t *json, const struct place *place)
 {
     const tw_kind kind = (tw_kind)field->kind;
-    const size_t count = field->bytes / tw_kind_size(kind);
+    const size_t count = field_element_count(field);
 
     if (kind == TW_CHARS)
         return read_characters(reader, json, bytes, field->bytes, place);

@@ -1,6 +1,7 @@
 /* The text that `tickwell check` prints. */
 #include "base/text.h"
 #include "plugin/loader.h"
+#include "store/layout.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -88,7 +89,7 @@ static void print_fields(struct page *page, const tw_type *type)
 
     for (uint32_t i = 0; i < type->field_count; i++) {
         const tw_field *field = &type->fields[i];
-        const size_t length = field->bytes / tw_kind_size((tw_kind)field->kind);
+        const size_t length = field_element_count(field);
         char value[ERROR_MESSAGE_SIZE];
 
         print(page, "    %s: %s", field->name, kinds[field->kind]);

@@ -30,11 +30,6 @@ static bool always_fits(uint32_t from, uint32_t to)
            number_ranges[to].most >= number_ranges[from].most;
 }
 
-static size_t element_count(const tw_field *field)
-{
-    return field->bytes / larger(tw_kind_size((tw_kind)field->kind), 1);
-}
-
 enum field_fate field_fate(const tw_field *field, const tw_type *to)
 {
     const tw_field *other = tw_find_field(to, field->name);
@@ -43,14 +38,15 @@ enum field_fate field_fate(const tw_field *field, const tw_type *to)
         return FIELD_REMOVED;
     if (field->kind != other->kind && !(is_number(field->kind) && is_number(other->kind)))
         return FIELD_UNRELATED;
-    return field->kind != TW_CHARS && element_count(other) < element_count(field) ? FIELD_SHORTENED
-                                                                                  : FIELD_KEPT;
+    return field->kind != TW_CHARS && field_element_count(other) < field_element_count(field)
+               ? FIELD_SHORTENED
+               : FIELD_KEPT;
 }
 
 static struct transfer plan_field(const tw_field *from, const tw_field *to)
 {
     struct transfer transfer = {.kind = TRANSFER_BYTES, .from = *from, .to = *to};
-    const size_t count = smaller(element_count(from), element_count(to));
+    const size_t count = smaller(field_element_count(from), field_element_count(to));
 
     if (from->kind == TW_CHARS) {
         transfer.kind = TRANSFER_TEXT;

@@ -138,7 +138,7 @@ tw_type *layout_copy(const tw_type *type)
 
 static void describe(struct error *text, const tw_field *field)
 {
-    const size_t count = field->bytes / larger(tw_kind_size((tw_kind)field->kind), 1);
+    const size_t count = field_element_count(field);
 
     error_append(text, "%s", layout_kind_name((tw_kind)field->kind));
     if (count > 1)
@@ -225,4 +225,9 @@ bool layout_has_unlisted_bytes(const tw_type *type)
         after_nested = nested;
     }
     return type->bytes > round_up(end, alignment);
+}
+
+size_t field_element_count(const tw_field *field)
+{
+    return field->bytes / larger(tw_kind_size((tw_kind)field->kind), 1);
 }

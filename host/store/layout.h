@@ -26,3 +26,6 @@ bool layout_has_unlisted_bytes(const tw_type *type);
 
 /* "int32", "float", "entity", "text", ... */
 const char *layout_kind_name(tw_kind kind);
+
+/* The length of an array or the capacity of a text; otherwise one. */
+size_t field_element_count(const tw_field *field);
