@@ -1,7 +1,6 @@
 /* The listings that need no aid to be on. */
 #include "diagnose/report.h"
 
-#include <stdlib.h>
 #include <tickwell/introspect.h>
 
 static void add_buffer_items(tw_archetype_info *info, const struct column *column)
@@ -38,29 +37,24 @@ static tw_archetype_info measure(const struct table *table)
     return info;
 }
 
-static int compare_tables(const void *a, const void *b)
-{
-    return table_compare(*(struct table *const *)a, *(struct table *const *)b);
-}
-
 size_t tw_each_archetype(tw_context *tw, tw_archetype_fn *visit, void *data)
 {
-    ARRAY(struct table *) tables = {0};
+    const struct store *store = &tw->world->store;
     struct frame frame;
 
     if (!visit_begin(tw, &frame, __func__))
         return 0;
-    if (array_assign(&tables, &tw->world->store.tables))
-        qsort((void *)tables.items, tables.count, array_item_size(&tables), compare_tables);
-    else
-        refuse_no_memory(tw);
 
-    const size_t count = tables.count;
+    struct table **tables = store_sorted_tables(store);
+    const size_t count = tables ? store->tables.count : 0;
+
+    if (!tables)
+        refuse_no_memory(tw);
     for (size_t i = 0; visit && i < count; i++) {
-        const tw_archetype_info info = measure(tables.items[i]);
+        const tw_archetype_info info = measure(tables[i]);
         visit(tw, &info, data);
     }
-    array_free(&tables);
+    memory_free((void *)tables);
     calls_leave(context_calls(tw));
     return count;
 }

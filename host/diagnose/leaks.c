@@ -80,14 +80,12 @@ static void search_column(struct search *search, const struct table *table,
 {
     const struct type *type = column->type;
 
-    for (size_t row = 0; row < table->count; row++) {
-        char *value = column_at(column, row);
-        const struct buffer items = type->flags & TW_BUFFER ? *(struct buffer *)(void *)value
-                                                            : (struct buffer){value, 1, 1};
+    for (uint32_t row = 0; row < table->count; row++) {
+        size_t count = 0;
+        const char *items = column_items(column, row, &count);
 
-        for (size_t i = 0; i < items.count; i++)
-            search_value(search, table->entities[row], field,
-                         (const char *)items.items + i * type->layout.bytes);
+        for (size_t i = 0; i < count; i++)
+            search_value(search, table->entities[row], field, items + i * type->layout.bytes);
     }
 }
 
