@@ -239,37 +239,6 @@ bool output_write(struct output *output, const void *bytes, size_t size)
     return !output->failure;
 }
 
-bool output_text(struct output *output, const char *text)
-{
-    return output_write(output, text, strlen(text));
-}
-
-bool output_format(struct output *output, const char *format, ...)
-{
-    const size_t room = BUFFER_SIZE - output->buffered;
-    va_list arguments;
-
-    va_start(arguments, format);
-    const int length = vsnprintf(output->buffer + output->buffered, room, format, arguments);
-    va_end(arguments);
-    if (length < 0)
-        return fail(output, errno);
-    if ((size_t)length < room) {
-        output->buffered += (size_t)length;
-        return !output->failure;
-    }
-
-    char *text = memory_resize(NULL, (size_t)length + 1, 1);
-    if (!text)
-        return fail(output, ENOMEM);
-    va_start(arguments, format);
-    (void)vsnprintf(text, (size_t)length + 1, format, arguments);
-    va_end(arguments);
-    output_write(output, text, (size_t)length);
-    memory_free(text);
-    return !output->failure;
-}
-
 bool output_failed(const struct output *output)
 {
     return output->failure != 0;
