@@ -26,11 +26,6 @@ struct profile {
     char buffer[BUFFER_SIZE];
 };
 
-static bool drain(void *data, const char *bytes, size_t size)
-{
-    return output_write(data, bytes, size);
-}
-
 static void print_microseconds(struct printer *printer, uint64_t nanoseconds)
 {
     const uint64_t rest = nanoseconds % NANOSECONDS_PER_MICROSECOND;
@@ -151,7 +146,7 @@ struct profile *profile_open(tw_world *world, const char *path, struct error *er
     profile->origin = clock_real_time();
     profile->printer = (struct printer){.buffer = profile->buffer,
                                         .capacity = sizeof profile->buffer,
-                                        .drain = drain,
+                                        .drain = output_drain,
                                         .drain_data = profile->output};
     print_text(&profile->printer,
                "{\"traceEvents\":[\n{\"ph\":\"M\",\"pid\":1,\"name\":\"process_name\","

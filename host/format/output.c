@@ -302,3 +302,8 @@ void output_discard(struct output *output)
     memory_free(output->path);
     memory_free(output);
 }
+
+bool output_drain(void *output, const char *bytes, size_t size)
+{
+    return output_write(output, bytes, size);
+}

@@ -14,6 +14,8 @@ tw_status output_probe(const char *path, struct error *error);
 
 /* Writes are buffered. After a failure they return false and do nothing; the commit says why. */
 bool output_write(struct output *output, const void *bytes, size_t size);
+/* The same as a tw_write_fn. */
+bool output_drain(void *output, const char *bytes, size_t size);
 bool output_failed(const struct output *output);
 
 /* For a file that is of use before it is whole: writes out the buffer and, the first time, puts the

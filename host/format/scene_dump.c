@@ -289,11 +289,6 @@ tw_status tw_write_scene(tw_context *tw, tw_write_fn *write, void *data)
     return write_world(tw, write, data, &error) ? context_refuse(tw, &error) : TW_OK;
 }
 
-static bool write_to_output(void *output, const char *bytes, size_t size)
-{
-    return output_write(output, bytes, size);
-}
-
 tw_status tw_dump_scene(tw_context *tw, const char *path)
 {
     struct error error;
@@ -307,7 +302,7 @@ tw_status tw_dump_scene(tw_context *tw, const char *path)
     if (!output)
         return context_refuse(tw, &error);
     /* If it was the output that failed, its commit knows why. */
-    if (write_world(tw, write_to_output, output, &error) && !output_failed(output)) {
+    if (write_world(tw, output_drain, output, &error) && !output_failed(output)) {
         output_discard(output);
         return context_refuse(tw, &error);
     }
