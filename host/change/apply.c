@@ -166,7 +166,9 @@ static void depart(struct changes *changes, struct move *move)
         bury_dropped_values(changes, move);
     if (cause_is_death(move->cause))
         end_lives(changes->store, entities_of(pass, move), move->count);
-    if (!move->to)
+    if (!move->to && pass->clears_records)
+        entities_recycle(&changes->store->entities, entities_of(pass, move), move->count);
+    else if (!move->to)
         entities_release(&changes->store->entities, entities_of(pass, move), move->count);
     else if (move->relabel)
         move->from->plan.leaving = move->to->plan.arriving = 0;

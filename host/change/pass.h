@@ -48,6 +48,9 @@ struct pass {
     ARRAY(uint32_t) move_of;
     ARRAY(tw_entity) spare_entities;
     ARRAY(uint32_t) spare_rows;
+    /* No entity can have two commands, as there are only destroys and spawns. Planning then clears
+     * the records, which saves going back to them. */
+    bool clears_records;
     bool repeats;     /* some entity changed its move */
     bool interleaved; /* the changes are not in order of move */
     bool contested;   /* some values must be sorted out one by one */

@@ -150,7 +150,8 @@ static NEVER_INLINE bool plan_table(struct changes *changes, const struct run *r
 /* Gives changes to the first handles, for as long as they are in the table in `slot` and have none
  * yet; returns how many. This is where a large pass spends its planning. */
 static size_t plan_streak(const struct entities *known, const tw_entity *handles, size_t count,
-                          uint32_t slot, uint32_t *rows, uint32_t first_change)
+                          uint32_t slot, uint32_t *rows, uint32_t first_change,
+                          entity_record kept_bits)
 {
     enum { FLAG_SHIFT = SLOT_SHIFT - 1 };
     entity_record *const records = known->records.items;
@@ -168,7 +169,7 @@ static size_t plan_streak(const struct entities *known, const tw_entity *handles
         if (*record >> FLAG_SHIFT !=
             ((entity_record)handles[i].generation << (GENERATION_SHIFT - FLAG_SHIFT) | wanted))
             break;
-        *record += RECORD_CHANGING + first_change + i - row;
+        *record = (*record + RECORD_CHANGING + first_change + i - row) & kept_bits;
         rows[i] = row;
     }
     return i;
@@ -184,6 +185,7 @@ static bool plan_entities(struct changes *changes, struct run *run, struct error
     uint32_t *const rows = pass->rows.items;
     uint32_t *const move_of = pass->move_of.items;
     const uint64_t serial = ++pass->run_serial;
+    const entity_record kept_bits = pass->clears_records ? 0 : UINT64_MAX;
     const size_t count = run->count;
     uint32_t change = run->first_change = (uint32_t)pass->entities.count;
     bool planned = true;
@@ -206,7 +208,8 @@ static bool plan_entities(struct changes *changes, struct run *run, struct error
 
         const uint32_t move = table->plan.run_move;
         if (LIKELY(move < FAILED)) {
-            known.records.items[entity.index] = (record & ~RECORD_ROW) | RECORD_CHANGING | change;
+            known.records.items[entity.index] =
+                ((record & ~RECORD_ROW) | RECORD_CHANGING | change) & kept_bits;
             entities[change] = entity;
             rows[change] = record_row(record);
             move_of[change++] = move;
@@ -215,8 +218,9 @@ static bool plan_entities(struct changes *changes, struct run *run, struct error
                 move_of[change - STREAK] != move)
                 continue;
 
-            const uint32_t more = (uint32_t)plan_streak(&known, handles + i + 1, count - i - 1,
-                                                        table->slot, rows + change, change);
+            const uint32_t more =
+                (uint32_t)plan_streak(&known, handles + i + 1, count - i - 1, table->slot,
+                                      rows + change, change, kept_bits);
             memcpy(entities + change, handles + i + 1, more * sizeof *entities);
             values_fill((char *)(move_of + change), sizeof move, more, &move);
             pass->moves.items[move].count += more;
@@ -266,11 +270,22 @@ static bool plan_run(struct changes *changes, struct run *run, struct error *err
     return run_is_whole(run) ? plan_whole(changes, run, error) : plan_entities(changes, run, error);
 }
 
+static bool only_destroys_and_spawns(const struct commands *commands)
+{
+    for (size_t r = 0; r < commands->runs.count; r++) {
+        const enum operation operation = commands->runs.items[r].operation;
+        if (operation == OP_ADD || operation == OP_REMOVE)
+            return false;
+    }
+    return true;
+}
+
 static bool start(struct changes *changes)
 {
     struct pass *pass = &changes->pass;
 
     pass->number++;
+    pass->clears_records = only_destroys_and_spawns(changes->commands);
     pass->moves.count = pass->tables.count = pass->deliveries.count = 0;
     pass->entities.count = pass->rows.count = pass->move_of.count = 0;
     pass->repeats = pass->interleaved = pass->contested = false;
@@ -381,9 +396,12 @@ void pass_abandon(struct changes *changes)
     struct pass *pass = &changes->pass;
 
     for (size_t i = 0; i < pass->entities.count; i++) {
-        entity_record *record =
-            &changes->store->entities.records.items[pass->entities.items[i].index];
-        *record = (*record & ~(RECORD_ROW | RECORD_CHANGING)) | pass->rows.items[i];
+        const tw_entity entity = pass->entities.items[i];
+        const struct table *from = pass->moves.items[pass->move_of.items[i]].from;
+        entity_record *record = &changes->store->entities.records.items[entity.index];
+        const entity_record doomed = pass->clears_records ? RECORD_DOOMED : *record & RECORD_DOOMED;
+
+        *record = record_make(entity, from->slot, pass->rows.items[i]) | doomed;
     }
     pass->entities.count = 0;
 }

@@ -107,22 +107,28 @@ void entities_place(struct entities *entities, const tw_entity *handles, size_t 
         records[handles[i].index] = record_make(handles[i], 0, 0) + first + i;
 }
 
-void entities_release(struct entities *entities, const tw_entity *handles, size_t count)
+void entities_recycle(struct entities *entities, const tw_entity *handles, size_t count)
 {
-    entity_record *records = entities->records.items;
-    tw_entity *free_handles = entities->free.items;
+    tw_entity *restrict free_handles = entities->free.items;
     size_t free_count = entities->free.count;
 
     for (size_t i = count; i-- > 0;) {
-        const tw_entity entity = handles[i];
-
-        if (i >= AHEAD)
-            __builtin_prefetch(&records[handles[i - AHEAD].index], 1);
-        records[entity.index] = 0;
-        if (LIKELY(entity.generation < LAST_GENERATION))
-            free_handles[free_count++] = (tw_entity){entity.index, entity.generation + 1};
+        if (LIKELY(handles[i].generation < LAST_GENERATION))
+            free_handles[free_count++] = (tw_entity){handles[i].index, handles[i].generation + 1};
     }
     entities->free.count = free_count;
+}
+
+void entities_release(struct entities *entities, const tw_entity *handles, size_t count)
+{
+    entity_record *records = entities->records.items;
+
+    for (size_t i = 0; i < count; i++) {
+        if (i + AHEAD < count)
+            __builtin_prefetch(&records[handles[i + AHEAD].index], 1);
+        records[handles[i].index] = 0;
+    }
+    entities_recycle(entities, handles, count);
 }
 
 static bool continues(tw_entity previous, tw_entity next)

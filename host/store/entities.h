@@ -119,6 +119,9 @@ void entities_place(struct entities *entities, const tw_entity *handles, size_t 
 /* Frees handles, the first of which will be reused first. `free` must have room for them. */
 void entities_release(struct entities *entities, const tw_entity *handles, size_t count);
 
+/* The same for handles whose records are zero already. */
+void entities_recycle(struct entities *entities, const tw_entity *handles, size_t count);
+
 /* Gives back memory without changing which handles come next. */
 void entities_compact(struct entities *entities);
 void entities_free(struct entities *entities);

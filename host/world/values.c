@@ -63,8 +63,9 @@ static bool job_owns(struct lane *lane, const struct type *type, struct place pl
     return false;
 }
 
-static struct place place_to_write(struct lane *lane, tw_entity entity, const tw_type *descriptor,
-                                   enum holding holding, const char *call)
+ALWAYS_INLINE struct place place_to_write(struct lane *lane, tw_entity entity,
+                                          const tw_type *descriptor, enum holding holding,
+                                          const char *call)
 {
     const struct type *type = lane_type(lane, descriptor, call);
 
