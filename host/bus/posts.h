@@ -53,7 +53,7 @@ ALWAYS_INLINE void posts_repeat(struct posts *posts, tw_entity target, const voi
     posts->payloads.count = at + size;
     if (!tw_is_null(target))
         array_put(&posts->targets, target);
-    if (LIKELY(size)) {
+    if (LIKELY(payload) && (LIKELY(size - 8 <= 8) || size)) {
         char *to = posts->payloads.items + at;
 
         __builtin_prefetch(to + WRITTEN_AHEAD, 1);

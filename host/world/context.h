@@ -40,13 +40,15 @@ struct retired_buffer {
 };
 
 struct job;
+struct posts;
 
 /* What one thread of execution needs. All plugins' contexts share the world's main lane, which
  * keeps their commands in one order; each job of a parallel system has a lane of its own. */
 struct lane {
     struct store *store;
     struct commands commands;
-    struct map types; /* descriptor addresses to types */
+    struct posts *posts; /* where it last posted, if it has */
+    struct map types;    /* descriptor addresses to types */
     struct recent_type recent[1 << RECENT_TYPE_BITS];
     struct spawn_memory spawn;
     ARRAY(struct open_cursor *) cursors;

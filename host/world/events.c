@@ -290,6 +290,7 @@ NEVER_INLINE static void post_first(tw_context *tw, tw_entity target, const tw_t
 
     if (!model.event)
         return;
+    tw->lane->posts = posts;
     if (tw->lane->job ? append(calls, posts, &model, &target, payload, 1)
                       : events_post(tw->world, &model, &target, payload, 1) &&
                             !tw->world->ticking->probes.count)
@@ -299,10 +300,10 @@ NEVER_INLINE static void post_first(tw_context *tw, tw_entity target, const tw_t
 ALWAYS_INLINE void post(tw_context *tw, tw_entity target, const tw_type *type, const void *payload,
                         const char *site)
 {
-    struct posts *posts = &context_strand(tw)->posts;
+    struct posts *posts = tw->lane->posts;
     const struct post_key key = {context_calls(tw)->serial, type, site, !tw_is_null(target)};
 
-    if (posts_repeats(posts, &key) && (LIKELY(payload) || !posts->open_size))
+    if (LIKELY(posts) && posts_repeats(posts, &key) && (LIKELY(payload) || !posts->open_size))
         posts_repeat(posts, target, payload);
     else
         post_first(tw, target, type, payload, site);
