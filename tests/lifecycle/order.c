@@ -255,6 +255,60 @@ START_TEST(tables_are_visited_in_an_order_fixed_by_names_alone)
 }
 END_TEST
 
+/* Every row holds its own handle's index, and is where that handle leads. */
+static void require_rows_intact(size_t expected)
+{
+    tw_query *query = tw_query_new(host, "Value");
+    size_t strays = 0;
+
+    for (const tw_batch *batch = tw_first(host, query); batch; batch = tw_next(batch)) {
+        const Value *value = tw_read(batch, Value);
+
+        for (size_t row = 0; row < batch->count; row++)
+            strays += value[row].n != (int32_t)batch->entities[row].index ||
+                      tw_get(host, batch->entities[row], Value) != &value[row];
+    }
+    ck_assert_uint_eq(strays, 0);
+    ck_assert_uint_eq(tw_count(host, query), expected);
+    tw_query_free(host, query);
+}
+
+/* Large passes fill holes and reuse handles in ways of their own, beyond the model's sizes. */
+START_TEST(values_stay_with_their_entities_however_many_rows_leave)
+{
+    static const uint32_t percentages[] = {1, 10, 30, 60, 95, 100, 45};
+    static tw_entity entities[MOST];
+    size_t living = 0;
+
+    random_state = 1;
+    start();
+    for (size_t round = 0; round < sizeof percentages / sizeof *percentages; round++) {
+        tw_spawn_many(host, MOST - living, entities, tw_default(Value));
+        for (size_t i = 0; i < MOST - living; i++)
+            tw_set(host, entities[i], Value, &(Value){(int32_t)entities[i].index});
+        submit();
+        require_rows_intact(MOST);
+        living = tw_find_all(host, "Value", entities, MOST);
+        for (uint32_t left = MOST; left > 0; left--) {
+            const uint32_t pick = draw(left);
+            const tw_entity entity = entities[pick];
+
+            entities[pick] = entities[left - 1];
+            if (draw(100) >= percentages[round])
+                continue;
+            if (draw(2))
+                living -= tw_destroy(host, entity);
+            else if (tw_has(host, entity, Ghost))
+                tw_remove(host, entity, Ghost);
+            else
+                tw_add_tag(host, entity, Ghost);
+        }
+        submit();
+        require_rows_intact(living);
+    }
+}
+END_TEST
+
 TCase *order_cases(void)
 {
     TCase *cases = world_case("order");
@@ -265,5 +319,6 @@ TCase *order_cases(void)
     tcase_add_test(cases, a_debug_hook_changes_no_order);
     tcase_add_test(cases, having_no_observer_changes_no_order);
     tcase_add_test(cases, tables_are_visited_in_an_order_fixed_by_names_alone);
+    tcase_add_test(cases, values_stay_with_their_entities_however_many_rows_leave);
     return cases;
 }
