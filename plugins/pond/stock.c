@@ -119,6 +119,7 @@ static void drop_food(tw_context *tw, const tw_events *events)
         return;
     tw_set(tw, tw_instantiate(tw, "handful"), Position, &(Position){click->x, click->y});
     tw_edit_singleton(tw, Census)->clicks++;
+    tw_submit(tw); /* so that the handful scatters in this step */
 }
 
 void stock_register(tw_context *tw, Pond *pond)

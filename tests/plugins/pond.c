@@ -133,11 +133,9 @@ START_TEST(a_click_made_while_paused_becomes_food_on_the_next_step)
     click(tw, 960, 360);
     tw_world_tick(world, 1);
     ck_assert_uint_eq(tw_step_number(tw), 0);
-    for (int i = 0; i < 2; i++) {
-        press(tw, "s");
-        tw_world_tick(world, 1);
-    }
-    ck_assert_uint_eq(tw_step_number(tw), 2);
+    press(tw, "s");
+    tw_world_tick(world, 1);
+    ck_assert_uint_eq(tw_step_number(tw), 1);
     ck_assert_uint_eq(tw_singleton(tw, Census)->clicks, 1);
     ck_assert_uint_eq(tw_find_all(tw, "Food", &crumb, 1), 150);
     ck_assert_float_eq_tol(tw_get(tw, crumb, Position)->x,
