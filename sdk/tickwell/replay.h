@@ -55,7 +55,8 @@ typedef struct tw_replay_desc {
  * failed. Not from a callback. */
 TW_API tw_status tw_world_replay(tw_world *world, const tw_replay_desc *desc);
 
-/* Where two runs part. No text is null, and all lasts until the callback returns. */
+/* Where two runs part. No text is null, and all lasts until the callback returns. Only the host
+ * makes these, and may add fields at the end. */
 typedef struct tw_difference {
     uint64_t tick;      /* as tw_tick_number gave during it */
     const char *system; /* "fish.hunt", or "" if no one system can be named */

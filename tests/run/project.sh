@@ -111,6 +111,14 @@ test_help_manual_and_completion_agree() {
     done
 }
 
+test_every_option_in_the_manuals_exists() {
+    local known
+    known=$("$TICKWELL" --help | options_in)
+    sed 's/\\-/-/g' "$docs/tickwell.1" "$docs/world.ini.5" "$docs/command.md" | options_in >described
+    expect_in described --ticks --allow-dropping
+    expect_equal "$(comm -23 described - <<<"$known")" ""
+}
+
 test_completion_offers_the_files_that_fit() {
     . "$docs/tickwell.bash"
     touch pond.ini pond.json
