@@ -34,6 +34,7 @@ static uint32_t find_move(struct pass *pass, const struct move *model)
         return FAILED;
 
     struct move *moves = pass->moves.items;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): room was just reserved */
     moves[fresh] = *model;
     moves[fresh].next_from_table = NO_MOVE;
     if (plan->first_move == NO_MOVE) {

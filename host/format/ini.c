@@ -341,8 +341,10 @@ void ini_override(struct ini *ini, const char *section_name, const char *key, co
 
     if (!section)
         section = add_section(ini, section_name, entry.origin, 0, problems);
-    if (problems_allocated(problems, section && text && entry.key && entry.origin) &&
-        set_value(ini, &entry, text, problems)) {
+
+    const bool allocated = section && text && entry.key && entry.origin;
+    problems_allocated(problems, allocated);
+    if (allocated && set_value(ini, &entry, text, problems)) {
         struct ini_entry *earlier = find_entry(section, key);
 
         if (earlier)

@@ -23,13 +23,23 @@ typedef enum tw_kind {
 
 #define TW_LONG_KIND_ (sizeof(long) == 8 ? TW_INT64 : TW_INT32)
 #define TW_ULONG_KIND_ (sizeof(long) == 8 ? TW_UINT64 : TW_UINT32)
-#define TW_EACH_KIND_(X)                                                                    \
-    X(signed char, TW_INT8)                                                                 \
-    X(unsigned char, TW_UINT8)                                                              \
-    X(short, TW_INT16) X(unsigned short, TW_UINT16) X(int, TW_INT32) X(unsigned, TW_UINT32) \
-        X(long, TW_LONG_KIND_) X(unsigned long, TW_ULONG_KIND_) X(long long, TW_INT64)      \
-            X(unsigned long long, TW_UINT64) X(float, TW_FLOAT) X(double, TW_DOUBLE)        \
-                X(bool, TW_BOOL) X(tw_entity, TW_ENTITY)
+/* clang-format off */
+#define TW_EACH_KIND_(X)             \
+    X(signed char, TW_INT8)          \
+    X(unsigned char, TW_UINT8)       \
+    X(short, TW_INT16)               \
+    X(unsigned short, TW_UINT16)     \
+    X(int, TW_INT32)                 \
+    X(unsigned, TW_UINT32)           \
+    X(long, TW_LONG_KIND_)           \
+    X(unsigned long, TW_ULONG_KIND_) \
+    X(long long, TW_INT64)           \
+    X(unsigned long long, TW_UINT64) \
+    X(float, TW_FLOAT)               \
+    X(double, TW_DOUBLE)             \
+    X(bool, TW_BOOL)                 \
+    X(tw_entity, TW_ENTITY)
+/* clang-format on */
 
 /* A field of any other type, such as a pointer or a whole struct, does not compile. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */

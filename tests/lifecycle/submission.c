@@ -324,6 +324,7 @@ START_TEST(get_many_zeroes_what_is_missing)
     bool found[4];
 
     ck_assert_uint_eq(tw_get_many(host, entities, 4, Value, values, found), 2);
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): every byte is set */
     ck_assert_mem_eq(values, ((Value[]){{1}, {0}, {0}, {4}}), sizeof values);
     ck_assert_mem_eq(found, ((bool[]){true, false, false, true}), sizeof found);
 }

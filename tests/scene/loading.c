@@ -171,8 +171,8 @@ END_TEST
 static const char *const variations[] = {
     "\xEF\xBB\xBF{'entities': {'a//b': {'components': {'Position': {'x': 3}}}}}",
     "{\r\n'entities': {\r'a//b': {'components': {'Position': {'x': 3.0}}}}}\r\n",
-    "// it's a pond\r{'entities': /* two\nlines */ {'a//b': {'components': {'Position': {'x': "
-    "3}}}}} //",
+    ("// it's a pond\r{'entities': /* two\nlines */ {'a//b': {'components': {'Position': {'x': "
+     "3}}}}} //"),
     "{'entities':\u00A0{'a//b':\u202F{'components': {'Position': {'x': 0.3E1}}}}}",
 };
 
