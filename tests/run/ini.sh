@@ -147,7 +147,14 @@ test_a_file_that_is_no_world_is_refused_with_the_cause() {
 test_an_unreadable_file_is_refused() {
     world '[world]'
     chmod 0 world.ini
-    [[ ! -r world.ini ]] || skip "this user can read every file"
+    if [[ -r world.ini ]]; then
+        # Root reads every file, unless it gives that up.
+        local limited='setpriv --inh-caps=-all --bounding-set=-dac_override,-dac_read_search'
+        $limited true || skip "this user can read every file"
+        printf '#!/bin/bash\nexec %s %q "$@"\n' "$limited" "$TICKWELL" >limited
+        chmod +x limited
+        TICKWELL=$PWD/limited
+    fi
     expect_refusal 'world.ini: cannot read: Permission denied'
 }
 
