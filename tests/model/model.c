@@ -38,7 +38,7 @@ static void run_programs(unsigned long kind)
     if (count < DEFAULT_PROGRAMS)
         return;
     ck_assert(totals.observed > count && totals.drained > count && totals.posts > count / KINDS);
-    ck_assert(kind < SNAPSHOTS || totals.restores > count / KINDS);
+    ck_assert(kind < SNAPSHOTS || (totals.restores > count / KINDS && totals.replays > 0));
 }
 
 START_TEST(random_programs_agree_with_the_reference)

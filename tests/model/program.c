@@ -4,18 +4,25 @@
 #include "model/program.h"
 #include "model/actions.h"
 #include "model/compare.h"
+#include "support/support.h"
 
 #include <string.h>
-#include <tickwell/embed.h>
+#include <tickwell/replay.h>
 
-enum { TURNS = 90, ACTIONS_FOR_HANDLERS = 12 };
+enum { TURNS = 90, ACTIONS_FOR_HANDLERS = 12, RECORDED_ONE_IN = 8 };
+
+static const char *recording(void)
+{
+    return test_path("model.twr");
+}
 
 static struct {
     tally *totals;
     tw_world *world;
     bool uses_scenes;
     bool uses_snapshots; /* its monitors then live from start to end, so a restore finds them */
-    int fuel;            /* the actions that handlers may still take, which ends cascades */
+    bool is_recorded; /* its handlers then sit out the ticks, as a replay could not repeat them */
+    int fuel;         /* the actions that handlers may still take, which ends cascades */
     int observer_depth;
     int posts_in_round;
     backlog draining;
@@ -219,7 +226,8 @@ static void act_as_system(tw_context *tw TW_UNUSED, const tw_batch *batch TW_UNU
 {
     settle();
     act_as_handler();
-    drain(&model.watchers[draw(model.watcher_count)]);
+    if (!run.is_recorded)
+        drain(&model.watchers[draw(model.watcher_count)]);
 }
 
 static void submit(void)
@@ -232,6 +240,8 @@ static void submit(void)
 static void step(void)
 {
     narrate("step");
+    if (run.is_recorded)
+        run.fuel = 0;
     require(tw_world_step(run.world) == TW_OK, "%s", tw_error(host));
     settle();
     require(model.state.post_count == 0, "%d posts were not delivered", model.state.post_count);
@@ -338,10 +348,15 @@ static void narrate_log(void *data TW_UNUSED, tw_log_level level TW_UNUSED,
     narrate("    log: %s", message);
 }
 
+static tw_world *new_world(void)
+{
+    return tw_world_new(TW_DESC(tw_world_desc, .log = narrate_log,
+                                .max_submission_iterations = 2 * ACTIONS_FOR_HANDLERS));
+}
+
 static void open_world(unsigned long seed)
 {
-    run.world = tw_world_new(TW_DESC(tw_world_desc, .log = narrate_log,
-                                     .max_submission_iterations = 2 * ACTIONS_FOR_HANDLERS));
+    run.world = new_world();
     subject_open(tw_world_context(run.world), seed, draw(2));
     tw_system(host, "act", TW_FIXED, NULL, act_as_system);
     tw_on(host, Ping, receive);
@@ -378,14 +393,55 @@ static void close_world(void)
             subject_unreleased_defaults());
 }
 
+static void idle(tw_context *tw TW_UNUSED, const tw_batch *batch TW_UNUSED)
+{
+}
+
+/* A new world must get to where the recorded one stood. */
+static void replay(unsigned long seed)
+{
+    tw_world *world = new_world();
+
+    narrate("replay");
+    subject_open(tw_world_context(world), seed, false);
+    tw_system(host, "act", TW_FIXED, NULL, idle);
+    tw_event(host, Ping);
+    for (int i = 0; i < model.watcher_count; i++) {
+        if (model.watchers[i].monitor != NOBODY)
+            tw_monitor(host, model.watchers[i].scope.text);
+    }
+    require(tw_set_recording(host, recording()) == TW_OK && tw_world_replay(world, NULL) == TW_OK,
+            "%s", tw_error(host));
+    copy_state(&model.state, &run.saved);
+    compare_entities();
+    require(row_order() == run.saved_order, "a replay changed the order of rows");
+    tw_world_free(world);
+    run.totals->replays++;
+}
+
+static void finish_recording(void)
+{
+    step();
+    require(tw_finish_recording(host) == TW_OK, "%s", tw_error(host));
+    copy_state(&run.saved, &model.state);
+    run.saved_order = row_order();
+}
+
 void run_program(unsigned long seed, tally *totals)
 {
     actions_reset(seed);
     run.totals = totals;
     run.uses_scenes = seed & 1;
     run.uses_snapshots = seed & 2;
+    run.is_recorded = run.uses_snapshots && draw(RECORDED_ONE_IN) == 0;
     open_world(seed);
+    require(!run.is_recorded || tw_start_recording(host, recording()) == TW_OK, "%s",
+            tw_error(host));
     for (int turn = 0; turn < TURNS; turn++)
         take_turn();
+    if (run.is_recorded)
+        finish_recording();
     close_world();
+    if (run.is_recorded)
+        replay(seed);
 }

@@ -8,6 +8,7 @@ typedef struct {
     unsigned long drained;
     unsigned long posts;
     unsigned long restores;
+    unsigned long replays;
 } tally;
 
 /* Fails the running test at the first disagreement. The seed alone decides the program. */

@@ -153,6 +153,20 @@ test_a_click_in_the_window_becomes_food() {
     expect_stderr "1 clicks"
 }
 
+test_a_run_played_by_hand_replays_without_a_display() {
+    start_display
+    open_window "${POND[@]}" --set plugin.pond.food=0 --set plugin.pond.hunters=0 --trace Food \
+        --record played.twr --dump played.json
+    xdotool mousemove --window "$window" 480 180 key space click 1 key s key space
+    wait_until grep -q Food "$STDERR"
+    close_window
+    unset DISPLAY SDL_VIDEODRIVER
+    run "$TICKWELL" replay "${POND[0]}" played.twr --dump replayed.json
+    expect_status 0
+    expect_stderr "1 clicks"
+    cmp played.json replayed.json
+}
+
 test_the_window_survives_a_resize_and_a_reload_and_closes_cleanly() {
     write_easel_world
     build_tool pixel SDL2_image
