@@ -82,8 +82,11 @@ test_without_transmission_only_the_first_cases_fall_ill() {
     expect_stderr "1990 susceptible, 0 infected, 10 recovered"
 }
 
-test_check_writes_no_csv() {
+test_check_and_replay_write_no_csv() {
+    "$TICKWELL" run "${EPIDEMIC[@]}" --ticks 20 --record run.twr
+    rm epidemic.csv
     "$TICKWELL" check "${EPIDEMIC[@]}"
+    "$TICKWELL" replay "${EPIDEMIC[@]}" run.twr
     [[ ! -e epidemic.csv ]] || fail "a CSV was written"
 }
 
