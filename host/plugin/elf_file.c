@@ -233,3 +233,28 @@ tw_status elf_check(const byte_array *file, struct elf_facts *facts, struct erro
         return error->status;
     return check_dynamic(&image, facts, error);
 }
+
+static void weaken_table(byte_array *file, const ElfW(Shdr) * table)
+{
+    for (uint64_t at = 0; at + sizeof(ElfW(Sym)) <= table->sh_size; at += sizeof(ElfW(Sym))) {
+        unsigned char *info =
+            (unsigned char *)file->items + table->sh_offset + at + offsetof(ElfW(Sym), st_info);
+
+        /* The byte has the same form in both classes of file. */
+        if (ELF32_ST_BIND(*info) == STB_GNU_UNIQUE)
+            *info = (unsigned char)ELF32_ST_INFO(STB_WEAK, ELF32_ST_TYPE(*info));
+    }
+}
+
+void elf_weaken_unique_symbols(byte_array *file)
+{
+    struct image image = {.file = file};
+
+    read_at(&image, 0, &image.header, sizeof image.header);
+    for (size_t i = 1; i < image.header.e_shnum; i++) {
+        const ElfW(Shdr) section = section_at(&image, i);
+
+        if (section.sh_type == SHT_DYNSYM)
+            weaken_table(file, &section);
+    }
+}

@@ -69,8 +69,10 @@ static tw_status check_file(struct library *library, bool privately, struct erro
     tw_status status = elf_check(&bytes, &facts, error);
     if (status == TW_OK && !file_stamp_equal(library->stamp, file_stamp_of(library->full_path)))
         status = error_set(error, TW_BAD_INPUT, "it is still being written");
-    if (status == TW_OK && privately)
+    if (status == TW_OK && privately) {
+        elf_weaken_unique_symbols(&bytes);
         status = copy_privately(library, &bytes, &facts, error);
+    }
     array_free(&bytes);
     return status;
 }

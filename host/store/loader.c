@@ -16,6 +16,10 @@ void loader_end(struct loader *loader, bool placed)
             values_release(built->type, built->values, built->count, false, loader->calls);
         memory_free(built->values);
     }
+    for (size_t i = 0; !placed && i < loader->type_count; i++) {
+        if (loader->types.items[i]->introduced)
+            types_withdraw(&loader->store->types, loader->types.items[i]->type);
+    }
     for (size_t i = 0; i < loader->dropped.count; i++)
         memory_free(loader->dropped.items[i]);
     loader->built.count = loader->dropped.count = loader->type_count = 0;
@@ -97,7 +101,8 @@ static bool find_type(struct loader *loader, struct saved_type *saved)
     if (saved->type || !(saved->flags & SAVED_LOOSE) || layout->bytes)
         return true;
     saved->type = types_introduce_tag(types, layout->name, loader->in.error);
-    return saved->type != NULL;
+    saved->introduced = saved->type != NULL;
+    return saved->introduced;
 }
 
 struct saved_type *load_type(struct loader *loader)
@@ -116,7 +121,7 @@ struct saved_type *load_type(struct loader *loader)
         reader_no_memory(in);
         return NULL;
     }
-    saved->judged = saved->loses_values = false;
+    saved->introduced = saved->judged = saved->loses_values = false;
     saved->form = (enum value_form)read_at_most(in, trusted ? FORM_CARRIED : FORM_SAVED,
                                                 "the form of a type");
     saved->flags = (uint32_t)read_at_most(in, ALL_SAVED_FLAGS, "a type's flags");
@@ -421,6 +426,31 @@ bool load_record(struct loader *loader, const tw_type *layout, void *value)
         return false;
     conversion_run(&saved->conversion, value, bytes, 1);
     return true;
+}
+
+static bool was_transient(const struct loader *loader, const char *name)
+{
+    for (size_t i = 0; i < loader->type_count; i++) {
+        const struct saved_type *saved = loader->types.items[i];
+
+        if (strcmp(saved->saved.layout.name, name) == 0)
+            return saved->flags & SAVED_TRANSIENT;
+    }
+    return false;
+}
+
+bool loader_judge_kept(struct loader *loader, const tw_type *layout, const char *values,
+                       size_t count)
+{
+    const struct type *type = types_find(&loader->store->types, layout->name);
+    struct saved_type *saved = &loader->record;
+
+    if (!type)
+        return was_transient(loader, layout->name) ||
+               loader_drop(loader, "component \"%s\" (no plugin registers it)", layout->name);
+    saved->saved.layout = *layout;
+    saved->loses_values = false;
+    return judge_layout(loader, saved, &type->layout) && judge_values(loader, saved, values, count);
 }
 
 void incoming_place(const struct incoming *incoming, char *values)

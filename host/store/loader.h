@@ -9,6 +9,7 @@ struct saved_type {
     uint32_t flags;    /* saved_type_flags */
     struct type *type; /* the world's of that name, or null */
     struct conversion conversion;
+    bool introduced;   /* it is a tag that the world did not know */
     bool judged;       /* its layout has been compared with the world's */
     bool loses_values; /* and it has been noted that a value does not fit */
 };
@@ -44,7 +45,8 @@ struct loader {
     byte_array scratch;
 };
 
-/* Releases the values that were built, unless they were `placed`, and makes the loader idle. */
+/* Makes the loader idle. Unless they were `placed`, it releases the values that it built and
+ * withdraws the tags that it introduced. */
 void loader_end(struct loader *loader, bool placed);
 void loader_free(struct loader *loader);
 
@@ -78,6 +80,11 @@ bool loader_drop_type(struct loader *loader, const struct saved_type *saved);
 
 /* Converts one value to `layout` in `value` at once. A null `layout` skips it. */
 bool load_record(struct loader *loader, const tw_type *layout, void *value);
+
+/* For values that are kept in their old layout and converted later: notes or refuses what the
+ * world's type of that name has no place for, as load_values does. */
+bool loader_judge_kept(struct loader *loader, const tw_type *layout, const char *values,
+                       size_t count);
 
 /* Writes the values as in a column. */
 void incoming_place(const struct incoming *incoming, char *values);

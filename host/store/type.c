@@ -248,6 +248,14 @@ static void keep_only_claimed(struct types *types, struct type *type)
         type->layout.defaults = NULL;
 }
 
+void types_withdraw(struct types *types, struct type *type)
+{
+    /* Empty tables may still point to it. */
+    array_put(&types->withdrawn, type);
+    map_erase(&types->by_name, map_find_text(&types->by_name, type->layout.name));
+    types->by_id.items[type->id] = NULL;
+}
+
 void types_drop_owner(struct types *types, owner_id owner, bool withdraw)
 {
     for (size_t id = 0; id < types->by_id.count; id++) {
@@ -255,14 +263,10 @@ void types_drop_owner(struct types *types, owner_id owner, bool withdraw)
 
         if (!type || !drop_registrant(type, owner) || !withdraw || type->builtin)
             continue;
-        if (type->registrants.count) {
+        if (type->registrants.count)
             keep_only_claimed(types, type);
-            continue;
-        }
-        /* Empty tables may still point to it. */
-        array_put(&types->withdrawn, type);
-        map_erase(&types->by_name, map_find_text(&types->by_name, type->layout.name));
-        types->by_id.items[id] = NULL;
+        else
+            types_withdraw(types, type);
     }
 }
 

@@ -60,9 +60,11 @@ static inline struct type *types_find(const struct types *types, const char *nam
 /* Appends the nearest known name to an error about an unknown one. */
 tw_status types_suggest(const struct types *types, const char *name, struct error *error);
 
+/* Makes a type unknown; no entity may have it. If it is registered again it has its address and id
+ * back, with any layout. */
+void types_withdraw(struct types *types, struct type *type);
 /* Forgets an owner's registrations and hooks. With `withdraw`, the flags and defaults that it alone
- * gave go too, and the types that it alone registered become unknown; no entity may have them. One
- * that is registered again has its address and id back, with any layout. */
+ * gave go too, and the types that it alone registered are withdrawn. */
 void types_drop_owner(struct types *types, owner_id owner, bool withdraw);
 /* Takes back the types that were added since `by_id` had `count` items, unless a table has one. */
 void types_take_back(struct types *types, size_t count);

@@ -178,6 +178,24 @@ struct recipe *prefab_recipe(struct prefab *prefab, tw_world *world, struct erro
     return prefab->has_recipe ? &prefab->recipe : NULL;
 }
 
+bool prefab_judge(const struct prefab *prefab, struct loader *loader)
+{
+    struct error *error = loader->in.error;
+    struct reader reader = {prefab->form.items, prefab->form.items + prefab->form.count, error};
+    struct saved_ingredient saved = {0};
+
+    read_text(&reader);
+    for (size_t left = read_count(&reader); left && read_ingredient(&reader, &saved); left--) {
+        if (saved.type.layout.bytes &&
+            !loader_judge_kept(loader, &saved.type.layout, saved.values, saved.count))
+            break;
+    }
+    array_free(&saved.type.fields);
+    if (error->status == TW_BAD_INPUT)
+        error_prefix(error, "prefab \"%s\": ", prefab->name);
+    return error->status == TW_OK;
+}
+
 void prefab_forget_recipe(struct prefab *prefab)
 {
     recipe_free(&prefab->recipe);

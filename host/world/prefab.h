@@ -2,6 +2,7 @@
  * of layout and can go in a snapshot as it is; its recipe is made from them when it is needed. */
 #pragma once
 #include "base/stream.h"
+#include "store/loader.h"
 #include "world/recipe.h"
 
 struct prefab;
@@ -16,6 +17,9 @@ const char *prefab_name(const struct prefab *prefab);
 /* The recipe for the world's present layouts, without the components that it no longer has. Its
  * archetype may not have been found yet. Null with the reason in `error`. */
 struct recipe *prefab_recipe(struct prefab *prefab, tw_world *world, struct error *error);
+
+/* Has the loader of a restore note or refuse what the recipe would lack. */
+bool prefab_judge(const struct prefab *prefab, struct loader *loader);
 
 /* For when types or layouts may change. */
 void prefab_forget_recipe(struct prefab *prefab);

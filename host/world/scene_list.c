@@ -99,6 +99,16 @@ void scene_list_forget_recipes(const struct scene_list *list)
         prefab_forget_recipe(prefab);
 }
 
+bool scene_list_judge(const struct scene_list *list, struct loader *loader)
+{
+    struct prefab_walk walk = {0};
+    const struct prefab *prefab = next_defined(list, &walk);
+
+    while (prefab && prefab_judge(prefab, loader))
+        prefab = next_defined(list, &walk);
+    return !prefab;
+}
+
 void scene_list_write(const struct scene_list *list, struct writer *writer)
 {
     write_number(writer, list->last_id);

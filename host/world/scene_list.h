@@ -42,6 +42,9 @@ struct prefab *scene_list_next_prefab(const struct scene_list *list, struct pref
 void scene_list_suggest_prefab(const struct scene_list *list, struct suggestion *suggestion);
 void scene_list_forget_recipes(const struct scene_list *list);
 
+/* As prefab_judge, for all of them. */
+bool scene_list_judge(const struct scene_list *list, struct loader *loader);
+
 void scene_list_write(const struct scene_list *list, struct writer *writer);
 /* Fills an empty list, which must be freed after a failure too. Names go in `pool`. */
 bool scene_list_read(struct scene_list *list, struct reader *reader, struct map *pool);

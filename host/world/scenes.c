@@ -305,6 +305,17 @@ bool scenes_save(const tw_world *world, byte_array *out)
     return writer_ok(&writer);
 }
 
+bool scenes_judge(tw_world *world, const char *bytes, size_t size, struct loader *loader)
+{
+    struct reader reader = {bytes, bytes + size, loader->in.error};
+    struct scene_list list = {0};
+    const bool fits =
+        scene_list_read(&list, &reader, &world->authors.texts) && scene_list_judge(&list, loader);
+
+    scene_list_free(&list);
+    return fits;
+}
+
 tw_status scenes_restore(tw_world *world, const char *bytes, size_t size, struct error *error)
 {
     struct scenes *scenes = need_scenes(world);

@@ -35,6 +35,9 @@ tw_status scenes_load_at_start(tw_world *world);
  * layouts or addresses. False without memory. */
 bool scenes_save(const tw_world *world, byte_array *out);
 
+/* Has the loader of a restore note or refuse what the prefabs in such bytes would lose. */
+bool scenes_judge(tw_world *world, const char *bytes, size_t size, struct loader *loader);
+
 /* Replaces them with what scenes_save wrote. Damaged bytes give TW_BAD_INPUT; after any failure
  * nothing has changed. It looks at no entity or type, so it may come at any point of a restore. */
 tw_status scenes_restore(tw_world *world, const char *bytes, size_t size, struct error *error);

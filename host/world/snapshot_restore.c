@@ -101,10 +101,20 @@ static bool accept_drops(const struct restore *restore)
     return false;
 }
 
+/* Not for a snapshot in memory, whose restore must not allocate. */
+static bool judge_prefabs(const struct restore *restore)
+{
+    return restore->snapshot->purpose == FOR_MEMORY ||
+           scenes_judge(restore->world, restore->scenes.bytes, restore->scenes.size,
+                        &restore->snapshots->loader);
+}
+
 static tw_status restore_ticking(const struct restore *restore, uint32_t flags, struct error *error)
 {
     if (may_drop(restore))
         flags |= RESTORE_ALLOW_LOSS;
+    if (restore->flags & SNAPSHOT_RELOAD)
+        flags |= RESTORE_KEEP_VALUES;
     if (restore->flags & SNAPSHOT_REWIND)
         flags |= RESTORE_KEEP_INPUTS;
     return ticking_restore(restore->world, restore->ticking.bytes, restore->ticking.size, flags,
@@ -136,7 +146,7 @@ static tw_status prepare(struct restore *restore, bool rehearsal, struct error *
         return error->status;
     if (loader->in.at != loader->in.end)
         reader_damaged(&loader->in, "it has bytes left over");
-    else if (accept_drops(restore))
+    else if (judge_prefabs(restore) && accept_drops(restore))
         return restore_ticking(restore, RESTORE_CHECK_ONLY, error);
     return error->status;
 }

@@ -98,7 +98,8 @@ bool ticking_save(tw_world *world, byte_array *out);
 enum ticking_restore_flags {
     RESTORE_CHECK_ONLY = 1,  /* changes nothing; the same call without it then needs no memory */
     RESTORE_KEEP_INPUTS = 2, /* the waiting inputs, the pause and the pacing stay, as in a rewind */
-    RESTORE_ALLOW_LOSS = 4   /* posts and inputs that no longer fit are dropped, not refused */
+    RESTORE_ALLOW_LOSS = 4,  /* posts and inputs that no longer fit are dropped, not refused */
+    RESTORE_KEEP_VALUES = 8  /* even so, a value that does not fit its field is refused */
 };
 
 /* All or nothing; the bytes may be damaged. Systems that they do not name start afresh. */

@@ -135,27 +135,31 @@ static void read_targets(struct reading *reading, size_t count)
     }
 }
 
-static void report_loss(struct reading *reading, const char *why)
+static void report_loss(struct reading *reading, bool is_misfit, const char *why)
 {
     const char *name = reading->into->saved.layout.name;
+    const uint32_t flags = reading->into->flags;
 
-    if (reading->into->flags & RESTORE_ALLOW_LOSS)
+    if (!(flags & RESTORE_ALLOW_LOSS) || (is_misfit && (flags & RESTORE_KEEP_VALUES)))
+        reader_refuse(&reading->reader, "a pending \"%s\" would lose data: %s", name, why);
+    else if (reader_ok(&reading->reader))
         log_line(&reading->world->logger, TW_WARNING, NULL, "a pending \"%s\" lost data: %s", name,
                  why);
-    else
-        reader_refuse(&reading->reader, "a pending \"%s\" would lose data: %s", name, why);
 }
 
-static bool fields_are_kept(const tw_type *from, const tw_type *to, struct error *loss)
+static void report_lost_fields(struct reading *reading, const tw_type *from, const tw_type *to)
 {
+    struct error loss;
+
     for (uint32_t i = 0; i < from->field_count; i++) {
-        if (field_fate(&from->fields[i], to) != FIELD_KEPT) {
-            error_set(loss, TW_BAD_INPUT, "its field \"%s\" has no place any more",
-                      from->fields[i].name);
-            return false;
-        }
+        const enum field_fate fate = field_fate(&from->fields[i], to);
+
+        if (fate == FIELD_KEPT)
+            continue;
+        error_set(&loss, TW_BAD_INPUT, "its field \"%s\" has no place any more",
+                  from->fields[i].name);
+        report_loss(reading, fate == FIELD_UNRELATED, loss.message);
     }
-    return true;
 }
 
 /* Leaves the values, in the layout `to`, in the storage for those being read. */
@@ -172,9 +176,9 @@ static void convert(struct reading *reading, const tw_type *to, const char *valu
                !conversion_plan(&conversion, from, to, false)) {
         reader_no_memory(&reading->reader);
     } else {
-        if (!fields_are_kept(from, to, &loss) ||
-            !conversion_is_lossless(&conversion, values, count, &loss))
-            report_loss(reading, loss.message);
+        if (!conversion_is_lossless(&conversion, values, count, &loss))
+            report_loss(reading, true, loss.message);
+        report_lost_fields(reading, from, to);
         if (to->bytes)
             conversion_run(&conversion, into->values.items, values, count);
     }
@@ -225,7 +229,7 @@ static const tw_type *present_layout(struct reading *reading, bool is_event, str
         type = outside_component(reading->world, name, &error);
     if (type || (run->event && !run->event->builtin))
         return type ? &type->layout : &run->event->layout;
-    report_loss(reading, is_event ? "no plugin registers that event" : error.message);
+    report_loss(reading, false, is_event ? "no plugin registers that event" : error.message);
     return NULL;
 }
 

@@ -62,6 +62,7 @@ static tw_status init(tw_context *tw)
     body = build == 2 ? *TW_TYPE_OF(Large) : *TW_TYPE_OF(Small);
     body.name = "Body";
     tw_register_type(tw, &body, flags);
+    tw_register_event_type(tw, &body);
     tw_component_with(tw, Shared, flags);
     if (build != 3)
         tw_tag(tw, "Extra");
@@ -141,6 +142,59 @@ START_TEST(ids_archetypes_and_queued_commands_survive_a_new_layout)
     ck_assert_uint_eq(tw_count(host, query), 2);
     ck_assert_int_eq(((const Large *)tw_get_type(host, settled, &body))->count, 5);
     ck_assert_int_eq(((const Large *)tw_get_type(host, queued, &body))->count, 6);
+}
+
+static const Large *instantiate_large(void)
+{
+    return tw_get_type(host, tw_instantiate(host, "heavy"), &body);
+}
+
+START_TEST(a_value_that_a_prefab_would_lose_refuses_the_reload)
+{
+    static const char scene[] = "{\"prefabs\": {\"heavy\": {\"components\": "
+                                "{\"Body\": {\"count\": 5000000000}}}}, \"entities\": {}}";
+
+    tw_test_set(test, "p", "build", "2");
+    tw_test_start(test);
+    ck_assert_int_eq(tw_load_scene_text(host, "scene", scene, strlen(scene), NULL), TW_OK);
+    ck_assert_int_eq(reload_with("build", "1"), TW_BAD_INPUT);
+    assert_contains(tw_error(host), "prefab \"heavy\"");
+    ck_assert_int_eq(instantiate_large()->count, 5000000000);
+}
+
+START_TEST(a_prefab_that_was_used_takes_the_new_layout)
+{
+    static const char scene[] = "{\"prefabs\": {\"heavy\": {\"components\": "
+                                "{\"Body\": {\"count\": 5}}}}, \"entities\": {}}";
+
+    tw_test_start(test);
+    ck_assert_int_eq(tw_load_scene_text(host, "scene", scene, strlen(scene), NULL), TW_OK);
+    tw_instantiate(host, "heavy");
+    ck_assert_int_eq(reload_with("build", "2"), TW_OK);
+    ck_assert_int_eq(instantiate_large()->count, 5);
+}
+
+static void say_payload(tw_context *tw, const tw_events *events)
+{
+    char text[64];
+
+    tw_format_value(events->type, events->payloads, text, sizeof text);
+    say(tw, "%s", text);
+}
+
+START_TEST(a_pending_post_migrates_unless_its_value_would_be_lost)
+{
+    tw_test_start(test);
+    tw_subscribe(host, "Body", say_payload);
+    tw_post_type(host, tw_null(), &body, &(Small){7}, NULL);
+    ck_assert_int_eq(reload_with("build", "2"), TW_OK);
+    tw_post_type(host, tw_null(), &body, &(Large){.count = 5000000000}, NULL);
+    ck_assert_int_eq(reload_with("build", "1"), TW_BAD_INPUT);
+    assert_contains(tw_error(host), "a pending \"Body\" would lose data");
+    tw_test_forget(test);
+    tw_test_step(test, 1);
+    assert_logged("\"count\": 7}");
+    assert_logged("\"count\": 5000000000}");
 }
 
 static void say_counts(tw_context *tw, const tw_batch *batch)
@@ -338,6 +392,9 @@ TCase *reload_case(void)
 
     tcase_add_test(tests, handles_names_parents_and_listed_state_stay_and_unlisted_state_is_zero);
     tcase_add_test(tests, ids_archetypes_and_queued_commands_survive_a_new_layout);
+    tcase_add_test(tests, a_prefab_that_was_used_takes_the_new_layout);
+    tcase_add_test(tests, a_value_that_a_prefab_would_lose_refuses_the_reload);
+    tcase_add_test(tests, a_pending_post_migrates_unless_its_value_would_be_lost);
     tcase_add_test(tests, a_monitor_keeps_what_was_pending_and_hears_of_nothing_twice);
     tcase_add_test(tests, a_reloaded_plugin_keeps_its_place_among_observers);
     tcase_add_test(tests, components_can_become_enableable_and_stop_being_so);

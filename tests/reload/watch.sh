@@ -231,6 +231,46 @@ test_sighup_ends_a_run_that_cannot_reload() {
     finish HUP
 }
 
+test_a_terminal_that_hangs_up_ends_the_run_cleanly() {
+    require script
+    [[ -z $(trap -p HUP) ]] || skip "SIGHUP is ignored here"
+    build counter
+    printf '[plugin.counter]\n' >world.ini
+    cat >session <<'END'
+"$TICKWELL" run --watch --save end.tws 2>log &
+trap 'kill -HUP $!' HUP
+wait $!
+wait $!
+echo $? >status
+END
+    script -qc 'exec bash session' /dev/null </dev/null >/dev/null &
+    wait_until grep -qs "build 1, init 1," log
+    kill -KILL $!
+    wait_until test -s status
+    expect_equal "$(<status)" 0
+    expect_in log "observed a departure"
+    [[ -s end.tws ]] || fail "the world was not saved"
+}
+
+test_each_build_of_a_cpp_plugin_has_its_own_statics_and_is_unloaded() {
+    require "${CXX:-c++}"
+    local word
+    for word in first second; do
+        # shellcheck disable=SC2046 # a list of words
+        "${CXX:-c++}" -std=c++17 -shared -fPIC -DWORD="\"$word\"" -o $word.so \
+            "$TEST_SOURCE_DIR/tests/reload/fixtures/greeter.cpp" $(pkg-config --cflags --libs tickwell)
+    done
+    cp first.so greeter.so
+    build counter
+    printf '[plugin.counter]\n[plugin.greeter]\n' >world.ini
+    start --watch
+    cp second.so greeter.so
+    await 'reloaded plugin "greeter"'
+    expect_stderr "greeter: first" "greeter: second"
+    expect_equal "$(grep -o '/.*/greeter.so.*' "/proc/$pid/maps" | sort -u | wc -l)" 1
+    finish
+}
+
 test_a_private_copy_finds_libraries_through_origin() {
     mkdir -p app/lib app/plugins
     echo 'void nowhere_defined(void); void nowhere_defined(void) {}' >helper.c

@@ -346,6 +346,41 @@ START_TEST(plugin_state_is_found_by_name_and_converted)
 }
 END_TEST
 
+static void load_text(const char *scene)
+{
+    ok(tw_load_scene_text(before, "scene", scene, strlen(scene), NULL));
+    ok(tw_submit(before));
+}
+
+START_TEST(what_only_a_prefab_would_lose_is_named_too)
+{
+    tw_register_type(before, AS_BODY(Old), 0);
+    tw_component(before, Steer);
+    tw_register_type(after, AS_BODY(Shrunk), 0);
+    start();
+    load_text("{\"prefabs\": {\"cow\": {\"components\": {\"Body\": {}, \"Steer\": {}}}},"
+              " \"entities\": {}}");
+    refused(after, migrate(0), "field \"mass\" of \"Body\"");
+    assert_contains(tw_error(after), "component \"Steer\"");
+    ck_assert(!tw_has_prefab(after, "cow"));
+    ok(migrate(TW_ALLOW_DROPPING));
+    ck_assert(tw_has_prefab(after, "cow"));
+}
+END_TEST
+
+START_TEST(a_refused_load_leaves_no_tag_of_its_scenes_behind)
+{
+    tw_component(before, Steer);
+    start();
+    load_text(
+        "{\"entities\": {\"cow\": {\"tags\": [\"Brown\"], \"components\": {\"Steer\": {}}}}}");
+    refused(after, migrate(0), "component \"Steer\"");
+    ck_assert_ptr_null(tw_type_by_name(after, "Brown"));
+    ok(migrate(TW_ALLOW_DROPPING));
+    ck_assert_uint_eq(tw_find_all(after, "Brown", NULL, 0), 1);
+}
+END_TEST
+
 TCase *migration_tests(void)
 {
     TCase *tests = tcase_create("migration");
@@ -363,5 +398,7 @@ TCase *migration_tests(void)
     tcase_add_test(tests, switches_are_not_lost_silently);
     tcase_add_loop_test(tests, a_change_of_nature_is_refused_even_if_dropping_is_allowed, 0, 3);
     tcase_add_test(tests, plugin_state_is_found_by_name_and_converted);
+    tcase_add_test(tests, what_only_a_prefab_would_lose_is_named_too);
+    tcase_add_test(tests, a_refused_load_leaves_no_tag_of_its_scenes_behind);
     return tests;
 }
