@@ -23,12 +23,18 @@ void console_open(void)
     signal(SIGXFSZ, SIG_IGN);
 }
 
+/* Then nobody is left to miss the summary. */
+static bool terminal_has_hung_up(void)
+{
+    return !isatty(STDOUT_FILENO) && errno == EIO;
+}
+
 enum exit_status console_close(enum exit_status status)
 {
     progress_clear();
     if (fflush(stdout) && !write_failure)
         write_failure = errno;
-    if (!write_failure && !ferror(stdout))
+    if ((!write_failure && !ferror(stdout)) || terminal_has_hung_up())
         return status;
     console_fail("cannot write to stdout: %s", strerror(write_failure ? write_failure : EIO));
     return status == STATUS_SUCCESS ? STATUS_FAILED : status;

@@ -28,8 +28,9 @@ static tw_status check(const struct arguments *arguments, size_t index, tw_world
 
     if (status == TW_OK && index < arguments->loads.count)
         status = tw_set_start_snapshot(tw, arguments->loads.items[index], flags);
+    /* With --from, the replay starts the world, once it has chosen a snapshot. */
     if (status == TW_OK)
-        return tw_world_check(world);
+        return arguments->from.given ? TW_OK : tw_world_check(world);
     console_fail("%s", tw_error(tw));
     return status;
 }

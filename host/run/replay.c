@@ -20,6 +20,7 @@ struct player {
     const struct recorded_part *end;
     const char *settings; /* the last that were compared */
     size_t other_settings;
+    const struct recorded_part *reload; /* the snapshot after the last one that was passed */
     uint64_t steps_played;
     uint64_t step_count;
     ARRAY(struct outside_item) items;
@@ -49,6 +50,8 @@ static tw_status restore(struct player *player, const struct recorded_part *part
     if (part->settings != player->settings)
         player->other_settings = recorded_settings_report(world, player->replay->path,
                                                           part->settings, part->settings_size);
+    if (player->settings && part->settings != player->settings)
+        player->reload = part;
     player->settings = part->settings;
     return TW_OK;
 }
@@ -198,6 +201,8 @@ static void verify(struct player *player, const struct recorded_part *part)
                   ", in the update or late phase of tick %" PRIu64,
                   player->replay->path, part->step, tick - 1);
     name_differences(player, &part->sums);
+    if (player->reload)
+        error_append(error, "; a plugin was reloaded before step %" PRIu64, player->reload->step);
     if (player->other_settings)
         error_append(error, "; the settings are not the recorded ones, as warned above");
 }
@@ -278,6 +283,21 @@ static tw_status choose_range(struct player *player)
     return desc->flags & TW_REPLAY_UNTIL ? refuse_step(player, "stop", desc->until) : TW_OK;
 }
 
+/* From the snapshot that the replay begins with, since an earlier one may be of another build. */
+static tw_status start(struct player *player)
+{
+    tw_world *world = player->world;
+
+    if (!world->plugins->was_populated && player->next != player->replay->recording.parts.items) {
+        tw_snapshot *first = replay_snapshot(player->replay, player->next, world, &player->error);
+
+        if (!first)
+            return player->error.status;
+        snapshots_set_start(first, 0);
+    }
+    return world->plugins->was_ready ? TW_OK : tw_world_start(world);
+}
+
 tw_status tw_world_replay(tw_world *world, const tw_replay_desc *desc)
 {
     struct player player = {.world = world, .replay = replay_of(world)};
@@ -290,8 +310,7 @@ tw_status tw_world_replay(tw_world *world, const tw_replay_desc *desc)
     if (!player.replay || ticking_is_busy(world) || world->stage > STAGE_RUNNING)
         return calls_misuse(calls, __func__,
                             "only after tw_set_recording, before shutdown, outside any callback");
-    if (choose_range(&player) == TW_OK && !world_status(world) &&
-        (world->plugins->was_ready || tw_world_start(world) == TW_OK)) {
+    if (choose_range(&player) == TW_OK && !world_status(world) && start(&player) == TW_OK) {
         if (ticking_add_probe(world, &probe))
             play(&player);
         else

@@ -146,7 +146,44 @@ void prefab_write(const struct prefab *prefab, struct writer *writer)
     write_bytes(writer, prefab->form.items, prefab->form.count);
 }
 
-struct prefab *prefab_read(struct reader *reader)
+static bool is_outdated(const tw_type *saved, const struct types *types, struct error *error)
+{
+    const struct type *type = types_find(types, saved->name);
+    tw_type *packed = type ? layout_packed(&type->layout) : NULL;
+    struct error difference;
+
+    if (type && !packed)
+        error_no_memory(error);
+    if (!packed)
+        return saved->bytes != 0;
+
+    const bool is_equal = layout_equal(saved, packed, &difference);
+    memory_free(packed);
+    return !is_equal;
+}
+
+/* What a prefab has lost must leave its form too, or the next snapshot would have it to lose. */
+static struct prefab *renewed(struct prefab *prefab, struct types *types, struct error *error)
+{
+    struct reader reader = {prefab->form.items, prefab->form.items + prefab->form.count, error};
+    struct saved_ingredient saved = {0};
+    struct prefab *fresh = NULL;
+    bool outdated = false;
+
+    read_text(&reader);
+    for (size_t left = read_count(&reader); left && read_ingredient(&reader, &saved); left--)
+        outdated |= is_outdated(&saved.type.layout, types, error);
+    array_free(&saved.type.fields);
+    if (!outdated && error->status == TW_OK)
+        return prefab;
+    read_form(prefab, types, error);
+    if (error->status == TW_OK)
+        fresh = prefab_new(prefab->name, &prefab->recipe);
+    prefab_free(prefab);
+    return fresh;
+}
+
+struct prefab *prefab_read(struct reader *reader, struct types *types)
 {
     const size_t size = read_count(reader);
     const char *form = read_bytes(reader, size, 1);
@@ -159,7 +196,8 @@ struct prefab *prefab_read(struct reader *reader)
     struct prefab *prefab = memory_zeroed(1, sizeof *prefab);
     if (!prefab || !array_append(&prefab->form, form, size))
         reader_no_memory(reader);
-    return prefab ? checked(prefab, reader->error) : NULL;
+    prefab = prefab ? checked(prefab, reader->error) : NULL;
+    return prefab && types ? renewed(prefab, types, reader->error) : prefab;
 }
 
 const char *prefab_name(const struct prefab *prefab)

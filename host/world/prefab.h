@@ -25,5 +25,5 @@ bool prefab_judge(const struct prefab *prefab, struct loader *loader);
 void prefab_forget_recipe(struct prefab *prefab);
 
 void prefab_write(const struct prefab *prefab, struct writer *writer);
-/* Null on failure. */
-struct prefab *prefab_read(struct reader *reader);
+/* Converts it to the layouts of `types`, unless that is null. Null on failure. */
+struct prefab *prefab_read(struct reader *reader, struct types *types);

@@ -126,7 +126,8 @@ void scene_list_write(const struct scene_list *list, struct writer *writer)
     }
 }
 
-static bool read_scene(struct scene_list *list, struct reader *reader, struct map *pool)
+static bool read_scene(struct scene_list *list, struct reader *reader, struct map *pool,
+                       struct types *types)
 {
     const uint64_t id = read_at_most(reader, list->last_id, "the id of a scene");
     const char *name = read_text(reader);
@@ -140,17 +141,18 @@ static bool read_scene(struct scene_list *list, struct reader *reader, struct ma
         !array_append(&array_last(&list->scenes).entities, entities, count))
         return reader_no_memory(reader);
     for (size_t left = read_count(reader); left; left--) {
-        if (!scene_list_add_prefab(list, prefab_read(reader)))
+        if (!scene_list_add_prefab(list, prefab_read(reader, types)))
             return reader_no_memory(reader);
     }
     return reader_ok(reader);
 }
 
-bool scene_list_read(struct scene_list *list, struct reader *reader, struct map *pool)
+bool scene_list_read(struct scene_list *list, struct reader *reader, struct map *pool,
+                     struct types *types)
 {
     list->last_id = read_number(reader);
     for (size_t left = read_count(reader); left; left--) {
-        if (!read_scene(list, reader, pool))
+        if (!read_scene(list, reader, pool, types))
             return false;
     }
     return reader_ok(reader);

@@ -46,7 +46,9 @@ void scene_list_forget_recipes(const struct scene_list *list);
 bool scene_list_judge(const struct scene_list *list, struct loader *loader);
 
 void scene_list_write(const struct scene_list *list, struct writer *writer);
-/* Fills an empty list, which must be freed after a failure too. Names go in `pool`. */
-bool scene_list_read(struct scene_list *list, struct reader *reader, struct map *pool);
+/* Fills an empty list, which must be freed after a failure too. Names go in `pool`; `types` is
+ * as for prefab_read. */
+bool scene_list_read(struct scene_list *list, struct reader *reader, struct map *pool,
+                     struct types *types);
 
 void scene_list_free(struct scene_list *list);

@@ -309,8 +309,8 @@ bool scenes_judge(tw_world *world, const char *bytes, size_t size, struct loader
 {
     struct reader reader = {bytes, bytes + size, loader->in.error};
     struct scene_list list = {0};
-    const bool fits =
-        scene_list_read(&list, &reader, &world->authors.texts) && scene_list_judge(&list, loader);
+    const bool fits = scene_list_read(&list, &reader, &world->authors.texts, NULL) &&
+                      scene_list_judge(&list, loader);
 
     scene_list_free(&list);
     return fits;
@@ -325,7 +325,7 @@ tw_status scenes_restore(tw_world *world, const char *bytes, size_t size, struct
     if (!scenes)
         return error_no_memory(error);
     error->status = TW_OK;
-    if (scene_list_read(&list, &reader, &world->authors.texts)) {
+    if (scene_list_read(&list, &reader, &world->authors.texts, &world->store.types)) {
         const struct scene_list replaced = scenes->list;
 
         scenes->list = list;

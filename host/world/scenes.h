@@ -39,5 +39,5 @@ bool scenes_save(const tw_world *world, byte_array *out);
 bool scenes_judge(tw_world *world, const char *bytes, size_t size, struct loader *loader);
 
 /* Replaces them with what scenes_save wrote. Damaged bytes give TW_BAD_INPUT; after any failure
- * nothing has changed. It looks at no entity or type, so it may come at any point of a restore. */
+ * nothing has changed. Prefabs are converted to the present layouts. It looks at no entity. */
 tw_status scenes_restore(tw_world *world, const char *bytes, size_t size, struct error *error);

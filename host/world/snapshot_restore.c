@@ -151,11 +151,13 @@ static tw_status prepare(struct restore *restore, bool rehearsal, struct error *
     return error->status;
 }
 
-/* Scenes seldom change between a snapshot and its restore, and rebuilding them allocates. */
+/* Scenes seldom change between a snapshot in memory and its restore, and rebuilding them allocates.
+ */
 static tw_status restore_scenes(const struct restore *restore, struct error *error)
 {
     byte_array *present = &restore->snapshots->loader.scratch;
-    const bool same = scenes_save(restore->world, present) &&
+    const bool same = restore->snapshot->purpose == FOR_MEMORY &&
+                      scenes_save(restore->world, present) &&
                       present->count == restore->scenes.size &&
                       memcmp(present->items, restore->scenes.bytes, present->count) == 0;
 

@@ -212,6 +212,24 @@ test_a_refused_edit_waits_for_the_build_that_it_needs_and_holds_no_other_up() {
     finish
 }
 
+test_a_recording_replays_on_each_side_of_a_reload_with_the_build_of_that_side() {
+    build counter
+    cp counter.so 1.so
+    start --watch --record run.twr
+    build counter -DBUILD=2 -DSTRIDE=2
+    await "build 2, init 2"
+    build counter -DBUILD=3 -DWIDE
+    await "build 3, init 3"
+    finish
+    run "$TICKWELL" replay world.ini run.twr --from 999999
+    expect_status 0
+    expect_match "$STDOUT" ": [1-9][0-9]* steps? verified"
+    cp 1.so counter.so
+    run "$TICKWELL" replay world.ini run.twr
+    expect_status 1
+    expect_match "$STDERR" 'desync at step ([0-9]+) .* reloaded before step \1$'
+}
+
 test_sighup_reloads_a_world_that_allows_it() {
     build counter
     OUTPUT=next.so build counter -DBUILD=2

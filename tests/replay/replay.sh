@@ -37,6 +37,15 @@ test_a_replay_repeats_inputs_and_an_edit_between_ticks() {
     expect_stderr "from step 0 to 20"
 }
 
+test_a_replay_can_be_traced_and_searched_for_races() {
+    world a.ini 'plant = stride'
+    exits 0 run a.ini --ticks 9 --record a.twr
+    exits 0 replay a.ini a.twr --trace Place.y --detect-races --leaks
+    expect_stdout "9 steps verified"
+    expect_stderr 'trace: tick 5: entity 1:1 "ann" Place.y 0 -> 1 by system "walker.stray"'
+    expect_not_in "$STDERR" "race in" "leak:"
+}
+
 test_a_long_recording_has_snapshots_to_start_from() {
     world a.ini
     exits 0 run a.ini --ticks 1810 --record a.twr

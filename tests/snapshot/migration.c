@@ -365,6 +365,7 @@ START_TEST(what_only_a_prefab_would_lose_is_named_too)
     ck_assert(!tw_has_prefab(after, "cow"));
     ok(migrate(TW_ALLOW_DROPPING));
     ck_assert(tw_has_prefab(after, "cow"));
+    ok(tw_restore_snapshot(after, taken(after, TW_PORTABLE), 0));
 }
 END_TEST
 
