@@ -95,7 +95,6 @@ static struct type *revive(struct types *types, size_t place, const tw_component
     }
     adopt_layout(type, storage, desc->flags);
     type->flags = 0;
-    type->in_use = false;
     type->partition = NULL;
     array_remove(&types->withdrawn, place);
     types->by_id.items[type->id] = type;
@@ -185,9 +184,13 @@ struct type *types_register(struct types *types, const tw_component_desc *desc,
         types->disputed = type;
         return NULL;
     }
-    type = type ? type : add_type(types, desc, error);
-    if (!type)
-        return NULL;
+    if (!type) {
+        type = add_type(types, desc, error);
+        if (!type)
+            return NULL;
+        /* A withdrawn type's tables are reshaped after an init; a scene's tag needs them now. */
+        type->in_use = type->in_use && !registrant;
+    }
     if (!add_registrant(type, registrant, desc) || !adopt_defaults(types, type, desc)) {
         error_no_memory(error);
         return NULL;

@@ -57,7 +57,8 @@ START_TEST(prefabs_in_a_snapshot_file_follow_a_change_of_layout)
     tw = tw_world_context(world);
     tw_register_type(tw, &wider, 0);
     assert_ok(tw_world_start(world));
-    assert_ok(tw_load_snapshot(tw, path, 0));
+    ck_assert_int_eq(tw_load_snapshot(tw, path, 0), TW_BAD_INPUT);
+    assert_ok(tw_load_snapshot(tw, path, TW_ALLOW_DROPPING));
 
     const WiderPosition *position = tw_get_type(tw, tw_instantiate(tw, "p"), &wider);
     ck_assert(position->y == 2 && position->z == 9);
