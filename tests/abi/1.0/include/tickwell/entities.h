@@ -1,0 +1,133 @@
+/* Structural changes, which are queued until the next submission, and the life of an entity.
+ * Changes can be queued from anywhere but `input` and `render` systems and debug hooks. A command
+ * on a dead handle is dropped and counted against its author; with `strict` it fails the run.
+ * Running out of memory fails the run. Each macro stands for the function above it. */
+#ifndef TICKWELL_ENTITIES_H
+#define TICKWELL_ENTITIES_H
+
+#include "queries.h"
+#include "reflect.h"
+
+TW_BEGIN_DECLS
+
+/* A component for a spawn. A null value means the defaults; tags and buffers take no value. */
+typedef struct tw_part {
+    const tw_type *type;
+    const void *value;
+} tw_part;
+
+/* The initialiser of a part: with a pointer to a value, or with the defaults. */
+/* clang-format off */
+#define tw_value(T, ...) {TW_TYPE_OF(T), TW_CHECKED_(T, __VA_ARGS__)}
+#define tw_default(T) {TW_TYPE_OF(T), TW_NULL}
+/* clang-format on */
+
+/* Returns a new entity that exists at once, with its parts readable by handle; queries see it
+ * after the next submission. Returns null in a parallel job and, dropping the spawn, at shutdown.
+ *     tw_spawn_with(tw, tw_value(Position, &position), tw_default(Frozen)); */
+TW_API tw_entity tw_spawn_parts(tw_context *tw, const tw_part *parts, size_t part_count,
+                                const char *site);
+#define tw_spawn(tw) tw_spawn_parts(tw, TW_NULL, 0, TW_HERE)
+#define tw_spawn_with(tw, ...) tw_spawn_parts(tw, TW_PARTS_(__VA_ARGS__), TW_HERE)
+
+/* Spawns `count` entities; each part's value is an array of `count`. `out` may be null. */
+TW_API tw_status tw_spawn_many_parts(tw_context *tw, size_t count, tw_entity *out,
+                                     const tw_part *parts, size_t part_count, const char *site);
+#define tw_spawn_many(tw, count, out, ...) \
+    tw_spawn_many_parts(tw, count, out, TW_PARTS_(__VA_ARGS__), TW_HERE)
+
+/* Queues `entity` and its descendants for destruction. Returns whether this was the first request:
+ * false for a dead or already queued entity. A job sees only requests made before its system. */
+TW_API bool tw_destroy_entity(tw_context *tw, tw_entity entity, const char *site);
+#define tw_destroy(tw, entity) tw_destroy_entity(tw, entity, TW_HERE)
+
+/* The same for an array, and for all that match a query now. They return the first requests. */
+TW_API size_t tw_destroy_entities(tw_context *tw, const tw_entity *entities, size_t count,
+                                  const char *site);
+TW_API size_t tw_destroy_matches(tw_context *tw, const tw_query *query, const char *site);
+#define tw_destroy_many(tw, entities, count) tw_destroy_entities(tw, entities, count, TW_HERE)
+#define tw_destroy_all(tw, query) tw_destroy_matches(tw, query, TW_HERE)
+
+/* Queues the addition of a component. With a null value a new one gets the defaults, and one
+ * that the entity has keeps its value. */
+TW_API void tw_add_type(tw_context *tw, tw_entity entity, const tw_type *type, const void *value,
+                        const char *site);
+#define tw_add(tw, entity, T, ...) \
+    tw_add_type(tw, entity, TW_TYPE_OF(T), TW_CHECKED_(T, __VA_ARGS__), TW_HERE)
+#define tw_add_tag(tw, entity, T) tw_add_type(tw, entity, TW_TYPE_OF(T), TW_NULL, TW_HERE)
+
+/* The same for an array of entities, with an array of values or null. */
+TW_API void tw_add_to_entities(tw_context *tw, const tw_entity *entities, size_t count,
+                               const tw_type *type, const void *values, const char *site);
+#define tw_add_many(tw, entities, count, T, ...) \
+    tw_add_to_entities(tw, entities, count, TW_TYPE_OF(T), TW_CHECKED_(T, __VA_ARGS__), TW_HERE)
+
+/* The same for all that match a query now, with one value or null. A value with a release hook
+ * cannot be shared, so it must be null. */
+TW_API void tw_add_to_matches(tw_context *tw, const tw_query *query, const tw_type *type,
+                              const void *value, const char *site);
+#define tw_add_all(tw, query, T, ...) \
+    tw_add_to_matches(tw, query, TW_TYPE_OF(T), TW_CHECKED_(T, __VA_ARGS__), TW_HERE)
+
+/* Queues the removal of a component from an entity, an array, or all that match a query now. */
+TW_API void tw_remove_type(tw_context *tw, tw_entity entity, const tw_type *type, const char *site);
+TW_API void tw_remove_from_entities(tw_context *tw, const tw_entity *entities, size_t count,
+                                    const tw_type *type, const char *site);
+TW_API void tw_remove_from_matches(tw_context *tw, const tw_query *query, const tw_type *type,
+                                   const char *site);
+#define tw_remove(tw, entity, T) tw_remove_type(tw, entity, TW_TYPE_OF(T), TW_HERE)
+#define tw_remove_many(tw, entities, count, T) \
+    tw_remove_from_entities(tw, entities, count, TW_TYPE_OF(T), TW_HERE)
+#define tw_remove_all(tw, query, T) tw_remove_from_matches(tw, query, TW_TYPE_OF(T), TW_HERE)
+
+/* Applies all queued changes and calls observers, until none is queued. Misuse during init, inside
+ * an iteration or inside a submission. Pointers to component values do not outlast it. */
+TW_API tw_status tw_submit(tw_context *tw);
+
+/* Submits, then returns unused memory to the allocator. Changes no row or handle order. */
+TW_API tw_status tw_compact(tw_context *tw);
+
+/* An entity exists from its spawn until it is freed; it is alive unless it is a tombstone. */
+TW_API bool tw_exists(tw_context *tw, tw_entity entity);
+TW_API bool tw_alive(tw_context *tw, tw_entity entity);
+
+/* How many entities are alive as queries see it: no tombstones, queued spawns or global entity. */
+TW_API size_t tw_entity_count(tw_context *tw);
+
+/* The entity that holds singletons. It cannot be destroyed. */
+TW_API tw_entity tw_global(tw_context *tw);
+
+/* Names a live entity at once; null or "" takes the name away. Names need not be unique, and end
+ * with the entity's life. Not in a parallel job. */
+TW_API tw_status tw_set_name(tw_context *tw, tw_entity entity, const char *name);
+
+/* The entity's name or null. The text lasts until the next submission or renaming. */
+TW_API const char *tw_name(tw_context *tw, tw_entity entity);
+
+/* The live entity that has had the name longest, or null. */
+TW_API tw_entity tw_find(tw_context *tw, const char *name);
+
+/* Queues a change of parent; a null parent detaches. A change that would make a cycle is refused
+ * at the submission with an error in the log, which with `strict` fails the run. */
+TW_API void tw_set_parent_of(tw_context *tw, tw_entity child, tw_entity parent, const char *site);
+#define tw_set_parent(tw, child, parent) tw_set_parent_of(tw, child, parent, TW_HERE)
+
+/* The hierarchy as of the last submission, null where it ends. Children are in order of arrival. */
+TW_API tw_entity tw_parent(tw_context *tw, tw_entity entity);
+TW_API tw_entity tw_first_child(tw_context *tw, tw_entity entity);
+TW_API tw_entity tw_next_sibling(tw_context *tw, tw_entity entity);
+
+TW_END_DECLS
+
+/* An array of parts and its length, as two arguments. */
+#ifdef __cplusplus
+#include <initializer_list>
+#define TW_PARTS_(...) \
+    std::initializer_list<tw_part>{__VA_ARGS__}.begin(), sizeof(tw_count_parts_({__VA_ARGS__}))
+template <size_t N> const char (&tw_count_parts_(const tw_part (&)[N]))[N];
+#else
+#define TW_PARTS_(...) \
+    (const tw_part[]){__VA_ARGS__}, sizeof((const tw_part[]){__VA_ARGS__}) / sizeof(tw_part)
+#endif
+
+#endif

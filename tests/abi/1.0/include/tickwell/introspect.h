@@ -1,0 +1,61 @@
+/* Looking inside a world, for tools: its archetypes, subscriptions and recent events. The tw_each_
+ * calls follow the rules in diagnose.h; the schedule is listed by tw_system_at. */
+#ifndef TICKWELL_INTROSPECT_H
+#define TICKWELL_INTROSPECT_H
+
+#include "diagnose.h"
+
+TW_BEGIN_DECLS
+
+typedef struct tw_archetype_info {
+    const tw_archetype *archetype; /* for tw_archetype_ids; lasts as long as the world */
+    const tw_entity *entities;     /* as of the last submission, in row order */
+    size_t count;
+    size_t capacity;       /* the rows that fit before it grows */
+    size_t used_bytes;     /* by its rows, with their handles and the items of their buffers */
+    size_t reserved_bytes; /* the same with the spare room */
+} tw_archetype_info;
+
+typedef void tw_archetype_fn(tw_context *tw, const tw_archetype_info *info, void *data);
+
+/* Every archetype, in the order in which queries visit them: also the empty ones, those of
+ * tombstones and the global entity's. None if memory runs out. */
+TW_API size_t tw_each_archetype(tw_context *tw, tw_archetype_fn *visit, void *data);
+
+typedef struct tw_subscription_info {
+    tw_subscription subscription;
+    tw_subscription group; /* null if it is in none */
+    const char *kind;      /* "observer", "monitor", "debug hook", "handler" or "group" */
+    const char *plugin;
+    const char *name;
+    const char *topic; /* its scope, component or event; "" if it has none */
+    int32_t priority;
+    uint32_t reserved;
+} tw_subscription_info;
+
+typedef void tw_subscription_fn(tw_context *tw, const tw_subscription_info *info, void *data);
+
+/* The subscriptions that are not disposed, oldest first. */
+TW_API size_t tw_each_subscription(tw_context *tw, tw_subscription_fn *visit, void *data);
+
+typedef struct tw_event_info {
+    uint64_t number; /* counts the events that have been kept, from 0 */
+    uint64_t tick;
+    uint64_t step;
+    const char *event;
+    const char *payload; /* as from tw_format_value; null if it has none or is over 255 bytes */
+    tw_entity target;    /* null if it is untargeted */
+    tw_origin origin;
+    uint32_t posted; /* 1 for a post; 0 for an emit */
+    uint32_t reserved;
+} tw_event_info;
+
+typedef void tw_event_info_fn(tw_context *tw, const tw_event_info *info, void *data);
+
+/* The newest 256 events that were sent while TW_KEEP_EVENTS was on, oldest first, inputs and
+ * arrivals from a shared bus among them. Frame events are not kept. */
+TW_API size_t tw_each_event(tw_context *tw, tw_event_info_fn *visit, void *data);
+
+TW_END_DECLS
+
+#endif

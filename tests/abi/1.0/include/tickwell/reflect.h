@@ -1,0 +1,86 @@
+/* Reflection: what the host knows of a C type. */
+#ifndef TICKWELL_REFLECT_H
+#define TICKWELL_REFLECT_H
+
+#include "core.h"
+#include "fields.h"
+
+TW_BEGIN_DECLS
+
+/* A listed field. It is an array if `bytes` is more than tw_kind_size(kind). */
+typedef struct tw_field {
+    const char *name; /* "x", or "pos.x" for a nested member */
+    uint32_t kind;    /* a tw_kind */
+    uint32_t offset;
+    uint32_t bytes;
+    uint32_t reserved; /* zero */
+} tw_field;
+
+/* A type, known to a world by name and layout. Its address is only a cache key, so a descriptor
+ * that is passed to anything but a registration must stay unchanged while its plugin is loaded. */
+typedef struct tw_type {
+    uint32_t size;  /* of this descriptor */
+    uint32_t bytes; /* of a value; zero for a tag */
+    uint32_t alignment;
+    uint32_t field_count;
+    const char *name;
+    const tw_field *fields;
+    const void *defaults; /* the value of omitted data; null for all zeroes */
+} tw_type;
+
+/* The bytes in one element of a kind; zero for an unknown kind. */
+TW_API size_t tw_kind_size(tw_kind kind);
+
+/* The listed field of that name, or null. */
+TW_API const tw_field *tw_find_field(const tw_type *type, const char *name);
+
+TW_END_DECLS
+
+/* The descriptor that one of the macros below has declared for T. */
+#define TW_TYPE_OF(T) (&tw_type_of_##T)
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
+/* The general form: `Name` for the C or C++ type `Type`, with a pointer to its default value. */
+#define TW_TYPE_FULL(Name, Type, defaults, ...)                                                   \
+    typedef Type tw_c_##Name;                                                                     \
+    static const tw_field tw_fields_of_##Name[] TW_UNUSED = {TW_EACH_(tw_c_##Name, __VA_ARGS__)}; \
+    static const tw_type tw_type_of_##Name TW_UNUSED = {sizeof(tw_type),                          \
+                                                        sizeof(tw_c_##Name),                      \
+                                                        TW_ALIGN_OF_(tw_c_##Name),                \
+                                                        sizeof tw_fields_of_##Name /              \
+                                                            sizeof(tw_field),                     \
+                                                        #Name,                                    \
+                                                        tw_fields_of_##Name,                      \
+                                                        defaults}
+
+/* Lists up to 64 fields of a plain struct, at file scope: `TW_TYPE(Body, pos.x, pos.y, mass);` */
+#define TW_TYPE(T, ...) TW_TYPE_FULL(T, T, TW_NULL, __VA_ARGS__)
+
+/* The same, with a constant that holds the defaults: `TW_TYPE_DEFAULTS(Mass, one_kilo, kg);` */
+#define TW_TYPE_DEFAULTS(T, constant, ...) \
+    TW_TYPE_FULL(T, T, 1 ? &(constant) : TW_CAST(const T *, TW_NULL), __VA_ARGS__)
+
+/* The same under another name, as for a namespaced type: `TW_TYPE_AS(Mass, game::Mass, kg);` */
+#define TW_TYPE_AS(Name, Type, ...) TW_TYPE_FULL(Name, Type, TW_NULL, __VA_ARGS__)
+
+/* A struct with no listed field, such as plugin state that is not part of the world. */
+#define TW_OPAQUE_TYPE(T)                             \
+    typedef T tw_c_##T;                               \
+    static const tw_type tw_type_of_##T TW_UNUSED = { \
+        sizeof(tw_type), sizeof(T), TW_ALIGN_OF_(T), 0, #T, TW_NULL, TW_NULL}
+
+/* A component or an event without data: `TW_TAG(Frozen);` */
+#define TW_TAG(Name)                                                                         \
+    typedef struct tw_tag_##Name tw_c_##Name;                                                \
+    static const tw_type tw_type_of_##Name TW_UNUSED = {sizeof(tw_type), 0,       1,      0, \
+                                                        #Name,           TW_NULL, TW_NULL}
+
+/* Passes a pointer through, and makes the compiler check that it points to T or is null. */
+#define TW_CHECKED_(T, ...) (1 ? (__VA_ARGS__) : TW_CAST(const tw_c_##T *, TW_NULL))
+#define TW_CHECKED_MUT_(T, ...) (1 ? (__VA_ARGS__) : TW_CAST(tw_c_##T *, TW_NULL))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* The built-in tag of a tombstone. */
+TW_TAG(Destroyed);
+
+#endif
