@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <tickwell/replay.h>
 #include <tickwell/snapshots.h>
 #include <unistd.h>
 
@@ -105,6 +106,13 @@ static tw_status reload(void)
     return status ? status : tw_world_reload(world, "workshop");
 }
 
+static tw_status record_a_step(void)
+{
+    const tw_status status = tw_start_recording(tw, "recorded");
+
+    return status ? status : step();
+}
+
 static void just_start(void)
 {
     expect(start() == TW_OK, "the world starts");
@@ -141,6 +149,7 @@ static const struct operation operations[] = {
     {"save", save, run_a_step, .file = "written"},
     {"load", load, .prepare = save_another_world},
     {"rewind", rewind_a_step, .prepare = keep_a_step},
+    {"record", record_a_step, .prepare = just_start},
     {"reload", reload, run_a_step, .override = "world.reload=yes"},
 };
 

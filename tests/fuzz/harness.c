@@ -138,10 +138,8 @@ static target_fn *choose_target(void)
         const char *name;
         target_fn *run;
     } targets[] = {
-        {"ini", fuzz_ini},
-        {"query", fuzz_query},
-        {"scene", fuzz_scene},
-        {"snapshot", fuzz_snapshot},
+        {"ini", fuzz_ini},           {"query", fuzz_query},         {"scene", fuzz_scene},
+        {"snapshot", fuzz_snapshot}, {"recording", fuzz_recording},
     };
     const char *name = getenv("FUZZ_TARGET");
 

@@ -1,4 +1,4 @@
-/* What the fuzz targets share. Each runs in an empty temporary folder, but for scene.json. */
+/* What the fuzz targets share. Each runs in a temporary folder with the workshop's two files. */
 #ifndef TESTS_FUZZ_HARNESS_H
 #define TESTS_FUZZ_HARNESS_H
 

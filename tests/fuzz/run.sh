@@ -14,17 +14,17 @@ folder=$(mktemp -d -t tickwell-fuzz-XXXXXX)
 trap 'rm -rf "$folder"' EXIT
 mkdir -p "$folder/seeds" "$folder/corpus" "$folder/work" "$findings"
 cd "$folder/work"
-cp "$fixtures/scene.json" .
+cp "$fixtures/scene.json" "$fixtures/world.ini" .
 
 run_workshop() {
-    "$TICKWELL" run "$fixtures/world.ini" "$@" >log 2>&1 || { cat log && exit 1; }
+    "$TICKWELL" run "$@" >log 2>&1 || { cat log && exit 1; }
 }
 
 # The binary seeds are made afresh, so that they always fit the plugin.
 case $target in
 ini)
-    cp "$fixtures/world.ini" ../seeds
-    iconv -f UTF-8 -t UTF-16 "$fixtures/world.ini" >../seeds/utf-16.ini
+    cp world.ini ../seeds
+    iconv -f UTF-8 -t UTF-16 world.ini >../seeds/utf-16.ini
     ;;
 scene) cp scene.json ../seeds ;;
 snapshot)
@@ -32,6 +32,10 @@ snapshot)
         run_workshop --ticks $ticks --save ../seeds/$ticks.tws
     done
     run_workshop --ticks 2 --set plugin.workshop.wide=yes --save ../seeds/wide.tws
+    ;;
+recording)
+    run_workshop --ticks 1 --record ../seeds/short.rec
+    run_workshop --ticks 4 --set world.seed=2 --set plugin.workshop.size=3 --record ../seeds/long.rec
     ;;
 esac
 [[ ! -d $fuzz/seeds/$target ]] || cp "$fuzz/seeds/$target"/* ../seeds

@@ -2,7 +2,10 @@
 #include "fuzz/harness.h"
 
 #include <string.h>
+#include <tickwell/replay.h>
 #include <xxhash.h>
+
+static const tw_plugin_desc *const plugins[] = {&tickwell_plugin, NULL};
 
 /* Without a slash, in any encoding, a path can name only the working folder and its parent. */
 static void confine_paths(char *bytes, size_t size)
@@ -15,7 +18,6 @@ static void confine_paths(char *bytes, size_t size)
 
 void fuzz_ini(char *bytes, size_t size)
 {
-    const tw_plugin_desc *const plugins[] = {&tickwell_plugin, NULL};
     /* What follows a form feed is given as with --set. */
     char *override = memchr(bytes, '\f', size);
     const char *const overrides[] = {override ? override + 1 : NULL, NULL};
@@ -128,5 +130,44 @@ void fuzz_snapshot(char *bytes, size_t size)
         exercise(world);
     else
         require(tw_checksum(tw) == before, "a refused snapshot changes nothing", tw_error(tw));
+    tw_world_free(world);
+}
+
+/* Makes right the checksums of each whole part, and the envelopes of the snapshots in them. */
+static void seal_recording(char *bytes, size_t size)
+{
+    enum { START = 12, CHECK_AT = 12, HEAD = 16, TAIL = 8 };
+    uint64_t chain = 1;
+    uint64_t length = 0;
+
+    for (size_t at = START; at + HEAD + TAIL <= size; at += HEAD + length + TAIL) {
+        char *part = bytes + at;
+
+        memcpy(part + CHECK_AT, &(uint32_t){(uint32_t)XXH3_64bits(part, CHECK_AT)}, 4);
+        memcpy(&length, part, sizeof length);
+        if (length > size - at - HEAD - TAIL)
+            return;
+
+        char *snapshot = memmem(part + HEAD, length, "TWSNAP", strlen("TWSNAP"));
+        if (snapshot)
+            seal_snapshot(snapshot, (size_t)(part + HEAD + length - snapshot));
+        chain = XXH3_64bits_withSeed(part, HEAD + length, chain);
+        memcpy(part + HEAD + length, &chain, TAIL);
+    }
+}
+
+void fuzz_recording(char *bytes, size_t size)
+{
+    tw_world *world = NULL;
+
+    seal_recording(bytes, size);
+    write_file("recording", bytes, size);
+    if (tw_world_open_replay(TW_DESC(tw_open_desc, .plugins = plugins, .world = &checked_options),
+                             "recording", &world) == TW_OK) {
+        tw_world_replay(world,
+                        TW_DESC(tw_replay_desc, .flags = size % 4 ? 0 : TW_REPLAY_FROM, .from = 1));
+        if (tw_running(tw_world_context(world)))
+            exercise(world);
+    }
     tw_world_free(world);
 }
