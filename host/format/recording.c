@@ -283,7 +283,7 @@ static tw_status parse(struct recording *recording, struct error *error)
 
 tw_status recording_read(struct recording *recording, const char *path, struct error *error)
 {
-    if (file_read(path, PTRDIFF_MAX, &recording->bytes, error))
+    if (file_read_marked(path, RECORDING_MAGIC, &recording->bytes, error))
         return error->status;
     if (check_start(&recording->bytes, error) || parse(recording, error))
         return error_prefix(error, "%s: cannot read the recording: ", path);

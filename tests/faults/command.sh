@@ -42,6 +42,9 @@ test_a_large_or_endless_file_of_another_kind_is_not_read() {
         run_in_64_mib run --ticks 1 --load $file
         expect_status 2
         expect_stderr $file 'not a Tickwell snapshot'
+        run_in_64_mib replay world.ini $file
+        expect_status 2
+        expect_stderr $file 'not a Tickwell recording'
     done
 }
 
