@@ -156,7 +156,7 @@ static tw_status prepare(struct restore *restore, bool rehearsal, struct error *
 static tw_status restore_scenes(const struct restore *restore, struct error *error)
 {
     byte_array *present = &restore->snapshots->loader.scratch;
-    const bool same = restore->snapshot->purpose == FOR_MEMORY &&
+    const bool same = restore->snapshot->purpose == FOR_MEMORY && restore->scenes.bytes &&
                       scenes_save(restore->world, present) &&
                       present->count == restore->scenes.size &&
                       memcmp(present->items, restore->scenes.bytes, present->count) == 0;

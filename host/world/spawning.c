@@ -37,7 +37,7 @@ static struct table *archetype_of(struct lane *lane, const tw_part *parts, size_
     struct table *archetype = lane->store->empty;
     struct error error;
 
-    for (size_t i = 0; archetype && i < part_count; i++) {
+    for (size_t i = 0; i < part_count; i++) {
         struct type *type = lane_type(lane, parts[i].type, CALL);
 
         if (table_column(archetype, type)) {
@@ -45,9 +45,11 @@ static struct table *archetype_of(struct lane *lane, const tw_part *parts, size_
             return NULL;
         }
         archetype = store_edge(lane->store, archetype, type, true, &error);
+        if (!archetype) {
+            calls_blame(&lane->calls, error.status, CALL, "%s", error.message);
+            return NULL;
+        }
     }
-    if (!archetype)
-        calls_blame(&lane->calls, error.status, CALL, "%s", error.message);
     return archetype;
 }
 

@@ -44,7 +44,7 @@ static bool reserve(struct grid *grid, size_t count)
     const size_t side = side_for(capacity);
     grid_free(grid);
     grid->points = malloc(capacity * sizeof *grid->points);
-    grid->cells = malloc(capacity * sizeof *grid->cells);
+    grid->cells = calloc(capacity, sizeof *grid->cells);
     grid->starts = malloc((side * side + 3) * sizeof *grid->starts);
     if (!grid->points || !grid->cells || !grid->starts) {
         grid_free(grid);

@@ -120,6 +120,7 @@ START_TEST(resizing_a_buffer_gives_new_items_the_defaults)
     tw_append_type(host, entity, TW_TYPE_OF(Item), (Item[]){{1}, {2}}, 2);
     ck_assert(tw_resize_buffer(host, entity, Item, 1) && tw_resize_buffer(host, entity, Item, 3));
     tw_edit_buffer(host, entity, Item, &count)[2].code = 7;
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): every byte is set */
     ck_assert_mem_eq(tw_buffer(host, entity, Item, &count), ((Item[]){{1}, {-1}, {7}}),
                      3 * sizeof(Item));
 }
