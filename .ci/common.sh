@@ -58,8 +58,9 @@ configure_in() {
     "$SOURCE/configure" --quiet "$@"
 }
 
+# The `tests` step builds through autogen.sh, and so with the real libtool throughout.
 run_make() {
-    make -s -j"$JOBS" "$@"
+    make -s -j"$JOBS" LIBTOOL="$SOURCE/.ci/libtool" "$@"
 }
 
 # make_value EXPRESSION: what the Makefile of the current folder expands it to.

@@ -1,9 +1,11 @@
 # shellcheck shell=bash
-# Other steps run every test, so here all are built from the tarball and one is run.
+# Other steps run every test, and the tarball takes whole folders, so here one of each kind is run.
 
 distcheck() {
     configure_in plain
-    run_make distcheck DISTCHECK_CONFIGURE_FLAGS='--quiet CFLAGS=-O0' TESTS=tests/install/example.sh
+    run_make distcheck DISTCHECK_CONFIGURE_FLAGS='--quiet CFLAGS=-O0' \
+        check_PROGRAMS=tests/render/adapter.test \
+        TESTS='tests/render/adapter.test tests/install/example.sh'
 }
 
 check "make distcheck" distcheck

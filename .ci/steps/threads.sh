@@ -8,8 +8,7 @@ thread_tests() {
         return 1
     fi
     export TSAN_OPTIONS=halt_on_error=1
-    run_make check TEST_SUITES='$(filter %.test,$(THREAD_TESTS))' \
-        SHELL_TESTS='$(filter %.sh,$(THREAD_TESTS))'
+    run_make check check_PROGRAMS='$(filter %.test,$(THREAD_TESTS))' TESTS='$(THREAD_TESTS)'
 }
 
 check_suite threads thread_tests
