@@ -2,6 +2,7 @@
  *     MODEL_PROGRAMS=1000000 tests/model/model.test        a longer run
  *     MODEL_SEED=17 MODEL_TRACE=1 tests/model/model.test   one program, with each call printed */
 #include "model/program.h"
+#include "model/worlds.h"
 #include "support/support.h"
 
 #include <stdio.h>
@@ -65,6 +66,20 @@ START_TEST(programs_that_restore_scenes_and_clones_agree)
 }
 END_TEST
 
+START_TEST(programs_over_several_worlds_with_services_and_a_bus_agree)
+{
+    const unsigned long first = setting("MODEL_SEED", 0);
+    const unsigned long count =
+        getenv("MODEL_SEED") ? 1 : setting("MODEL_PROGRAMS", DEFAULT_PROGRAMS) / 10;
+    worlds_tally totals = {0};
+
+    for (unsigned long seed = first; seed < first + count; seed++)
+        run_worlds_program(seed, &totals);
+    if (count >= DEFAULT_PROGRAMS / 10)
+        ck_assert(totals.crossed > count && totals.dangling > count / 2 && totals.restores > count);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("model");
@@ -76,6 +91,7 @@ Suite *test_suite(void)
     tcase_add_test(cases, programs_with_scenes_prefabs_and_clones_agree);
     tcase_add_test(cases, programs_with_snapshots_and_restores_agree);
     tcase_add_test(cases, programs_that_restore_scenes_and_clones_agree);
+    tcase_add_test(cases, programs_over_several_worlds_with_services_and_a_bus_agree);
     suite_add_tcase(suite, cases);
     return suite;
 }
