@@ -381,12 +381,15 @@ static void follow(struct tracer *tracer, const struct subject *subject)
     tracer_restored(tracer);
 }
 
-/* Waits for the first submission, by when the scenes have introduced their tags. */
+/* Waits for the first submission or, in a world that starts from a snapshot, the first tick: by
+ * then the scenes or the snapshot have introduced their tags. */
 static void resolve_early_subjects(struct tracer *tracer)
 {
     tw_world *world = tracer->world;
     struct error error;
 
+    if (!world->plugins->was_populated || world->stage != STAGE_RUNNING)
+        return;
     for (size_t i = 0; i < tracer->subjects.count; i++) {
         struct subject *subject = &tracer->subjects.items[i];
 
@@ -423,6 +426,7 @@ void tracer_probe(struct tracer *tracer, const struct probe_note *note)
     switch (note->kind) {
     case PROBE_TICK:
     case PROBE_DEFERRED:
+        resolve_early_subjects(tracer);
         look(tracer, present_writer(tracer), 0);
         tracer->ticking = note->kind == PROBE_TICK && !note->ends;
         tracer->running = note->ends ? NULL : note->author;
@@ -433,8 +437,7 @@ void tracer_probe(struct tracer *tracer, const struct probe_note *note)
         break;
     case PROBE_SUBMISSION:
         tracer->applying = false;
-        if (tracer->world->plugins->was_populated)
-            resolve_early_subjects(tracer);
+        resolve_early_subjects(tracer);
         break;
     default:
         break;

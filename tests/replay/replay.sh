@@ -46,6 +46,15 @@ test_a_replay_can_be_traced_and_searched_for_races() {
     expect_not_in "$STDERR" "race in" "leak:"
 }
 
+test_a_trace_has_the_first_step_after_a_snapshot() {
+    world a.ini 'plant = stride' 'at = 0'
+    exits 0 run a.ini --ticks 2 --record a.twr
+    exits 0 replay a.ini a.twr --trace Place.y
+    expect_stderr 'tick 0: entity 1:1 "ann" Place.y 0 -> 1'
+    exits 2 replay a.ini a.twr --trace Plaice
+    expect_equal "$(grep -c 'cannot trace' "$STDERR")" 1
+}
+
 test_a_long_recording_has_snapshots_to_start_from() {
     world a.ini
     exits 0 run a.ini --ticks 1810 --record a.twr
