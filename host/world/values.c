@@ -302,7 +302,7 @@ static bool resize(tw_context *tw, struct place place, size_t count, const void 
             calls_no_memory(context_calls(tw), call);
             return false;
         }
-        if (old.count)
+        if (old.items && old.count)
             memcpy(grown.items, old.items, old.count * size);
         grown.count = old.count;
         *buffer = grown;

@@ -171,7 +171,8 @@ test_the_window_survives_a_resize_and_a_reload_and_closes_cleanly() {
     write_easel_world
     build_tool pixel SDL2_image
     start_display
-    open_window --watch
+    # A busy machine must not cause a warning that the world is falling behind.
+    open_window --watch --set world.max_catch_up=10000
     local first=$window
     xdotool windowsize --sync "$window" 400 200
     echo 'title = Renamed' >>world.ini
