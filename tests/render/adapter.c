@@ -82,6 +82,86 @@ START_TEST(misuse_names_the_system_the_call_and_the_remedy)
 }
 END_TEST
 
+static void draw_no_array(tw_context *tw, const tw_batch *batch TW_UNUSED)
+{
+    tw_draw_lines(tw, TW_IN_WORLD, NULL, 1);
+}
+
+static void draw_no_image(tw_context *tw, const tw_batch *batch TW_UNUSED)
+{
+    tw_draw_sprites(tw, TW_IN_WORLD, NULL, &(tw_sprite){.width = 5}, 1);
+}
+
+static void draw_no_label(tw_context *tw, const tw_batch *batch TW_UNUSED)
+{
+    tw_draw_text(tw, TW_ON_SCREEN, NULL, "score");
+}
+
+static void set_no_camera(tw_context *tw, const tw_batch *batch TW_UNUSED)
+{
+    tw_set_camera(tw, NULL);
+}
+
+START_TEST(a_null_argument_of_a_drawing_is_named)
+{
+    static const struct {
+        tw_batch_fn *system;
+        const char *message;
+    } cases[] = {
+        {draw_no_array, "tw_draw_lines: the array is null"},
+        {draw_no_image, "tw_draw_sprites: the image is null"},
+        {draw_no_label, "tw_draw_text: the label or the text is null"},
+        {set_no_camera, "tw_set_camera: the camera is null"},
+    };
+    tw_world *world = world_running(TW_RENDER, cases[_i].system, true);
+
+    ck_assert_int_eq(tw_world_step(world), TW_MISUSE);
+    assert_contains(tw_error(tw_world_context(world)), cases[_i].message);
+    tw_world_free(world);
+}
+END_TEST
+
+static void read_the_mouse(tw_context *tw, const tw_batch *batch TW_UNUSED)
+{
+    float x = -1;
+    float y = -1;
+
+    tw_mouse_position(tw, &x, &y);
+    snprintf(heard, sizeof heard, "at %.0f %.0f, presses %u, %s", (double)x, (double)y,
+             tw_button_presses(tw, 1), tw_button_down(tw, 1) ? "down" : "up");
+    ck_assert(!tw_button_down(tw, 0) && !tw_button_down(tw, 2) && !tw_button_down(tw, 33));
+}
+
+START_TEST(a_buttons_presses_last_one_tick_and_its_state_stays)
+{
+    tw_world *world = world_running(TW_INPUT, read_the_mouse, true);
+    tw_context *tw = tw_world_context(world);
+
+    tw_report_mouse(tw, 30, 40);
+    tw_report_button(tw, 1, true);
+    tw_report_button(tw, 1, false);
+    tw_report_button(tw, 1, true);
+    step(world, 1);
+    ck_assert_str_eq(heard, "at 30 40, presses 2, down");
+    step(world, 1);
+    ck_assert_str_eq(heard, "at 30 40, presses 0, down");
+    tw_report_button(tw, 1, false);
+    step(world, 1);
+    ck_assert_str_eq(heard, "at 30 40, presses 0, up");
+    finish(world);
+}
+END_TEST
+
+START_TEST(without_a_renderer_the_mouse_reads_as_zero)
+{
+    tw_world *world = world_running(TW_INPUT, read_the_mouse, false);
+
+    step(world, 1);
+    ck_assert_str_eq(heard, "at 0 0, presses 0, up");
+    finish(world);
+}
+END_TEST
+
 START_TEST(a_second_renderer_is_refused)
 {
     tw_world *world = tw_world_new(NULL);
@@ -286,6 +366,9 @@ Suite *test_suite(void)
     tcase_set_timeout(all, 60);
     tcase_add_test(all, the_mock_keeps_the_last_frames_calls_in_order);
     tcase_add_loop_test(all, misuse_names_the_system_the_call_and_the_remedy, 0, 4);
+    tcase_add_loop_test(all, a_null_argument_of_a_drawing_is_named, 0, 4);
+    tcase_add_test(all, a_buttons_presses_last_one_tick_and_its_state_stays);
+    tcase_add_test(all, without_a_renderer_the_mouse_reads_as_zero);
     tcase_add_test(all, a_second_renderer_is_refused);
     tcase_add_test(all, an_embedding_programs_renderer_may_skip_frames);
     tcase_add_test(all, each_press_is_seen_once_however_many_steps_a_tick_has);
