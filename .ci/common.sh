@@ -6,7 +6,7 @@ WORK=$SOURCE/build-ci
 JOBS=$(getconf _NPROCESSORS_ONLN)
 
 # Copies that must stay as they are, so they are neither formatted nor linted.
-KEPT_COPIES='^tests/install/example/|^tests/bench/(bench\.h|workloads\.h|limit_driver\.c)$'
+KEPT_COPIES='^tests/abi/[0-9]|^tests/install/example/|^tests/bench/(bench\.h|workloads\.h|limit_driver\.c)$'
 
 # record PASS|FAIL|SKIP NAME
 record() {
