@@ -41,11 +41,6 @@ struct delivery_view {
     tw_origin origin;
 };
 
-static inline uint64_t target_key(tw_entity target)
-{
-    return (uint64_t)target.generation << 32 | target.index;
-}
-
 /* Listeners. */
 
 bool pattern_matches(const char *pattern, const char *name);

@@ -49,7 +49,7 @@ static void deliver_one(const struct round *round, struct delivery_view *view)
 {
     struct bus *bus = round->bus;
     const tw_entity *target = view->events.targets;
-    const struct chain *chain = target ? map_get(&bus->by_target, target_key(*target)) : NULL;
+    const struct chain *chain = target ? map_get(&bus->by_target, entity_key(*target)) : NULL;
     const struct link *general = view->event->listeners.first;
     const struct link *targeted = chain ? chain->first : NULL;
 
@@ -128,7 +128,7 @@ static size_t array_length(const struct bus *bus, const struct delivery_view *vi
         return 1;
     count = smaller(count, ARRAY_LENGTH);
     for (size_t i = 0; targets && bus->by_target.count && i < count; i++) {
-        if (map_find(&bus->by_target, target_key(targets[i])))
+        if (map_find(&bus->by_target, entity_key(targets[i])))
             return larger(i, 1);
     }
     return count;

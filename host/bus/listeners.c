@@ -50,7 +50,7 @@ static bool add_link(struct listener *listener, struct chain *chain, struct even
 
 static void drop_empty_target(struct bus *bus, tw_entity target)
 {
-    struct map_entry *entry = map_find(&bus->by_target, target_key(target));
+    struct map_entry *entry = map_find(&bus->by_target, entity_key(target));
     struct chain *chain = entry ? entry->pointer : NULL;
 
     if (entry && (!chain || !chain->first)) {
@@ -67,7 +67,7 @@ static void destroy_listener(struct subscription *subscription)
     while (listener->links) {
         struct link *link = listener->links;
         struct chain *chain = link->event ? &link->event->listeners
-                                          : map_get(&bus->by_target, target_key(listener->target));
+                                          : map_get(&bus->by_target, entity_key(listener->target));
 
         *(link->previous ? &link->previous->next : &chain->first) = link->next;
         *(link->next ? &link->next->previous : &chain->last) = link->previous;
@@ -85,7 +85,7 @@ static const struct subscription_kind listener_kind = {"handler", destroy_listen
 
 static bool link_to_target(struct bus *bus, struct listener *listener)
 {
-    struct map_entry *entry = map_insert(&bus->by_target, target_key(listener->target));
+    struct map_entry *entry = map_insert(&bus->by_target, entity_key(listener->target));
 
     if (entry && !entry->pointer)
         entry->pointer = memory_zeroed(1, sizeof(struct chain));

@@ -88,7 +88,7 @@ static void strike_pairs(struct monitor *monitor)
         tw_entity *entities = entities_of(monitor, episode);
 
         for (tw_entity *entity = entities; entity < entities + episode->count; entity++) {
-            const uint64_t key = (uint64_t)entity->generation << 32 | entity->index;
+            const uint64_t key = entity_key(*entity);
 
             if (episode->event == TW_ADDED) {
                 (void)map_put(&monitor->entered, key, entity); /* has room */

@@ -8,11 +8,6 @@ void describe_author(struct error *text, const struct author *author, const char
 /* Appends `entity 5:1`, with its name if it has one. */
 void describe_entity(struct error *text, const struct store *store, tw_entity entity);
 
-static inline uint64_t entity_key(tw_entity entity)
-{
-    return (uint64_t)entity.generation << 32 | entity.index;
-}
-
 static inline const char *plural(uint64_t count)
 {
     return count == 1 ? "" : "s";

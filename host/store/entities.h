@@ -25,6 +25,12 @@ enum {
 
 typedef ARRAY(tw_entity) entity_array;
 
+/* A handle as one number, zero only for null. Checksums and random streams depend on it. */
+static inline uint64_t entity_key(tw_entity entity)
+{
+    return (uint64_t)entity.generation << 32 | entity.index;
+}
+
 /* Free handles with one generation, whose indices fall by one from `first`. */
 struct free_run {
     tw_entity first;

@@ -31,15 +31,10 @@ static uint64_t hash_number(uint64_t number, uint64_t seed)
     return XXH3_64bits_withSeed(&number, sizeof number, seed);
 }
 
-static uint64_t handle_bits(tw_entity entity)
-{
-    return (uint64_t)entity.generation << 32 | entity.index;
-}
-
 /* Spread over all bits, since xxHash folds a short input straight into its seed. */
 static uint64_t entity_seed(tw_entity entity, uint64_t key)
 {
-    return (handle_bits(entity) + key) * 0x9E3779B97F4A7C15ULL;
+    return (entity_key(entity) + key) * 0x9E3779B97F4A7C15ULL;
 }
 
 static bool packer_prepare(struct packer *packer, const tw_type *layout, const char *name)
@@ -148,7 +143,7 @@ static uint64_t hash_switches(const struct table *table, const struct column *sw
 
     for (size_t row = 0; row < table->count; row++) {
         if (switches->data[row])
-            sum += hash_number(handle_bits(table->entities[row]), key);
+            sum += hash_number(entity_key(table->entities[row]), key);
     }
     return sum;
 }
@@ -191,7 +186,7 @@ static uint64_t hash_entities(const struct store *store)
         const struct table *table = store->by_slot.items[slot];
 
         for (size_t row = 0; table && row < table->count; row++)
-            sum += hash_number(handle_bits(table->entities[row]), 0);
+            sum += hash_number(entity_key(table->entities[row]), 0);
     }
     return sum;
 }

@@ -57,7 +57,7 @@ tw_random tw_random_stream(tw_context *tw)
 
 tw_random tw_random_for(tw_context *tw, tw_entity entity)
 {
-    return stream(tw, STREAM_OF_ENTITY, target_key(entity));
+    return stream(tw, STREAM_OF_ENTITY, entity_key(entity));
 }
 
 tw_random tw_random_keyed(tw_context *tw, uint64_t key)
