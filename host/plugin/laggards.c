@@ -63,15 +63,6 @@ void laggards_report_objector(tw_world *world, const struct swap *swap)
     }
 }
 
-static bool registers(const struct type *type, owner_id owner)
-{
-    for (size_t i = 0; i < type->registrants.count; i++) {
-        if (type->registrants.items[i]->owner == owner)
-            return true;
-    }
-    return false;
-}
-
 static bool queries(const struct store *store, const struct type *type, owner_id owner)
 {
     for (size_t i = 0; i < store->queries.count; i++) {
@@ -89,7 +80,7 @@ static bool uses_old_layout(const tw_world *world, const struct plugin *plugin, 
 {
     const owner_id owner = plugin->context->author->owner;
 
-    if (component && registers(component, owner))
+    if (component && type_has_registrant(component, owner))
         return false;
     if (plugin->code.library)
         return library_declares(plugin->code.library, old);

@@ -101,15 +101,6 @@ static void print_fields(struct page *page, const tw_type *type)
     }
 }
 
-static bool is_registrant(const struct type *type, owner_id owner)
-{
-    for (size_t i = 0; type && i < type->registrants.count; i++) {
-        if (type->registrants.items[i]->owner == owner)
-            return true;
-    }
-    return false;
-}
-
 static void print_components(struct page *page, owner_id owner)
 {
     static const struct flag_name names[] = {{TW_TRANSIENT, "transient"},
@@ -124,7 +115,7 @@ static void print_components(struct page *page, owner_id owner)
     for (size_t id = 0; id < types->by_id.count; id++) {
         const struct type *type = types->by_id.items[id];
 
-        if (!is_registrant(type, owner))
+        if (!type || !type_has_registrant(type, owner))
             continue;
         print(page, "  %s %s", type->layout.bytes ? "component" : "tag", type->layout.name);
         print_flags(page, type->flags, names);

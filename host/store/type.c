@@ -333,3 +333,12 @@ bool buffer_resize(struct buffer *buffer, const struct type *type, size_t count)
     buffer->count = (uint32_t)count;
     return true;
 }
+
+bool type_has_registrant(const struct type *type, owner_id owner)
+{
+    for (size_t i = 0; i < type->registrants.count; i++) {
+        if (type->registrants.items[i]->owner == owner)
+            return true;
+    }
+    return false;
+}

@@ -95,3 +95,5 @@ static inline void *buffer_items(const struct buffer *buffer, size_t *count)
 
 /* Sets a buffer's length; new items get the defaults. False without memory. */
 bool buffer_resize(struct buffer *buffer, const struct type *type, size_t count);
+
+bool type_has_registrant(const struct type *type, owner_id owner);
