@@ -236,10 +236,10 @@ static tw_status switch_on(tw_context *tw, uint32_t flags)
     struct diagnostics *diagnostics = attach(tw);
 
     if (!diagnostics)
-        return refuse_no_memory(tw);
+        return context_no_memory(tw);
     for (uint32_t flag = 1; flag <= KNOWN_FLAGS; flag <<= 1) {
         if ((flags & ~diagnostics->flags & flag) && !start(diagnostics, flag))
-            return refuse_no_memory(tw);
+            return context_no_memory(tw);
         diagnostics->flags |= flags & flag;
     }
     return TW_OK;
@@ -271,7 +271,7 @@ tw_status tw_set_journal_capacity(tw_context *tw, size_t capacity)
 
     struct diagnostics *diagnostics = attach(tw);
     if (!diagnostics || !journal_resize(&diagnostics->journal, capacity))
-        return refuse_no_memory(tw);
+        return context_no_memory(tw);
     return switch_on(tw, TW_KEEP_JOURNAL);
 }
 
@@ -288,7 +288,7 @@ tw_status tw_trace(tw_context *tw, const char *subject)
     if (diagnostics && !diagnostics->tracer)
         diagnostics->tracer = tracer_new(tw->world);
     if (!diagnostics || !diagnostics->tracer)
-        return refuse_no_memory(tw);
+        return context_no_memory(tw);
     if (tracer_add(diagnostics->tracer, subject, &error) != TW_OK)
         return context_refuse(tw, &error);
     return switch_on(tw, TW_KEEP_JOURNAL);
@@ -305,7 +305,7 @@ tw_status tw_start_profile(tw_context *tw, const char *path)
 
     struct diagnostics *diagnostics = attach(tw);
     if (!diagnostics)
-        return refuse_no_memory(tw);
+        return context_no_memory(tw);
     if (diagnostics->profile)
         return error_set(&tw->lane->error, TW_BAD_INPUT, "a profile is running already");
     diagnostics->profile = profile_open(tw->world, path, &error);

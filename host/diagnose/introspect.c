@@ -49,7 +49,7 @@ size_t tw_each_archetype(tw_context *tw, tw_archetype_fn *visit, void *data)
     const size_t count = tables ? store->tables.count : 0;
 
     if (!tables)
-        refuse_no_memory(tw);
+        context_no_memory(tw);
     for (size_t i = 0; visit && i < count; i++) {
         const tw_archetype_info info = measure(tables[i]);
         visit(tw, &info, data);

@@ -37,11 +37,6 @@ void report_no_memory(tw_world *world)
     calls_fail(&world->lane.calls, TW_NO_MEMORY, "out of memory for diagnostics");
 }
 
-tw_status refuse_no_memory(tw_context *tw)
-{
-    return error_no_memory(&tw->lane->error);
-}
-
 bool visit_begin(tw_context *tw, struct frame *frame, const char *call)
 {
     struct calls *calls = context_calls(tw);

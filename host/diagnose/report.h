@@ -16,9 +16,6 @@ static inline const char *plural(uint64_t count)
 /* Fails the run, since an aid that went on without memory would report less than there is. */
 void report_no_memory(tw_world *world);
 
-/* Keeps the lack of memory for tw_error. */
-tw_status refuse_no_memory(tw_context *tw);
-
 /* Starts the read-only frame in which a caller's visitor runs; end it with calls_leave. False,
  * after reporting the misuse, in a job. */
 bool visit_begin(tw_context *tw, struct frame *frame, const char *call);

@@ -281,13 +281,11 @@ tw_status tw_world_set(tw_world *world, const char *plugin, const char *key, con
 {
     struct plugins *plugins = world->plugins;
     const struct setting setting = {.plugin = plugin, .key = key, .value = value};
-    struct error error;
 
     if (!plugin || !key || !value)
         return calls_misuse(&world->lane.calls, __func__, "the plugin, key or value is null");
     if (settings_put(world->stage == STAGE_BUILDING ? &plugins->settings : &plugins->next_settings,
                      &setting))
         return TW_OK;
-    error_no_memory(&error);
-    return context_refuse(plugins->host.context, &error);
+    return context_no_memory(plugins->host.context);
 }

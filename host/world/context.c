@@ -109,6 +109,11 @@ tw_status context_refuse(tw_context *tw, const struct error *error)
     return error_set(&tw->lane->error, error->status, "%s", error->message);
 }
 
+tw_status context_no_memory(tw_context *tw)
+{
+    return error_no_memory(&tw->lane->error);
+}
+
 tw_status context_fail(tw_context *tw, const char *call, const struct error *error)
 {
     return calls_blame(context_calls(tw), error->status, call, "%s", error->message);

@@ -121,6 +121,7 @@ struct author *context_author(tw_context *tw, const char *kind, const char *name
 /* For a call that can be refused without failing the run: keeps the reason for tw_error, and
  * returns its status. */
 tw_status context_refuse(tw_context *tw, const struct error *error);
+tw_status context_no_memory(tw_context *tw);
 
 /* Fails the run or the load with an error, naming the running callback and `call`. */
 tw_status context_fail(tw_context *tw, const char *call, const struct error *error);

@@ -266,7 +266,6 @@ static struct history *need_history(tw_world *world)
 tw_status tw_keep_steps(tw_context *tw, uint32_t count)
 {
     const owner_id owner = tw->author->owner;
-    struct error error;
 
     if (!snapshots_allow_objects(tw, __func__))
         return TW_MISUSE;
@@ -278,8 +277,7 @@ tw_status tw_keep_steps(tw_context *tw, uint32_t count)
             return TW_OK;
         history->wishes.items[owner] = 0;
     }
-    error_no_memory(&error);
-    return context_refuse(tw, &error);
+    return context_no_memory(tw);
 }
 
 uint64_t tw_oldest_step(tw_context *tw)

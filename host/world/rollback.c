@@ -74,7 +74,6 @@ static tw_status correct(tw_context *tw, uint64_t step, struct outside_item item
                          const tw_type *layout)
 {
     struct history *history = history_with(tw, step);
-    struct error error;
 
     if (!history)
         return TW_BAD_INPUT;
@@ -90,8 +89,7 @@ static tw_status correct(tw_context *tw, uint64_t step, struct outside_item item
         values_fill(tick->values.items + replaced->offset, item.size, 1, item.bytes);
     if (replaced || history_add_item(history, tick, item))
         return TW_OK;
-    error_no_memory(&error);
-    return context_refuse(tw, &error);
+    return context_no_memory(tw);
 }
 
 tw_status tw_correct_input_type(tw_context *tw, uint64_t step, tw_entity entity,
@@ -252,10 +250,8 @@ static tw_status ask_to_go_back(tw_context *tw, uint64_t step, bool stays, const
     }
     if (history->pinned == NO_STEP &&
         !ticking_defer(tw->world,
-                       &(struct deferred){go_back_after_tick, NULL, history, HOST_OWNER})) {
-        error_no_memory(&error);
-        return context_refuse(tw, &error);
-    }
+                       &(struct deferred){go_back_after_tick, NULL, history, HOST_OWNER}))
+        return context_no_memory(tw);
     history->pinned = smaller(history->pinned, step);
     history->pinned_to_stay |= stays;
     return TW_OK;

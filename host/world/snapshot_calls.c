@@ -96,8 +96,7 @@ static tw_status serve(const struct request *request, bool now)
         let_go(request->snapshot);
     else if (ticking_defer(request->tw->world, &work))
         return TW_OK;
-    error_no_memory(&error);
-    return context_refuse(request->tw, &error);
+    return context_no_memory(request->tw);
 }
 
 static tw_status take(const struct request *request, struct error *error)
@@ -114,16 +113,12 @@ static tw_status restore(const struct request *request, struct error *error)
 
 tw_snapshot *tw_snapshot_new(tw_context *tw)
 {
-    struct error error;
-
     if (!snapshots_allow_objects(tw, __func__))
         return NULL;
 
     tw_snapshot *snapshot = snapshot_new(tw->world, tw->author->owner);
-    if (!snapshot) {
-        error_no_memory(&error);
-        context_refuse(tw, &error);
-    }
+    if (!snapshot)
+        context_no_memory(tw);
     return snapshot;
 }
 
