@@ -38,10 +38,6 @@ tw_status snapshot_take(tw_world *world, tw_snapshot *snapshot, uint32_t flags,
 tw_status snapshot_restore(tw_world *world, const tw_snapshot *snapshot, uint32_t flags,
                            struct error *error);
 
-/* Goes through a restore without changing anything or calling a hook. */
-tw_status snapshot_rehearse(tw_world *world, const tw_snapshot *snapshot, uint32_t flags,
-                            struct error *error);
-
 /* A restore between the two deserialize events, which a snapshot that fails its rehearsal does not
  * fire. The error says that it is about a restore, and names the file if there is one. */
 tw_status snapshot_deserialize(tw_world *world, const tw_snapshot *snapshot, uint32_t flags,

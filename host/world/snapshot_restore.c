@@ -202,8 +202,9 @@ static void finish(struct snapshots *snapshots, bool placed)
     snapshots->working = false;
 }
 
-tw_status snapshot_rehearse(tw_world *world, const tw_snapshot *snapshot, uint32_t flags,
-                            struct error *error)
+/* Goes through a restore without changing anything or calling a hook. */
+static tw_status snapshot_rehearse(tw_world *world, const tw_snapshot *snapshot, uint32_t flags,
+                                   struct error *error)
 {
     struct restore restore = {
         .world = world, .snapshots = snapshots_of(world), .snapshot = snapshot, .flags = flags};

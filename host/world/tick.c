@@ -130,7 +130,8 @@ static void deliver_posts(tw_world *world)
         bus_deliver(&ticking->bus, &ticking->strand.posts);
 }
 
-tw_status ticking_sync(tw_world *world)
+/* Submits and delivers posts until neither has work. */
+static tw_status sync_world(tw_world *world)
 {
     struct ticking *ticking = world->ticking;
 
@@ -168,8 +169,7 @@ tw_status tw_sync(tw_context *tw)
 {
     if (!calls_allow(context_calls(tw), IN_JOB, __func__))
         return TW_MISUSE;
-    return is_between_ticks(tw->world, __func__) ? ticking_sync(tw->world)
-                                                 : world_status(tw->world);
+    return is_between_ticks(tw->world, __func__) ? sync_world(tw->world) : world_status(tw->world);
 }
 
 /* The keys of random streams change with the step and the tick, and the count starts again. */
@@ -191,7 +191,7 @@ static void run_step(tw_world *world)
     outside_apply_inputs(world);
     fire(world, FRAME_INPUTS_APPLIED);
     systems_run_phase(world, TW_FIXED, 1 / world->options.fixed_rate);
-    ticking_sync(world);
+    sync_world(world);
     if (ticking->resets.count)
         outside_reset_inputs(world);
     tick->step_is_complete = true;
@@ -274,7 +274,7 @@ static tw_status run_tick(tw_world *world, double dt, bool one_step,
     if (!script || !script->halts) {
         systems_run_phase(world, TW_UPDATE, dt);
         systems_run_phase(world, TW_LATE, dt);
-        ticking_sync(world);
+        sync_world(world);
         if (!script)
             systems_run_phase(world, TW_RENDER, dt);
         fire(world, FRAME_VARIABLE_UPDATE_COMPLETED);

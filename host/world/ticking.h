@@ -41,9 +41,6 @@ void ticking_fire_ready(tw_world *world, tw_ready_reason reason, const tw_contex
 /* Runs the enabled systems that name Destroyed a last time; the caller submits. */
 void ticking_last_run(tw_world *world);
 
-/* Submits and delivers posts until neither has work. */
-tw_status ticking_sync(tw_world *world);
-
 /* Around a reload, so that its restore does not replace the inputs that other threads queue
  * meanwhile. Without memory, the release fails the run. */
 void ticking_hold_inputs(tw_world *world);
