@@ -1,5 +1,6 @@
 #include "base/author.h"
 
+#include "base/stream.h"
 #include "base/text.h"
 
 static struct author *add(struct authors *authors, const struct author *model)
@@ -60,4 +61,35 @@ void authors_free(struct authors *authors)
     array_free(&authors->all);
     map_free(&authors->by_key);
     text_pool_free(&authors->texts);
+}
+
+void author_write(struct writer *out, const struct author *author)
+{
+    write_text(out, author->plugin);
+    write_text(out, author->kind);
+    write_text(out, author->name);
+}
+
+struct author *authors_read(struct authors *authors, struct reader *in)
+{
+    const char *plugin = read_text(in);
+    const char *kind = read_text(in);
+    const char *name = read_text(in);
+    owner_id owner = HOST_OWNER;
+
+    for (size_t i = 0; i < authors->all.count; i++) {
+        const struct author *author = authors->all.items[i];
+
+        if (strcmp(author->plugin, plugin) != 0)
+            continue;
+        if (strcmp(author->kind, kind) == 0 && strcmp(author->name, name) == 0)
+            return author->root;
+        owner = author->owner;
+    }
+
+    struct author *author =
+        reader_ok(in) ? authors_intern(authors, owner, plugin, kind, name) : NULL;
+    if (!author)
+        reader_no_memory(in);
+    return author;
 }

@@ -21,11 +21,8 @@ static void save_origin(struct writer *out, struct saved_changes *saved, const s
 {
     const struct author *author = run->author->root;
 
-    if (introduce(out, &saved->author_numbers, author)) {
-        write_text(out, author->plugin);
-        write_text(out, author->kind);
-        write_text(out, author->name);
-    }
+    if (introduce(out, &saved->author_numbers, author))
+        author_write(out, author);
     if (introduce(out, &saved->site_numbers, run->site))
         write_text(out, run->site);
 }
@@ -76,26 +73,6 @@ void save_commands(struct saver *saver, struct saved_changes *saved, const struc
     write_number(&saver->out, 0);
 }
 
-/* The author of a plugin that this world lacks belongs to the host. */
-static struct author *read_author(struct reader *in, struct authors *authors)
-{
-    const char *plugin = read_text(in);
-    const char *kind = read_text(in);
-    const char *name = read_text(in);
-    owner_id owner = HOST_OWNER;
-
-    for (size_t i = 0; i < authors->all.count; i++) {
-        const struct author *author = authors->all.items[i];
-
-        if (strcmp(author->plugin, plugin) != 0)
-            continue;
-        if (strcmp(author->kind, kind) == 0 && strcmp(author->name, name) == 0)
-            return author->root;
-        owner = author->owner;
-    }
-    return reader_ok(in) ? authors_intern(authors, owner, plugin, kind, name) : NULL;
-}
-
 static bool load_origin(struct reader *in, struct saved_changes *saved, struct authors *authors,
                         struct run *run)
 {
@@ -104,7 +81,7 @@ static bool load_origin(struct reader *in, struct saved_changes *saved, struct a
     if (!author)
         return reader_damaged(in, "a command has no author");
     if (author > saved->authors.count &&
-        !(array_push(&saved->authors, read_author(in, authors)) && array_last(&saved->authors)))
+        !(array_push(&saved->authors, authors_read(authors, in)) && array_last(&saved->authors)))
         return reader_no_memory(in);
     run->author = saved->authors.items[author - 1];
 

@@ -101,25 +101,6 @@ static void read_streams(struct reader *reader, struct map *streams)
     }
 }
 
-/* What a plugin that is not loaded has queued becomes the host's. */
-static struct author *read_author(struct reading *reading)
-{
-    tw_world *world = reading->world;
-    const struct plugin *plugin = plugins_find(world, read_text(&reading->reader));
-    const char *kind = read_text(&reading->reader);
-    const char *name = read_text(&reading->reader);
-    struct author *owner = plugin ? plugin->context->author : world->lane.calls.root.author;
-
-    if (!reader_ok(&reading->reader))
-        return owner;
-
-    struct author *author =
-        authors_intern(&world->authors, owner->owner, owner->plugin, kind, name);
-    if (!author)
-        reader_no_memory(&reading->reader);
-    return author;
-}
-
 static void read_targets(struct reading *reading, size_t count)
 {
     struct reader *reader = &reading->reader;
@@ -237,7 +218,7 @@ static void read_pending(struct reading *reading, bool is_input)
 {
     struct reader *reader = &reading->reader;
     struct restored *into = reading->into;
-    struct post_run run = {.author = read_author(reading)};
+    struct post_run run = {.author = authors_read(&reading->world->authors, &reading->reader)};
 
     run.site = read_optional_text(reader);
 

@@ -67,9 +67,7 @@ static void write_pending(struct writer *writer, const struct pending *pending)
     struct conversion conversion = {0};
 
     if (packed && conversion_plan(&conversion, pending->layout, packed, false)) {
-        write_text(writer, pending->author->plugin);
-        write_text(writer, pending->author->kind);
-        write_text(writer, pending->author->name);
+        author_write(writer, pending->author);
         write_text(writer, pending->site);
         write_number(writer, pending->flags);
         layout_write(writer, packed);
