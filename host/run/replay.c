@@ -309,7 +309,7 @@ tw_status tw_world_replay(tw_world *world, const tw_replay_desc *desc)
         return calls_misuse(calls, __func__, BAD_DESCRIPTOR);
     if (!player.replay || ticking_is_busy(world) || world->stage > STAGE_RUNNING)
         return calls_misuse(calls, __func__,
-                            "only after tw_set_recording, before shutdown, outside any callback");
+                            "only after tw_set_replay_file, before shutdown, outside any callback");
     if (choose_range(&player) == TW_OK && !world_status(world) && start(&player) == TW_OK) {
         if (ticking_add_probe(world, &probe))
             play(&player);

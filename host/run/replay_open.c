@@ -75,7 +75,7 @@ static tw_status attach(tw_world *world, struct replay *replay, struct error *er
     return TW_OK;
 }
 
-tw_status tw_set_recording(tw_context *tw, const char *path)
+tw_status tw_set_replay_file(tw_context *tw, const char *path)
 {
     struct error error;
 

@@ -24,9 +24,9 @@ TW_API void tw_note_outside_change(tw_context *tw);
 /* Reads a recording for tw_world_replay, and has the world start from it in TW_MODE_REPLAY instead
  * of loading scenes. Only before the start, and for the context of the program that owns the world.
  * TW_BAD_INPUT, with the reason in tw_error, if it is damaged or from a newer Tickwell. */
-TW_API tw_status tw_set_recording(tw_context *tw, const char *path);
+TW_API tw_status tw_set_replay_file(tw_context *tw, const char *path);
 
-/* tw_world_open and then tw_set_recording, with every problem logged. Those overrides of the
+/* tw_world_open and then tw_set_replay_file, with every problem logged. Those overrides of the
  * recorded run that cannot name a file apply too, unless `desc` has one for the same key. */
 TW_API tw_status tw_world_open_replay(const tw_open_desc *desc, const char *recording,
                                       tw_world **world);

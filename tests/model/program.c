@@ -410,7 +410,7 @@ static void replay(unsigned long seed)
         if (model.watchers[i].monitor != NOBODY)
             tw_monitor(host, model.watchers[i].scope.text);
     }
-    require(tw_set_recording(host, recording()) == TW_OK && tw_world_replay(world, NULL) == TW_OK,
+    require(tw_set_replay_file(host, recording()) == TW_OK && tw_world_replay(world, NULL) == TW_OK,
             "%s", tw_error(host));
     copy_state(&model.state, &run.saved);
     compare_entities();
