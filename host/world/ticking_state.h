@@ -93,7 +93,7 @@ static inline struct strand *context_strand(const tw_context *tw)
     return UNLIKELY(job) ? &job->strand : &tw->world->ticking->strand;
 }
 
-/* systems.c: runs the systems of one phase, for `dt` seconds. */
+/* phases.c: runs the systems of one phase, for `dt` seconds. */
 void systems_run_phase(tw_world *world, tw_phase phase, double dt);
 
 /* jobs.c: runs the batches of a parallel system, whose cursor is ready, inside its frame. */
