@@ -86,6 +86,7 @@ void history_cut(struct history *history, uint64_t step)
     size_t ticks = (size_t)(tick - history->ticks.items) + 1;
 
     tick->steps = (uint32_t)(step - tick->first_step);
+    tick->halts = true;
     while (tick->items.count &&
            item_rank(&array_last(&tick->items).item) > (uint64_t)tick->steps * 2)
         tick->items.count--;
@@ -164,6 +165,7 @@ static void keep_tick(struct history *history, const struct tick_script *record)
     struct kept_tick *open = &history->open;
 
     open->dt = record->dt;
+    open->halts = false;
     open->steps = record->steps;
     open->first_step = now - record->steps;
     if (history->ticks.count > history->steps.count * MOST_TICKS_PER_STEP && is_idle(open) &&

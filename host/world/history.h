@@ -18,6 +18,7 @@ struct kept_tick {
     double dt;
     uint64_t first_step;
     uint32_t steps;
+    bool halts;                    /* a step back has cut it short, so it ends with its last step */
     ARRAY(struct kept_item) items; /* in order of item_rank */
     byte_array values;
 };

@@ -144,6 +144,7 @@ static void play(struct history *history, const struct kept_tick *tick, bool res
     ticking_play(history->world, &(struct tick_script){.dt = tick->dt,
                                                        .steps = tick->steps - skipped,
                                                        .resumes = resumes,
+                                                       .halts = tick->halts,
                                                        .items = history->script.items,
                                                        .item_count = history->script.count});
 }
@@ -248,12 +249,16 @@ static tw_status ask_to_go_back(tw_context *tw, uint64_t step, bool stays, const
         ticking_hold_deferred(tw->world, was_held);
         return status ? context_refuse(tw, &error) : world_status(tw->world);
     }
+    if (history->pinned != NO_STEP && stays != history->pinned_to_stay)
+        return error_set(&tw->lane->error, TW_BAD_INPUT,
+                         "%s: a %s is already waiting for the end of this tick", call,
+                         stays ? "rewind" : "step back");
     if (history->pinned == NO_STEP &&
         !ticking_defer(tw->world,
                        &(struct deferred){go_back_after_tick, NULL, history, HOST_OWNER}))
         return context_no_memory(tw);
     history->pinned = smaller(history->pinned, step);
-    history->pinned_to_stay |= stays;
+    history->pinned_to_stay = stays;
     return TW_OK;
 }
 

@@ -282,7 +282,9 @@ static tw_status run_tick(tw_world *world, double dt, bool one_step,
     if (script)
         outside_end_tick(world);
     restart_streams(ticking);
-    ticking->clock.ticks++;
+    /* A tick that a step back has cut short was never counted. */
+    if (!script || !script->halts || ticking->mode != TW_MODE_RESIMULATION)
+        ticking->clock.ticks++;
     tick->script = NULL;
     tick->running = false;
     PROBE(&ticking->probes, .kind = PROBE_TICK, .ends = true, .script = &tick->record);

@@ -210,6 +210,52 @@ START_TEST(a_step_back_stays_there_and_keeps_the_pause)
 }
 END_TEST
 
+static int updates;
+
+static void count_update(tw_context *tw TW_UNUSED, const tw_batch *batch TW_UNUSED)
+{
+    updates++;
+}
+
+START_TEST(a_rewind_does_not_finish_a_tick_that_a_step_back_cut_short)
+{
+    tw_world *world = new_farm();
+    tw_context *tw = tw_world_context(world);
+
+    tw_system(tw, "update", TW_UPDATE, NULL, count_update);
+    ok(tw_keep_steps(tw, KEPT));
+    start_farm(world);
+    ok(tw_world_tick(world, 3.5 / 60));
+    ok(tw_step_back(tw, 1));
+
+    const uint64_t checksum = tw_checksum(tw);
+    const uint64_t ticks = tw_tick_number(tw);
+    updates = 0;
+    ok(tw_rewind(tw, 0));
+    ck_assert_int_eq(updates, 0);
+    ck_assert(tw_checksum(tw) == checksum && tw_tick_number(tw) == ticks);
+    end(world, NULL);
+}
+END_TEST
+
+static void rewind_and_step_back(tw_context *tw, const tw_batch *batch TW_UNUSED)
+{
+    if (tw_step_number(tw) != 6)
+        return;
+    ok(tw_rewind(tw, 1));
+    refused(tw, tw_step_back(tw, 5), "a rewind is already waiting");
+}
+
+START_TEST(a_step_back_does_not_join_a_waiting_rewind)
+{
+    tw_world *world = server(rewind_and_step_back);
+
+    run_steps(world, 7);
+    ck_assert_uint_eq(tw_step_number(tw_world_context(world)), 7);
+    end(world, NULL);
+}
+END_TEST
+
 START_TEST(a_world_that_cannot_be_kept_says_so_once_and_runs_on)
 {
     tw_world *world = new_world();
@@ -238,6 +284,8 @@ TCase *rollback_tests(void)
     tcase_add_test(tests, only_the_last_steps_are_kept);
     tcase_add_test(tests, a_step_that_a_waiting_rewind_needs_outlasts_a_long_tick);
     tcase_add_test(tests, a_step_back_stays_there_and_keeps_the_pause);
+    tcase_add_test(tests, a_rewind_does_not_finish_a_tick_that_a_step_back_cut_short);
+    tcase_add_test(tests, a_step_back_does_not_join_a_waiting_rewind);
     tcase_add_test(tests, a_world_that_cannot_be_kept_says_so_once_and_runs_on);
     return tests;
 }

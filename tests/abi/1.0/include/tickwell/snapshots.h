@@ -91,7 +91,8 @@ TW_API tw_status tw_cancel_input_type(tw_context *tw, uint64_t step, tw_entity e
  * rewind, to the oldest step asked for, follows the tick. Refused unless in TW_MODE_RUN. */
 TW_API tw_status tw_rewind(tw_context *tw, uint64_t step);
 
-/* The same, but stays at the start of that step, and forgets it and the later ones. */
+/* The same, but stays at the start of that step, and forgets it and the later ones. During one
+ * tick, a rewind and a step back exclude each other: the second is TW_BAD_INPUT. */
 TW_API tw_status tw_step_back(tw_context *tw, uint64_t step);
 
 TW_END_DECLS
