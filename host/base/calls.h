@@ -21,6 +21,8 @@ struct callback {
     struct author *author;
 };
 
+typedef bool callback_test(const struct callback *callback, const void *data);
+
 /* What the running callback may not do. */
 enum limit {
     NO_CHANGES = 1,          /* structural changes, names, posts and emits */

@@ -5,6 +5,7 @@
 #include "plugin/swap.h"
 #include "world/config.h"
 #include "world/needs.h"
+#include "world/ticking.h"
 
 /* Stands in for the world's sink, and gathers the host's errors into one message. */
 struct gatherer {
@@ -32,21 +33,44 @@ static bool is_wanted(const struct reload *reload, const struct plugin *plugin)
     return false;
 }
 
-/* A service's function may have subscribed its own code through its caller's context. */
-static bool holds_outgoing_code(const tw_world *world, const struct reload *reload, owner_id owner)
-{
-    for (const struct subscription *held = world->subscriptions.first; held; held = held->next) {
-        if (held->disposed || held->callback.author->owner != owner)
-            continue;
-        for (size_t i = 0; i < reload->wanted.count; i++) {
-            const struct library *library = reload->wanted.items[i]->code.library;
+struct holder {
+    const struct reload *reload;
+    owner_id owner;
+};
 
-            if (library && (library_contains(library, (uintptr_t)held->callback.function) ||
-                            library_contains(library, (uintptr_t)held->callback.data)))
-                return true;
-        }
+static bool is_outgoing(const struct callback *callback, const void *data)
+{
+    const struct holder *holder = data;
+
+    if (!callback->function || callback->author->owner != holder->owner)
+        return false;
+    for (size_t i = 0; i < holder->reload->wanted.count; i++) {
+        const struct library *library = holder->reload->wanted.items[i]->code.library;
+
+        if (library && (library_contains(library, (uintptr_t)callback->function) ||
+                        library_contains(library, (uintptr_t)callback->data)))
+            return true;
     }
     return false;
+}
+
+/* A service's function may have registered its own code through its caller's context. */
+static bool holds_outgoing_code(const tw_world *world, const struct reload *reload, owner_id owner)
+{
+    const struct holder holder = {reload, owner};
+
+    for (const struct subscription *held = world->subscriptions.first; held; held = held->next) {
+        if (!held->disposed && is_outgoing(&held->callback, &holder))
+            return true;
+    }
+    for (size_t id = 0; id < world->store.types.by_id.count; id++) {
+        const struct type *type = world->store.types.by_id.items[id];
+
+        if (type && (is_outgoing(&type->release, &holder) || is_outgoing(&type->copy, &holder) ||
+                     is_outgoing(&type->save, &holder) || is_outgoing(&type->load, &holder)))
+            return true;
+    }
+    return ticking_any_callback(world, is_outgoing, &holder);
 }
 
 static tw_status open_new_code(const tw_world *world, struct replacement *replacement,

@@ -176,3 +176,21 @@ bool ticking_related(tw_world *world, const struct author *a, const struct autho
 
     return first && second && schedule_related(schedule, first, second);
 }
+
+bool ticking_any_callback(const tw_world *world, callback_test *test, const void *data)
+{
+    const struct ticking *ticking = world->ticking;
+
+    for (size_t i = 0; i < ticking->schedule.order.count; i++) {
+        const struct system_definition *system = &ticking->schedule.order.items[i]->definition;
+
+        if (test(&system->run, data) || test(&system->begin, data) || test(&system->end, data) ||
+            test(&system->merge, data))
+            return true;
+    }
+    for (size_t i = 0; i < ticking->tasks.count; i++) {
+        if (test(&ticking->tasks.items[i].callback, data))
+            return true;
+    }
+    return false;
+}

@@ -103,6 +103,9 @@ enum ticking_restore_flags {
 tw_status ticking_restore(tw_world *world, const void *bytes, size_t size, uint32_t flags,
                           struct error *error);
 
+/* Whether `test` holds for a callback of some system or waiting task. */
+bool ticking_any_callback(const tw_world *world, callback_test *test, const void *data);
+
 /* Tools. */
 
 /* Not from a probe. False without memory. */

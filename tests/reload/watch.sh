@@ -168,6 +168,19 @@ test_a_plugin_that_only_reads_a_component_is_not_left_behind_and_calls_new_servi
     finish
 }
 
+test_a_system_that_a_service_gave_its_caller_runs_the_new_code() {
+    printf '[plugin.counter]\n[plugin.lender]\n[plugin.borrower]\n' >world.ini
+    build counter
+    build lender
+    OUTPUT=borrower.so build lender -DBORROWER
+    start --watch
+    await "borrower: runs the code of build 1"
+    build lender -DBUILD=2
+    await "borrower: runs the code of build 2"
+    expect_stderr 'reloaded plugins "lender", "borrower"'
+    finish
+}
+
 test_edits_to_the_world_file_change_settings_and_order_or_nothing() {
     local plugins='[plugin.reader]\n[plugin.counter]\n'
     save world.ini "$plugins"
