@@ -1,5 +1,6 @@
 #include "run/recorded_settings.h"
 
+#include "base/quoted.h"
 #include "base/text.h"
 #include "run/open.h"
 #include "world/plugins.h"
@@ -87,12 +88,27 @@ static void write_keys(struct writer *writer, tw_world *world)
     write_text(writer, NULL);
 }
 
+static bool is_for_a_watcher(const tw_world *world, const char *override)
+{
+    static const char start[] = "plugin.";
+
+    for (size_t i = 0;
+         strncasecmp(override, start, strlen(start)) == 0 && i < world->plugins->list.count; i++) {
+        const char *name = world->plugins->list.items[i]->name;
+        const char *rest = override + strlen(start);
+
+        if (strncasecmp(rest, name, strlen(name)) == 0 && rest[strlen(name)] == '.')
+            return only_watches(world, name);
+    }
+    return false;
+}
+
 void recorded_settings_write(struct writer *writer, tw_world *world)
 {
     const struct opening *opening = opening_of(world);
 
     for (const char *const *at = opening ? opening->request.overrides : NULL; at && *at; at++) {
-        if (override_is_harmless(*at))
+        if (override_is_harmless(*at) && !is_for_a_watcher(world, *at))
             write_text(writer, *at);
     }
     write_text(writer, NULL);
@@ -171,6 +187,16 @@ static bool is_number_or_switch(const char *value)
     return strpbrk(value, "0123456789") && !value[strspn(value, "0123456789+-.eE")];
 }
 
+/* The reader of overrides trims all kinds of space, so any might hide a key of the host's. */
+static bool is_plain(const char *name, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        if (name[i] == '/' || quoted_space_length(name + i))
+            return false;
+    }
+    return true;
+}
+
 bool override_is_harmless(const char *override)
 {
     static const char *const starts[] = {
@@ -187,7 +213,7 @@ bool override_is_harmless(const char *override)
         return false;
 
     const char *key = (const char *)memrchr(override, '.', (size_t)(equals - override)) + 1;
-    return !strpbrk(override, " \t\n\v\f\r/") && !starts_with(key, "path=") &&
+    return is_plain(override, (size_t)(equals - override)) && !starts_with(key, "path=") &&
            !starts_with(key, "enabled=") && !starts_with(override, "plugin.inspector.");
 }
 

@@ -72,6 +72,13 @@ test_a_desync_names_the_step_the_component_and_the_setting() {
         "recorded with plugin.walker.at=7, but here it is 8"
 }
 
+test_a_recording_cannot_switch_a_plugin_on() {
+    world a.ini
+    exits 0 run a.ini --ticks 2 --record a.twr --set $'plugin.lifetime.enabled\xc2\xa0=yes'
+    run "$TICKWELL" replay a.ini a.twr
+    expect_stderr "recorded with plugin.lifetime.enabled=yes, but here it is not set"
+}
+
 test_a_crash_or_a_kill_keeps_every_whole_step() {
     for plant in kill crash; do
         world a.ini "plant = $plant"
