@@ -4,6 +4,8 @@
 #include "cli/worlds.h"
 
 #include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <tickwell/clock.h>
@@ -68,16 +70,49 @@ enum exit_status results_check_usage(const struct arguments *arguments, size_t w
     return STATUS_SUCCESS;
 }
 
-/* Whether an earlier result goes to the same place, and so would be lost. */
-static bool is_taken(const struct arguments *arguments, const char *path)
+/* A file that exists, or else the folder that it will be in and its name there. */
+struct destination {
+    struct stat place;
+    const char *name;
+};
+
+static bool find_destination(const char *path, struct destination *destination)
+{
+    const char *slash = strrchr(path, '/');
+    char folder[PATH_MAX] = ".";
+
+    destination->name = "";
+    if (!stat(path, &destination->place))
+        return S_ISREG(destination->place.st_mode);
+    destination->name = slash ? slash + 1 : path;
+    if (slash)
+        (void)snprintf(folder, sizeof folder, "%.*s/", (int)(slash - path), path);
+    return !stat(folder, &destination->place);
+}
+
+/* Devices and pipes may be shared. */
+static bool is_same_file(const char *one, const char *other)
+{
+    struct destination a;
+    struct destination b;
+
+    if (!strcmp(one, "-") || !strcmp(other, "-"))
+        return !strcmp(one, other);
+    return find_destination(one, &a) && find_destination(other, &b) &&
+           a.place.st_dev == b.place.st_dev && a.place.st_ino == b.place.st_ino &&
+           !strcmp(a.name, b.name);
+}
+
+/* Whether another result goes to the same place. The worlds of one option may share stdout. */
+static bool is_taken(const struct arguments *arguments, const struct result *own, const char *path)
 {
     for (const struct result *result = results; result->option; result++) {
         const struct words *paths = paths_of(arguments, result);
+        const bool shares = result == own && !own->begin && !strcmp(path, "-");
 
-        for (size_t i = 0; i < paths->count; i++) {
-            if (!strcmp(paths->items[i], path))
-                return paths->items[i] != path && strcmp(path, "-") != 0 &&
-                       strncmp(path, "/dev/", strlen("/dev/")) != 0;
+        for (size_t i = 0; !shares && i < paths->count; i++) {
+            if (paths->items[i] != path && is_same_file(paths->items[i], path))
+                return true;
         }
     }
     return false;
@@ -113,7 +148,7 @@ enum exit_status results_check_files(const struct arguments *arguments, tw_world
         }
         if (path && is_world_file(arguments, path))
             return console_refuse("%s %s would overwrite a world's own file", result->option, path);
-        if (path && is_taken(arguments, path))
+        if (path && is_taken(arguments, result, path))
             return console_refuse("%s is named for two results; give each its own file", path);
     }
     return STATUS_SUCCESS;

@@ -99,6 +99,16 @@ test_a_dump_that_cannot_be_written_is_refused_before_the_run() {
     expect_usage "would overwrite a world's own file" run --dump ./world.ini
 }
 
+test_two_results_cannot_go_to_one_place() {
+    counting_world
+    expect_usage 'is named for two' run --ticks 1 --dump out --save ./out
+    expect_usage 'is named for two' run --ticks 1 --dump - --record -
+    touch out
+    ln -s out link
+    expect_usage 'is named for two' run --ticks 1 --dump out --save link
+    "$TICKWELL" run --ticks 1 --dump /dev/null --save /dev/null
+}
+
 test_a_dump_follows_a_link_and_keeps_permissions() {
     counting_world
     mkdir store
