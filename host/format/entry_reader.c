@@ -1,5 +1,6 @@
 #include "format/entry_reader.h"
 
+#include "base/quoted.h"
 #include "base/text.h"
 #include "store/layout.h"
 
@@ -24,9 +25,7 @@ tw_status entry_excuse(struct value_reader *values, const char *type, const char
 
 static const char *skip_spaces(const char *text)
 {
-    while (text_is_space(*text) || unusual_space_length(text))
-        text += larger(unusual_space_length(text), 1);
-    return text;
+    return text + quoted_space_length(text);
 }
 
 static bool same_but_for_case_and_spaces(const char *a, const char *b)

@@ -269,6 +269,14 @@ static void refuse_offered(struct reader *reader)
                  line);
 }
 
+static bool looks_like_colour(const char *line)
+{
+    const size_t digits = *line == '#' ? strspn(line + 1, "0123456789abcdefABCDEF") : 0;
+
+    return (digits == 3 || digits == 6 || digits == 8) &&
+           (!line[1 + digits] || line[1 + digits] == ',');
+}
+
 /* Returns the line if it should hold a key. */
 static char *read_line(struct reader *reader)
 {
@@ -277,6 +285,11 @@ static char *read_line(struct reader *reader)
 
     reader->line++;
     line = quoted_trim(line);
+    if (indented && reader->in_entry && looks_like_colour(line))
+        complain(reader,
+                 "\"%.20s\" could be a comment or go on with the value above; put it in quotes, or "
+                 "start a comment with \";\"",
+                 line);
     if (!*line || *line == ';' || *line == '#' || !strcmp(line, "\x1A"))
         return NULL;
     if (indented && reader->in_entry && *line != '[' && !looks_like_key(line)) {

@@ -1,6 +1,7 @@
 #include "format/json_text.h"
 
 #include "base/decimal.h"
+#include "base/quoted.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -79,18 +80,6 @@ tw_status place_mismatch(const struct place *place, struct error *error, const c
     return TW_BAD_INPUT;
 }
 
-size_t unusual_space_length(const char *text)
-{
-    static const char *const spaces[] = {"\u00A0", "\u2007", "\u2009", "\u200B",
-                                         "\u202F", "\u3000", "\uFEFF"};
-
-    for (size_t i = 0; (unsigned char)*text >= 0x80 && i < COUNT_OF(spaces); i++) {
-        if (strncmp(text, spaces[i], strlen(spaces[i])) == 0)
-            return strlen(spaces[i]);
-    }
-    return 0;
-}
-
 /* The bytes of the string that starts at `text`, with its quotes. An open one ends with its line.
  */
 static size_t string_length(const char *text)
@@ -107,7 +96,7 @@ static size_t string_length(const char *text)
 static void blank_comments(char *text)
 {
     while (*text) {
-        size_t blank = unusual_space_length(text);
+        size_t blank = (unsigned char)*text >= 0x80 ? quoted_space_length(text) : 0;
 
         if (text[0] == '/' && text[1] == '/') {
             blank = strcspn(text, "\n");

@@ -27,6 +27,3 @@ void place_describe(const struct place *place, struct error *error, const char *
 /* Sets "PATH: expected WANTED, found ...". */
 tw_status place_mismatch(const struct place *place, struct error *error, const char *wanted,
                          const json_t *found);
-
-/* The bytes of the no-break or zero-width space at `text`, or zero. */
-size_t unusual_space_length(const char *text);

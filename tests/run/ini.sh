@@ -58,6 +58,13 @@ test_comment_marks_can_be_part_of_a_value() {
     expect_stderr 'text <a ; b # c>' 'item <#f80>' 'item <a;b>' 'item <c, d>' "item <it's>"
 }
 
+test_a_colour_that_starts_a_continued_line_is_not_dropped() {
+    world '[plugin.parrot]' 'list = #f00,' '  #0f0'
+    run "$TICKWELL" check
+    expect_status 2
+    expect_stderr '"#0f0" could be a comment'
+}
+
 test_long_values_and_section_names_are_kept_whole() {
     local long
     long=$(printf 'x%.0s' {1..1000})
