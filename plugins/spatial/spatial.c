@@ -93,11 +93,18 @@ static spatial_grid open_grid(tw_context *tw, const spatial_service *spatial, co
     return (spatial_grid){index + 1};
 }
 
+/* Asking for the provider's context from a job is misuse, and gives the job's own. */
+static bool is_refused_in_a_job(tw_context *tw, const spatial_service *spatial)
+{
+    return tw_provider(tw, spatial) == tw;
+}
+
 static void close_grid(tw_context *tw, const spatial_service *spatial, spatial_grid grid)
 {
     Spatial *state = tw_provider_state(tw, spatial, Spatial);
 
-    if (is_open(state, grid) && --state->definitions[grid.id - 1].users == 0) {
+    if (!is_refused_in_a_job(tw, spatial) && is_open(state, grid) &&
+        --state->definitions[grid.id - 1].users == 0) {
         tw_query_free(tw_provider(tw, spatial), state->queries[grid.id - 1]);
         grid_free(&state->grids[grid.id - 1]);
     }
@@ -107,7 +114,7 @@ static void refresh(tw_context *tw, const spatial_service *spatial, spatial_grid
 {
     Spatial *state = tw_provider_state(tw, spatial, Spatial);
 
-    if (is_open(state, grid))
+    if (!is_refused_in_a_job(tw, spatial) && is_open(state, grid))
         rebuild(tw, state, grid.id - 1);
 }
 

@@ -277,6 +277,25 @@ START_TEST(a_grid_is_right_straight_after_a_restore_and_a_reload)
 }
 END_TEST
 
+static void refresh_grid(tw_context *tw, const tw_batch *batch TW_UNUSED)
+{
+    spatial->refresh(tw, spatial, grid);
+}
+
+START_TEST(refreshing_a_grid_from_a_job_is_misuse)
+{
+    tw_world *world = world_with_grid(0);
+    tw_context *tw = tw_world_context(world);
+
+    tw_register_system(tw, TW_DESC(tw_system_desc, .name = "refresh", .query = "Position",
+                                   .run = refresh_grid, .flags = TW_PARALLEL));
+    tw_spawn_with(start(world), tw_default(Position));
+    ck_assert_int_eq(tw_world_step(world), TW_MISUSE);
+    ck_assert_ptr_nonnull(strstr(tw_error(tw), "not allowed in a parallel job"));
+    tw_world_free(world);
+}
+END_TEST
+
 START_TEST(a_grid_without_a_cell_size_fails_the_load)
 {
     tw_world *world = world_with_grid(0);
@@ -304,6 +323,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(all, a_grid_agrees_with_a_plain_search_at_any_spread, 0, 4);
     tcase_add_test(all, a_grid_keeps_to_its_terms_and_the_callers_capacity);
     tcase_add_test(all, a_grid_is_right_straight_after_a_restore_and_a_reload);
+    tcase_add_test(all, refreshing_a_grid_from_a_job_is_misuse);
     tcase_add_test(all, a_grid_without_a_cell_size_fails_the_load);
     suite_add_tcase(suite, all);
     return suite;
