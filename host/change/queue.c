@@ -115,8 +115,14 @@ void changes_destroy_everything(struct changes *changes, tw_cause cause)
         changes_destroy(changes, table->entities, table->count, cause, NULL);
     }
     query_free(everything);
+    commands_close(changes->commands);
     for (size_t i = 0; i < changes->staged.count; i++) {
-        for (const struct table *staging = changes->staged.items[i]->staging; staging;
+        struct table *home = changes->staged.items[i];
+
+        /* Joined, their order does not depend on how the staging tables grew. */
+        if (!store_join_staging(changes->store, home))
+            calls_no_memory(changes->calls, "tw_destroy");
+        for (const struct table *staging = home->staging; staging;
              staging = staging->earlier_staging)
             changes_destroy(changes, staging->entities, staging->count, cause, NULL);
     }

@@ -71,6 +71,7 @@ static void type_free(struct type *type)
     array_free(&type->values_by_slot);
     array_free(&type->claims);
     memory_free(type->storage);
+    memory_free(type->earlier_storage);
     memory_free(type);
 }
 
@@ -102,10 +103,11 @@ static struct type *revive(struct types *types, size_t place, const tw_component
     return type;
 }
 
-static struct type *add_type(struct types *types, const tw_component_desc *desc,
+/* Only an init may revive a withdrawn type, since only then are its tables reshaped. */
+static struct type *add_type(struct types *types, const tw_component_desc *desc, bool may_revive,
                              struct error *error)
 {
-    for (size_t i = 0; i < types->withdrawn.count; i++) {
+    for (size_t i = 0; may_revive && i < types->withdrawn.count; i++) {
         if (strcmp(types->withdrawn.items[i]->layout.name, desc->type->name) == 0)
             return revive(types, i, desc, error);
     }
@@ -144,6 +146,9 @@ static bool adopt_defaults(struct types *types, struct type *type, const tw_comp
     if (!storage)
         return false;
     map_find_text(&types->by_name, storage->name)->text = storage->name;
+    memory_free(type->earlier_storage);
+    type->earlier_storage = type->storage;
+    type->storage = NULL;
     adopt_layout(type, storage, desc->flags);
     return true;
 }
@@ -185,11 +190,10 @@ struct type *types_register(struct types *types, const tw_component_desc *desc,
         return NULL;
     }
     if (!type) {
-        type = add_type(types, desc, error);
+        type = add_type(types, desc, registrant != NULL, error);
         if (!type)
             return NULL;
-        /* A withdrawn type's tables are reshaped after an init; a scene's tag needs them now. */
-        type->in_use = type->in_use && !registrant;
+        type->in_use = false; /* a revived type's tables are about to be reshaped */
     }
     if (!add_registrant(type, registrant, desc) || !adopt_defaults(types, type, desc)) {
         error_no_memory(error);

@@ -20,8 +20,9 @@ struct claim {
 };
 
 struct type {
-    tw_type layout;   /* what users see; for a buffer, the type of an item */
-    tw_type *storage; /* the block that `layout` points into */
+    tw_type layout;           /* what users see; for a buffer, the type of an item */
+    tw_type *storage;         /* the block that `layout` points into */
+    tw_type *earlier_storage; /* from before it got defaults; users may still point into it */
     tw_id id;
     uint32_t flags;      /* tw_component_flags */
     uint32_t value_size; /* in a column: zero for a tag, a struct buffer for a buffer */

@@ -125,20 +125,24 @@ static bool give(const struct recipe *recipe, const struct ingredient *ingredien
     struct commands *commands = &world->lane.commands;
     const enum switching switching = ingredient->off ? SWITCH_OFF : SWITCH_ON;
     struct buffer buffer = {0};
-    const struct run run = {
+    struct run run = {
         .operation = OP_ADD,
         .type = type,
         .author = world->lane.calls.frame->author,
         .has_values = type->value_size > 0,
-        .switching = type->flags & TW_ENABLEABLE ? switching : SWITCH_KEPT,
     };
 
-    if ((!is_buffer || fill_buffer(&buffer, type, values, ingredient->count)) &&
-        commands_begin(commands, &run) &&
-        commands_append(commands, &entity, 1, is_buffer ? (const char *)&buffer : values, 0))
-        return true;
-    memory_free(buffer.items);
-    return false;
+    if ((is_buffer && !fill_buffer(&buffer, type, values, ingredient->count)) ||
+        !commands_begin(commands, &run) ||
+        !commands_append(commands, &entity, 1, is_buffer ? (const char *)&buffer : values, 0)) {
+        memory_free(buffer.items);
+        return false;
+    }
+    /* A command of its own, so that the switch stands even if a later value replaces this one. */
+    run.has_values = false;
+    run.switching = switching;
+    return !(type->flags & TW_ENABLEABLE) ||
+           (commands_begin(commands, &run) && commands_append(commands, &entity, 1, NULL, 0));
 }
 
 bool recipe_give(const struct recipe *recipe, tw_world *world, tw_entity entity)
