@@ -45,6 +45,10 @@ static inline void view_show(struct view *view, const struct table *table, size_
 
 bool cursor_next_filtered(struct cursor *cursor);
 
+/* Starts to load the tables that come next, for a batch long enough to hide that behind. */
+enum { ROWS_WORTH_FETCHING_AHEAD = 64 };
+void cursor_fetch_ahead(const struct cursor *cursor);
+
 /* Moves the view to the next batch; false at the end. */
 static inline bool cursor_next(struct cursor *cursor)
 {
@@ -57,6 +61,8 @@ static inline bool cursor_next(struct cursor *cursor)
 
     const struct table *table = query->tables.items[cursor->next_table++];
     view_show(&cursor->view, table, 0, table->count);
+    if (table->count >= ROWS_WORTH_FETCHING_AHEAD && cursor->next_table < query->tables.count)
+        cursor_fetch_ahead(cursor);
     return true;
 }
 
