@@ -52,16 +52,23 @@ void write_text(struct writer *writer, const char *text)
         write_bytes(writer, text, size);
 }
 
+/* Keeps an earlier failure. */
+TW_PRINTF(3, 0)
+static void refuse(struct reader *reader, const char *prefix, const char *format, va_list arguments)
+{
+    if (!reader_ok(reader))
+        return;
+    error_set_list(reader->error, TW_BAD_INPUT, format, arguments);
+    error_prefix(reader->error, "%s", prefix);
+}
+
 bool reader_damaged(struct reader *reader, const char *format, ...)
 {
     va_list arguments;
 
-    if (!reader_ok(reader))
-        return false;
     va_start(arguments, format);
-    error_set_list(reader->error, TW_BAD_INPUT, format, arguments);
+    refuse(reader, "it is damaged: ", format, arguments);
     va_end(arguments);
-    error_prefix(reader->error, "it is damaged: ");
     return false;
 }
 
@@ -69,10 +76,8 @@ bool reader_refuse(struct reader *reader, const char *format, ...)
 {
     va_list arguments;
 
-    if (!reader_ok(reader))
-        return false;
     va_start(arguments, format);
-    error_set_list(reader->error, TW_BAD_INPUT, format, arguments);
+    refuse(reader, "", format, arguments);
     va_end(arguments);
     return false;
 }
