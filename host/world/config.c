@@ -83,34 +83,112 @@ static void report_bad_value(tw_context *tw, const struct setting *setting, stru
     report(tw->world, setting, error);
 }
 
-double tw_config_number(tw_context *tw, const char *key, double fallback)
+static void refuse(tw_context *tw, const struct setting *setting, struct error *reason)
+{
+    error_prefix(reason, "\"%.200s\" is refused: ", setting->value);
+    report_bad_value(tw, setting, reason);
+}
+
+/* An open end is null. */
+static void refuse_outside(tw_context *tw, const struct setting *setting, const char *least,
+                           const char *most)
+{
+    struct error reason;
+
+    if (least && most)
+        error_set(&reason, TW_BAD_INPUT, "must be from %s to %s", least, most);
+    else
+        error_set(&reason, TW_BAD_INPUT, "must be at %s %s", least ? "least" : "most",
+                  least ? least : most);
+    refuse(tw, setting, &reason);
+}
+
+static bool check_range(tw_context *tw, bool holds_a_value, const char *key, const char *call)
+{
+    if (!holds_a_value)
+        calls_misuse(context_calls(tw), call, "the range for \"%s\" holds no value", key);
+    return holds_a_value;
+}
+
+/* Null for a number that no setting can have. */
+static const char *number_text(char text[DECIMAL_SIZE], double number)
+{
+    if (!isfinite(number))
+        return NULL;
+    decimal_shortest(text, number, false);
+    return text;
+}
+
+static double read_number_setting(tw_context *tw, const char *key, double fallback, double least,
+                                  double most, const char *call)
 {
     const struct setting *setting = NULL;
-    char text[DECIMAL_SIZE];
-    double value = fallback;
+    char texts[2][DECIMAL_SIZE];
+    double value = 0;
     struct error error;
 
-    if (isfinite(fallback))
-        decimal_shortest(text, fallback, false);
-    ask(tw, (struct asked_setting){key, "number", isfinite(fallback) ? text : NULL}, &setting,
-        __func__);
-    if (setting && parse_number(setting->value, &value, &error))
+    if (!ask(tw, (struct asked_setting){key, "number", number_text(texts[0], fallback)}, &setting,
+             call) ||
+        !check_range(tw, least <= most && least < INFINITY && most > -INFINITY, key, call) ||
+        !setting)
+        return fallback;
+    if (parse_number(setting->value, &value, &error))
         report_bad_value(tw, setting, &error);
-    return value;
+    else if (value < least || value > most)
+        refuse_outside(tw, setting, number_text(texts[0], least), number_text(texts[1], most));
+    else
+        return value;
+    return fallback;
+}
+
+double tw_config_number(tw_context *tw, const char *key, double fallback)
+{
+    return read_number_setting(tw, key, fallback, -INFINITY, INFINITY, __func__);
+}
+
+double tw_config_number_between(tw_context *tw, const char *key, double fallback, double least,
+                                double most)
+{
+    return read_number_setting(tw, key, fallback, least, most, __func__);
+}
+
+static const char *integer_text(char text[DECIMAL_SIZE], int64_t integer)
+{
+    (void)snprintf(text, DECIMAL_SIZE, "%" PRId64, integer);
+    return text;
+}
+
+static int64_t read_integer_setting(tw_context *tw, const char *key, int64_t fallback,
+                                    int64_t least, int64_t most, const char *call)
+{
+    const struct setting *setting = NULL;
+    char texts[2][DECIMAL_SIZE];
+    int64_t value = 0;
+    struct error error;
+
+    if (!ask(tw, (struct asked_setting){key, "integer", integer_text(texts[0], fallback)}, &setting,
+             call) ||
+        !check_range(tw, least <= most, key, call) || !setting)
+        return fallback;
+    if (parse_integer(setting->value, &value, &error))
+        report_bad_value(tw, setting, &error);
+    else if (value < least || value > most)
+        refuse_outside(tw, setting, least == INT64_MIN ? NULL : integer_text(texts[0], least),
+                       most == INT64_MAX ? NULL : integer_text(texts[1], most));
+    else
+        return value;
+    return fallback;
 }
 
 int64_t tw_config_integer(tw_context *tw, const char *key, int64_t fallback)
 {
-    const struct setting *setting = NULL;
-    char text[DECIMAL_SIZE];
-    int64_t value = fallback;
-    struct error error;
+    return read_integer_setting(tw, key, fallback, INT64_MIN, INT64_MAX, __func__);
+}
 
-    (void)snprintf(text, sizeof text, "%" PRId64, fallback);
-    ask(tw, (struct asked_setting){key, "integer", text}, &setting, __func__);
-    if (setting && parse_integer(setting->value, &value, &error))
-        report_bad_value(tw, setting, &error);
-    return value;
+int64_t tw_config_integer_between(tw_context *tw, const char *key, int64_t fallback, int64_t least,
+                                  int64_t most)
+{
+    return read_integer_setting(tw, key, fallback, least, most, __func__);
 }
 
 bool tw_config_boolean(tw_context *tw, const char *key, bool fallback)
@@ -206,8 +284,7 @@ tw_status tw_config_reject(tw_context *tw, const char *key, const char *format, 
 
     const struct setting *setting = given(tw, key);
     if (setting) {
-        error_prefix(&error, "\"%.200s\" is refused: ", setting->value);
-        report_bad_value(tw, setting, &error);
+        refuse(tw, setting, &error);
     } else {
         error_prefix(&error, "setting \"%s\" is not given: ", key);
         plugin_blame(plugin, &error);

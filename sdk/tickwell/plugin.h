@@ -56,6 +56,15 @@ TW_API bool tw_config_boolean(tw_context *tw, const char *key, bool fallback);
 /* `fallback` may be null. */
 TW_API const char *tw_config_text(tw_context *tw, const char *key, const char *fallback);
 
+/* As tw_config_number and tw_config_integer, but a value below `least` or above `most` is a bad
+ * one, whose error gives the range. An infinity, INT64_MIN or INT64_MAX leaves that end open.
+ * `fallback` is not checked, so one outside the range can stand for "not given". A range that holds
+ * no value is misuse. */
+TW_API double tw_config_number_between(tw_context *tw, const char *key, double fallback,
+                                       double least, double most);
+TW_API int64_t tw_config_integer_between(tw_context *tw, const char *key, int64_t fallback,
+                                         int64_t least, int64_t most);
+
 /* A path that can be opened as it is: a relative one is joined to the folder of the file that set
  * it, and a relative `fallback` to the world's. Null if it is empty, or absent with no fallback. */
 TW_API const char *tw_config_path(tw_context *tw, const char *key, const char *fallback);

@@ -2,6 +2,7 @@
 #include "reload/harness.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 static char asked_kind;
 
@@ -13,6 +14,10 @@ static tw_status read_one(tw_context *tw)
         say(tw, "=%g.", tw_config_number(tw, "key", -1));
     } else if (asked_kind == 'i') {
         say(tw, "=%" PRId64 ".", tw_config_integer(tw, "key", -1));
+    } else if (asked_kind == 'N') {
+        say(tw, "=%g.", tw_config_number_between(tw, "key", -1, 0.001, 10));
+    } else if (asked_kind == 'I') {
+        say(tw, "=%" PRId64 ".", tw_config_integer_between(tw, "key", -1, 1, 9007199254740992));
     } else if (asked_kind == 'b') {
         say(tw, "=%d.", tw_config_boolean(tw, "key", true));
     } else if (asked_kind == 't') {
@@ -50,6 +55,16 @@ static const struct {
     {'i', "1e30", "out of range"},
     {'i', "12.5", "not a whole number"},
     {'i', "5e-3", "not a whole number"},
+    {'N', NULL, "=-1."},
+    {'N', "1e-3", "=0.001."},
+    {'N', "10", "=10."},
+    {'N', "0.0009", "must be from 0.001 to 10"},
+    {'N', "10.000001", "must be from 0.001 to 10"},
+    {'I', NULL, "=-1."},
+    {'I', "1", "=1."},
+    {'I', "9007199254740992", "=9007199254740992."},
+    {'I', "0", "must be from 1 to 9007199254740992"},
+    {'I', "9007199254740993", "must be from 1 to 9007199254740992"},
     {'b', "Off", "=0."},
     {'b', "YES", "=1."},
     {'b', "maybe", "not a boolean"},
@@ -138,6 +153,57 @@ START_TEST(a_rejected_value_has_its_line_and_no_second_message)
     free(log);
 }
 
+static tw_status read_ranges(tw_context *tw)
+{
+    ck_assert_double_eq(tw_config_number_between(tw, "share", 0.5, 0, 1), 0.5);
+    ck_assert_double_eq(tw_config_number_between(tw, "mass", 2, 0.25, INFINITY), 2);
+    ck_assert_double_eq(tw_config_number_between(tw, "depth", -3, -INFINITY, 0), -3);
+    ck_assert_int_eq(tw_config_integer_between(tw, "legs", 4, 1, INT64_MAX), 4);
+    ck_assert_int_eq(tw_config_integer_between(tw, "floor", 5, INT64_MIN, 9), 5);
+    ck_assert_int_eq(tw_config_integer_between(tw, "eyes", 6, 1, 8), 6);
+    return TW_OK;
+}
+
+START_TEST(each_value_outside_its_range_gives_the_fallback_and_one_message)
+{
+    char *log = start_from_file("[plugin.p]\nshare = 1.5\nmass = 0\ndepth = 1\nlegs = 0\n"
+                                "floor = 0x10\neyes = many\ntail = 1\n",
+                                read_ranges, TW_BAD_INPUT);
+
+    assert_contains(log, "world.ini:2: plugin \"p\", setting \"share\": \"1.5\" is refused: "
+                         "must be from 0 to 1\n");
+    assert_contains(log, "\"mass\": \"0\" is refused: must be at least 0.25\n");
+    assert_contains(log, "\"depth\": \"1\" is refused: must be at most 0\n");
+    assert_contains(log, "\"legs\": \"0\" is refused: must be at least 1\n");
+    assert_contains(log, "world.ini:6: plugin \"p\", setting \"floor\": \"0x10\" is refused: "
+                         "must be at most 9\n");
+    assert_contains(log, "world.ini:7: plugin \"p\", setting \"eyes\": \"many\" is not");
+    ck_assert_ptr_null(strstr(log, "\"many\" is refused"));
+    assert_contains(log, "world.ini:8: unknown key \"tail\"");
+    free(log);
+}
+
+static const double empty_ranges[][2] = {
+    {2, 1}, {NAN, 1}, {0, NAN}, {INFINITY, INFINITY}, {-INFINITY, -INFINITY}};
+
+START_TEST(a_range_of_no_numbers_is_misuse)
+{
+    open_world("");
+    ck_assert_double_eq(tw_config_number_between(tw_world_context(world), "key", 3,
+                                                 empty_ranges[_i][0], empty_ranges[_i][1]),
+                        3);
+    ck_assert_int_eq(tw_world_start(world), TW_BAD_INPUT);
+    assert_logged("tw_config_number_between: the range for \"key\" holds no value");
+}
+
+START_TEST(a_range_of_no_integers_is_misuse)
+{
+    open_world("");
+    ck_assert_int_eq(tw_config_integer_between(tw_world_context(world), "key", 3, 2, 1), 3);
+    ck_assert_int_eq(tw_world_start(world), TW_BAD_INPUT);
+    assert_logged("tw_config_integer_between: the range for \"key\" holds no value");
+}
+
 START_TEST(unknown_keys_and_plugins_are_all_reported)
 {
     open_world("");
@@ -167,6 +233,10 @@ TCase *settings_case(void)
     tcase_add_loop_test(tests, values_are_read_strictly, 0, sizeof values / sizeof *values);
     tcase_add_test(tests, paths_are_relative_to_whoever_gave_them);
     tcase_add_test(tests, a_rejected_value_has_its_line_and_no_second_message);
+    tcase_add_test(tests, each_value_outside_its_range_gives_the_fallback_and_one_message);
+    tcase_add_loop_test(tests, a_range_of_no_numbers_is_misuse, 0,
+                        sizeof empty_ranges / sizeof *empty_ranges);
+    tcase_add_test(tests, a_range_of_no_integers_is_misuse);
     tcase_add_test(tests, unknown_keys_and_plugins_are_all_reported);
     tcase_add_test(tests, reading_a_setting_after_init_is_misuse);
     return tests;
