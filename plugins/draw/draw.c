@@ -184,9 +184,7 @@ static tw_status draw_init(tw_context *tw)
 {
     Draw *draw = tw_state(tw, Draw);
 
-    draw->longest_step = (float)tw_config_number(tw, "longest_step", 1e18);
-    if (!(draw->longest_step >= 0))
-        tw_config_reject(tw, "longest_step", "must not be negative");
+    draw->longest_step = (float)tw_config_number_between(tw, "longest_step", 1e18, 0, INFINITY);
     tw_component(tw, Position);
     tw_component(tw, Velocity);
     tw_component(tw, Shape);

@@ -158,36 +158,19 @@ static void report(tw_context *tw, const tw_events *events TW_UNUSED)
            epidemic->csv ? epidemic->csv_path : "");
 }
 
-static double read_number(tw_context *tw, const char *key, double fallback, double least,
-                          double most)
-{
-    const double number = tw_config_number(tw, key, fallback);
-
-    if (number >= least && number <= most)
-        return number;
-    tw_config_reject(tw, key, "must be from %g to %g", least, most);
-    return fallback;
-}
-
-static uint32_t read_count(tw_context *tw, const char *key, uint32_t fallback, uint32_t most)
-{
-    const int64_t count = tw_config_integer(tw, key, fallback < most ? fallback : most);
-
-    if (count >= 0 && count <= most)
-        return (uint32_t)count;
-    tw_config_reject(tw, key, "must be from 0 to %" PRIu32, most);
-    return most;
-}
-
 static void read_settings(tw_context *tw, Epidemic *epidemic)
 {
-    epidemic->agents = read_count(tw, "agents", 100000, MOST_AGENTS);
-    epidemic->first_cases = read_count(tw, "first_cases", 50, epidemic->agents);
-    epidemic->density = read_number(tw, "density", 0.5, 0.001, 1000);
-    epidemic->speed = read_number(tw, "speed", 20, 0, 10000);
-    epidemic->radius = read_number(tw, "radius", 1, 0.001, 1000);
-    epidemic->transmission = read_number(tw, "transmission", 0.05, 0, 1);
-    epidemic->recovery = read_number(tw, "recovery", 0.025, 0, 1);
+    const int64_t agents = tw_config_integer_between(tw, "agents", 100000, 0, MOST_AGENTS);
+    const int64_t usual_cases = agents < 50 ? agents : 50;
+
+    epidemic->agents = (uint32_t)agents;
+    epidemic->first_cases =
+        (uint32_t)tw_config_integer_between(tw, "first_cases", usual_cases, 0, agents);
+    epidemic->density = tw_config_number_between(tw, "density", 0.5, 0.001, 1000);
+    epidemic->speed = tw_config_number_between(tw, "speed", 20, 0, 10000);
+    epidemic->radius = tw_config_number_between(tw, "radius", 1, 0.001, 1000);
+    epidemic->transmission = tw_config_number_between(tw, "transmission", 0.05, 0, 1);
+    epidemic->recovery = tw_config_number_between(tw, "recovery", 0.025, 0, 1);
     epidemic->stop_when_over = tw_config_boolean(tw, "stop_when_over", true);
     /* By default in the working folder, as the world's own may be an installed one. */
     epidemic->csv_path = tw_config_path(tw, "csv", NULL);

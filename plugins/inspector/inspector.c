@@ -109,20 +109,10 @@ static void open_server(tw_context *tw, const tw_events *events)
     }
 }
 
-static int64_t read_setting(tw_context *tw, const char *key, int64_t fallback, int most)
-{
-    const int64_t value = tw_config_integer(tw, key, fallback);
-
-    if (value >= 0 && value <= most)
-        return value;
-    tw_config_reject(tw, key, "must be from 0 to %d", most);
-    return fallback;
-}
-
 /* An open page goes on working after a reload, unless the settings name another port. */
 static void choose_address(tw_context *tw, struct address *address)
 {
-    const uint16_t port = (uint16_t)read_setting(tw, "port", 0, UINT16_MAX);
+    const uint16_t port = (uint16_t)tw_config_integer_between(tw, "port", 0, 0, UINT16_MAX);
     size_t bytes = 0;
     const void *earlier = tw_take_over(tw, &bytes);
 
@@ -146,8 +136,10 @@ static tw_status init(tw_context *tw)
     Inspector *inspector = tw_state(tw, Inspector);
 
     choose_address(tw, &inspector->address);
-    inspector->history_steps = (uint32_t)read_setting(tw, "history_steps", 120, 100000);
-    inspector->history_bytes = (uint64_t)read_setting(tw, "history_megabytes", 64, 1 << 20) << 20;
+    inspector->history_steps =
+        (uint32_t)tw_config_integer_between(tw, "history_steps", 120, 0, 100000);
+    inspector->history_bytes =
+        (uint64_t)tw_config_integer_between(tw, "history_megabytes", 64, 0, 1 << 20) << 20;
     inspector->subscriptions = tw_group(tw);
     subscribe(tw, inspector, TW_READY, open_server);
     subscribe(tw, inspector, TW_VARIABLE_UPDATE_COMPLETED, end_tick);

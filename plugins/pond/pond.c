@@ -8,27 +8,6 @@
 
 enum { MOST_ANIMALS = 10000000, FISH_PER_HUNTER = 400 };
 
-static uint32_t read_count(tw_context *tw, const char *key, int64_t fallback, int64_t least)
-{
-    const int64_t count = tw_config_integer(tw, key, fallback);
-
-    if (count >= least && count <= MOST_ANIMALS)
-        return (uint32_t)count;
-    tw_config_reject(tw, key, "must be from %" PRId64 " to %d", least, MOST_ANIMALS);
-    return (uint32_t)fallback;
-}
-
-static float read_number(tw_context *tw, const char *key, double fallback, double least,
-                         double most)
-{
-    const double number = tw_config_number(tw, key, fallback);
-
-    if (number >= least && number <= most)
-        return (float)number;
-    tw_config_reject(tw, key, "must be from %g to %g", least, most);
-    return (float)fallback;
-}
-
 static void register_components(tw_context *tw)
 {
     tw_component(tw, Position);
@@ -68,10 +47,11 @@ static tw_status pond_init(tw_context *tw)
 {
     Pond *pond = tw_state(tw, Pond);
 
-    pond->fish = read_count(tw, "fish", 3000, 1);
-    pond->hunters = read_count(tw, "hunters", pond->fish / FISH_PER_HUNTER, 0);
-    pond->density = read_number(tw, "density", 0.16, 0.001, 10);
-    pond->food = read_number(tw, "food", 1, 0, 100);
+    pond->fish = (uint32_t)tw_config_integer_between(tw, "fish", 3000, 1, MOST_ANIMALS);
+    pond->hunters = (uint32_t)tw_config_integer_between(tw, "hunters", pond->fish / FISH_PER_HUNTER,
+                                                        0, MOST_ANIMALS);
+    pond->density = (float)tw_config_number_between(tw, "density", 0.16, 0.001, 10);
+    pond->food = (float)tw_config_number_between(tw, "food", 1, 0, 100);
     pond->spatial = tw_use(tw, SPATIAL_SERVICE, SPATIAL_VERSION, spatial_service);
     if (!pond->spatial)
         return TW_FAILED;

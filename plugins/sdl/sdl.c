@@ -131,20 +131,11 @@ static void save_screenshot(tw_context *tw, const tw_events *events TW_UNUSED)
         tw_fail(tw, "cannot write %s: %s", sdl->screenshot, SDL_GetError());
 }
 
-static int read_side(tw_context *tw, const char *key, int fallback)
-{
-    const int64_t pixels = tw_config_integer(tw, key, fallback);
-
-    if (pixels < 1 || pixels > LARGEST_SIDE)
-        tw_config_reject(tw, key, "must be from 1 to %d", LARGEST_SIDE);
-    return (int)pixels;
-}
-
 static void read_settings(tw_context *tw, Sdl *sdl)
 {
     sdl->title = tw_config_text(tw, "title", "Tickwell");
-    sdl->width = read_side(tw, "width", 1280);
-    sdl->height = read_side(tw, "height", 720);
+    sdl->width = (int)tw_config_integer_between(tw, "width", 1280, 1, LARGEST_SIDE);
+    sdl->height = (int)tw_config_integer_between(tw, "height", 720, 1, LARGEST_SIDE);
     sdl->wants_window = tw_config_boolean(tw, "window", true);
     sdl->screenshot = tw_config_path(tw, "screenshot", NULL);
     sdl->images = tw_config_path(tw, "images", ".");
