@@ -1,6 +1,7 @@
 /* The JSON API. All of it runs on the world's thread, between ticks. */
 #pragma once
 #include "reply.h"
+#include "request.h"
 
 typedef struct reply api_fn(tw_context *tw, const struct request *request);
 

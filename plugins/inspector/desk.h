@@ -2,6 +2,7 @@
  * The lock is never held while a socket is used or a reply is made. */
 #pragma once
 #include "reply.h"
+#include "request.h"
 
 struct desk;
 

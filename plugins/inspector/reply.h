@@ -1,15 +1,9 @@
-/* Requests and replies as JSON, and the pieces that replies are made of. A null json_t anywhere
- * means that memory ran out, and spreads to whatever is built from it. */
+/* Replies as JSON, and the pieces that they are made of. A null json_t anywhere means that
+ * memory ran out, and spreads to whatever is built from it. */
 #pragma once
 #include <jansson.h>
 #include <microhttpd.h>
 #include <tickwell.h>
-
-struct request {
-    bool is_post;
-    const char *name;  /* what follows "api/" */
-    json_t *arguments; /* an object: the body of a POST, or the parameters of a GET as strings */
-};
 
 struct reply {
     unsigned status;
@@ -18,15 +12,6 @@ struct reply {
 
 struct reply reply_with(json_t *body);
 struct reply reply_error(unsigned status, const char *format, ...) TW_PRINTF(2, 3);
-
-/* Null if the argument is absent or no string. */
-const char *request_text(const struct request *request, const char *key);
-/* Leaves `*value` alone if the argument is absent; false unless it is a whole number in range. */
-bool request_number(const struct request *request, const char *key, uint64_t least, uint64_t most,
-                    uint64_t *value);
-
-/* Reads "INDEX:GENERATION"; the null handle for anything else. */
-tw_entity handle_from_text(const char *text);
 
 /* JSON's null for null. Text that is not UTF-8 has its high bytes replaced by question marks. */
 json_t *text_json(const char *text);
