@@ -1,70 +1,15 @@
-/* The routes, and those of them that read and control the clock. */
+/* The routes. */
 #include "api.h"
 
-#include <inttypes.h>
 #include <string.h>
-
-static struct reply status(tw_context *tw, const struct request *request)
-{
-    (void)request;
-    return reply_with(json_pack(
-        "{ss sI sI sI sb sf sI so}", "version", tw_version(), "tick",
-        (json_int_t)tw_tick_number(tw), "step", (json_int_t)tw_step_number(tw), "oldest_step",
-        (json_int_t)tw_oldest_step(tw), "paused", tw_paused(tw), "fixed_dt", tw_fixed_dt(tw),
-        "entities", (json_int_t)tw_entity_count(tw), "global", handle_json(tw_global(tw))));
-}
-
-static struct reply checksum(tw_context *tw, const struct request *request)
-{
-    (void)request;
-    return reply_with(json_pack("{sI so}", "step", (json_int_t)tw_step_number(tw), "checksum",
-                                json_sprintf("%016" PRIx64, tw_checksum(tw))));
-}
-
-static struct reply pause_clock(tw_context *tw, const struct request *request)
-{
-    const json_t *paused = json_object_get(request->arguments, "paused");
-
-    if (!json_is_boolean(paused))
-        return reply_error(MHD_HTTP_BAD_REQUEST, "\"paused\" must be true or false");
-    tw_pause(tw, json_is_true(paused));
-    return status(tw, request);
-}
-
-static struct reply step(tw_context *tw, const struct request *request)
-{
-    (void)request;
-    tw_pause(tw, true);
-    tw_single_step(tw);
-    return reply_with(json_pack("{sI}", "step", (json_int_t)tw_step_number(tw) + 1));
-}
-
-static struct reply step_back(tw_context *tw, const struct request *request)
-{
-    const uint64_t now = tw_step_number(tw);
-    const uint64_t kept = now - tw_oldest_step(tw);
-    uint64_t steps = 1;
-
-    if (!request_number(request, "steps", 1, UINT32_MAX, &steps))
-        return reply_error(MHD_HTTP_BAD_REQUEST, "\"steps\" must be a whole number above 0");
-    if (steps > kept)
-        return reply_error(MHD_HTTP_CONFLICT,
-                           "cannot go back that far: %" PRIu64 " steps are kept; see the "
-                           "inspector's history_steps and history_megabytes",
-                           kept);
-    if (tw_step_back(tw, now - steps) != TW_OK)
-        return reply_error(MHD_HTTP_CONFLICT, "%s", tw_error(tw));
-    tw_pause(tw, true);
-    return reply_with(json_pack("{sI}", "step", (json_int_t)(now - steps)));
-}
 
 static const struct route {
     const char *name;
     bool is_post;
     api_fn *answer;
 } routes[] = {
-    {"status", false, status},
-    {"checksum", false, checksum},
+    {"status", false, api_status},
+    {"checksum", false, api_checksum},
     {"entities", false, api_entities},
     {"entity", false, api_entity},
     {"history", false, api_history},
@@ -74,9 +19,9 @@ static const struct route {
     {"events", false, api_events},
     {"edit", true, api_edit},
     {"switch", true, api_switch},
-    {"pause", true, pause_clock},
-    {"step", true, step},
-    {"back", true, step_back},
+    {"pause", true, api_pause},
+    {"step", true, api_step},
+    {"back", true, api_step_back},
     {0},
 };
 

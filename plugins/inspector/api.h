@@ -5,8 +5,15 @@
 
 typedef struct reply api_fn(tw_context *tw, const struct request *request);
 
-/* Passes a request to one of the functions below, or answers it as one about the clock. */
+/* Passes a request to one of the functions below. */
 api_fn api_answer;
+
+/* clock.c */
+api_fn api_status;
+api_fn api_checksum;
+api_fn api_pause;
+api_fn api_step;
+api_fn api_step_back;
 
 /* entities.c */
 api_fn api_entities;
