@@ -143,23 +143,9 @@ static json_t *component_json(tw_context *tw, tw_entity entity, tw_id id)
                      is_buffer ? buffer_json(tw, entity, type) : json_null());
 }
 
-static json_t *components_json(tw_context *tw, tw_entity entity)
-{
-    const tw_archetype *archetype = tw_archetype_of(tw, entity);
-    const size_t count = archetype ? tw_archetype_ids(archetype, NULL, 0) : 0;
-    tw_id *ids = calloc(count + 1, sizeof *ids);
-    json_t *components = ids ? json_array() : NULL;
-
-    if (components && count)
-        tw_archetype_ids(archetype, ids, count);
-    for (size_t i = 0; components && i < count; i++)
-        list_append(&components, component_json(tw, entity, ids[i]));
-    free(ids);
-    return components;
-}
-
 static struct reply describe(tw_context *tw, tw_entity entity)
 {
+    json_t *components = components_json(tw, tw_archetype_of(tw, entity), entity, component_json);
     json_t *children = json_array();
     tw_entity child = tw_first_child(tw, entity);
 
@@ -170,7 +156,7 @@ static struct reply describe(tw_context *tw, tw_entity entity)
     return reply_with(json_pack("{so so sb so so so}", "id", handle_json(entity), "name",
                                 text_json(tw_name(tw, entity)), "alive", tw_alive(tw, entity),
                                 "parent", handle_json(tw_parent(tw, entity)), "children", children,
-                                "components", components_json(tw, entity)));
+                                "components", components));
 }
 
 /* The status is zero if the request names an entity that exists. */

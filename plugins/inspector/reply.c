@@ -49,18 +49,30 @@ json_t *origin_json(const tw_origin *origin)
                      text_json(origin->author), "site", text_json(origin->site));
 }
 
-json_t *archetype_json(tw_context *tw, const tw_archetype *archetype)
+json_t *components_json(tw_context *tw, const tw_archetype *archetype, tw_entity entity,
+                        component_json_fn *describe)
 {
     const size_t count = archetype ? tw_archetype_ids(archetype, NULL, 0) : 0;
     tw_id *ids = calloc(count + 1, sizeof *ids);
-    json_t *names = ids ? json_array() : NULL;
+    json_t *components = ids ? json_array() : NULL;
 
-    if (names && count)
+    if (components && count)
         tw_archetype_ids(archetype, ids, count);
-    for (size_t i = 0; names && i < count; i++)
-        list_append(&names, text_json(tw_type_by_id(tw, ids[i])->name));
+    for (size_t i = 0; components && i < count; i++)
+        list_append(&components, describe(tw, entity, ids[i]));
     free(ids);
-    return names;
+    return components;
+}
+
+static json_t *name_json(tw_context *tw, tw_entity entity, tw_id id)
+{
+    (void)entity;
+    return text_json(tw_type_by_id(tw, id)->name);
+}
+
+json_t *archetype_json(tw_context *tw, const tw_archetype *archetype)
+{
+    return components_json(tw, archetype, tw_null(), name_json);
 }
 
 void list_append(json_t **list, json_t *item)

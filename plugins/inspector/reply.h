@@ -17,6 +17,12 @@ struct reply reply_error(unsigned status, const char *format, ...) TW_PRINTF(2, 
 json_t *text_json(const char *text);
 json_t *handle_json(tw_entity entity);
 json_t *origin_json(const tw_origin *origin);
+
+typedef json_t *component_json_fn(tw_context *tw, tw_entity entity, tw_id id);
+
+/* What `describe` makes of each component and tag, given `entity`. A null archetype has none. */
+json_t *components_json(tw_context *tw, const tw_archetype *archetype, tw_entity entity,
+                        component_json_fn *describe);
 /* The names of its components and tags. */
 json_t *archetype_json(tw_context *tw, const tw_archetype *archetype);
 
