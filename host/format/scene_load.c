@@ -1,5 +1,6 @@
 /* Loading JSON scenes, from files and from text. */
 #include "format/file.h"
+#include "format/json_text.h"
 #include "format/scene_reader.h"
 #include "world/scenes.h"
 

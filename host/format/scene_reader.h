@@ -1,7 +1,8 @@
 /* Turning a parsed scene into a plan, checking all of it. */
 #pragma once
-#include "format/json_text.h"
 #include "world/scene_plan.h"
+
+#include <jansson.h>
 
 /* The plan's text points into `root`. The world gains only the scene's new tags, also on failure,
  * when `error` starts with the JSON path. `source` is for warnings. */

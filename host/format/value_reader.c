@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "format/file.h"
+#include "format/json_text.h"
 #include "store/layout.h"
 #include "store/scalar.h"
 #include "world/context.h"

@@ -1,6 +1,6 @@
 /* Reading reflected values from JSON. A value that is refused may be partly set. */
 #pragma once
-#include "format/json_text.h"
+#include "format/json_place.h"
 
 #include <tickwell/reflect.h>
 
