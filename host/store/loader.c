@@ -4,7 +4,6 @@
 
 enum { ALL_SAVED_FLAGS = SAVED_TRANSIENT | SAVED_SWITCHED | SAVED_LOOSE, MAX_NOTES = 256 };
 
-typedef tw_status copy_fn(tw_context *tw, void *copy, const void *value);
 typedef tw_status load_fn(tw_context *tw, void *value, const void *bytes, size_t size);
 
 void loader_end(struct loader *loader, bool placed)
@@ -367,22 +366,13 @@ static bool load_copies(struct loader *loader, struct incoming *incoming)
 {
     const struct type *type = incoming->type;
     struct built_values *built = start_building(loader, incoming);
-    tw_status status = TW_OK;
-    struct frame frame;
+    const struct originals originals = {incoming->bytes, type->value_size, incoming->count};
 
     if (!built)
         return false;
-    memcpy(built->values, incoming->bytes, incoming->count * type->value_size);
-    calls_enter(loader->calls, &frame, type->copy.author, READ_ONLY);
-    frame.limited_as = "a copy hook";
-    while (built->count < incoming->count && !status) {
-        const size_t at = built->count * type->value_size;
 
-        status = ((copy_fn *)type->copy.function)(type->copy.context, built->values + at,
-                                                  incoming->bytes + at);
-        built->count += !status;
-    }
-    calls_leave(loader->calls);
+    const tw_status status =
+        values_copy(type, built->values, originals, &built->count, loader->calls);
     return !status || hook_failed(loader, status, "copy", type);
 }
 

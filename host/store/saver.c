@@ -2,7 +2,6 @@
 
 enum { FIRST_HOOK_ROOM = 256 };
 
-typedef tw_status copy_fn(tw_context *tw, void *copy, const void *value);
 typedef size_t save_fn(tw_context *tw, const void *value, void *bytes, size_t capacity);
 
 void saver_begin(struct saver *saver)
@@ -28,16 +27,6 @@ void saver_free(struct saver *saver)
     array_free(&saver->scratch);
 }
 
-static bool can_save_and_load(const struct type *type)
-{
-    return type->save.function && type->load.function;
-}
-
-bool type_is_carried(const struct type *type)
-{
-    return type->release.function && !can_save_and_load(type);
-}
-
 /* FORM_ABSENT for a type that is not transient means that its values must be refused. */
 static enum value_form choose_form(const struct type *type, enum purpose purpose)
 {
@@ -49,7 +38,7 @@ static enum value_form choose_form(const struct type *type, enum purpose purpose
         return FORM_PLAIN;
     if (purpose == FOR_MEMORY && type->copy.function)
         return FORM_COPIED;
-    if (can_save_and_load(type))
+    if (type_can_save_and_load(type))
         return FORM_SAVED;
     return purpose == FOR_RELOAD ? FORM_CARRIED : FORM_ABSENT;
 }
@@ -173,26 +162,18 @@ static void save_copies(struct saver *saver, const struct type *type, const char
     const size_t gap = round_up(start, CACHE_LINE) - start;
     const size_t size = type->value_size;
     struct copies made = {.type = type, .offset = start + gap};
-    struct frame frame;
 
     write_number(&saver->out, gap);
     write_room(&saver->out, gap);
-    write_bytes(&saver->out, values, count * size);
-    if (!writer_ok(&saver->out) || !array_reserve_more(saver->copies, 1)) {
+
+    char *copies = write_room(&saver->out, count * size);
+    if (!copies || !array_reserve_more(saver->copies, 1)) {
         error_no_memory(saver->out.error);
         return;
     }
 
-    char *copies = saver->out.bytes->items + made.offset;
-    tw_status status = TW_OK;
-    calls_enter(saver->calls, &frame, type->copy.author, READ_ONLY);
-    frame.limited_as = "a copy hook";
-    while (made.count < count && !status) {
-        status = ((copy_fn *)type->copy.function)(type->copy.context, copies + made.count * size,
-                                                  values + made.count * size);
-        made.count += !status;
-    }
-    calls_leave(saver->calls);
+    const tw_status status = values_copy(type, copies, (struct originals){values, size, count},
+                                         &made.count, saver->calls);
     array_put(saver->copies, made);
     if (status)
         error_set(saver->out.error, status, "the copy hook of \"%s\" failed", type->layout.name);
@@ -230,13 +211,4 @@ void save_record(struct saver *saver, const tw_type *layout, const void *value)
     save_rows(saver, &written, layout->bytes, value, 1);
     memory_free(written.packed);
     conversion_free(&written.packing);
-}
-
-void values_release(const struct type *type, char *values, size_t count, bool spare_carried,
-                    struct calls *calls)
-{
-    if (!type_owns_values(type) || (spare_carried && type_is_carried(type)))
-        return;
-    for (size_t i = 0; i < count; i++)
-        type_release_value(type, values + i * type->value_size, calls);
 }

@@ -1,6 +1,7 @@
 /* Writing types and their values into a snapshot. docs/snapshot-format.md has the bytes. */
 #pragma once
 #include "store/convert.h"
+#include "store/owned.h"
 #include "store/saved_layout.h"
 #include "store/store.h"
 
@@ -64,10 +65,3 @@ void save_archetype(struct saver *saver, const struct table *table);
 void save_values(struct saver *saver, const struct type *type, const char *values, size_t count);
 /* Writes a layout and one value of it. */
 void save_record(struct saver *saver, const tw_type *layout, const void *value);
-
-/* Whether the type's values cross a reload as their bytes. */
-bool type_is_carried(const struct type *type);
-
-/* Releases what the values own, if anything; with `spare_carried`, not if they are carried. */
-void values_release(const struct type *type, char *values, size_t count, bool spare_carried,
-                    struct calls *calls);

@@ -1,4 +1,5 @@
 /* Entities made from a prefab, and from another entity. */
+#include "store/owned.h"
 #include "world/scenes.h"
 
 static void clear_handles(tw_entity *out, size_t count)
@@ -108,20 +109,13 @@ static tw_status copy_with_hook(const struct staged_rows *rows, const struct typ
                                 const char *value, struct calls *calls)
 {
     const struct column *column = table_column(rows->table, type);
-    tw_status (*copy)(tw_context *, void *, const void *) =
-        (tw_status(*)(tw_context *, void *, const void *))type->copy.function;
-    tw_status status = TW_OK;
-    struct frame frame;
+    size_t made = 0;
+    const tw_status status =
+        values_copy(type, column_at(column, rows->first),
+                    (struct originals){.values = value, .count = rows->count}, &made, calls);
 
-    calls_enter(calls, &frame, type->copy.author, READ_ONLY);
-    frame.limited_as = "a copy hook";
-    for (size_t row = rows->first; status == TW_OK && row < rows->first + rows->count; row++) {
-        status =
-            copy(type->copy.context, memcpy(column_at(column, row), value, column->size), value);
-        if (status != TW_OK)
-            column_fill_initial(column, row, 1);
-    }
-    calls_leave(calls);
+    if (status != TW_OK)
+        column_fill_initial(column, rows->first + made, 1);
     return status;
 }
 
