@@ -67,11 +67,9 @@ void print_escaped(struct printer *printer, const char *text, size_t length)
 
     for (size_t at = 0; at < length;) {
         const size_t size = text_character_length(text + at, length - at);
-        const unsigned char first = (unsigned char)text[at];
         const unsigned char last = (unsigned char)text[at + (size == 2)];
-        const bool is_control = first < ' ' || first == 0x7F || (first == 0xC2 && last < 0xA0);
 
-        if (size && !is_control && first != '"' && first != '\\') {
+        if (size && !text_control_length(text + at) && text[at] != '"' && text[at] != '\\') {
             at += size;
             continue;
         }
