@@ -54,7 +54,7 @@ static TW_PRINTF(2, 3) void complain(struct reader *reader, const char *format, 
     problems_add(reader->problems, &error);
 }
 
-static struct ini_section *find_section(const struct ini *ini, const char *name)
+struct ini_section *ini_find_section(const struct ini *ini, const char *name)
 {
     for (size_t i = 0; i < ini->sections.count; i++) {
         if (text_equal_ignoring_case(ini->sections.items[i].name, name))
@@ -63,7 +63,7 @@ static struct ini_section *find_section(const struct ini *ini, const char *name)
     return NULL;
 }
 
-static struct ini_entry *find_entry(const struct ini_section *section, const char *key)
+struct ini_entry *ini_find_entry(const struct ini_section *section, const char *key)
 {
     for (size_t i = 0; i < section->entries.count; i++) {
         if (text_equal_ignoring_case(section->entries.items[i].key, key))
@@ -194,7 +194,7 @@ static void read_section(struct reader *reader, char *line)
         complain(reader, "\"%.60s\" follows [%s]; put it on a line of its own", after, name);
     if (!count_name(reader))
         return;
-    reader->section = find_section(reader->ini, name);
+    reader->section = ini_find_section(reader->ini, name);
     if (reader->section)
         complain(reader, "section [%s] is already on line %zu", name, reader->section->line);
     else
@@ -205,7 +205,7 @@ static void read_section(struct reader *reader, char *line)
 
 static bool accept_key(struct reader *reader, const char *key)
 {
-    const struct ini_entry *earlier = reader->section ? find_entry(reader->section, key) : NULL;
+    const struct ini_entry *earlier = reader->section ? ini_find_entry(reader->section, key) : NULL;
 
     if (!*key)
         complain(reader, "a value has no key before it");
@@ -349,7 +349,7 @@ void ini_override(struct ini *ini, const char *section_name, const char *key, co
 {
     struct ini_entry entry = {.key = ini_keep(ini, key, problems),
                               .origin = ini_keep(ini, origin, problems)};
-    struct ini_section *section = find_section(ini, section_name);
+    struct ini_section *section = ini_find_section(ini, section_name);
     char *text = text_copy(value);
 
     if (!section)
@@ -358,7 +358,7 @@ void ini_override(struct ini *ini, const char *section_name, const char *key, co
     const bool allocated = section && text && entry.key && entry.origin;
     problems_allocated(problems, allocated);
     if (allocated && set_value(ini, &entry, text, problems)) {
-        struct ini_entry *earlier = find_entry(section, key);
+        struct ini_entry *earlier = ini_find_entry(section, key);
 
         if (earlier)
             *earlier = entry;

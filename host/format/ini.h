@@ -35,6 +35,10 @@ void ini_read(struct ini *ini, const char *path, char *text, struct problems *pr
 void ini_override(struct ini *ini, const char *section, const char *key, const char *value,
                   const char *origin, struct problems *problems);
 
+/* Null if there is none. */
+struct ini_section *ini_find_section(const struct ini *ini, const char *name);
+struct ini_entry *ini_find_entry(const struct ini_section *section, const char *key);
+
 /* A copy of `text` that lasts as long as `ini`. Null if `text` is null, or without memory. */
 const char *ini_keep(struct ini *ini, const char *text, struct problems *problems);
 

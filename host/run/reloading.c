@@ -101,21 +101,9 @@ static tw_status read_edited_file(const struct opening *opening, struct world_fi
 static const struct ini_section *world_section(const struct world_file *file)
 {
     static const struct ini_section absent;
+    const struct ini_section *section = ini_find_section(&file->ini, "world");
 
-    for (size_t i = 0; i < file->ini.sections.count; i++) {
-        if (text_equal_ignoring_case(file->ini.sections.items[i].name, "world"))
-            return &file->ini.sections.items[i];
-    }
-    return &absent;
-}
-
-static const char *value_in(const struct ini_section *section, const char *key)
-{
-    for (size_t i = 0; i < section->entries.count; i++) {
-        if (text_equal_ignoring_case(section->entries.items[i].key, key))
-            return section->entries.items[i].value;
-    }
-    return NULL;
+    return section ? section : &absent;
 }
 
 static void warn_of_world_keys(tw_world *world, const struct world_file *started,
@@ -126,9 +114,9 @@ static void warn_of_world_keys(tw_world *world, const struct world_file *started
     for (size_t side = 0; side < COUNT_OF(sections); side++) {
         for (size_t i = 0; i < sections[side]->entries.count; i++) {
             const struct ini_entry *entry = &sections[side]->entries.items[i];
-            const char *other = value_in(sections[!side], entry->key);
+            const struct ini_entry *other = ini_find_entry(sections[!side], entry->key);
 
-            if (side ? !same_text(other, entry->value) : !other)
+            if (!other || (side && !same_text(other->value, entry->value)))
                 log_line(&world->logger, TW_WARNING, NULL,
                          "%s: \"%s\" in [world] has changed" TAKES_A_RESTART,
                          side ? entry->origin : edited->ini.path, entry->key);
