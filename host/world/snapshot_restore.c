@@ -257,18 +257,21 @@ uint64_t snapshot_restore_count(const tw_world *world)
     return snapshots ? snapshots->restores : 0;
 }
 
-void snapshot_vacate(tw_world *world)
+static void empty_world(tw_world *world, bool spare_carried)
 {
-    release_world(world, true);
+    release_world(world, spare_carried);
     ticking_clear_posts(world);
     store_forget_rows(&world->store);
 }
 
+void snapshot_vacate(tw_world *world)
+{
+    empty_world(world, true);
+}
+
 void snapshot_clear_world(tw_world *world)
 {
-    release_world(world, false);
-    ticking_clear_posts(world);
-    store_forget_rows(&world->store);
+    empty_world(world, false);
 }
 
 void snapshots_set_start(tw_snapshot *snapshot, uint32_t flags)
