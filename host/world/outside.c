@@ -34,20 +34,25 @@ tw_status tw_input_event_type(tw_context *tw, tw_entity target, const tw_type *t
     return queue_input(tw, &model, payload, "tw_input_event");
 }
 
+/* Only plain bytes can be recorded and played back. `use` completes "cannot be". */
+static tw_status check_plain(const struct type *type, const char *use, struct error *error)
+{
+    if (type->layout.bytes && !type_owns_values(type))
+        return TW_OK;
+    return error_set(error, TW_BAD_INPUT,
+                     "\"%s\" cannot be %s, as it is a tag or a buffer or has a release hook",
+                     type->layout.name, use);
+}
+
 const struct type *outside_component(const tw_world *world, const char *name, struct error *error)
 {
     const struct type *type = types_find(&world->store.types, name);
 
-    if (!type) {
-        error_set(error, TW_BAD_INPUT, "no plugin registers the component \"%s\"", name);
-        types_suggest(&world->store.types, name, error);
-    } else if (!type->layout.bytes || type_owns_values(type)) {
-        error_set(error, TW_BAD_INPUT,
-                  "\"%s\" cannot be an input, as it is a tag or a buffer or has a release hook",
-                  name);
-        type = NULL;
-    }
-    return type;
+    if (type)
+        return check_plain(type, "an input", error) == TW_OK ? type : NULL;
+    error_set(error, TW_BAD_INPUT, "no plugin registers the component \"%s\"", name);
+    types_suggest(&world->store.types, name, error);
+    return NULL;
 }
 
 static void write_value(tw_world *world, const struct type *type, tw_entity entity,
@@ -166,12 +171,8 @@ tw_status tw_amend_type(tw_context *tw, tw_entity entity, const tw_type *type, c
     const tw_type *layout = &known->layout;
     if (!value)
         return calls_misuse(context_calls(tw), "tw_amend", "the value is null");
-    if (!layout->bytes || type_owns_values(known)) {
-        error_set(&error, TW_BAD_INPUT,
-                  "\"%s\" cannot be edited, as it is a tag or a buffer or has a release hook",
-                  layout->name);
+    if (check_plain(known, "edited", &error) != TW_OK)
         return context_refuse(tw, &error);
-    }
     if (!tw_alive(tw, entity) || !tw_has_type(tw, entity, type)) {
         error_set(&error, TW_BAD_INPUT, "entity %u:%u is not alive or has no \"%s\"", entity.index,
                   entity.generation, layout->name);
