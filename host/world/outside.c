@@ -214,7 +214,9 @@ static tw_status play_switch(tw_world *world, const struct outside_item *item, s
     return TW_OK;
 }
 
-static tw_status play_item(tw_world *world, const struct outside_item *item, struct error *error)
+/* With `foreign`, a post stays off the shared bus. */
+static tw_status play_item(tw_world *world, const struct outside_item *item, bool foreign,
+                           struct error *error)
 {
     if (item->kind == OUTSIDE_SWITCH)
         return play_switch(world, item, error);
@@ -238,7 +240,7 @@ static tw_status play_item(tw_world *world, const struct outside_item *item, str
     const struct post_run run = {.event = event,
                                  .author = world->lane.calls.root.author,
                                  .targeted = !tw_is_null(item->entity),
-                                 .foreign = true};
+                                 .foreign = foreign};
     if (item->kind == OUTSIDE_EDIT)
         tw_set_type(tw_world_context(world), item->entity, layout, value);
     else if (type)
@@ -262,10 +264,19 @@ static void play(tw_world *world, enum outside_kind first, enum outside_kind las
 
         if (item->kind < first || item->kind > last || item->moment != moment)
             break;
-        if (play_item(world, item, &error) != TW_OK)
+        if (play_item(world, item, true, &error) != TW_OK)
             calls_fail(&world->lane.calls, error.status, "a recorded input does not fit: %s",
                        error.message);
     }
+}
+
+void outside_send_again(tw_world *world, const struct outside_item *item)
+{
+    struct error error;
+
+    if (play_item(world, item, false, &error) != TW_OK)
+        calls_fail(&world->lane.calls, error.status, "cannot send \"%s\" again after a rewind: %s",
+                   item->name, error.message);
 }
 
 void outside_start_tick(tw_world *world)

@@ -127,18 +127,26 @@ tw_status tw_cancel_input_type(tw_context *tw, uint64_t step, tw_entity entity, 
     return TW_OK;
 }
 
+static struct outside_item item_at(const struct kept_tick *tick, size_t index)
+{
+    const struct kept_item *kept = &tick->items.items[index];
+    struct outside_item item = kept->item;
+
+    item.bytes = item.size ? tick->values.items + kept->offset : NULL;
+    return item;
+}
+
 /* Plays a tick from the start of one of its steps if it `resumes`, and otherwise whole. */
 static void play(struct history *history, const struct kept_tick *tick, bool resumes,
                  uint32_t skipped)
 {
     history->script.count = 0;
     for (size_t i = 0; i < tick->items.count; i++) {
-        struct outside_item item = tick->items.items[i].item;
+        struct outside_item item = item_at(tick, i);
 
         if (resumes && item_rank(&item) <= (uint64_t)skipped * 2)
             continue;
         item.moment -= skipped;
-        item.bytes = item.size ? tick->values.items + tick->items.items[i].offset : NULL;
         array_put(&history->script, item);
     }
     ticking_play(history->world, &(struct tick_script){.dt = tick->dt,
@@ -152,20 +160,10 @@ static void play(struct history *history, const struct kept_tick *tick, bool res
 /* What the program has sent or amended since the last tick went with the restore. */
 static void send_again(const struct history *history)
 {
-    tw_context *host = tw_world_context(history->world);
-
     for (size_t i = 0; i < history->open.items.count; i++) {
-        const struct kept_item *kept = &history->open.items.items[i];
-        const void *payload = kept->item.size ? history->open.values.items + kept->offset : NULL;
-        const struct outside_item *item = &kept->item;
+        const struct outside_item item = item_at(&history->open, i);
 
-        if (item->kind == OUTSIDE_EDIT)
-            tw_set_type(host, item->entity, tw_type_by_name(host, item->name), payload);
-        else if (item->kind == OUTSIDE_SWITCH)
-            tw_enable_system(host, item->name, history->open.values.items[kept->offset]);
-        else
-            (item->kind == OUTSIDE_POST ? tw_post_type : tw_emit_type)(
-                host, item->entity, tw_event_by_name(host, item->name), payload, NULL);
+        outside_send_again(history->world, &item);
     }
 }
 

@@ -449,6 +449,28 @@ START_TEST(only_untargeted_posts_cross_a_shared_bus_at_the_next_sync)
 }
 END_TEST
 
+START_TEST(a_rewind_lets_each_post_cross_a_shared_bus_once)
+{
+    tw_bus *bus = tw_bus_new();
+    tw_world *other = make_other_world(bus);
+
+    assert_ok(tw_world_share_bus(world, bus));
+    tw_bus_free(bus);
+    register_events();
+    assert_ok(tw_keep_steps(host, 4));
+    start();
+    step();
+    burn(1);
+    step();
+    burn(2);
+    assert_ok(tw_rewind(host, 0));
+    step();
+    assert_ok(tw_world_step(other));
+    assert_trace("other1 other2 ");
+    tw_world_free(other);
+}
+END_TEST
+
 START_TEST(worlds_on_one_bus_must_agree_on_layouts)
 {
     tw_bus *bus = tw_bus_new();
@@ -486,5 +508,6 @@ void add_event_cases(Suite *suite)
     tcase_add_test(tests, events_are_listed_in_order_of_registration);
     tcase_add_test(tests, the_queue_of_posts_has_a_limit);
     tcase_add_test(tests, only_untargeted_posts_cross_a_shared_bus_at_the_next_sync);
+    tcase_add_test(tests, a_rewind_lets_each_post_cross_a_shared_bus_once);
     tcase_add_test(tests, worlds_on_one_bus_must_agree_on_layouts);
 }
