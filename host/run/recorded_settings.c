@@ -88,19 +88,20 @@ static void write_keys(struct writer *writer, tw_world *world)
     write_text(writer, NULL);
 }
 
-static bool is_for_a_watcher(const tw_world *world, const char *override)
+static bool starts_with(const char *text, const char *start)
+{
+    return strncasecmp(text, start, strlen(start)) == 0;
+}
+
+/* Told from the file, since a headless run does not load its renderer. */
+static bool is_for_the_renderer(const struct world_file *file, const char *override)
 {
     static const char start[] = "plugin.";
+    const char *renderer = file->renderer.text;
 
-    for (size_t i = 0;
-         strncasecmp(override, start, strlen(start)) == 0 && i < world->plugins->list.count; i++) {
-        const char *name = world->plugins->list.items[i]->name;
-        const char *rest = override + strlen(start);
-
-        if (strncasecmp(rest, name, strlen(name)) == 0 && rest[strlen(name)] == '.')
-            return only_watches(world, name);
-    }
-    return false;
+    return renderer && starts_with(override, start) &&
+           starts_with(override + strlen(start), renderer) &&
+           override[strlen(start) + strlen(renderer)] == '.';
 }
 
 void recorded_settings_write(struct writer *writer, tw_world *world)
@@ -108,7 +109,7 @@ void recorded_settings_write(struct writer *writer, tw_world *world)
     const struct opening *opening = opening_of(world);
 
     for (const char *const *at = opening ? opening->request.overrides : NULL; at && *at; at++) {
-        if (override_is_harmless(*at) && !is_for_a_watcher(world, *at))
+        if (override_is_harmless(*at) && !is_for_the_renderer(&opening->file, *at))
             write_text(writer, *at);
     }
     write_text(writer, NULL);
@@ -169,11 +170,6 @@ size_t recorded_settings_report(tw_world *world, const char *path, const char *b
                             (struct reader){present.items, present.items + present.count, &error});
     array_free(&present);
     return count;
-}
-
-static bool starts_with(const char *text, const char *start)
-{
-    return strncasecmp(text, start, strlen(start)) == 0;
 }
 
 static bool is_number_or_switch(const char *value)

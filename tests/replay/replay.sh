@@ -79,6 +79,32 @@ test_a_recording_cannot_switch_a_plugin_on() {
     expect_stderr "recorded with plugin.lifetime.enabled=yes, but here it is not set"
 }
 
+# replays_without_the_renderer OPTION...: records with these, then replays with and without one.
+replays_without_the_renderer() {
+    world plain.ini 'plant = stride'
+    sed 's/^\[world\]$/&\nrenderer = lens/' plain.ini >drawn.ini
+    exits 0 run drawn.ini --ticks 9 --record a.twr --set plugin.walker.at=7 "$@"
+    cp "$STDERR" run.log
+    for file in plain.ini drawn.ini; do
+        exits 0 replay "$file" a.twr
+        expect_stdout "9 steps verified"
+        expect_stderr "using the recorded --set plugin.walker.at=7"
+        expect_not_in "$STDERR" zoom "recorded with"
+    done
+}
+
+test_a_recording_leaves_out_the_keys_of_the_renderer() {
+    for plugin in plugin.lens Plugin.LENS; do
+        replays_without_the_renderer --set "$plugin.zoom=3"
+        expect_in run.log "zoom is 3"
+    done
+}
+
+test_a_headless_recording_leaves_out_the_keys_of_the_renderer() {
+    replays_without_the_renderer --headless --set plugin.lens.zoom=3
+    expect_not_in run.log "zoom is"
+}
+
 test_a_crash_or_a_kill_keeps_every_whole_step() {
     for plant in kill crash; do
         world a.ini "plant = $plant"
