@@ -113,6 +113,17 @@ static tw_status record_a_step(void)
     return status ? status : step();
 }
 
+static tw_status replay(void)
+{
+    tw_world_free(world);
+
+    const tw_status status = tw_world_open_replay(
+        TW_DESC(tw_open_desc, .path = FIXTURES "world.ini", .world = &logging_options), "recorded",
+        &world);
+    tw = world ? tw_world_context(world) : NULL;
+    return status ? status : tw_world_replay(world, NULL);
+}
+
 static void just_start(void)
 {
     expect(start() == TW_OK, "the world starts");
@@ -133,6 +144,16 @@ static void save_another_world(void)
     just_start();
 }
 
+static void record_another_world(void)
+{
+    if (access("recorded", F_OK) == 0)
+        return;
+    just_start();
+    expect(record_a_step() == TW_OK && tw_amend_system(tw, "workshop.notice", false) == TW_OK &&
+               step() == TW_OK && tw_finish_recording(tw) == TW_OK,
+           "the run is recorded");
+}
+
 static void keep_a_step(void)
 {
     just_start();
@@ -150,6 +171,7 @@ static const struct operation operations[] = {
     {"load", load, .prepare = save_another_world},
     {"rewind", rewind_a_step, .prepare = keep_a_step},
     {"record", record_a_step, .prepare = just_start},
+    {"replay", replay, record_another_world, .override = "world.seed=9"},
     {"reload", reload, run_a_step, .override = "world.reload=yes"},
 };
 
