@@ -22,6 +22,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("faults");
 
     suite_add_tcase(suite, allocations_case());
+    suite_add_tcase(suite, dropped_case());
     suite_add_tcase(suite, limits_case());
     return suite;
 }

@@ -12,6 +12,7 @@ extern const tw_world_desc logging_options;
 extern char logged[4096];
 
 TCase *allocations_case(void);
+TCase *dropped_case(void);
 TCase *limits_case(void);
 
 #endif
