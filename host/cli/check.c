@@ -9,7 +9,7 @@ enum exit_status command_check(const struct arguments *arguments)
 
     if (status == STATUS_SUCCESS)
         status = status_of(tw_world_describe(world, flags, console_write, NULL));
-    fflush(stdout);
+    console_flush();
     if (status == STATUS_SUCCESS && tw_world_shutdown(world) != TW_OK)
         status = STATUS_FAILED;
     tw_world_free(world);

@@ -82,7 +82,7 @@ enum exit_status command_compare(const struct arguments *arguments)
         status = status_of(tw_world_start(worlds[i]));
     if (status == STATUS_SUCCESS)
         status = compare(arguments, worlds);
-    fflush(stdout);
+    console_flush();
     for (size_t i = count; i-- > 0;) {
         if (status == STATUS_SUCCESS && tw_world_shutdown(worlds[i]) != TW_OK)
             status = STATUS_FAILED;

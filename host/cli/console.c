@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static int write_failure; /* the errno of the first failed console_write */
+static int write_failure; /* the errno of the first failed write to stdout */
 
 void console_open(void)
 {
@@ -29,11 +29,16 @@ static bool terminal_has_hung_up(void)
     return !isatty(STDOUT_FILENO) && errno == EIO;
 }
 
+void console_flush(void)
+{
+    if (fflush(stdout) && !write_failure)
+        write_failure = errno;
+}
+
 enum exit_status console_close(enum exit_status status)
 {
     progress_clear();
-    if (fflush(stdout) && !write_failure)
-        write_failure = errno;
+    console_flush();
     if ((!write_failure && !ferror(stdout)) || terminal_has_hung_up())
         return status;
     console_fail("cannot write to stdout: %s", strerror(write_failure ? write_failure : EIO));

@@ -7,6 +7,8 @@
 
 /* Makes writes to a closed stream, a broken pipe or an oversized file fail with an error. */
 void console_open(void);
+/* Flushes stdout, and keeps the reason for a failure, which stdio forgets, for console_close. */
+void console_flush(void);
 /* Flushes stdout, and turns success into a failure if any of it could not be written. */
 enum exit_status console_close(enum exit_status status);
 

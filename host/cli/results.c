@@ -200,7 +200,7 @@ static void print_summary(FILE *stream, tw_context *tw, const char *name, uint64
     if (tw_dropped_time(tw) > 0)
         fprintf(stream, ", %.3g s dropped", tw_dropped_time(tw));
     fprintf(stream, ", checksum %016" PRIx64 "\n", tw_checksum(tw));
-    fflush(stream);
+    console_flush();
 }
 
 static bool write_to_stream(void *data, const char *bytes, size_t size)

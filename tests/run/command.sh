@@ -161,11 +161,12 @@ test_a_kill_while_writing_leaves_only_the_old_file() {
 
 test_a_closed_or_full_stdout_gives_status_1() {
     counting_world
-    for words in 'run --ticks 1' 'run --ticks 1 --dump -' check --help; do
-        for stream in '&-' /dev/full; do
-            run bash -c "exec \"\$TICKWELL\" $words >$stream"
+    for words in 'run --ticks 1' 'run --ticks 1 --dump -' check --help \
+        'compare world.ini --ticks 1'; do
+        for fault in '&-:Bad file descriptor' '/dev/full:No space left'; do
+            run bash -c "exec \"\$TICKWELL\" $words >${fault%:*}"
             expect_status 1
-            expect_stderr 'cannot write' stdout
+            expect_stderr 'cannot write' stdout "${fault#*:}"
         done
     done
 }
