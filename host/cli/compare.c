@@ -20,25 +20,40 @@ static bool show_progress(void *data, uint64_t done, uint64_t total)
     return !signals_came();
 }
 
+static void print_between(const char *before, const char *text, const char *after)
+{
+    fputs(before, stdout);
+    console_print_escaped(stdout, text);
+    fputs(after, stdout);
+}
+
+static void print_value(const char *run, const char *value)
+{
+    print_between("  ", run, ": ");
+    print_between("", value, "\n");
+}
+
 static void print_difference(void *data, const tw_difference *difference)
 {
     const struct words *paths = ((const struct report *)data)->paths;
     const bool is_alone = paths->count == 1;
 
     progress_clear();
-    printf("first difference at tick %" PRIu64 ", %s\n  ", difference->tick, difference->moment);
+    printf("first difference at tick %" PRIu64, difference->tick);
+    print_between(", ", difference->moment, "\n");
     if (tw_is_null(difference->entity)) {
-        printf("state of plugin %s", difference->component);
+        print_between("  state of plugin ", difference->component, "");
     } else {
-        printf("entity %" PRIu32 ":%" PRIu32, difference->entity.index,
+        printf("  entity %" PRIu32 ":%" PRIu32, difference->entity.index,
                difference->entity.generation);
         if (*difference->entity_name)
-            printf(" \"%s\"", difference->entity_name);
-        printf(", %s%s", *difference->component == '(' ? "" : "component ", difference->component);
+            print_between(" \"", difference->entity_name, "\"");
+        print_between(*difference->component == '(' ? ", " : ", component ", difference->component,
+                      "");
     }
-    printf("%s%s\n", *difference->field ? ", field " : "", difference->field);
-    printf("  %s: %s\n", is_alone ? "first run" : paths->items[0], difference->first);
-    printf("  %s: %s\n", is_alone ? "second run" : paths->items[1], difference->second);
+    print_between(*difference->field ? ", field " : "", difference->field, "\n");
+    print_value(is_alone ? "first run" : paths->items[0], difference->first);
+    print_value(is_alone ? "second run" : paths->items[1], difference->second);
     if (is_alone)
         puts("It depends on something outside the world, such as a static variable, plugin state\n"
              "that is not listed, rand() or the time.");

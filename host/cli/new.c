@@ -119,11 +119,12 @@ enum exit_status command_new(const struct arguments *arguments)
     if (!made_folder && errno != EEXIST)
         return refuse_path(project.folder, errno);
     status = write_files(&project);
-    if (status == STATUS_SUCCESS)
-        printf(
-            "Wrote the plugin \"%s\". In %s, \"make check\" tests it and \"make run\" runs it.\n",
-            project.name, project.folder);
-    else if (made_folder)
+    if (status == STATUS_SUCCESS) {
+        printf("Wrote the plugin \"%s\". In ", project.name);
+        console_print_escaped(stdout, project.folder);
+        puts(", \"make check\" tests it and \"make run\" runs it.");
+    } else if (made_folder) {
         rmdir(project.folder);
+    }
     return status;
 }

@@ -39,9 +39,13 @@ static enum exit_status replay(const struct arguments *arguments, tw_world *worl
         status == TW_OK || (status == TW_FAILED && tw_running(tw_world_context(world)));
 
     progress_clear();
-    if (status == TW_OK)
-        fprintf(results_stream(arguments), "%s: %" PRIu64 " step%s verified\n",
-                arguments->operands.items[1], tally.steps, tally.steps == 1 ? "" : "s");
+    if (status == TW_OK) {
+        FILE *stream = results_stream(arguments);
+
+        console_print_escaped(stream, arguments->operands.items[1]);
+        fprintf(stream, ": %" PRIu64 " step%s verified\n", tally.steps,
+                tally.steps == 1 ? "" : "s");
+    }
     if (has_results && results_write(arguments, world, 0, tally.ticks) != TW_OK)
         return STATUS_FAILED;
     return status_of(status);

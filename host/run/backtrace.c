@@ -1,6 +1,7 @@
 #include "run/backtrace.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>
@@ -30,10 +31,8 @@ void backtrace_say(int descriptor, const char *format, ...)
     va_start(arguments, format);
     (void)vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    for (; line[length]; length++) {
-        if ((unsigned char)line[length] < ' ')
-            line[length] = '?';
-    }
+    for (; line[length]; length++)
+        memset(line + length, '?', text_control_length(line + length));
     line[length] = '\n';
     (void)!write(descriptor, line, length + 1);
 }

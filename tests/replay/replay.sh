@@ -182,6 +182,19 @@ test_two_worlds_share_no_static_variable() {
     expect_stdout "no difference in 20 ticks"
 }
 
+test_names_and_paths_are_printed_without_control_characters() {
+    local odd=$'\e[1m\xc2\x9b' shown='\x1b[1m\x9b'
+    world a.ini
+    world "$odd.ini" 'plant = stride'
+    echo '{"entities": {"ann": {"components": {"Push": {}}},
+        "a\u001b\u009b": {"components": {"Place": {}}}}}' >scene.json
+    exits 1 compare a.ini "$odd.ini" --ticks 20
+    expect_stdout '"a\x1b\x9b", component Place' "$shown.ini: 1"
+    exits 0 run a.ini --ticks 1 --record "$odd.twr"
+    exits 0 replay a.ini "$odd.twr"
+    expect_stdout "$shown.twr: 1 step verified"
+}
+
 test_a_queued_change_is_blamed_on_its_system() {
     world a.ini
     world b.ini 'plant = destroy'

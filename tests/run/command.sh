@@ -280,6 +280,14 @@ test_a_crash_in_init_is_reported() {
     crash crash_in_init SIGSEGV 'in plugin "saboteur"' 'at the start of world.ini'
 }
 
+test_a_crash_report_has_no_control_characters() {
+    local file=$'a\e\xc2\x9b\x7f.ini'
+    ulimit -c 0
+    printf '%s\n' '[plugin.saboteur]' 'fault = crash_in_init' >"$file"
+    run "$TICKWELL" run "$file" --ticks 1
+    expect_stderr 'at the start of a????.ini'
+}
+
 test_a_stack_overflow_is_reported() {
     crash overflow SIGSEGV 'system "saboteur.strike"' 'more times'
 }

@@ -20,6 +20,13 @@ test_new_takes_the_name_from_the_end_of_a_path() {
     expect_equal "$(grep -rl 'starter\|@PKG' 'my work')" ""
 }
 
+test_new_prints_its_folder_without_control_characters() {
+    mkdir $'\e[1m'
+    run "$TICKWELL" new $'\e[1m/fish'
+    expect_status 0
+    expect_stdout 'In \x1b[1m/fish,'
+}
+
 test_new_refuses_what_cannot_name_a_plugin() {
     for name in 'two words' a.b 9lives host '' absent/fish; do
         run "$TICKWELL" new "$name"
