@@ -27,8 +27,20 @@ static void confine_axis(float *place, float *speed, float half, bool wrap)
     }
 }
 
-static void confine(tw_context *tw, const tw_batch *batch)
+static inline bool any_outside(const Position *position, size_t count, float half_width,
+                               float half_height)
 {
+    uint32_t outside = 0;
+
+    for (size_t i = 0; i < count; i++)
+        outside |= (fabsf(position[i].x) > half_width) | (fabsf(position[i].y) > half_height);
+    return outside;
+}
+
+/* Few things cross an edge in one step, so whole blocks are ruled out with vectors first. */
+TW_VECTORIZED static void confine(tw_context *tw, const tw_batch *batch)
+{
+    enum { BLOCK_ROWS = 64 };
     const MotionBounds *bounds = tw_singleton(tw, MotionBounds);
 
     if (!bounds || !(bounds->width > 0 || bounds->height > 0))
@@ -40,9 +52,15 @@ static void confine(tw_context *tw, const tw_batch *batch)
     const float half_width = bounds->width > 0 ? bounds->width / 2 : INFINITY;
     const float half_height = bounds->height > 0 ? bounds->height / 2 : INFINITY;
 
-    for (size_t i = 0; i < count; i++) {
-        confine_axis(&position[i].x, &velocity[i].x, half_width, bounds->wrap);
-        confine_axis(&position[i].y, &velocity[i].y, half_height, bounds->wrap);
+    for (size_t first = 0; first < count; first += BLOCK_ROWS) {
+        const size_t end = count - first < BLOCK_ROWS ? count : first + BLOCK_ROWS;
+
+        if (!any_outside(position + first, end - first, half_width, half_height))
+            continue;
+        for (size_t i = first; i < end; i++) {
+            confine_axis(&position[i].x, &velocity[i].x, half_width, bounds->wrap);
+            confine_axis(&position[i].y, &velocity[i].y, half_height, bounds->wrap);
+        }
     }
 }
 

@@ -37,6 +37,27 @@ START_TEST(motion_is_endless_until_bounds_make_it_bounce_or_wrap)
 }
 END_TEST
 
+START_TEST(a_lone_stray_is_confined_in_any_row)
+{
+    enum { CROWD = 131 };
+    tw_world *world = WORLD_WITH("motion");
+    tw_context *tw = start(world);
+    tw_entity crowd[CROWD];
+
+    tw_set(tw, tw_global(tw), MotionBounds, &(MotionBounds){.width = 10, .height = 4});
+    tw_spawn_many(tw, CROWD, crowd, tw_default(Position), tw_default(Velocity));
+    for (size_t i = 0; i < CROWD; i++) {
+        tw_set(tw, crowd[i], Position, &(Position){-7, 1});
+        step(world, 1);
+        assert_at(tw, crowd[i], -5, 1);
+        tw_set(tw, crowd[i], Position, &(Position){1, 3});
+        step(world, 1);
+        assert_at(tw, crowd[i], 1, 2);
+    }
+    finish(world);
+}
+END_TEST
+
 START_TEST(a_lifetime_ends_on_its_last_step)
 {
     tw_world *world = WORLD_WITH("lifetime");
@@ -314,6 +335,7 @@ Suite *test_suite(void)
 
     tcase_set_timeout(all, 120);
     tcase_add_test(all, motion_is_endless_until_bounds_make_it_bounce_or_wrap);
+    tcase_add_test(all, a_lone_stray_is_confined_in_any_row);
     tcase_add_test(all, a_lifetime_ends_on_its_last_step);
     tcase_add_test(all, a_spawner_gives_its_burst_and_then_its_rate_inside_its_disc);
     tcase_add_loop_test(all, a_bad_spawner_fails_the_run_naming_its_prefab, 0, 2);
