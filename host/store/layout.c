@@ -1,6 +1,7 @@
 #include "store/layout.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 
 static const struct {
     const char *name;
@@ -42,10 +43,10 @@ const tw_field *tw_find_field(const tw_type *type, const char *name)
 
 bool layout_name_is_valid(const char *name)
 {
-    if (!name || !*name || strlen(name) > MAX_NAME_LENGTH || strpbrk(name, ",|!?\x7f"))
+    if (!name || !*name || strlen(name) > MAX_NAME_LENGTH || strpbrk(name, " ,|!?"))
         return false;
     for (const char *letter = name; *letter; letter++) {
-        if ((unsigned char)*letter <= ' ')
+        if (text_control_length(letter))
             return false;
     }
     return strcmp(name, "mut") != 0 && strcmp(name, "changed") != 0;

@@ -129,6 +129,16 @@ START_TEST(a_type_can_take_another_name)
 }
 END_TEST
 
+static const char *const bad_names[] = {"a b", "a,b", "a\tb", "a\x7f", "a\xc2\x9b", "mut"};
+
+START_TEST(a_name_that_would_upset_a_query_or_a_terminal_is_refused)
+{
+    ck_assert_uint_ne(tw_tag(host, "\xc2\xa1ol\xc3\xa9"), 0);
+    ck_assert_uint_eq(tw_tag(host, bad_names[_i]), 0);
+    expect_failure("cannot name a type");
+}
+END_TEST
+
 START_TEST(everything_works_by_run_time_name_and_id)
 {
     start();
@@ -326,6 +336,8 @@ TCase *reflection_cases(void)
     tcase_add_test(cases, scalar_kinds_are_inferred);
     tcase_add_test(cases, arrays_text_and_nested_members_are_inferred);
     tcase_add_test(cases, a_type_can_take_another_name);
+    tcase_add_loop_test(cases, a_name_that_would_upset_a_query_or_a_terminal_is_refused, 0,
+                        sizeof bad_names / sizeof *bad_names);
     tcase_add_test(cases, everything_works_by_run_time_name_and_id);
     tcase_add_test(cases, one_descriptor_serves_worlds_that_number_it_differently);
     tcase_add_test(cases, the_host_copies_a_registered_descriptor);
