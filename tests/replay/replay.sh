@@ -37,6 +37,16 @@ test_a_replay_repeats_inputs_and_an_edit_between_ticks() {
     expect_stderr "from step 0 to 20"
 }
 
+test_a_noted_change_adds_a_snapshot_though_nothing_differs() {
+    local plant
+    for plant in nothing:20 note:14; do
+        world a.ini "plant = ${plant%:*}"
+        exits 0 run a.ini --ticks 20 --record a.twr
+        exits 0 replay a.ini a.twr --from 9
+        expect_stdout "${plant#*:} steps verified"
+    done
+}
+
 test_a_replay_can_be_traced_and_searched_for_races() {
     world a.ini 'plant = stride'
     exits 0 run a.ini --ticks 9 --record a.twr
