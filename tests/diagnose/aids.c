@@ -1,5 +1,7 @@
 #include "diagnose/aids.h"
 
+#include "faults/allocator.h"
+
 tw_test *test;
 tw_context *host;
 tw_entity subject;
@@ -134,35 +136,6 @@ START_TEST(the_aids_and_their_records_outlast_a_reload)
 }
 END_TEST
 
-/* Fails the allocation whose turn `countdown` gives, and counts the blocks in use. */
-static long countdown;
-static long blocks;
-
-static void *allocate(void *data TW_UNUSED, size_t alignment, size_t bytes)
-{
-    void *block = NULL;
-
-    if (countdown-- == 0 ||
-        posix_memalign(&block, alignment < sizeof block ? sizeof block : alignment, bytes))
-        return NULL;
-    blocks++;
-    return block;
-}
-
-static void *resize(void *data TW_UNUSED, void *block, size_t bytes)
-{
-    if (countdown-- == 0)
-        return NULL;
-    blocks += !block;
-    return realloc(block, bytes);
-}
-
-static void release(void *data TW_UNUSED, void *block)
-{
-    blocks -= block != NULL;
-    free(block);
-}
-
 static void add_body_and_stop(tw_context *tw, const tw_batch *batch TW_UNUSED)
 {
     tw_append(tw, subject, Stop, &(Stop){.guide = {77, 1}});
@@ -184,27 +157,24 @@ START_TEST(any_allocation_may_fail_without_a_leak_or_a_lost_conflict)
 {
     bool failed = true;
 
-    tw_set_allocator(
-        TW_DESC(tw_allocator, .allocate = allocate, .resize = resize, .release = release));
-    for (long turn = 0; failed; turn++) {
-        countdown = -1;
+    for (size_t turn = 1; failed; turn++) {
+        allocator_install(SIZE_MAX);
         open_world();
         add_system("grow", gain_mass);
         add_system("replace", add_body_and_stop);
         start_world(0);
-        countdown = turn;
+        allocator_refuse(turn, false);
 
         const tw_status status = run_with_aids();
-        failed = countdown < 0;
-        countdown = -1;
+        failed = allocator_has_refused();
+        allocator_refuse(0, false);
         if (status == TW_OK)
             ck_assert_uint_eq(tw_each_conflict(host, NULL, NULL), 1);
         else
             ck_assert_int_eq(status, TW_NO_MEMORY);
         tw_test_discard(test);
-        ck_assert_int_eq(blocks, 0);
+        ck_assert_uint_eq(allocator_bytes(), 0);
     }
-    tw_set_allocator(NULL);
 }
 END_TEST
 

@@ -1,6 +1,5 @@
 #include "lifecycle/fixture.h"
 
-#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,46 +12,6 @@ tw_batch last_batch;
 static char log_text[16384];
 static char trace_text[4096];
 static bool failure_expected;
-static size_t bytes_held;
-static size_t allocations;
-
-static void *counted_allocate(void *data TW_UNUSED, size_t alignment, size_t bytes)
-{
-    void *block = NULL;
-
-    if (posix_memalign(&block, alignment < sizeof block ? sizeof block : alignment, bytes) != 0)
-        return NULL;
-    allocations++;
-    bytes_held += malloc_usable_size(block);
-    return block;
-}
-
-static void *counted_resize(void *data TW_UNUSED, void *block, size_t bytes)
-{
-    const size_t before = malloc_usable_size(block);
-    void *resized = realloc(block, bytes);
-
-    allocations++;
-    if (resized)
-        bytes_held += malloc_usable_size(resized) - before;
-    return resized;
-}
-
-static void counted_release(void *data TW_UNUSED, void *block)
-{
-    bytes_held -= malloc_usable_size(block);
-    free(block);
-}
-
-size_t bytes_in_use(void)
-{
-    return bytes_held;
-}
-
-size_t allocation_count(void)
-{
-    return allocations;
-}
 
 static void keep_line(void *data TW_UNUSED, tw_log_level level, const char *source,
                       const char *message)
@@ -133,7 +92,7 @@ static void close_world(void)
 {
     ck_assert_msg(tw_world_shutdown(world) == TW_OK || failure_expected, "%.1000s", log_text);
     tw_world_free(world);
-    ck_assert_uint_eq(bytes_held, 0);
+    ck_assert_uint_eq(allocator_bytes(), 0);
 }
 
 void reopen_world(tw_world_desc *desc)
@@ -144,10 +103,7 @@ void reopen_world(tw_world_desc *desc)
 
 static void set_up(void)
 {
-    ck_assert_int_eq(
-        tw_set_allocator(TW_DESC(tw_allocator, .allocate = counted_allocate,
-                                 .resize = counted_resize, .release = counted_release)),
-        TW_OK);
+    allocator_install(SIZE_MAX);
     open_world(NULL);
 }
 

@@ -2,6 +2,7 @@
 #ifndef TESTS_LIFECYCLE_FIXTURE_H
 #define TESTS_LIFECYCLE_FIXTURE_H
 
+#include "faults/allocator.h"
 #include "support/support.h"
 
 #include <tickwell/embed.h>
@@ -98,10 +99,6 @@ void watch_all(const char *scope);
 tw_entity spawn_value(int32_t n);
 
 size_t count_of(const char *terms);
-
-/* What the library holds, and how often it has asked for memory. */
-size_t bytes_in_use(void);
-size_t allocation_count(void);
 
 TCase *reflection_cases(void);
 TCase *misuse_cases(void);

@@ -15,18 +15,18 @@ START_TEST(after_100000_tombstones_compaction_brings_memory_back)
     tw_system(host, "clean_up", TW_FIXED, "Slot, Destroyed", clean_up);
     watch(TW_REMOVED, "Slot", "gone");
     start();
-    const size_t before = bytes_in_use();
+    const size_t before = allocator_bytes();
 
     tw_spawn_many(host, CROWD, crowd, tw_default(Position), tw_default(Slot));
     submit();
-    ck_assert_uint_gt(bytes_in_use(), before + CROWD * (sizeof(Position) + sizeof(Slot)));
+    ck_assert_uint_gt(allocator_bytes(), before + CROWD * (sizeof(Position) + sizeof(Slot)));
     tw_destroy_many(host, crowd, CROWD);
     submit();
     ck_assert_uint_eq(count_of("Destroyed"), CROWD);
     step();
     ck_assert_uint_eq(count_of("Destroyed"), 0);
     ck_assert_int_eq(tw_compact(host), TW_OK);
-    ck_assert_uint_lt(bytes_in_use(), before + CROWD);
+    ck_assert_uint_lt(allocator_bytes(), before + CROWD);
 
     size_t revived = 0;
 
@@ -48,14 +48,14 @@ START_TEST(a_slot_retires_when_its_generations_are_used_up)
 
     for (; entity.index == first.index && tenants <= GENERATIONS; tenants++) {
         if (tenants == 100)
-            settled = bytes_in_use();
+            settled = allocator_bytes();
         tw_destroy(host, entity);
         submit();
         entity = tw_spawn(host);
     }
     ck_assert_uint_eq(tenants, GENERATIONS);
     ck_assert(tw_alive(host, entity) && !tw_exists(host, first));
-    ck_assert_uint_le(bytes_in_use(), settled + 4096);
+    ck_assert_uint_le(allocator_bytes(), settled + 4096);
 }
 END_TEST
 
@@ -101,11 +101,11 @@ static void start_churning(void)
 START_TEST(a_steady_tick_allocates_nothing)
 {
     start_churning();
-    const size_t before = allocation_count();
-
+    allocator_refuse(1, true);
     for (int i = 0; i < 100; i++)
         step();
-    ck_assert_uint_eq(allocation_count(), before);
+    ck_assert(!allocator_has_refused());
+    allocator_refuse(0, false);
     ck_assert_uint_eq(tw_entity_count(host), 200);
 }
 END_TEST
@@ -139,11 +139,11 @@ START_TEST(the_footprint_is_flat_over_many_cycles_even_with_an_undrained_monitor
     start();
     for (int round = 0; round < 200; round++)
         live_and_die(round);
-    const size_t settled = bytes_in_use();
+    const size_t settled = allocator_bytes();
 
     for (int round = 200; round < 3000; round++)
         live_and_die(round);
-    ck_assert_uint_le(bytes_in_use(), settled + 4096);
+    ck_assert_uint_le(allocator_bytes(), settled + 4096);
 }
 END_TEST
 

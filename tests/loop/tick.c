@@ -1,4 +1,5 @@
 /* The order of a tick, its frame events, syncs and the clock. */
+#include "faults/allocator.h"
 #include "fixture.h"
 
 #include <math.h>
@@ -354,29 +355,6 @@ START_TEST(deferred_work_waits_for_the_end_of_the_tick)
 }
 END_TEST
 
-static _Atomic size_t allocations;
-
-static void *count_allocate(void *data TW_UNUSED, size_t alignment, size_t bytes)
-{
-    void *block = NULL;
-
-    allocations++;
-    return posix_memalign(&block, alignment < sizeof block ? sizeof block : alignment, bytes)
-               ? NULL
-               : block;
-}
-
-static void *count_resize(void *data TW_UNUSED, void *block, size_t bytes)
-{
-    allocations++;
-    return realloc(block, bytes);
-}
-
-static void count_release(void *data TW_UNUSED, void *block)
-{
-    free(block);
-}
-
 static void post_for_each(tw_context *tw, const tw_batch *batch)
 {
     tw_random random = tw_random_stream(tw);
@@ -391,8 +369,7 @@ START_TEST(a_steady_tick_allocates_nothing)
 {
     tw_world_free(world);
     world = NULL;
-    assert_ok(tw_set_allocator(TW_DESC(tw_allocator, .allocate = count_allocate,
-                                       .resize = count_resize, .release = count_release)));
+    allocator_install(SIZE_MAX);
     make_world(TW_DESC(tw_world_desc, .seed = 1));
     tw_event(host, Ping);
     add_noting_handler("*", "", NULL);
@@ -406,14 +383,12 @@ START_TEST(a_steady_tick_allocates_nothing)
         spawn_value(i);
     for (int tick = 0; tick < 20; tick++) {
         if (tick == 4)
-            allocations = 0;
+            allocator_refuse(1, true);
         tw_input(host, entity, Value, NULL);
         step();
     }
-    ck_assert_uint_eq(allocations, 0);
-    tw_world_free(world);
-    world = NULL;
-    tw_set_allocator(NULL);
+    ck_assert(!allocator_has_refused());
+    allocator_refuse(0, false);
 }
 END_TEST
 

@@ -25,13 +25,6 @@ void add_plugin(tw_plugin_desc plugin);
     ck_assert_msg(!strstr(tw_test_log(test), text), "in the log: %s", tw_test_log(test))
 #define assert_log(text) ck_assert_str_eq(tw_test_log(test), text)
 
-/* Counts the library's blocks from now on, and fails the allocation with that number, from 1, and
- * with `for_good` all after it. Install it before anything is allocated. */
-void allocator_install(void);
-void allocator_fail_at(size_t number, bool for_good);
-bool allocator_has_failed(void);
-size_t allocator_bytes(void);
-
 TCase *startup_case(void);
 TCase *settings_case(void);
 TCase *services_case(void);

@@ -1,74 +1,9 @@
 /* The suite for plugins: their start, shutdown, settings, services and reload. */
 #include "reload/harness.h"
 
-#include <malloc.h>
-
 tw_test *test;
 tw_world *world;
 tw_context *host;
-
-static _Atomic size_t live_bytes;
-static size_t countdown;
-static bool fails_for_good;
-static bool has_failed;
-
-static bool may_allocate(void)
-{
-    const bool fails = (countdown && --countdown == 0) || (has_failed && fails_for_good);
-
-    has_failed |= fails;
-    return !fails;
-}
-
-static void *allocate(void *data TW_UNUSED, size_t alignment, size_t bytes)
-{
-    void *block = NULL;
-
-    if (!may_allocate() || posix_memalign(&block, alignment, bytes) != 0)
-        return NULL;
-    live_bytes += malloc_usable_size(block);
-    return block;
-}
-
-static void *resize(void *data TW_UNUSED, void *block, size_t bytes)
-{
-    const size_t before = malloc_usable_size(block);
-    void *resized = may_allocate() ? realloc(block, bytes) : NULL;
-
-    if (resized)
-        live_bytes += malloc_usable_size(resized) - before;
-    return resized;
-}
-
-static void release(void *data TW_UNUSED, void *block)
-{
-    live_bytes -= malloc_usable_size(block);
-    free(block);
-}
-
-void allocator_install(void)
-{
-    ck_assert_int_eq(tw_set_allocator(TW_DESC(tw_allocator, .allocate = allocate, .resize = resize,
-                                              .release = release)),
-                     TW_OK);
-}
-
-void allocator_fail_at(size_t number, bool for_good)
-{
-    countdown = number;
-    fails_for_good = for_good;
-    has_failed = false;
-}
-
-bool allocator_has_failed(void)
-{
-    return has_failed;
-}
-
-size_t allocator_bytes(void)
-{
-    return live_bytes;
-}
 
 void open_world(const char *keys)
 {

@@ -1,4 +1,5 @@
 /* Reloads of real shared objects: what they leave behind, and running out of memory. */
+#include "faults/allocator.h"
 #include "reload/fixtures/body.h"
 #include "reload/harness.h"
 
@@ -185,14 +186,15 @@ START_TEST(a_whole_life_survives_the_failure_of_any_allocation)
 
     prepare();
     do {
-        allocator_fail_at(++number, _i);
+        allocator_install(SIZE_MAX);
+        allocator_refuse(++number, _i);
         world = tw_world_new(TW_DESC(tw_world_desc, .log = ignore_line, .flags = TW_RELOADABLE));
         const bool succeeded = world && !tw_world_set(world, "counter", "speed", "2") &&
                                !tw_world_load_plugin(world, path) && !tw_world_start(world);
         tw_world_free(world);
-        ck_assert(succeeded || allocator_has_failed());
+        ck_assert(succeeded || allocator_has_refused());
         ck_assert_uint_eq(allocator_bytes(), 0);
-    } while (allocator_has_failed());
+    } while (allocator_has_refused());
     ck_assert_uint_eq(count_paths(test_path("tickwell-plugin-*")), 0);
 }
 
@@ -201,14 +203,15 @@ START_TEST(a_reload_is_all_or_nothing_when_any_one_allocation_fails)
     bool has_failed = true;
 
     for (size_t number = 1; has_failed; number++) {
+        allocator_install(SIZE_MAX);
         start_counter();
         const uint64_t checksum = tw_checksum(host);
 
         install("wide");
-        allocator_fail_at(number, false);
+        allocator_refuse(number, false);
         const tw_status status = tw_world_reload(world, NULL);
-        has_failed = allocator_has_failed();
-        allocator_fail_at(0, false);
+        has_failed = allocator_has_refused();
+        allocator_refuse(0, false);
         ck_assert_msg(status == TW_OK || tw_checksum(host) == checksum, "allocation %zu: %s",
                       number, tw_test_log(test));
         ck_assert_msg(tw_world_reload(world, "counter") == TW_OK, "allocation %zu: %s", number,
@@ -221,9 +224,14 @@ START_TEST(a_reload_is_all_or_nothing_when_any_one_allocation_fails)
     }
 }
 
+static void count_memory(void)
+{
+    allocator_install(SIZE_MAX);
+}
+
 TCase *reload_files_case(void)
 {
-    TCase *tests = world_case("files", allocator_install);
+    TCase *tests = world_case("files", count_memory);
 
     tcase_add_test(tests,
                    a_thousand_reloads_leave_memory_descriptors_mappings_and_subscriptions_flat);

@@ -1,4 +1,5 @@
 /* <tickwell/run.h> and <tickwell/testing.h>, from a program. */
+#include "faults/allocator.h"
 #include "support/support.h"
 
 #include <pthread.h>
@@ -139,35 +140,6 @@ START_TEST(a_callback_can_fail_the_run)
 }
 END_TEST
 
-/* Fails one allocation, and counts the blocks that are out. */
-static size_t allocations_left;
-static size_t blocks_out;
-
-static void *allocate(void *data, size_t alignment, size_t bytes)
-{
-    (void)data;
-    if (--allocations_left == 0)
-        return NULL;
-    blocks_out++;
-    return aligned_alloc(alignment, bytes);
-}
-
-static void *resize(void *data, void *block, size_t bytes)
-{
-    (void)data;
-    if (--allocations_left == 0)
-        return NULL;
-    blocks_out += !block;
-    return realloc(block, bytes);
-}
-
-static void release(void *data, void *block)
-{
-    (void)data;
-    blocks_out -= block != NULL;
-    free(block);
-}
-
 static void count_errors(void *data, tw_log_level level, const char *source, const char *message)
 {
     (void)source;
@@ -206,21 +178,19 @@ START_TEST(each_failed_allocation_gives_an_error_and_no_leak)
     tw_status status = TW_OK;
     size_t errors = 0;
 
-    tw_set_allocator(
-        TW_DESC(tw_allocator, .allocate = allocate, .resize = resize, .release = release));
     for (size_t failing = 1;; failing++) {
-        allocations_left = failing;
+        allocator_install(SIZE_MAX);
+        allocator_refuse(failing, false);
         last_seen.size = 0;
         status = open_and_run(path, &errors);
-        ck_assert_msg(!blocks_out, "failing allocation %zu leaks", failing);
+        ck_assert_msg(!allocator_bytes(), "failing allocation %zu leaks", failing);
         ck_assert_msg(status == expected || status == TW_NO_MEMORY,
                       "failing allocation %zu gives status %d", failing, status);
         ck_assert(status == TW_OK ? last_seen.size == 2 : errors > 0);
-        if (allocations_left > 0 && allocations_left <= failing)
+        if (!allocator_has_refused())
             break;
     }
     ck_assert_int_eq(status, expected);
-    tw_set_allocator(NULL);
 }
 END_TEST
 

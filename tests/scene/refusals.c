@@ -1,3 +1,4 @@
+#include "faults/allocator.h"
 #include "scene/scenes.h"
 
 #include <tickwell/snapshots.h>
@@ -151,43 +152,23 @@ START_TEST(loading_before_the_start_is_misuse)
 }
 END_TEST
 
-static long allocations_left;
-
-static void *allocate(void *data TW_UNUSED, size_t alignment, size_t bytes)
-{
-    return allocations_left-- ? aligned_alloc(alignment, bytes) : NULL;
-}
-
-static void *resize(void *data TW_UNUSED, void *block, size_t bytes)
-{
-    return allocations_left-- ? realloc(block, bytes) : NULL;
-}
-
-static void release(void *data TW_UNUSED, void *block)
-{
-    free(block);
-}
-
 START_TEST(a_load_without_memory_is_whole_or_not_at_all)
 {
     tw_world_free(world);
     world = NULL;
-    ck_assert_int_eq(tw_set_allocator(TW_DESC(tw_allocator, .allocate = allocate, .resize = resize,
-                                              .release = release)),
-                     TW_OK);
-    for (long allowed = 0;; allowed++) {
-        allocations_left = -1;
+    allocator_install(SIZE_MAX);
+    for (size_t allowed = 0;; allowed++) {
         start_world();
-        allocations_left = allowed;
+        allocator_refuse(allowed + 1, false);
 
         const tw_status status =
             try_load("{'name': 'n', 'worldEntity': 'w', 'prefabs': {'p': {'tags': ['Fed', 'new'],"
                      "'components': {'Stop': [{'at': 'b'}]}}}, 'entities': {'w': {'prefab': 'p'},"
                      "'a': {'prefab': 'p', 'count': 2, 'parent': 'b'}, 'b': {}}}",
                      NULL);
-        allocations_left = -1;
+        allocator_refuse(0, false);
         if (status == TW_OK) {
-            ck_assert_int_gt(allowed, 20);
+            ck_assert_uint_gt(allowed, 20);
             break;
         }
         ck_assert_int_eq(status, TW_NO_MEMORY);

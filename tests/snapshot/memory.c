@@ -1,4 +1,5 @@
 /* Snapshots within one world. */
+#include "faults/allocator.h"
 #include "snapshot.h"
 
 static int starts, completions, additions, removals;
@@ -289,7 +290,7 @@ END_TEST
 
 START_TEST(a_used_snapshot_is_taken_and_restored_without_allocating)
 {
-    watch_allocations();
+    allocator_install(SIZE_MAX);
 
     tw_world *world = plain_world();
     tw_context *tw = tw_world_context(world);
@@ -303,18 +304,20 @@ START_TEST(a_used_snapshot_is_taken_and_restored_without_allocating)
 
     tw_snapshot *snapshot = tw_snapshot_new(tw);
     for (int round = 0; round < 4; round++) {
-        allocations = round <= 2 ? 0 : allocations;
+        if (round == 2)
+            allocator_refuse(1, true);
         ok(tw_take_snapshot(tw, snapshot, 0));
         ok(tw_restore_snapshot(tw, snapshot, 0));
     }
-    ck_assert_uint_eq(allocations, 0);
+    ck_assert(!allocator_has_refused());
+    allocator_refuse(0, false);
     tw_world_free(world);
 }
 END_TEST
 
 START_TEST(a_restore_without_memory_changes_nothing)
 {
-    watch_allocations();
+    allocator_install(SIZE_MAX);
 
     tw_world *unbroken = started_farm(25);
     size_t failures = 0;
@@ -325,9 +328,9 @@ START_TEST(a_restore_without_memory_changes_nothing)
         tw_snapshot *snapshot = taken(tw, _i ? TW_PORTABLE : 0);
 
         run_steps(world, 12);
-        failing_allocation = allocations + failures + 1;
+        allocator_refuse(failures + 1, false);
         status = tw_restore_snapshot(tw, snapshot, 0);
-        failing_allocation = 0;
+        allocator_refuse(0, false);
         ck_assert(status == TW_OK || status == TW_NO_MEMORY);
         run_steps(world, status == TW_OK ? 16 : 4);
         ck_assert_uint_eq(tw_checksum(tw), tw_checksum(tw_world_context(unbroken)));
@@ -341,7 +344,7 @@ END_TEST
 
 START_TEST(a_take_without_memory_leaves_the_snapshot_empty)
 {
-    watch_allocations();
+    allocator_install(SIZE_MAX);
 
     tw_world *world = started_farm(20);
     tw_context *tw = tw_world_context(world);
@@ -351,9 +354,9 @@ START_TEST(a_take_without_memory_leaves_the_snapshot_empty)
     for (tw_status status = TW_NO_MEMORY; status != TW_OK; failures++) {
         tw_snapshot *snapshot = tw_snapshot_new(tw);
 
-        failing_allocation = allocations + failures + 1;
+        allocator_refuse(failures + 1, false);
         status = tw_take_snapshot(tw, snapshot, _i ? TW_PORTABLE : 0);
-        failing_allocation = 0;
+        allocator_refuse(0, false);
         ck_assert_int_eq(status, tw_snapshot_step(snapshot, NULL) ? TW_OK : TW_NO_MEMORY);
         tw_snapshot_free(tw, snapshot);
         ck_assert_int_eq(live_notes, notes);

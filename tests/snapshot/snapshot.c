@@ -7,8 +7,6 @@
 enum { LOG_SIZE = 2048, SECONDS_PER_TEST = 120 };
 
 char logged[LOG_SIZE];
-size_t allocations;
-size_t failing_allocation;
 int live_notes;
 int hooks_left = -1;
 
@@ -55,27 +53,6 @@ tw_snapshot *carried_over(tw_context *from, tw_context *to)
     ok(tw_snapshot_from_bytes(to, copy, bytes, size));
     tw_snapshot_free(from, original);
     return copy;
-}
-
-static void *allocate(void *data TW_UNUSED, size_t alignment, size_t bytes)
-{
-    return ++allocations == failing_allocation ? NULL : aligned_alloc(alignment, bytes);
-}
-
-static void *resize(void *data TW_UNUSED, void *block, size_t bytes)
-{
-    return ++allocations == failing_allocation ? NULL : realloc(block, bytes);
-}
-
-static void release(void *data TW_UNUSED, void *block)
-{
-    free(block);
-}
-
-void watch_allocations(void)
-{
-    ok(tw_set_allocator(
-        TW_DESC(tw_allocator, .allocate = allocate, .resize = resize, .release = release)));
 }
 
 static char *own_text(const char *text, size_t length)

@@ -24,11 +24,6 @@ tw_snapshot *taken(tw_context *tw, uint32_t flags);
 /* A snapshot for `to` with the bytes of the world `from`. */
 tw_snapshot *carried_over(tw_context *from, tw_context *to);
 
-/* Counts the library's allocations, and fails the one that `failing_allocation` numbers from 1. */
-void watch_allocations(void);
-extern size_t allocations;
-extern size_t failing_allocation;
-
 /* The farm: a world that uses at random all that a snapshot has to keep, and ends every tick with
  * commands, posts, inputs and transitions pending. Its listed state has a hash of all that its
  * callbacks were shown, in order, so its checksum tells whether it has run the very same way. */
