@@ -6,16 +6,7 @@
 
 tw_world *world;
 tw_context *host;
-char logged[8192];
 char trace[8192];
-
-static void keep_line(void *data TW_UNUSED, tw_log_level level TW_UNUSED,
-                      const char *source TW_UNUSED, const char *message)
-{
-    const size_t length = strlen(logged);
-
-    snprintf(logged + length, sizeof logged - length, "%s\n", message);
-}
 
 static void free_world(void)
 {
@@ -28,7 +19,7 @@ void make_world(tw_world_desc *desc)
     free_world();
     logged[0] = '\0';
     trace[0] = '\0';
-    desc->log = keep_line;
+    desc->log = keep_in_logged;
     desc->fixed_rate = 64;
     world = tw_world_new(desc);
     ck_assert_ptr_nonnull(world);

@@ -2,6 +2,7 @@
 #ifndef TESTS_LOOP_FIXTURE_H
 #define TESTS_LOOP_FIXTURE_H
 
+#include "support/log.h"
 #include "support/support.h"
 
 #include <tickwell/embed.h>
@@ -16,7 +17,6 @@ TW_TAG(Marked);
 /* Made anew for each test, at 64 steps a second, with Value and Marked registered. */
 extern tw_world *world;
 extern tw_context *host;
-extern char logged[8192];
 extern char trace[8192];
 
 /* Replaces the world; the log sink and the rate are filled in. */

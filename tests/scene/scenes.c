@@ -2,19 +2,10 @@
 
 tw_world *world;
 tw_context *tw;
-char logged[4096];
 int copies_allowed;
 int blocks_held;
 
 static char *last_dump;
-
-static void keep_line(void *data TW_UNUSED, tw_log_level level TW_UNUSED,
-                      const char *source TW_UNUSED, const char *message)
-{
-    const size_t length = strlen(logged);
-
-    snprintf(logged + length, sizeof logged - length, "%s\n", message);
-}
 
 static void release_block(tw_context *context TW_UNUSED, void *value)
 {
@@ -46,7 +37,7 @@ static void free_world(void)
 void new_world(void)
 {
     free_world();
-    world = tw_world_new(TW_DESC(tw_world_desc, .log = keep_line));
+    world = tw_world_new(TW_DESC(tw_world_desc, .log = keep_in_logged));
     ck_assert_ptr_nonnull(world);
     tw = tw_world_context(world);
     tw_component(tw, Position);

@@ -2,6 +2,7 @@
 #ifndef TESTS_SCENES_H
 #define TESTS_SCENES_H
 
+#include "support/log.h"
 #include "support/support.h"
 
 #include <stdio.h>
@@ -70,7 +71,6 @@ TW_TAG(BigFish);
 
 extern tw_world *world;
 extern tw_context *tw;
-extern char logged[4096];
 extern int copies_allowed; /* before the copy hook fails */
 extern int blocks_held;
 

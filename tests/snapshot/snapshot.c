@@ -4,23 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LOG_SIZE = 2048, SECONDS_PER_TEST = 120 };
+enum { SECONDS_PER_TEST = 120 };
 
-char logged[LOG_SIZE];
 int live_notes;
 int hooks_left = -1;
 
-static void keep_line(void *data TW_UNUSED, tw_log_level level TW_UNUSED,
-                      const char *source TW_UNUSED, const char *message)
-{
-    const size_t used = strlen(logged);
-
-    (void)snprintf(logged + used, sizeof logged - used, "%s\n", message);
-}
-
 tw_world *new_world(void)
 {
-    tw_world *world = tw_world_new(TW_DESC(tw_world_desc, .log = keep_line, .seed = 7));
+    tw_world *world = tw_world_new(TW_DESC(tw_world_desc, .log = keep_in_logged, .seed = 7));
 
     ck_assert_ptr_nonnull(world);
     return world;

@@ -2,19 +2,17 @@
 #ifndef TESTS_SNAPSHOT_H
 #define TESTS_SNAPSHOT_H
 
+#include "support/log.h"
 #include "support/support.h"
 
 #include <tickwell/embed.h>
 
-#define ok(call) ck_assert_msg((call) == TW_OK, "%s failed; the log has: %s", #call, logged)
+#define ok(call) ck_assert_msg((call) == TW_OK, "%s failed; the log has: %.2000s", #call, logged)
 #define refused(tw, call, reason)                \
     do {                                         \
         ck_assert_int_eq((call), TW_BAD_INPUT);  \
         assert_contains(tw_error(tw), (reason)); \
     } while (0)
-
-/* The start of all that the test's worlds have logged. */
-extern char logged[];
 
 /* A world that is not started, and logs to `logged`. */
 tw_world *new_world(void);
