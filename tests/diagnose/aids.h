@@ -37,7 +37,8 @@ extern tw_test *test;
 extern tw_context *host;
 extern tw_entity subject; /* has a Body, Stops and Awake, from start_world on */
 
-/* A case whose tests each get a fresh world that has not started. */
+/* A fresh world that has not started, and a case whose tests each get one. */
+void open_world(void);
 TCase *world_case(const char *name);
 void start_world(uint32_t diagnostics);
 
@@ -49,6 +50,7 @@ size_t count_in_log(const char *text);
 void gain_mass(tw_context *tw, const tw_batch *batch);
 void destroy_subject(tw_context *tw, const tw_batch *batch);
 
+TCase *together_case(void);
 TCase *journal_case(void);
 TCase *trace_case(void);
 TCase *races_case(void);
