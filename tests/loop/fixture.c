@@ -38,7 +38,6 @@ TCase *add_case(Suite *suite, const char *name)
     TCase *tests = tcase_create(name);
 
     tcase_add_checked_fixture(tests, make_plain_world, free_world);
-    tcase_set_timeout(tests, 60);
     suite_add_tcase(suite, tests);
     return tests;
 }

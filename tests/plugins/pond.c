@@ -152,7 +152,6 @@ Suite *test_suite(void)
     Suite *suite = suite_create("pond");
     TCase *all = tcase_create("all");
 
-    tcase_set_timeout(all, 120);
     tcase_add_test(all, the_pond_is_the_same_on_1_2_3_and_8_threads);
     tcase_add_test(all, the_tally_follows_births_deaths_and_hunger);
     tcase_add_test(all, a_dying_fish_releases_its_meal_at_once_and_its_slot_later);

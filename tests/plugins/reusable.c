@@ -333,7 +333,6 @@ Suite *test_suite(void)
     Suite *suite = suite_create("reusable plugins");
     TCase *all = tcase_create("all");
 
-    tcase_set_timeout(all, 120);
     tcase_add_test(all, motion_is_endless_until_bounds_make_it_bounce_or_wrap);
     tcase_add_test(all, a_lone_stray_is_confined_in_any_row);
     tcase_add_test(all, a_lifetime_ends_on_its_last_step);

@@ -27,7 +27,6 @@ TCase *world_case(const char *name, void (*open)(void))
     TCase *tests = tcase_create(name);
 
     tcase_add_checked_fixture(tests, open, close_world);
-    tcase_set_timeout(tests, 120);
     return tests;
 }
 

@@ -363,7 +363,6 @@ Suite *test_suite(void)
     Suite *suite = suite_create("renderer adapter");
     TCase *all = tcase_create("all");
 
-    tcase_set_timeout(all, 60);
     tcase_add_test(all, the_mock_keeps_the_last_frames_calls_in_order);
     tcase_add_loop_test(all, misuse_names_the_system_the_call_and_the_remedy, 0, 4);
     tcase_add_loop_test(all, a_null_argument_of_a_drawing_is_named, 0, 4);

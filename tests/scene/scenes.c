@@ -76,7 +76,6 @@ TCase *scene_case(const char *name)
     TCase *tests = tcase_create(name);
 
     tcase_add_checked_fixture(tests, start_world, finish);
-    tcase_set_timeout(tests, 120);
     return tests;
 }
 

@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SECONDS_PER_TEST = 120 };
-
 int live_notes;
 int hooks_left = -1;
 
@@ -115,9 +113,7 @@ Suite *test_suite(void)
                             migration_tests(), owned_tests(), rollback_tests()};
     Suite *suite = suite_create("snapshot");
 
-    for (size_t i = 0; i < sizeof cases / sizeof(TCase *); i++) {
-        tcase_set_timeout(cases[i], SECONDS_PER_TEST);
+    for (size_t i = 0; i < sizeof cases / sizeof(TCase *); i++)
         suite_add_tcase(suite, cases[i]);
-    }
     return suite;
 }
