@@ -7,6 +7,7 @@
 
 TW_BEGIN_DECLS
 
+/* Held by its maker and by each world that has joined it. */
 typedef struct tw_bus tw_bus;
 
 /* Null without memory. Its worlds may tick on different threads. */

@@ -3,8 +3,9 @@
  * job. A refusal does not fail the run; tw_error has the reason.
  *
  * Each tw_each_ call shows records to `visit`, which may be null, and returns how many there are.
- * `visit` may read the world but change nothing. Only the host makes records, and may add fields at
- * their end. A record and what it points to last until `visit` returns. */
+ * `visit` gets the caller's context and `data`, and may read the world but change nothing. Only the
+ * host makes records, and may add fields at their end. A record and what it points to last until
+ * `visit` returns. */
 #ifndef TICKWELL_DIAGNOSE_H
 #define TICKWELL_DIAGNOSE_H
 
@@ -100,6 +101,7 @@ typedef enum tw_leak_kind {
     TW_LEAK_DROPPED = 3       /* `subject` is the author of commands on dead handles */
 } tw_leak_kind;
 
+/* All the leaks of one kind and subject. */
 typedef struct tw_leak {
     tw_leak_kind kind;
     uint32_t reserved;
@@ -121,6 +123,7 @@ TW_API size_t tw_log_leaks(tw_context *tw, uint64_t steps);
 
 /* The profile. */
 
+/* The wall-clock time of one system. */
 typedef struct tw_timing {
     const char *system;  /* "fish.hunt" */
     uint64_t runs;       /* since timing began */

@@ -6,6 +6,7 @@
 
 TW_BEGIN_DECLS
 
+/* Entities, plugins, a schedule and a clock. Whoever makes one frees it, with tw_world_free. */
 typedef struct tw_world tw_world;
 
 /* Gets one line, with control characters escaped. `source` is a plugin's name, or null for the
@@ -67,8 +68,8 @@ TW_API tw_status tw_world_reload(tw_world *world, const char *plugins);
 TW_API tw_status tw_world_start(tw_world *world);
 
 /* Runs one tick for `dt` seconds of real time, or one with exactly one fixed step. While the clock
- * is paused neither takes a step. Once the run
- * has failed they do nothing and return the failure. */
+ * is paused neither takes a step, but for tw_single_step. Once the run has failed they do nothing
+ * and return the failure. */
 TW_API tw_status tw_world_tick(tw_world *world, double dt);
 TW_API tw_status tw_world_step(tw_world *world);
 

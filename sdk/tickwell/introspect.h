@@ -7,6 +7,7 @@
 
 TW_BEGIN_DECLS
 
+/* One table of entities that have the same components. */
 typedef struct tw_archetype_info {
     const tw_archetype *archetype; /* for tw_archetype_ids; lasts as long as the world */
     const tw_entity *entities;     /* as of the last submission, in row order */
@@ -38,6 +39,7 @@ typedef void tw_subscription_fn(tw_context *tw, const tw_subscription_info *info
 /* The subscriptions that are not disposed, oldest first. */
 TW_API size_t tw_each_subscription(tw_context *tw, tw_subscription_fn *visit, void *data);
 
+/* One event that was sent. */
 typedef struct tw_event_info {
     uint64_t number; /* counts the events that have been kept, from 0 */
     uint64_t tick;

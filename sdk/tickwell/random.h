@@ -21,6 +21,7 @@ TW_API tw_random tw_random_stream(tw_context *tw);
 TW_API tw_random tw_random_for(tw_context *tw, tw_entity entity);
 TW_API tw_random tw_random_keyed(tw_context *tw, uint64_t key);
 
+/* The next 64 bits. Each of the draws below takes one such step. */
 static inline uint64_t tw_random_bits(tw_random *random)
 {
     uint64_t bits = random->state += UINT64_C(0x9E3779B97F4A7C15);
@@ -44,6 +45,7 @@ static inline float tw_random_float(tw_random *random)
     return TW_CAST(float, tw_random_bits(random) >> 40) / 16777216.0F;
 }
 
+/* The same, with 53 bits instead of 24. */
 static inline double tw_random_double(tw_random *random)
 {
     return TW_CAST(double, tw_random_bits(random) >> 11) / 9007199254740992.0;

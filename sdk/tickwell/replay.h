@@ -15,12 +15,6 @@ TW_API tw_status tw_start_recording(tw_context *tw, const char *path);
  * callback. TW_OK if there is none. A failure has its reason in tw_error. */
 TW_API tw_status tw_finish_recording(tw_context *tw);
 
-/* Has a recording keep a snapshot before the next tick. It does so unasked after a restore, a
- * reload, and any change since the last tick that was queued, posted, switched a system or shows in
- * the checksum; this is for the rest, such as a write that only a `changed` term would notice. Not
- * in a parallel job. */
-TW_API void tw_note_outside_change(tw_context *tw);
-
 /* Reads a recording for tw_world_replay, and has the world start from it in TW_MODE_REPLAY instead
  * of loading scenes. Only before the start, and for the context of the program that owns the world.
  * TW_BAD_INPUT, with the reason in tw_error, if it is damaged or from a newer Tickwell. */
@@ -70,6 +64,7 @@ typedef struct tw_difference {
     const char *second;
 } tw_difference;
 
+/* Gets the `data` of the tw_compare_desc. */
 typedef void tw_difference_fn(void *data, const tw_difference *difference);
 
 typedef struct tw_compare_desc {

@@ -20,18 +20,18 @@
 #endif
 #endif
 
-/* Use these two only through the functions below. */
-typedef struct tw_test_kept_event {
+typedef struct tw_test_kept_event_ {
     const tw_type *type;
     tw_entity target;
     void *payload;
-} tw_test_kept_event;
+} tw_test_kept_event_;
 
+/* A world under test. Its fields may change, so use it only through the functions below. */
 typedef struct tw_test {
     tw_world *world;
     char *log;
     size_t log_length;
-    tw_test_kept_event *events;
+    tw_test_kept_event_ *events;
     size_t event_count;
     size_t event_capacity;
 } tw_test;
@@ -63,15 +63,15 @@ static inline void tw_test_keep_event_(tw_context *tw TW_UNUSED, const tw_events
     tw_test *test = TW_CAST(tw_test *, events->data);
     const size_t bytes = events->type->bytes;
     const size_t alignment = events->type->alignment;
-    tw_test_kept_event kept = {events->type, events->targets ? *events->targets : tw_null(),
-                               TW_NULL};
+    tw_test_kept_event_ kept = {events->type, events->targets ? *events->targets : tw_null(),
+                                TW_NULL};
 
     if (!strncmp(events->type->name, "frame.", sizeof "frame." - 1))
         return;
     if (test->event_count == test->event_capacity) {
         test->event_capacity = test->event_capacity * 2 + 16;
         test->events =
-            TW_CAST(tw_test_kept_event *,
+            TW_CAST(tw_test_kept_event_ *,
                     tw_test_allocated_(realloc(test->events, test->event_capacity * sizeof kept)));
     }
     if (events->payloads)
@@ -186,11 +186,11 @@ static inline size_t tw_test_event_count_type(const tw_test *test, const tw_type
 }
 #define tw_test_event_count(test, T) tw_test_event_count_type(test, TW_TYPE_OF(T))
 
-static inline const tw_test_kept_event *tw_test_find_event_(const tw_test *test,
-                                                            const tw_type *type, size_t index)
+static inline const tw_test_kept_event_ *tw_test_find_event_(const tw_test *test,
+                                                             const tw_type *type, size_t index)
 {
     for (size_t i = 0; i < test->event_count; i++) {
-        const tw_test_kept_event *kept = &test->events[i];
+        const tw_test_kept_event_ *kept = &test->events[i];
 
         if (strcmp(kept->type->name, type->name) != 0 || index-- > 0)
             continue;

@@ -1,5 +1,6 @@
 /* The Tickwell SDK: all that a plugin needs. Every symbol is in release 1.0 unless its comment
- * gives a later one. Programs that own a world also include <tickwell/embed.h>. */
+ * gives a later one. Plugins that draw or read keys also include <tickwell/renderer.h>, and
+ * programs that own a world <tickwell/embed.h>. */
 #ifndef TICKWELL_H
 #define TICKWELL_H
 

@@ -33,6 +33,7 @@ TW_API double tw_time_scale(tw_context *tw);
 /* Whether the world has started, and has neither quit, failed nor begun to shut down. */
 TW_API bool tw_running(tw_context *tw);
 
+/* Why the steps are being run. */
 typedef enum tw_mode {
     TW_MODE_RUN = 0,
     TW_MODE_REPLAY = 1,      /* of a recording */
@@ -69,6 +70,13 @@ TW_API tw_status tw_amend_type(tw_context *tw, tw_entity entity, const tw_type *
     tw_amend_type(tw, entity, TW_TYPE_OF(T), TW_CHECKED_(T, __VA_ARGS__))
 TW_API tw_status tw_amend_system(tw_context *tw, const char *name, bool on);
 
+/* Has a recording keep a snapshot before the next tick. It does so unasked after a restore, a
+ * reload, and any change since the last tick that was queued, posted, switched a system or shows in
+ * the checksum; this is for the rest, such as a write that only a `changed` term would notice. Not
+ * in a parallel job. */
+TW_API void tw_note_outside_change(tw_context *tw);
+
+/* Gets the context that deferred it, and the `data` that was given. */
 typedef void tw_task_fn(tw_context *tw, void *data);
 
 /* Calls `task` once, free of the caller's limits, when this tick (between ticks, the next) has

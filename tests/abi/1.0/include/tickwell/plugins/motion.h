@@ -4,6 +4,7 @@
 
 #include <tickwell.h>
 
+/* In world units; x grows to the right and y downwards. */
 typedef struct Position {
     float x, y;
 } Position;

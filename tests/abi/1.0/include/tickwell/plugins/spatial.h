@@ -28,6 +28,7 @@ typedef struct spatial_circle {
     float radius;
 } spatial_circle;
 
+/* The points last until the grid is rebuilt. */
 typedef void spatial_visit_fn(void *data, const spatial_point *points, size_t count);
 
 typedef struct spatial_service spatial_service;
@@ -57,6 +58,7 @@ struct spatial_service {
                        spatial_circle circle, spatial_visit_fn *visit, void *data);
 };
 
+/* For comparing with the square of a radius. */
 static inline float spatial_distance_squared(Position a, Position b)
 {
     return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y);
