@@ -148,25 +148,32 @@ void screen_poll(const struct screen *screen, tw_context *tw)
     }
 }
 
+/* SDL does not report a write that fails as it closes a file, so the file is ours. */
+static bool write_and_close(SDL_Surface *picture, FILE *file)
+{
+    SDL_RWops *stream = SDL_RWFromFP(file, SDL_FALSE);
+    const bool written = stream && IMG_SavePNG_RW(picture, stream, true) == 0 && !ferror(file);
+
+    return fclose(file) == 0 && written;
+}
+
 /* A device or a pipe cannot be replaced, so it is written as it is. */
 static bool write_png(SDL_Surface *picture, const char *path)
 {
     struct stat status;
-    char *temporary;
+    const bool is_direct = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+    char *temporary = NULL;
 
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return IMG_SavePNG(picture, path) == 0;
-    if (asprintf(&temporary, "%s.%ld.part", path, (long)getpid()) < 0)
+    if (!is_direct && asprintf(&temporary, "%s.%ld.part", path, (long)getpid()) < 0)
         return SDL_OutOfMemory() == 0;
 
-    FILE *file = fopen(temporary, "wbxe");
-    SDL_RWops *stream = file ? SDL_RWFromFP(file, SDL_FALSE) : NULL;
-    bool written = stream && IMG_SavePNG_RW(picture, stream, true) == 0 && !ferror(file);
+    FILE *file = is_direct ? fopen(path, "wbe") : fopen(temporary, "wbxe");
+    const bool written =
+        file && write_and_close(picture, file) && (is_direct || rename(temporary, path) == 0);
 
-    written = file && fclose(file) == 0 && written && rename(temporary, path) == 0;
     if (!written) {
         SDL_SetError("%s", strerror(errno));
-        if (file)
+        if (file && !is_direct)
             remove(temporary);
     }
     free(temporary);

@@ -2,7 +2,7 @@
 #include "pictures.h"
 #include "screen.h"
 
-#include <tickwell.h>
+#include <tickwell/run.h>
 #include <unistd.h>
 
 enum { LARGEST_SIDE = 16384 };
@@ -100,6 +100,10 @@ static void start(tw_context *tw, const tw_events *events TW_UNUSED)
 
     if (tw_run_mode(tw) == TW_MODE_REPLAY || sdl->pictures)
         return;
+    if (sdl->screenshot && tw_check_output(tw, sdl->screenshot) != TW_OK) {
+        tw_fail(tw, "%s", tw_error(tw));
+        return;
+    }
 
     const enum opening opening = sdl->screen.renderer ? SCREEN_OPENED : open_screen(tw, sdl);
     if (opening == SCREEN_NO_DISPLAY) {

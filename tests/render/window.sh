@@ -94,6 +94,10 @@ test_a_missing_image_and_an_unwritable_screenshot_fail_by_name() {
     run "$TICKWELL" run --ticks 1 --set plugin.sdl.window=no --set plugin.sdl.screenshot=no/a.png
     expect_status 1
     expect_stderr "cannot write" "no/a.png"
+    expect_not_in "$STDOUT" "1 tick"
+    run "$TICKWELL" run --ticks 1 --set plugin.sdl.window=no --set plugin.sdl.screenshot=/dev/full
+    expect_status 1
+    expect_stderr "cannot write /dev/full: No space left"
     rm flag.svg
     run "$TICKWELL" run --ticks 1 --set plugin.sdl.window=no
     expect_status 1
