@@ -27,7 +27,8 @@ gcc_gives_the_same_pond() {
 }
 
 the_manual_is_installed() {
-    diff <(cd docs && ls -- *.md *.png) <(ls "$PREFIX/share/doc/tickwell")
+    diff <(cd docs && ls -- *.md *.png) <(ls -I index.md "$PREFIX/share/doc/tickwell")
+    grep -F '](tutorial.md)' "$PREFIX/share/doc/tickwell/index.md"
     ls "$PREFIX"/share/man/{man1/tickwell.1,man5/world.ini.5}
 }
 
