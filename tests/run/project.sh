@@ -84,7 +84,9 @@ test_the_tutorial_can_be_followed() {
     kill -INT "$pid"
     finish
     expect_status 0
-    expect_not_in "$STDOUT" warning
+    # A busy machine may make a run in real time fall behind.
+    grep -v 'the world is falling behind' "$STDOUT" >printed
+    expect_not_in printed warning
     expect_equal "$(grep -c 'bounce 1 at' "$STDOUT")" 1
 }
 
