@@ -24,6 +24,15 @@ void memory_free(void *block);
 /* memcpy for a column: faster where neither side fits the core's own caches. */
 void memory_copy_column(void *restrict to, const void *restrict from, size_t size);
 
+/* The same where the two may overlap. */
+static inline void memory_move_column(void *to, const void *from, size_t size)
+{
+    if ((uintptr_t)to - (uintptr_t)from >= size && (uintptr_t)from - (uintptr_t)to >= size)
+        memory_copy_column(to, from, size);
+    else
+        memmove(to, from, size);
+}
+
 static inline size_t round_up(size_t value, size_t multiple)
 {
     return (value + multiple - 1) / multiple * multiple;

@@ -1,43 +1,6 @@
 /* Carries out the moves of a pass, column by column. In each table the leaving rows go first, their
  * holes being filled from the end, and then the arrivals follow in order of move. */
-#include "change/changes.h"
-
-#include <limits.h>
-
-enum { AHEAD = 24, WORD_BITS = 64 };
-
-/* Row `i` of `to`, or `to_rows[i]` if they are given, becomes row `from_rows[i]` of `from`. */
-ALWAYS_INLINE void copy_rows_sized(char *to, const uint32_t *to_rows, const char *from,
-                                   const uint32_t *from_rows, size_t count, size_t size)
-{
-    if (to_rows) {
-        for (size_t i = 0; i < count; i++) {
-            if (i + AHEAD < count)
-                __builtin_prefetch(to + to_rows[i + AHEAD] * size, 1);
-            memcpy(to + to_rows[i] * size, from + from_rows[i] * size, size);
-        }
-    } else {
-        for (size_t i = 0; i < count; i++)
-            memcpy(to + i * size, from + from_rows[i] * size, size);
-    }
-}
-
-static void copy_rows(char *to, const uint32_t *to_rows, const char *from,
-                      const uint32_t *from_rows, size_t count, size_t size)
-{
-    WITH_CONSTANT_SIZE(size, known, copy_rows_sized(to, to_rows, from, from_rows, count, known));
-}
-
-/* Copies a move's values out of a column of its old table. */
-static void gather(const struct pass *pass, const struct move *move, const struct column *column,
-                   char *to)
-{
-    if (move->whole)
-        memcpy(to, column->data, (size_t)move->count * column->size);
-    else
-        copy_rows(to, NULL, column->data, pass->rows.items + move->first, move->count,
-                  column->size);
-}
+#include "change/rows.h"
 
 static const tw_entity *entities_of(const struct pass *pass, const struct move *move)
 {
@@ -68,6 +31,7 @@ static void *take_old_values(struct pass *pass, size_t size)
     return block;
 }
 
+/* Lays out the copy of the rows as they were; the values follow as they are taken out. */
 static void keep_old_values(struct pass *pass, struct move *move)
 {
     const struct table *from = move->from;
@@ -81,10 +45,8 @@ static void keep_old_values(struct pass *pass, struct move *move)
         struct column *old = &move->old_columns[i];
 
         *old = from->columns[i];
-        if (old->size) {
+        if (old->size)
             old->data = take_old_values(pass, (size_t)move->count * old->size);
-            gather(pass, move, &from->columns[i], old->data);
-        }
     }
 }
 
@@ -113,7 +75,7 @@ static void end_lives(struct store *store, const tw_entity *entities, size_t cou
     }
 }
 
-static void fill_new_columns(const struct move *move, size_t row)
+static void fill_new_columns(const struct move *move)
 {
     const struct table *to = move->to;
 
@@ -121,30 +83,8 @@ static void fill_new_columns(const struct move *move, size_t row)
          column++) {
         if (column->size && !table_twin(move->from, column) &&
             (column->type != move->given || column->is_switch))
-            column_fill_initial(column, row, move->count);
+            column_fill_initial(column, move->first_row, move->count);
     }
-}
-
-/* Copies the rows to `row` onwards of their new table, and points their records at `first_row`. */
-static void copy_arrivals(struct changes *changes, const struct move *move, size_t row)
-{
-    const struct pass *pass = &changes->pass;
-    const tw_entity *entities = entities_of(pass, move);
-    struct table *to = move->to;
-
-    entities_place(&changes->store->entities, entities, move->count, to->slot, move->first_row);
-    memcpy(to->entities + row, entities, move->count * sizeof *entities);
-    for (const struct column *column = to->columns; column < to->columns + to->column_count;
-         column++) {
-        const struct column *source = column->size ? table_twin(move->from, column) : NULL;
-
-        if (source && move->old_columns)
-            memcpy(column_at(column, row), move->old_columns[source - move->from->columns].data,
-                   (size_t)move->count * column->size);
-        else if (source)
-            gather(pass, move, source, column_at(column, row));
-    }
-    fill_new_columns(move, row);
 }
 
 static void stay(struct changes *changes, const struct move *move)
@@ -159,152 +99,73 @@ static void stay(struct changes *changes, const struct move *move)
 static void depart(struct changes *changes, struct move *move)
 {
     struct pass *pass = &changes->pass;
+    struct entities *entities = &changes->store->entities;
+    const tw_entity *handles = entities_of(pass, move);
+    struct table *from = move->from;
 
     if (move->keeps_old_values)
         keep_old_values(pass, move);
     if (changes->graveyard.graves.capacity)
         bury_dropped_values(changes, move);
     if (cause_is_death(move->cause))
-        end_lives(changes->store, entities_of(pass, move), move->count);
+        end_lives(changes->store, handles, move->count);
     if (!move->to && pass->clears_records)
-        entities_recycle(&changes->store->entities, entities_of(pass, move), move->count);
+        entities_recycle(entities, handles, move->count);
     else if (!move->to)
-        entities_release(&changes->store->entities, entities_of(pass, move), move->count);
+        entities_release(entities, handles, move->count);
     else if (move->relabel)
-        move->from->plan.leaving = move->to->plan.arriving = 0;
+        from->plan.leaving = move->to->plan.arriving = 0;
     else
-        copy_arrivals(changes, move, (size_t)move->first_row + move->to->plan.leaving);
-}
-
-/* Lists the holes below `end`, in order of change, and the rows above it that fill them. */
-static size_t pair_few(struct pass *pass, const struct table *table, uint32_t end, uint32_t *holes,
-                       uint32_t *fillers)
-{
-    const uint32_t leaving = table->plan.leaving;
-    char *marks = pass->marks.items;
-    size_t count = 0;
-
-    memset(marks, 0, leaving);
-    for (uint32_t m = table->plan.first_move; m != NO_MOVE;
-         m = pass->moves.items[m].next_from_table) {
-        const struct move *move = &pass->moves.items[m];
-        const uint32_t *rows = pass->rows.items + move->first;
-        const uint32_t moved = move_is_real(move) ? move->count : 0;
-
-        /* Without branches, which would be mispredicted: a row below `end` marks a spare byte. */
-        for (uint32_t i = 0; i < moved; i++) {
-            const uint32_t row = rows[i];
-            holes[count] = row;
-            count += row < end;
-            marks[smaller(row - end, leaving)] = 1;
-        }
-    }
-    for (uint32_t i = 0, found = 0; found < count; i++) {
-        fillers[found] = end + i;
-        found += !marks[i];
-    }
-    return count;
-}
-
-/* Lists the rows from `first` to before `end` whose bit, after `flip`, is set. */
-static size_t list_rows(const uint64_t *bits, uint64_t flip, uint32_t first, uint32_t end,
-                        uint32_t *rows)
-{
-    size_t count = 0;
-
-    for (uint32_t base = first / WORD_BITS * WORD_BITS; base < end; base += WORD_BITS) {
-        uint64_t word = bits[base / WORD_BITS] ^ flip;
-
-        if (base < first)
-            word &= UINT64_MAX << (first - base);
-        if (end - base < WORD_BITS)
-            word &= ~(UINT64_MAX << (end - base));
-        for (; word; word &= word - 1)
-            rows[count++] = base + (uint32_t)__builtin_ctzll(word);
-    }
-    return count;
-}
-
-/* The same with the holes in order of row, so that filling them sweeps each column once. */
-static size_t pair_many(struct pass *pass, const struct table *table, uint32_t end, uint32_t *holes,
-                        uint32_t *fillers)
-{
-    uint64_t *bits = (void *)pass->marks.items;
-
-    memset(bits, 0, round_up(table->count, WORD_BITS) / CHAR_BIT);
-    for (uint32_t m = table->plan.first_move; m != NO_MOVE;
-         m = pass->moves.items[m].next_from_table) {
-        const struct move *move = &pass->moves.items[m];
-        const uint32_t *rows = pass->rows.items + move->first;
-        const uint32_t moved = move_is_real(move) ? move->count : 0;
-
-        for (uint32_t i = 0; i < moved; i++)
-            bits[rows[i] / WORD_BITS] |= (uint64_t)1 << rows[i] % WORD_BITS;
-    }
-    list_rows(bits, UINT64_MAX, end, table->count, fillers);
-    return list_rows(bits, 0, 0, end, holes);
-}
-
-static void fill_holes(struct changes *changes, struct table *table, uint32_t end)
-{
-    struct pass *pass = &changes->pass;
-    uint32_t *holes = pass->spare_rows.items;
-    uint32_t *fillers = pass->move_of.items; /* no longer needed, and large enough */
-    const size_t count = table_loses_many(table) ? pair_many(pass, table, end, holes, fillers)
-                                                 : pair_few(pass, table, end, holes, fillers);
-
-    /* The records first, while planning has left them in the cache. */
-    entity_record *records = changes->store->entities.records.items;
-    tw_entity *entities = table->entities;
-    const uint32_t slot = table->slot;
-    for (size_t i = 0; i < count; i++) {
-        const tw_entity entity = entities[fillers[i]];
-
-        if (i + AHEAD < count) {
-            __builtin_prefetch(&records[entities[fillers[i + AHEAD]].index], 1);
-            __builtin_prefetch(&entities[holes[i + AHEAD]], 1);
-        }
-        entities[holes[i]] = entity;
-        records[entity.index] = record_make(entity, slot, holes[i]);
-    }
-    for (const struct column *column = table->columns;
-         column < table->columns + table->column_count; column++) {
-        if (column->size)
-            copy_rows(column->data, holes, column->data, fillers, count, column->size);
-    }
+        entities_place(entities, handles, move->count, move->to->slot, move->first_row);
+    if (move->whole && move->to && !move->relabel)
+        memcpy(move->to->entities + move_waiting_row(move), handles, move->count * sizeof *handles);
 }
 
 static void close_ranks(struct changes *changes, struct table *table)
 {
-    const uint32_t end = table->count - table->plan.leaving;
-    const size_t arriving = table->plan.arriving;
+    rows_take_out(changes, table);
+    store_set_count(table, table->count - table->plan.leaving + table->plan.arriving);
+}
 
-    if (table->plan.leaving && end)
-        fill_holes(changes, table, end);
-    if (table->plan.leaving && arriving) {
-        memmove(table->entities + end, table->entities + table->count,
-                arriving * sizeof(tw_entity));
-        for (const struct column *column = table->columns;
-             column < table->columns + table->column_count; column++) {
-            if (column->size)
-                memmove(column_at(column, end), column_at(column, table->count),
-                        arriving * column->size);
-        }
+/* In order of move, so that none is written over rows that are still waiting. */
+static void settle(const struct move *move, const tw_entity *handles)
+{
+    const struct table *to = move->to;
+
+    memory_move_column(to->entities + move->first_row, handles, move->count * sizeof *handles);
+    for (const struct column *column = to->columns; column < to->columns + to->column_count;
+         column++) {
+        const struct column *source = column->size ? table_twin(move->from, column) : NULL;
+
+        if (!source)
+            continue;
+
+        const char *values =
+            move_is_plain_spawn(move) ? source->data : move_values_in_transit(move, source);
+        if (values != column_at(column, move->first_row))
+            memory_move_column(column_at(column, move->first_row), values,
+                               (size_t)move->count * column->size);
     }
-    store_set_count(table, end + (uint32_t)arriving);
 }
 
 static void arrive(struct changes *changes, const struct move *move)
 {
+    struct table *to = move->to;
+
     if (move->relabel) {
-        store_relabel(changes->store, move->from, move->to);
-        fill_new_columns(move, 0);
+        store_relabel(changes->store, move->from, to);
     } else if (move_is_plain_spawn(move)) {
-        copy_arrivals(changes, move, move->first_row);
-        store_set_count(move->to, move->first_row + move->count);
+        entities_place(&changes->store->entities, move->from->entities, move->count, to->slot,
+                       move->first_row);
+        settle(move, move->from->entities);
+        store_set_count(to, move->first_row + move->count);
         store_set_count(move->from, 0);
+    } else {
+        settle(move, move->whole ? to->entities + move_waiting_row(move)
+                                 : entities_of(&changes->pass, move));
     }
-    store_touch(changes->store, move->to);
+    fill_new_columns(move);
+    store_touch(changes->store, to);
 }
 
 void pass_apply(struct changes *changes)

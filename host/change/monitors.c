@@ -208,7 +208,7 @@ const struct column *monitor_open(struct monitor *monitor, struct episode episod
     monitor->rows += episode.count;
     monitor->kept.blocks.count = lay_out(monitor, &episode);
     array_put(&monitor->kept.list, episode);
-    memcpy(entities_of(monitor, &episode), handles, episode.count * sizeof(tw_entity));
+    memory_copy_column(entities_of(monitor, &episode), handles, episode.count * sizeof(tw_entity));
     for (uint32_t i = 0; i < episode_table(&episode)->column_count; i++) {
         const struct column *column = &monitor->columns.items[i];
 
@@ -259,8 +259,8 @@ void monitor_keep(struct monitor *monitor, tw_lifecycle event, const struct view
     for (uint32_t i = 0; i < view->table->column_count; i++) {
         if (!columns[i].data)
             continue;
-        memcpy(columns[i].data, column_at(&view->columns[i], view->row),
-               (size_t)episode.count * columns[i].size);
+        memory_copy_column(columns[i].data, column_at(&view->columns[i], view->row),
+                           (size_t)episode.count * columns[i].size);
         if ((columns[i].type->flags & TW_BUFFER) && episode.after &&
             table_twin(episode.after, &columns[i]))
             copy_buffers(monitor->observer->changes, &columns[i], episode.count);

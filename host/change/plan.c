@@ -222,7 +222,7 @@ static bool plan_entities(struct changes *changes, struct run *run, struct error
             const uint32_t more =
                 (uint32_t)plan_streak(&known, handles + i + 1, count - i - 1, table->slot,
                                       rows + change, change, kept_bits);
-            memcpy(entities + change, handles + i + 1, more * sizeof *entities);
+            memory_copy_column(entities + change, handles + i + 1, more * sizeof *entities);
             values_fill((char *)(move_of + change), sizeof move, more, &move);
             pass->moves.items[move].count += more;
             change += more;

@@ -30,7 +30,7 @@ static bool reserve_rows(struct move *move)
         return move->relabel || table_reserve(to, (size_t)move->first_row + move->count);
     }
     move->first_row += to->count - to->plan.leaving;
-    /* Arrivals wait behind the old rows until the leaving ones are gone. */
+    /* With room for the arrivals to wait behind the leaving rows. */
     return move->relabel ? table_reserve_unshared(to, move->from)
                          : table_reserve(to, (size_t)to->count + to->plan.arriving);
 }

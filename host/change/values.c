@@ -98,7 +98,7 @@ static bool write_block(struct changes *changes, const struct run *run, const ch
         entities_find(&store->entities, changes->pass.entities.items[run->first_change]);
     const struct column *column = table_column(store_table_of(store, first), run->type);
 
-    memcpy(column_at(column, record_row(first)), values, run->count * column->size);
+    memory_copy_column(column_at(column, record_row(first)), values, run->count * column->size);
     return true;
 }
 
