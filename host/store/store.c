@@ -1,6 +1,7 @@
 #include "store/store.h"
 
 #include "store/query.h"
+#include "store/slabs.h"
 
 #include <stdlib.h>
 
@@ -304,6 +305,7 @@ size_t store_alive_count(const struct store *store)
 
 void store_compact(struct store *store)
 {
+    slabs_pack(store);
     for (size_t i = 0; i < store->tables.count; i++) {
         struct table *table = store->tables.items[i];
 

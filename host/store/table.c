@@ -1,12 +1,16 @@
 #include "store/table.h"
 
+#include "store/slabs.h"
+
 #include <stdlib.h>
 
 static struct table *allocate(size_t column_count)
 {
-    struct table *table = memory_zeroed(1, sizeof *table + column_count * sizeof(struct column));
+    const size_t size = sizeof(struct table) + column_count * sizeof(struct column);
+    struct table *table = memory_aligned(1, size); /* what a batch needs is in its first line */
 
     if (table) {
+        memset(table, 0, size);
         table->columns = (struct column *)(table + 1);
         table->home = table;
     }
@@ -101,7 +105,7 @@ void table_free(struct table *table)
         return;
     forget_columns(table);
     for (uint32_t i = 0; i < table->column_count; i++)
-        memory_free(table->columns[i].data);
+        column_free_data(&table->columns[i]);
     free_column_list(table, table->columns);
     if (table->home == table)
         memory_free(table->column_of);
@@ -142,7 +146,7 @@ static bool resize_column(struct column *column, size_t count, size_t capacity)
         return false;
     if (data && count)
         memcpy(data, column->data, count * column->size);
-    memory_free(column->data);
+    column_free_data(column);
     column->data = data;
     column->capacity = (uint32_t)capacity;
     return true;
@@ -159,8 +163,7 @@ static bool resize_entities(struct table *table, size_t capacity)
     return true;
 }
 
-/* Follows each change to where the columns are. */
-static void measure_capacity(struct table *table)
+void table_measure(struct table *table)
 {
     forget_columns(table);
     table->capacity = table->entity_capacity;
@@ -205,10 +208,10 @@ bool table_reshape(struct table *table)
         if (!old[i].is_switch && column->size == old[i].size)
             *column = old[i]; /* its pages are already mapped, which the refill is glad of */
         else
-            memory_free(old[i].data);
+            column_free_data(&old[i]);
     }
     free_column_list(table, old);
-    measure_capacity(table);
+    table_measure(table);
     return true;
 }
 
@@ -222,7 +225,7 @@ bool table_grow(struct table *table, size_t rows)
         grown = !column->size || column->capacity >= rows ||
                 resize_column(column, table->count, capacity);
     }
-    measure_capacity(table);
+    table_measure(table);
     return grown;
 }
 
@@ -235,7 +238,7 @@ void table_shrink(struct table *table)
         if (table->columns[i].capacity > table->count)
             (void)resize_column(&table->columns[i], table->count, table->count);
     }
-    measure_capacity(table);
+    table_measure(table);
 }
 
 bool table_reserve_unshared(struct table *to, const struct table *from)
@@ -268,8 +271,8 @@ void table_swap_storage(struct table *a, struct table *b)
             *twin = column;
         }
     }
-    measure_capacity(a);
-    measure_capacity(b);
+    table_measure(a);
+    table_measure(b);
 }
 
 void values_fill(char *values, size_t size, size_t count, const void *value)

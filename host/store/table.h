@@ -8,10 +8,11 @@
  * one of switches: a byte per row, 1 when off and 0 when on. */
 struct column {
     char *data;
-    uint32_t size; /* of a value */
+    uint64_t written; /* the store's time of the last write or arrival */
+    uint32_t size;    /* of a value */
     uint32_t capacity;
     struct type *type;
-    uint64_t written; /* the store's time of the last write or arrival */
+    uint32_t slab_line; /* where `data` is in a slab; zero if it is a block of its own */
     bool is_switch;
 };
 
@@ -131,6 +132,8 @@ static inline bool table_reserve(struct table *table, size_t rows)
     return rows <= table->capacity || table_grow(table, rows);
 }
 void table_shrink(struct table *table);
+/* Must follow each change to where the columns are. */
+void table_measure(struct table *table);
 
 /* Prepares the empty table `to` for table_swap_storage with `from`, by sizing what `from` lacks. */
 bool table_reserve_unshared(struct table *to, const struct table *from);

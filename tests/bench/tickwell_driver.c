@@ -1,5 +1,6 @@
 /* Tickwell through its public SDK. Changes are made inside a system, and each timed operation is a
- * whole tick, submission included. Variant `batch` makes random_get use tw_get_many. */
+ * whole tick, submission included. Variant `batch` makes random_get use tw_get_many.
+ * iterate_fragmented compacts its world before the timing, except in the variant `loose`. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
@@ -164,6 +165,8 @@ static void fragment(tw_context *tw, const struct task *task)
 OP void op_fragment(Handle *h, int n)
 {
     perform((struct task){.run = fragment, .handles = h, .count = n});
+    if (running("iterate_fragmented") && !option("loose"))
+        check(tw_compact(host));
 }
 
 static void iterate(tw_context *tw, const struct task *task)
