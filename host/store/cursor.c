@@ -63,35 +63,12 @@ bool cursor_next_filtered(struct cursor *cursor)
             if (query_accepts(query, cursor->present & ~off, cursor->unchanged)) {
                 view_show(&cursor->view, table, row, cursor->next_row - row);
                 cursor->view.off = off;
+                cursor->view.listed = 0;
                 return true;
             }
         }
     }
     return false;
-}
-
-/* A table, its columns and their values are each found through the one before, so each is asked
- * for one batch earlier than the next. */
-void cursor_fetch_ahead(const struct cursor *cursor)
-{
-    enum { FIRST_LINES = 4 };
-    const tw_query *query = cursor->view.query;
-    struct table *const *next = query->tables.items + cursor->next_table;
-    const size_t left = query->tables.count - cursor->next_table;
-
-    if (left > 2)
-        __builtin_prefetch(next[2]);
-    if (left > 1) {
-        __builtin_prefetch(next[1]->column_of);
-        for (uint32_t i = 0; i < next[1]->column_count; i++)
-            __builtin_prefetch(&next[1]->columns[i]);
-    }
-    for (size_t i = 0; i < query->terms.count; i++) {
-        const struct column *column = table_column(next[0], query->terms.items[i].type);
-
-        for (size_t line = 0; column && column->data && line < FIRST_LINES; line++)
-            __builtin_prefetch(column->data + line * CACHE_LINE);
-    }
 }
 
 size_t query_count(const tw_query *query, uint64_t changed_since)

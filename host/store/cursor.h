@@ -10,6 +10,9 @@ struct view {
     const struct table *table; /* the shape of the rows; null for an empty batch */
     struct column *columns;    /* the table's own, or copies of some rows laid out like them */
     size_t row;
+    /* Where the table's part of the query's `columns` ends. Zero if they are not known to serve, as
+     * with a filter, for an observer, or in an iteration inside a job. */
+    size_t listed;
     uint64_t off;   /* terms that are switched off in these rows */
     bool observed;  /* for an observer or a monitor, which may read any column that has data */
     bool in_cursor; /* handed out by tw_first */
@@ -45,25 +48,45 @@ static inline void view_show(struct view *view, const struct table *table, size_
 
 bool cursor_next_filtered(struct cursor *cursor);
 
-/* Starts to load the tables that come next, for a batch long enough to hide that behind. */
-enum { ROWS_WORTH_FETCHING_AHEAD = 64 };
-void cursor_fetch_ahead(const struct cursor *cursor);
+/* cursor_next for a query without `changed` terms or switches. It starts to load the next table and
+ * its columns, as the values of many archetypes push those out of the cache. */
+ALWAYS_INLINE bool cursor_next_whole(struct cursor *cursor)
+{
+    const tw_query *query = cursor->view.query;
+    struct view *view = &cursor->view;
+    const size_t next = cursor->next_table + 1;
+
+    if (next > query->tables.count)
+        return false;
+
+    const struct table *table = query->tables.items[next - 1];
+    const size_t terms = query->terms.count;
+    const size_t listed = next * terms;
+    if (next < query->tables.count) {
+        __builtin_prefetch(query->tables.items[next]);
+        for (size_t i = listed; i < listed + terms; i++)
+            __builtin_prefetch(query->columns.items[i]);
+    }
+    cursor->next_table = next;
+    view->listed = listed;
+    view->table = table;
+    view->columns = table->columns;
+    view->batch.entities = table->entities;
+    view->batch.count = table->count;
+    view->batch.after = (const tw_archetype *)table;
+    return true;
+}
+
+static inline bool query_is_filtered(const tw_query *query)
+{
+    return query->changed | query->enableable;
+}
 
 /* Moves the view to the next batch; false at the end. */
 static inline bool cursor_next(struct cursor *cursor)
 {
-    const tw_query *query = cursor->view.query;
-
-    if (UNLIKELY(query->changed | query->enableable))
-        return cursor_next_filtered(cursor);
-    if (cursor->next_table >= query->tables.count)
-        return false;
-
-    const struct table *table = query->tables.items[cursor->next_table++];
-    view_show(&cursor->view, table, 0, table->count);
-    if (table->count >= ROWS_WORTH_FETCHING_AHEAD && cursor->next_table < query->tables.count)
-        cursor_fetch_ahead(cursor);
-    return true;
+    return UNLIKELY(query_is_filtered(cursor->view.query)) ? cursor_next_filtered(cursor)
+                                                           : cursor_next_whole(cursor);
 }
 
 size_t query_count(const tw_query *query, uint64_t changed_since);

@@ -53,7 +53,7 @@ static void leave_tables(tw_query *query)
             }
         }
     }
-    query->match_count = query->tables.count = 0;
+    query->match_count = query->tables.count = query->columns.count = 0;
     query->resolved = false;
 }
 
@@ -69,6 +69,7 @@ void query_free(tw_query *query)
         }
     }
     array_free(&query->tables);
+    array_free(&query->columns);
     array_free(&query->terms);
     array_free(&query->choices);
     memory_free(query->text);
@@ -97,7 +98,19 @@ void queries_forget_descriptors(struct store *store)
 static bool reserve_match(tw_query *query, struct table *table)
 {
     return array_reserve_more(&table->queries, 1) &&
-           array_reserve(&query->tables, query->match_count + 1);
+           array_reserve(&query->tables, query->match_count + 1) &&
+           array_reserve(&query->columns, (query->match_count + 1) * query->terms.count);
+}
+
+/* For the table that has just been put at `place` in the list. */
+static void list_columns(tw_query *query, size_t place)
+{
+    const size_t count = query->terms.count;
+    struct column *columns[MAX_TERMS];
+
+    for (size_t i = 0; i < count; i++)
+        columns[i] = table_column(query->tables.items[place], query->terms.items[i].type);
+    (void)array_splice(&query->columns, place * count, 0, columns, count, sizeof *columns);
 }
 
 static bool join_tables(tw_query *query)
@@ -114,8 +127,9 @@ static bool join_tables(tw_query *query)
         if (table->count)
             array_put(&query->tables, table);
     }
-    if (query->tables.count > 1)
-        tables_sort(query->tables.items, query->tables.count);
+    tables_sort(query->tables.items, query->tables.count);
+    for (size_t place = 0; place < query->tables.count; place++)
+        list_columns(query, place);
     return true;
 }
 
@@ -243,9 +257,13 @@ void queries_list_table(struct table *table, bool has_rows)
         tw_query *query = table->queries.items[i];
         const size_t place = place_of(query, table);
 
-        if (has_rows)
+        if (has_rows) {
             (void)array_insert(&query->tables, place, &table); /* has room for all matches */
-        else
+            list_columns(query, place);
+        } else {
             array_remove(&query->tables, place);
+            (void)array_splice(&query->columns, place * query->terms.count, query->terms.count,
+                               NULL, 0, array_item_size(&query->columns));
+        }
     }
 }

@@ -20,16 +20,19 @@ struct term {
 };
 
 struct tw_query {
-    ARRAY(struct table *)
-    tables;                   /* if cached: those that match and have rows, in the fixed order */
+    /* If cached: the tables that match and have rows, in the fixed order; and for each of them in
+     * turn the column of each term, or null, which a batch would otherwise reach in several steps.
+     */
+    ARRAY(struct table *) tables;
+    ARRAY(struct column *) columns;
     ARRAY(struct term) terms; /* one per component named, in the order written */
+    uint64_t changed;
+    uint64_t enableable;
     uint64_t required;
     uint64_t excluded;
     uint64_t writable;
-    uint64_t changed;
-    uint64_t enableable;
     ARRAY(uint64_t) choices; /* a mask per `A | B` */
-    size_t match_count;      /* with the empty tables; `tables` has room for all */
+    size_t match_count;      /* with the empty tables; the lists have room for all */
     enum query_kind kind;
     bool cached;
     bool resolved;

@@ -86,42 +86,72 @@ static NEVER_INLINE void *values_with_checks(const tw_batch *batch, const tw_typ
     return values;
 }
 
-/* The column of a term that has passed the checks before, where nothing else stands in the way. */
-ALWAYS_INLINE struct column *known_column(const struct view *view, const tw_type *descriptor,
+/* How many terms there are from the one that has passed the checks for this descriptor before, to
+ * the last; zero if there is none. */
+ALWAYS_INLINE size_t terms_from(const tw_query *query, const tw_type *descriptor, bool writes)
+{
+    const struct term *term = query->terms.items;
+    size_t left = query->terms.count;
+
+    for (; left && (writes ? term->written_as : term->read_as) != descriptor; left--)
+        term++;
+    return descriptor ? left : 0;
+}
+
+ALWAYS_INLINE uint32_t limits_of(const struct view *view)
+{
+    return context_calls(view->batch.context)->frame->limits;
+}
+
+ALWAYS_INLINE bool may_stamp(const struct view *view)
+{
+    return !(limits_of(view) & (IN_JOB | NO_WRITES | NO_TRANSIENT_WRITES));
+}
+
+ALWAYS_INLINE void *hand_out(const struct view *view, struct column *column, bool writes)
+{
+    if (writes)
+        column->written = view->batch.context->lane->store->time;
+    return column_at(column, view->row);
+}
+
+static NEVER_INLINE void *unlisted_values(const tw_batch *batch, const tw_type *descriptor,
                                           bool writes)
 {
-    const uint32_t limits = context_calls(view->batch.context)->frame->limits;
+    const struct view *view = view_of(batch);
+    const bool is_plain =
+        view->table && !view->off && (writes ? may_stamp(view) : !(limits_of(view) & IN_JOB));
+    const size_t left = is_plain ? terms_from(view->query, descriptor, writes) : 0;
 
-    if (UNLIKELY(view->off || !view->table || !descriptor ||
-                 (limits & (writes ? IN_JOB | NO_WRITES | NO_TRANSIENT_WRITES : IN_JOB))))
-        return NULL;
+    if (left) {
+        const struct term *term = &view->query->terms.items[view->query->terms.count - left];
+        const uint32_t place = table_place(view->table, term->type);
 
-    const struct term *term = view->query->terms.items;
-    for (size_t left = view->query->terms.count; left; left--, term++) {
-        if ((writes ? term->written_as : term->read_as) == descriptor) {
-            const uint32_t place = table_place(view->table, term->type);
-            return place ? &view->columns[place - 1] : NULL;
-        }
+        if (place)
+            return hand_out(view, &view->columns[place - 1], writes);
     }
-    return NULL;
+    return values_with_checks(batch, descriptor, writes);
+}
+
+ALWAYS_INLINE void *values_of(const tw_batch *batch, const tw_type *descriptor, bool writes)
+{
+    const struct view *view = view_of(batch);
+    const size_t left = LIKELY(view->listed) ? terms_from(view->query, descriptor, writes) : 0;
+    struct column *column = LIKELY(left) ? view->query->columns.items[view->listed - left] : NULL;
+
+    if (UNLIKELY(!column || (writes && !may_stamp(view))))
+        return unlisted_values(batch, descriptor, writes);
+    return hand_out(view, column, writes);
 }
 
 const void *tw_read_type(const tw_batch *batch, const tw_type *type)
 {
-    const struct column *column = known_column(view_of(batch), type, false);
-
-    return LIKELY(column) ? column_at(column, view_of(batch)->row)
-                          : values_with_checks(batch, type, false);
+    return values_of(batch, type, false);
 }
 
 void *tw_write_type(const tw_batch *batch, const tw_type *type)
 {
-    struct column *column = known_column(view_of(batch), type, true);
-
-    if (UNLIKELY(!column))
-        return values_with_checks(batch, type, true);
-    column->written = batch->context->lane->store->time;
-    return column_at(column, view_of(batch)->row);
+    return values_of(batch, type, true);
 }
 
 static void *row_items(const tw_batch *batch, size_t row, const tw_type *type, size_t *count,
