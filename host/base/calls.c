@@ -51,6 +51,8 @@ tw_status calls_blame(struct calls *calls, tw_status status, const char *call, c
     struct error error;
     va_list arguments;
 
+    if (calls_failed(calls))
+        return status;
     va_start(arguments, format);
     error_set_list(&error, status, format, arguments);
     va_end(arguments);

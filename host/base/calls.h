@@ -91,6 +91,12 @@ static inline void calls_leave(struct calls *calls)
 /* Whether the call with that serial has not yet returned. */
 bool calls_running(const struct calls *calls, uint64_t serial);
 
+/* Each refusal costs system calls, and a callback may go on queueing millions of times. */
+static inline bool calls_out_of_memory(const struct calls *calls)
+{
+    return calls->failure.status == TW_NO_MEMORY;
+}
+
 static inline bool calls_failed(const struct calls *calls)
 {
     return calls->failure.status != TW_OK;

@@ -15,10 +15,11 @@ tw_status posts_append(struct posts *posts, const struct post_run *model, const 
                        const void *payloads, size_t count)
 {
     const tw_type *layout = &model->event->layout;
-    const size_t start = round_up(posts->payloads.count, larger(layout->alignment, 1));
-    const size_t bytes = count * layout->bytes;
 
     posts_close(posts);
+
+    const size_t start = round_up(posts->payloads.count, larger(layout->alignment, 1));
+    const size_t bytes = count * layout->bytes;
     if (count > MAX_POSTS - posts->count || start + bytes > MAX_POST_BYTES)
         return TW_FAILED;
     if (!array_reserve_more(&posts->runs, 1) || !array_reserve(&posts->payloads, start + bytes) ||
@@ -44,20 +45,38 @@ tw_status posts_append(struct posts *posts, const struct post_run *model, const 
     return TW_OK;
 }
 
-void posts_open(struct posts *posts, const struct post_key *key)
+void posts_open(struct posts *posts, const tw_tray_ *key)
 {
-    const size_t size = array_last(&posts->runs).event->layout.bytes;
+    const struct post_run *run = &array_last(&posts->runs);
+    const size_t size = run->event->layout.bytes;
     const size_t free_bytes =
         smaller(posts->payloads.capacity, MAX_POST_BYTES) - posts->payloads.count;
-    size_t room = MAX_POSTS - posts->count;
+    tw_tray_ *tray = &posts->tray;
 
-    if (size)
-        room = smaller(room, free_bytes / size);
-    if (key->targeted)
-        room = smaller(room, posts->targets.capacity - posts->targets.count);
-    posts->open = *key;
-    posts->open_size = size;
-    posts->open_until = posts->count + room;
+    *tray = *key;
+    tray->count = &posts->count;
+    tray->first = posts->count;
+    tray->room = MAX_POSTS - posts->count;
+    if (size) {
+        tray->room = smaller(tray->room, free_bytes / size);
+        tray->values = posts->payloads.items + posts->payloads.count;
+    }
+    if (run->targeted) {
+        tray->room = smaller(tray->room, posts->targets.capacity - posts->targets.count);
+        tray->entities = posts->targets.items + posts->targets.count;
+    }
+}
+
+void posts_close(struct posts *posts)
+{
+    if (posts->tray.request) {
+        const struct post_run *run = &array_last(&posts->runs);
+        const size_t added = posts->count - posts->tray.first;
+
+        posts->payloads.count += added * run->event->layout.bytes;
+        posts->targets.count += run->targeted ? added : 0;
+    }
+    posts->tray.request = TW_NO_REQUEST_;
 }
 
 void posts_drop_event(struct posts *posts, const struct event *event)
@@ -71,12 +90,12 @@ void posts_drop_event(struct posts *posts, const struct event *event)
 
 void posts_swap(struct posts *a, struct posts *b)
 {
-    const struct posts kept = *a;
-
-    *a = *b;
-    *b = kept;
     posts_close(a);
     posts_close(b);
+
+    const struct posts kept = *a;
+    *a = *b;
+    *b = kept;
 }
 
 void posts_clear(struct posts *posts)
@@ -90,8 +109,8 @@ void posts_clear(struct posts *posts)
 
 void posts_free(struct posts *posts)
 {
+    posts_clear(posts);
     array_free(&posts->payloads);
     array_free(&posts->targets);
     array_free(&posts->runs);
-    posts_clear(posts);
 }

@@ -1,5 +1,37 @@
 #include "change/commands.h"
 
+void commands_open(struct commands *commands, const tw_tray_ *key)
+{
+    struct run *run = &array_last(&commands->runs);
+    const size_t size = run_value_size(run);
+    tw_tray_ *tray = commands->tray;
+
+    *tray = *key;
+    tray->count = &run->count;
+    tray->first = run->count;
+    tray->room = commands->entities.capacity - commands->entities.count;
+    tray->entities = commands->entities.items + commands->entities.count;
+    if (size) {
+        tray->room =
+            smaller(tray->room, (commands->values.capacity - commands->values.count) / size);
+        tray->values = commands->values.items + commands->values.count;
+    }
+}
+
+void commands_close(struct commands *commands)
+{
+    tw_tray_ *tray = commands->tray;
+
+    if (tray->request && tray->request < TW_SPAWN_) {
+        const struct run *run = &array_last(&commands->runs);
+        const size_t added = run->count - tray->first;
+
+        commands->entities.count += added;
+        commands->values.count += added * run_value_size(run);
+    }
+    tray->request = TW_NO_REQUEST_;
+}
+
 static bool goes_on(const struct commands *commands, const struct run *last, const struct run *next)
 {
     if (last->sealed || run_is_whole(last) || last->operation != next->operation ||

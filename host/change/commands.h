@@ -3,6 +3,8 @@
 #pragma once
 #include "store/store.h"
 
+#include <tickwell/shortcuts.h>
+
 enum operation { OP_SPAWN = 1, OP_DESTROY, OP_ADD, OP_REMOVE, OP_PARENT };
 
 enum switching { SWITCH_KEPT, SWITCH_ON, SWITCH_OFF };
@@ -30,31 +32,24 @@ struct run {
     tw_entity first_dropped;
 };
 
-/* What the last run was opened with, as the caller gave it. A call that repeats it has passed the
- * same checks, and only appends. */
-struct run_key {
-    uint64_t frame; /* calls->serial, so the same callback is running */
-    const tw_type *type;
-    const char *site;
-    uint32_t shape; /* the operation and whether it has values; zero when no run is open */
-};
-
 struct commands {
-    struct run_key open;
-    uint32_t open_value_size;
-    size_t *open_count; /* the last run's */
+    /* The room behind the last run. A call that repeats the one that opened it has passed the same
+     * checks, and only appends. Until it is closed, `entities` and `values` do not count those. */
+    tw_tray_ *tray;
     ARRAY(struct run) runs;
     ARRAY(tw_entity) entities;
     byte_array values;
 };
 
-static inline void commands_close(struct commands *commands)
-{
-    commands->open.shape = 0;
-}
+/* Opens the tray for the last run, which has handles. `key` has its request, type, site and
+ * callback. */
+void commands_open(struct commands *commands, const tw_tray_ *key);
+
+/* Needed before anything else grows the arrays or asks for their counts. */
+void commands_close(struct commands *commands);
 
 /* Starts an empty run like `model`, or goes on with the last if it is the same. False without
- * memory. Either way no key is open. */
+ * memory. Either way the tray is closed. */
 bool commands_begin(struct commands *commands, const struct run *model);
 
 /* Appends to the last run. `stride` is the distance between values, zero to repeat one. */

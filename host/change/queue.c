@@ -9,7 +9,7 @@ const char *changes_site(struct changes *changes, const char *site)
 {
     char *known = site ? map_get(&changes->sites, (uintptr_t)site) : NULL;
 
-    if (known || !site)
+    if (known || !site || calls_out_of_memory(changes->calls))
         return known;
 
     const char *copy = text_intern(&changes->authors->texts, site);
@@ -45,8 +45,10 @@ struct table *changes_spawn(struct changes *changes, struct table *archetype, si
         .first = staged_count(archetype),
     };
     struct error error;
-    struct table *staging = store_staging(changes->store, archetype, count, &error);
 
+    commands_close(changes->commands);
+
+    struct table *staging = store_staging(changes->store, archetype, count, &error);
     if (!staging) {
         calls_blame(changes->calls, error.status, "tw_spawn", "%s", error.message);
         return NULL;
@@ -87,6 +89,7 @@ size_t changes_destroy(struct changes *changes, const tw_entity *entities, size_
                               .site = changes_site(changes, site)};
     size_t queued = 0;
 
+    commands_close(commands);
     if (!array_reserve_more(&commands->entities, count) || !commands_begin(commands, &model)) {
         calls_no_memory(changes->calls, "tw_destroy");
         return 0;

@@ -31,6 +31,18 @@ static inline uint64_t entity_key(tw_entity entity)
     return (uint64_t)entity.generation << 32 | entity.index;
 }
 
+/* In one load to an ordinary register. Left alone, gcc takes two, or a detour by a vector one. */
+static inline tw_entity entity_load(const tw_entity *from)
+{
+    uint64_t bits;
+    tw_entity entity;
+
+    memcpy(&bits, from, sizeof bits);
+    __asm__("" : "+r"(bits));
+    memcpy(&entity, &bits, sizeof bits);
+    return entity;
+}
+
 /* Free handles with one generation, whose indices fall by one from `first`. */
 struct free_run {
     tw_entity first;
@@ -52,6 +64,12 @@ static inline entity_record record_make(tw_entity entity, uint32_t slot, uint32_
            (entity_record)slot << SLOT_SHIFT | row;
 }
 
+/* All above the row bits of a record without flags; no record has that of an impossible handle. */
+static inline uint64_t record_key(tw_entity entity, uint32_t slot)
+{
+    return ((uint64_t)entity.generation << SLOT_BITS | slot) << (SLOT_SHIFT - ROW_BITS);
+}
+
 static inline uint32_t record_row(entity_record record)
 {
     return (uint32_t)(record & RECORD_ROW);
@@ -60,6 +78,12 @@ static inline uint32_t record_row(entity_record record)
 static inline uint32_t record_slot(entity_record record)
 {
     return (uint32_t)(record >> SLOT_SHIFT) & (MAX_SLOTS - 1);
+}
+
+/* The slot, or MAX_SLOTS or more if the record is of another generation than the handle. */
+static inline uint64_t record_slot_for(entity_record record, tw_entity entity)
+{
+    return record >> SLOT_SHIFT ^ (uint64_t)entity.generation << SLOT_BITS;
 }
 
 static inline uint32_t record_generation(entity_record record)
@@ -87,35 +111,33 @@ static inline tw_entity entities_at(const struct entities *entities, uint32_t in
 tw_status entities_issue(struct entities *entities, tw_entity *out, size_t count, uint32_t slot,
                          uint32_t first_row);
 
-/* The same for one handle, if one is free. */
-static inline bool entities_reissue(struct entities *entities, tw_entity *out, uint32_t slot,
-                                    uint32_t row)
+/* How many handles can be issued without memory: the free ones or, if there are none, new ones. */
+static inline size_t entities_ready(const struct entities *entities)
 {
-    enum { AHEAD = 16 };
-
-    if (UNLIKELY(!entities->free.count))
-        return false;
-
-    const tw_entity *top = &entities->free.items[--entities->free.count];
-    if (LIKELY(entities->free.count >= AHEAD))
-        __builtin_prefetch(&entities->records.items[top[-AHEAD].index], 1);
-    *out = *top;
-    entities->records.items[out->index] = record_make(*out, slot, row);
-    return true;
+    if (entities->free.count || entities->packed.count ||
+        entities->next_index != entities->records.count)
+        return entities->free.count;
+    return smaller(entities->records.capacity, MAX_ENTITIES) - entities->next_index;
 }
 
-/* The same for one handle, if that needs no memory. */
-static inline bool entities_issue_ready(struct entities *entities, tw_entity *out, uint32_t slot,
-                                        uint32_t row)
+/* These issue one that is ready, given its record less the generation. For a free one the caller
+ * says where the last is, which it can know sooner than the count tells. */
+static inline tw_entity entities_issue_free(struct entities *entities, const tw_entity *last,
+                                            entity_record place)
 {
-    if (entities->free.count || entities->packed.count)
-        return entities_reissue(entities, out, slot, row);
-    if (entities->next_index != entities->records.count ||
-        entities->next_index >= smaller(entities->records.capacity, MAX_ENTITIES))
-        return false;
-    *out = (tw_entity){entities->next_index++, 1};
-    array_put(&entities->records, record_make(*out, slot, row));
-    return true;
+    const tw_entity entity = entity_load(last);
+
+    entities->free.count--;
+    entities->records.items[entity.index] = record_make(entity, 0, 0) + place;
+    return entity;
+}
+
+static inline tw_entity entities_issue_new(struct entities *entities, entity_record place)
+{
+    const tw_entity entity = {entities->next_index++, 1};
+
+    array_put(&entities->records, record_make(entity, 0, 0) + place);
+    return entity;
 }
 
 /* Points the records of `handles` at consecutive rows, and clears their flags. */

@@ -63,6 +63,19 @@ static inline bool store_doom(struct store *store, tw_entity entity)
     return true;
 }
 
+/* The same, faster for a row of the mortal table in `slot`. */
+static inline bool store_doom_near(struct store *store, tw_entity entity, uint32_t slot)
+{
+    if (UNLIKELY(entity.index >= store->entities.records.count))
+        return false;
+
+    entity_record *record = &store->entities.records.items[entity.index];
+    if (UNLIKELY(*record >> ROW_BITS != record_key(entity, slot)))
+        return store_doom(store, entity);
+    *record |= RECORD_DOOMED;
+    return true;
+}
+
 /* An entity's value in the column of a type with data, or null. */
 static inline char *store_value(const struct store *store, tw_entity entity,
                                 const struct type *type)
@@ -73,24 +86,8 @@ static inline char *store_value(const struct store *store, tw_entity entity,
     return column ? column_at(column, record_row(record)) : NULL;
 }
 
-/* The same, if store_remember_column has been called since the column last moved. */
-static inline const char *store_remembered_value(const struct store *store, tw_entity entity,
-                                                 const struct type *type)
-{
-    if (UNLIKELY(entity.index >= store->entities.records.count))
-        return NULL;
-
-    const entity_record record = store->entities.records.items[entity.index];
-    const uint32_t slot = record_slot(record);
-    if (UNLIKELY(record_generation(record) != entity.generation ||
-                 slot >= type->values_by_slot.count))
-        return NULL;
-
-    const char *values = type->values_by_slot.items[slot];
-    return LIKELY(values) ? values + (size_t)record_row(record) * type->value_size : NULL;
-}
-
-/* Not from a job. Without memory it does nothing. */
+/* Enters the column of an entity's value in the type's `values_by_slot`, until it next moves. Not
+ * from a job. Without memory it does nothing. */
 void store_remember_column(const struct store *store, tw_entity entity, struct type *type);
 
 /* These find or make a table, or return null with the reason in `error`. */

@@ -5,33 +5,38 @@
 
 #include <tickwell/observers.h>
 
-enum { REMEMBERED_PARTS = 16, RECENT_TYPE_BITS = 7 };
+enum { RECENT_TYPE_BITS = 7 };
 
 /* The last spawn's parts, resolved, so that a loop of like spawns resolves them once. It holds
- * while the spawn's run is open. */
+ * while the tray is open for spawns. */
 struct spawn_memory {
     struct table *staging;
-    size_t part_count;
-    bool plain; /* all its values have common sizes, and it has no switches */
-    struct remembered_part {
-        const tw_type *type;
-        const struct column *column;
-        char *data;
-        size_t size;
-    } parts[REMEMBERED_PARTS];
+    entity_record first_place; /* the record of the tray's first spawn, less its generation */
+    /* If they reuse handles and have no switches, as most do: where the free handles ended. */
+    const tw_entity *free_end;
+    const struct column *columns[TW_TRAY_PARTS_];
 };
 
 /* The descriptor last seen among those whose addresses share a hash. */
 struct recent_type {
     const tw_type *descriptor;
     struct type *type;
-    const tw_type *readable; /* the descriptor again, once tw_get has allowed it; never in a job */
+};
+
+/* The same for tw_get, once it has allowed one; never in a job. It repeats what the type knows,
+ * since each further load lets the processor overlap fewer of a loop's cache misses. */
+struct readable_type {
+    const tw_type *descriptor;
+    const char *const *values_by_slot;
+    size_t slot_count;
+    size_t value_size;
 };
 
 struct open_cursor {
     struct cursor cursor;
     uint64_t frame; /* the serial of the callback that opened it */
     bool open;
+    bool whole; /* it is open, and cursor_next_whole serves */
 };
 
 struct retired_buffer {
@@ -40,17 +45,18 @@ struct retired_buffer {
 };
 
 struct job;
-struct posts;
 
 /* What one thread of execution needs. All plugins' contexts share the world's main lane, which
  * keeps their commands in one order; each job of a parallel system has a lane of its own. */
 struct lane {
+    tw_shortcuts_ shortcuts; /* first, where the SDK's inline code looks for them */
     struct store *store;
     struct commands commands;
-    struct posts *posts; /* where it last posted, if it has */
-    struct map types;    /* descriptor addresses to types */
+    struct map types; /* descriptor addresses to types */
     struct recent_type recent[1 << RECENT_TYPE_BITS];
+    struct readable_type readable[1 << RECENT_TYPE_BITS];
     struct spawn_memory spawn;
+    uint32_t mortal_slot; /* while the tray is open for destroys: that of the first */
     ARRAY(struct open_cursor *) cursors;
     ARRAY(void *) scratch; /* handed out by misused accessors */
     size_t scratch_size;
@@ -63,7 +69,7 @@ struct lane {
 };
 
 struct tw_context {
-    struct lane *lane;
+    struct lane *lane; /* first, likewise */
     struct tw_world *world;
     struct author *author; /* the plugin acting outside its systems and handlers; has the owner */
     void *state;
@@ -80,20 +86,24 @@ void lane_forget_types(struct lane *lane);
 
 struct type *lane_look_up_type(struct lane *lane, const tw_type *descriptor, const char *call);
 
-static inline struct recent_type *lane_recent(struct lane *lane, const tw_type *descriptor)
+static inline size_t descriptor_hash(const tw_type *descriptor)
 {
-    return &lane->recent[(uint32_t)(uintptr_t)descriptor * 0x61C88647U >> (32 - RECENT_TYPE_BITS)];
+    return (uint32_t)(uintptr_t)descriptor * 0x61C88647U >> (32 - RECENT_TYPE_BITS);
 }
 
 /* The type for a descriptor. Null, after reporting the misuse, if none of that name and layout is
  * registered. */
 static inline struct type *lane_type(struct lane *lane, const tw_type *descriptor, const char *call)
 {
-    const struct recent_type *recent = lane_recent(lane, descriptor);
+    const struct recent_type *recent = &lane->recent[descriptor_hash(descriptor)];
 
     return LIKELY(recent->descriptor == descriptor) ? recent->type
                                                     : lane_look_up_type(lane, descriptor, call);
 }
+
+/* Makes the type, and the column that has the entity's value, `readable`. Not from a job. */
+void lane_allow_reading(struct lane *lane, const tw_type *descriptor, struct type *type,
+                        tw_entity entity);
 
 /* Zeroed memory for a misused accessor to return, which lasts as long as the lane. */
 void *lane_scratch(struct lane *lane, size_t count, size_t size);

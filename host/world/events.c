@@ -280,40 +280,36 @@ NEVER_INLINE static void post_first(tw_context *tw, tw_entity target, const tw_t
 {
     struct calls *calls = context_calls(tw);
     struct posts *posts = &context_strand(tw)->posts;
-    const struct post_key key = {calls->serial, type, site, !tw_is_null(target)};
+
+    if (calls_out_of_memory(calls))
+        return;
+
     const struct post_run model = {
         .event = calls_allow(calls, NO_CHANGES, "tw_post") ? event_of(tw, type, "tw_post") : NULL,
         .author = calls->frame->author,
         .site = site,
-        .targeted = key.targeted,
+        .targeted = !tw_is_null(target),
     };
 
     if (!model.event)
         return;
-    tw->lane->posts = posts;
-    if (tw->lane->job ? append(calls, posts, &model, &target, payload, 1)
-                      : events_post(tw->world, &model, &target, payload, 1) &&
-                            !tw->world->ticking->probes.count)
-        posts_open(posts, &key);
-}
 
-ALWAYS_INLINE void post(tw_context *tw, tw_entity target, const tw_type *type, const void *payload,
-                        const char *site)
-{
-    struct posts *posts = tw->lane->posts;
-    const struct post_key key = {context_calls(tw)->serial, type, site, !tw_is_null(target)};
-
-    if (LIKELY(posts) && posts_repeats(posts, &key) && (LIKELY(payload) || !posts->open_size))
-        posts_repeat(posts, target, payload);
-    else
-        post_first(tw, target, type, payload, site);
+    const bool unwatched = tw->lane->job ? append(calls, posts, &model, &target, payload, 1)
+                                         : events_post(tw->world, &model, &target, payload, 1) &&
+                                               !tw->world->ticking->probes.count;
+    /* The tray takes a payload just where the event has data; it cannot fill in defaults. */
+    if (unwatched && !payload == !type->bytes) {
+        posts_open(posts, &(tw_tray_){.request = tw_post_request_(target, payload),
+                                      .type = type,
+                                      .site = site,
+                                      .callback = calls->serial});
+        tw->lane->shortcuts.posts = &posts->tray;
+    }
 }
 
 void tw_post_type(tw_context *tw, tw_entity target, const tw_type *type, const void *payload,
                   const char *site)
 {
-    if (LIKELY(tw_is_null(target)))
-        post(tw, tw_null(), type, payload, site);
-    else
-        post(tw, target, type, payload, site);
+    if (!tw_tray_post_(tw, target, type, payload, site))
+        post_first(tw, target, type, payload, site);
 }

@@ -5,8 +5,24 @@
 /* Stands for no descriptor, since a caller might pass null. */
 static const tw_type none;
 
+_Static_assert(offsetof(struct tw_context, lane) == 0 && offsetof(struct lane, shortcuts) == 0,
+               "plugins find the shortcuts there");
+
+static void forget_readable(struct lane *lane)
+{
+    for (size_t i = 0; i < COUNT_OF(lane->readable); i++)
+        lane->readable[i] = (struct readable_type){.descriptor = &none};
+}
+
 void lane_init(struct lane *lane, struct store *store, struct logger *logger, struct author *root)
 {
+    static const tw_tray_ closed;
+
+    lane->shortcuts = (tw_shortcuts_){
+        .callback = &lane->calls.serial,
+        .posts = &closed,
+    };
+    lane->commands.tray = &lane->shortcuts.changes;
     lane->store = store;
     calls_init(&lane->calls, logger, root);
     lane_forget_types(lane);
@@ -30,7 +46,8 @@ void lane_free(struct lane *lane)
 void lane_forget_types(struct lane *lane)
 {
     for (size_t i = 0; i < COUNT_OF(lane->recent); i++)
-        lane->recent[i] = (struct recent_type){.descriptor = &none, .readable = &none};
+        lane->recent[i] = (struct recent_type){.descriptor = &none};
+    forget_readable(lane);
     queries_forget_descriptors(lane->store);
     lane->spawn = (struct spawn_memory){0};
     map_clear(&lane->types);
@@ -68,8 +85,21 @@ struct type *lane_look_up_type(struct lane *lane, const tw_type *descriptor, con
 
     type = type ? type : find_by_name(lane, descriptor, call);
     if (type)
-        *lane_recent(lane, descriptor) = (struct recent_type){descriptor, type, &none};
+        lane->recent[descriptor_hash(descriptor)] = (struct recent_type){descriptor, type};
     return type;
+}
+
+void lane_allow_reading(struct lane *lane, const tw_type *descriptor, struct type *type,
+                        tw_entity entity)
+{
+    const size_t capacity = type->values_by_slot.capacity;
+
+    store_remember_column(lane->store, entity, type);
+    /* Other descriptors of the type may point to where the list was. */
+    if (type->values_by_slot.capacity != capacity)
+        forget_readable(lane);
+    lane->readable[descriptor_hash(descriptor)] = (struct readable_type){
+        descriptor, type->values_by_slot.items, type->values_by_slot.count, type->value_size};
 }
 
 void *lane_scratch(struct lane *lane, size_t count, size_t size)

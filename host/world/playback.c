@@ -22,11 +22,13 @@ uint64_t playback_switches(const tw_world *world)
     return digest;
 }
 
-uint64_t playback_queued(const tw_world *world)
+uint64_t playback_queued(tw_world *world)
 {
-    const struct commands *commands = &world->lane.commands;
-    const size_t sizes[] = {commands->runs.count, commands->values.count};
+    struct commands *commands = &world->lane.commands;
 
+    commands_close(commands);
+
+    const size_t sizes[] = {commands->runs.count, commands->values.count};
     return XXH3_64bits_withSeed(commands->entities.items,
                                 commands->entities.count * sizeof(tw_entity),
                                 XXH3_64bits(sizes, sizeof sizes));

@@ -8,7 +8,7 @@ size_t playback_pending_posts(const tw_world *world);
 uint64_t playback_switches(const tw_world *world);
 
 /* Changes when a structural change is queued. */
-uint64_t playback_queued(const tw_world *world);
+uint64_t playback_queued(tw_world *world);
 
 /* Forgets the inputs that wait for a step. */
 void playback_drop_inputs(tw_world *world);

@@ -52,7 +52,7 @@ static struct run new_run(tw_context *tw, enum operation operation, const char *
 static bool queue(struct lane *lane, const struct run *model, const tw_entity *entities,
                   size_t count, const void *values, size_t stride, const char *call)
 {
-    if (!count || (commands_begin(&lane->commands, model) &&
+    if (!count || (!calls_out_of_memory(&lane->calls) && commands_begin(&lane->commands, model) &&
                    commands_append(&lane->commands, entities, count, values, stride)))
         return true;
     calls_no_memory(&lane->calls, call);
@@ -74,7 +74,7 @@ size_t tw_destroy_entities(tw_context *tw, const tw_entity *entities, size_t cou
     struct lane *lane = tw->lane;
     size_t first_requests = 0;
 
-    if (!may_queue(lane, entities, count, call))
+    if (!may_queue(lane, entities, count, call) || calls_out_of_memory(&lane->calls))
         return 0;
     if (!lane_in_job(lane))
         return changes_destroy(&tw->world->changes, entities, count, TW_CAUSE_DESTROY, site);
@@ -90,23 +90,31 @@ static NEVER_INLINE bool destroy_first(tw_context *tw, tw_entity entity, const c
 {
     const bool first = tw_destroy_entities(tw, &entity, 1, site) == 1;
 
-    if (first && !lane_in_job(tw->lane))
-        lane_open_run(tw->lane, OP_DESTROY, NULL, site);
+    if (first && !lane_in_job(tw->lane)) {
+        lane_open_tray(tw->lane, TW_DESTROY_, NULL, site);
+        tw->lane->mortal_slot = record_slot(entities_find(&tw->lane->store->entities, entity));
+    }
     return first;
 }
 
 bool tw_destroy_entity(tw_context *tw, tw_entity entity, const char *site)
 {
     struct lane *lane = tw->lane;
-    struct commands *commands = &lane->commands;
+    const tw_tray_ *tray = &lane->shortcuts.changes;
 
-    if (!lane_repeats(lane, OP_DESTROY, NULL, site) ||
-        UNLIKELY(commands->entities.count == commands->entities.capacity))
+    if (UNLIKELY(tray->request != TW_DESTROY_ || tray->site != site ||
+                 tray->callback != lane->calls.serial))
         return destroy_first(tw, entity, site);
-    if (UNLIKELY(!store_doom(lane->store, entity)))
+
+    size_t *count = tray->count;
+    const size_t before = *count;
+    const size_t at = before - tray->first;
+    if (UNLIKELY(at >= tray->room))
+        return destroy_first(tw, entity, site);
+    if (UNLIKELY(!store_doom_near(&world_of_main_lane(lane)->store, entity, lane->mortal_slot)))
         return false;
-    commands->entities.items[commands->entities.count++] = entity;
-    ++*commands->open_count;
+    tray->entities[at] = entity;
+    *count = before + 1;
     return true;
 }
 
@@ -120,11 +128,6 @@ size_t tw_destroy_matches(tw_context *tw, const tw_query *query, const char *sit
     while (cursor_next(&cursor))
         count += tw_destroy_entities(tw, cursor.view.batch.entities, cursor.view.batch.count, site);
     return count;
-}
-
-static uint32_t shape_of(enum operation operation, const void *value)
-{
-    return operation | (value ? WITH_VALUES : 0);
 }
 
 /* The model of an add or a remove; its type is null if the call is refused. */
@@ -153,49 +156,24 @@ static NEVER_INLINE void change_entities(tw_context *tw, enum operation operatio
         lane_release_given(lane, model.type, values, count);
         return;
     }
-    lane_open_run(lane, shape_of(operation, model.has_values ? values : NULL), type, site);
-    lane->commands.open_value_size = (uint32_t)run_value_size(&model);
-}
-
-static NEVER_INLINE void change_first(tw_context *tw, tw_entity entity, const tw_type *type,
-                                      const void *value, const char *site, enum operation operation)
-{
-    change_entities(tw, operation, &entity, 1, type, value, site);
-}
-
-ALWAYS_INLINE void change_entity(tw_context *tw, enum operation operation, tw_entity entity,
-                                 const tw_type *type, const void *value, const char *site)
-{
-    struct commands *commands = &tw->lane->commands;
-    const size_t size = commands->open_value_size;
-    const size_t at = commands->values.count;
-
-    if (!lane_repeats(tw->lane, shape_of(operation, value), type, site) ||
-        UNLIKELY(commands->entities.count == commands->entities.capacity) ||
-        UNLIKELY(value && at + size > commands->values.capacity)) {
-        change_first(tw, entity, type, value, site, operation);
-        return;
-    }
-    commands->entities.items[commands->entities.count++] = entity;
-    ++*commands->open_count;
-    if (value) {
-        commands->values.count = at + size;
-        memory_copy_value(commands->values.items + at, value, size);
-    }
+    if (operation == OP_REMOVE)
+        lane_open_tray(lane, TW_REMOVE_, type, site);
+    else
+        lane_open_tray(lane, model.has_values ? TW_ADD_VALUE_ : TW_ADD_, type, site);
 }
 
 void tw_add_type(tw_context *tw, tw_entity entity, const tw_type *type, const void *value,
                  const char *site)
 {
-    if (LIKELY(value))
-        change_entity(tw, OP_ADD, entity, type, value, site);
-    else
-        change_entity(tw, OP_ADD, entity, type, NULL, site);
+    if (!tw_tray_put_(tw, &tw->lane->shortcuts.changes, value ? TW_ADD_VALUE_ : TW_ADD_, &entity,
+                      type, value, site))
+        change_entities(tw, OP_ADD, &entity, 1, type, value, site);
 }
 
 void tw_remove_type(tw_context *tw, tw_entity entity, const tw_type *type, const char *site)
 {
-    change_entity(tw, OP_REMOVE, entity, type, NULL, site);
+    if (!tw_tray_put_(tw, &tw->lane->shortcuts.changes, TW_REMOVE_, &entity, type, NULL, site))
+        change_entities(tw, OP_REMOVE, &entity, 1, type, NULL, site);
 }
 
 void tw_add_to_entities(tw_context *tw, const tw_entity *entities, size_t count,
@@ -216,6 +194,7 @@ static bool queue_whole(struct lane *lane, struct run model, const struct table 
     struct commands *commands = &lane->commands;
 
     model.table = table->home;
+    commands_close(commands);
     if (!array_reserve_more(&commands->values, run_value_size(&model) + CACHE_LINE) ||
         !commands_begin(commands, &model))
         return false;

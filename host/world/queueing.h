@@ -2,24 +2,14 @@
 #pragma once
 #include "world/world.h"
 
-enum { WITH_VALUES = 1 << 8 };
-
-/* Whether this call repeats the one that opened the last run, and so needs no checks. */
-ALWAYS_INLINE bool lane_repeats(const struct lane *lane, uint32_t shape, const tw_type *type,
-                                const char *site)
+/* Lets calls that repeat this one append to the last run. */
+static inline void lane_open_tray(struct lane *lane, size_t request, const tw_type *type,
+                                  const char *site)
 {
-    const struct run_key *open = &lane->commands.open;
-
-    return LIKELY(open->shape == shape) &&
-           LIKELY(shape == OP_SPAWN || shape == OP_DESTROY || open->type == type) &&
-           LIKELY(open->site == site) && LIKELY(open->frame == lane->calls.serial);
-}
-
-static inline void lane_open_run(struct lane *lane, uint32_t shape, const tw_type *type,
-                                 const char *site)
-{
-    lane->commands.open = (struct run_key){lane->calls.serial, type, site, shape};
-    lane->commands.open_count = &array_last(&lane->commands.runs).count;
+    commands_open(&lane->commands, &(tw_tray_){.request = request,
+                                               .type = type,
+                                               .site = site,
+                                               .callback = lane->calls.serial});
 }
 
 static inline bool lane_in_job(const struct lane *lane)

@@ -3,8 +3,6 @@
 
 #define CALL "tw_spawn"
 
-enum { WRITTEN_AHEAD = 512 };
-
 /* A job cannot issue handles, so it writes down each call: this, and then for each part the type,
  * whether values follow, and the values. */
 struct deferred_spawn {
@@ -57,23 +55,35 @@ static void remember(struct lane *lane, struct table *staging, const tw_part *pa
                      size_t part_count, const char *site)
 {
     struct spawn_memory *memory = &lane->spawn;
+    struct run *run = &array_last(&lane->commands.runs);
+    const struct entities *entities = &lane->store->entities;
 
-    if (part_count > REMEMBERED_PARTS)
+    if (part_count > TW_TRAY_PARTS_)
         return;
-    memory->plain = !staging->has_switches;
     for (size_t i = 0; i < part_count; i++) {
         const struct type *type = lane_type(lane, parts[i].type, CALL);
         const struct column *column = table_column(staging, type);
 
         if (!column || (type->flags & TW_BUFFER))
             return;
-        memory->parts[i] =
-            (struct remembered_part){parts[i].type, column, column->data, column->size};
-        memory->plain &= !column->size || memory_is_small(column->size);
+        memory->columns[i] = column;
+        lane->shortcuts.parts[i] =
+            (tw_tray_part_){parts[i].type, column->size ? column_at(column, staging->count) : NULL};
     }
     memory->staging = staging;
-    memory->part_count = part_count;
-    lane_open_run(lane, OP_SPAWN, NULL, site);
+    memory->first_place = record_make(tw_null(), staging->slot, staging->count);
+    memory->free_end = entities->free.count && !staging->has_switches
+                           ? entities->free.items + entities->free.count
+                           : NULL;
+    lane->shortcuts.changes = (tw_tray_){
+        .request = TW_SPAWN_ + part_count,
+        .site = site,
+        .callback = lane->calls.serial,
+        .count = &run->count,
+        .first = run->count,
+        .room = smaller(staging->capacity - staging->count, entities_ready(entities)),
+        .entities = staging->entities + staging->count,
+    };
 }
 
 static void switch_all_on(const struct table *staging, uint32_t row, size_t count)
@@ -88,7 +98,8 @@ static bool spawn_now(tw_context *tw, size_t count, tw_entity *out, const tw_par
                       size_t part_count, const char *site)
 {
     struct lane *lane = tw->lane;
-    struct table *archetype = archetype_of(lane, parts, part_count);
+    struct table *archetype =
+        calls_out_of_memory(&lane->calls) ? NULL : archetype_of(lane, parts, part_count);
     uint32_t row = 0;
     struct table *staging =
         archetype ? changes_spawn(&tw->world->changes, archetype, count, site, &row) : NULL;
@@ -187,89 +198,70 @@ tw_status tw_spawn_many_parts(tw_context *tw, size_t count, tw_entity *out, cons
     return status;
 }
 
-static NEVER_INLINE tw_entity spawn_first(tw_context *tw, const tw_part *parts, size_t part_count,
-                                          const char *site)
+static NEVER_INLINE tw_entity finish_any_spawn(struct lane *lane, entity_record place)
 {
-    tw_entity entity;
+    struct entities *entities = &lane->store->entities;
+    const struct table *staging = lane->spawn.staging;
 
-    tw_spawn_many_parts(tw, 1, &entity, parts, part_count, site);
-    return entity;
+    if (staging->has_switches)
+        switch_all_on(staging, record_row(place), 1);
+    return staging->entities[record_row(place)] =
+               entities->free.count
+                   ? entities_issue_free(entities, &array_last(&entities->free), place)
+                   : entities_issue_new(entities, place);
 }
 
-/* Counts a row whose values have been written; until then, a spawn can still go another way. */
-ALWAYS_INLINE tw_entity finish_row(struct lane *lane, tw_entity entity)
+tw_entity tw_spawn_from_tray_(tw_context *tw, size_t at)
 {
-    struct table *staging = lane->spawn.staging;
-    tw_entity *handle = &staging->entities[staging->count++];
+    enum { AHEAD = 16 };
+    struct lane *lane = tw->lane;
+    const struct spawn_memory *memory = &lane->spawn;
+    const tw_tray_ *tray = &lane->shortcuts.changes;
+    const entity_record place = memory->first_place + at;
 
-    __builtin_prefetch((char *)handle + WRITTEN_AHEAD, 1);
-    *handle = entity;
-    ++*lane->commands.open_count;
-    return entity;
+    *tray->count = tray->first + at + 1;
+    memory->staging->count = record_row(place) + 1;
+    if (UNLIKELY(!memory->free_end))
+        return finish_any_spawn(lane, place);
+
+    struct entities *entities = &world_of_main_lane(lane)->store.entities;
+    const tw_entity *last = memory->free_end - at - 1;
+    if (LIKELY(at + AHEAD < tray->room))
+        __builtin_prefetch(&entities->records.items[last[-AHEAD].index], 1);
+    return tray->entities[at] = entities_issue_free(entities, last, place);
 }
 
-static NEVER_INLINE tw_entity finish_with_new_handle(tw_context *tw, const tw_part *parts,
-                                                     size_t part_count, const char *site)
+/* Writes the values of a spawn that repeats the last one's types; false if it does not. */
+static bool fill_tray(tw_context *tw, const tw_part *parts, size_t part_count, const char *site)
 {
-    const struct table *staging = tw->lane->spawn.staging;
-    tw_entity entity;
-
-    if (entities_issue_ready(&tw->lane->store->entities, &entity, staging->slot, staging->count))
-        return finish_row(tw->lane, entity);
-    return spawn_first(tw, parts, part_count, site);
-}
-
-/* Repeats the last spawn's types, with values of any size, defaults and switches. */
-static NEVER_INLINE tw_entity spawn_again(tw_context *tw, const tw_part *parts, size_t part_count,
-                                          const char *site)
-{
+    const tw_tray_ *tray = &tw->lane->shortcuts.changes;
     const struct spawn_memory *memory = &tw->lane->spawn;
+
+    if (!tw_tray_takes_(tw, tray, TW_SPAWN_ + part_count, site) || part_count > TW_TRAY_PARTS_ ||
+        (part_count && !parts))
+        return false;
+
     const uint32_t row = memory->staging->count;
-
     for (size_t i = 0; i < part_count; i++) {
-        const struct column *column = memory->parts[i].column;
+        const struct column *column = memory->columns[i];
 
-        if (parts[i].type != memory->parts[i].type)
-            return spawn_first(tw, parts, part_count, site);
+        if (parts[i].type != tw->lane->shortcuts.parts[i].type)
+            return false;
         if (column->size && parts[i].value)
             memory_copy_value(column_at(column, row), parts[i].value, column->size);
-        else
+        else if (column->size)
             column_fill_initial(column, row, 1);
     }
-    if (memory->staging->has_switches)
-        switch_all_on(memory->staging, row, 1);
-    return finish_with_new_handle(tw, parts, part_count, site);
+    return true;
 }
 
 tw_entity tw_spawn_parts(tw_context *tw, const tw_part *parts, size_t part_count, const char *site)
 {
-    struct lane *lane = tw->lane;
-    const struct spawn_memory *memory = &lane->spawn;
-    struct table *staging = memory->staging;
+    const tw_tray_ *tray = &tw->lane->shortcuts.changes;
     tw_entity entity;
 
-    if (!lane_repeats(lane, OP_SPAWN, NULL, site) || UNLIKELY(memory->part_count != part_count) ||
-        UNLIKELY(staging->count == staging->capacity))
-        return spawn_first(tw, parts, part_count, site);
-    if (UNLIKELY(!memory->plain))
-        return spawn_again(tw, parts, part_count, site);
-
-    const uint32_t row = staging->count;
-    for (size_t i = 0; i < part_count; i++) {
-        const struct remembered_part *part = &memory->parts[i];
-
-        if (UNLIKELY(parts[i].type != part->type))
-            return spawn_first(tw, parts, part_count, site);
-        if (LIKELY(parts[i].value && part->size)) {
-            char *value = part->data + row * part->size;
-
-            __builtin_prefetch(value + WRITTEN_AHEAD, 1);
-            memory_copy_small(value, parts[i].value, part->size);
-        } else if (part->size) {
-            return spawn_again(tw, parts, part_count, site);
-        }
-    }
-    if (UNLIKELY(!entities_reissue(&lane->store->entities, &entity, staging->slot, row)))
-        return finish_with_new_handle(tw, parts, part_count, site);
-    return finish_row(lane, entity);
+    if (fill_tray(tw, parts, part_count, site))
+        return tw_spawn_from_tray_(tw, *tray->count - tray->first);
+    tw_spawn_many_parts(tw, 1, &entity, parts, part_count, site);
+    return entity;
 }

@@ -104,21 +104,27 @@ static NEVER_INLINE const void *get_with_checks(tw_context *tw, tw_entity entity
         return value_at(lane, (struct place){.misused = true}, descriptor);
 
     const char *value = store_value(lane->store, entity, type);
-    if (value && !lane->job_view) {
-        lane_recent(lane, descriptor)->readable = descriptor;
-        store_remember_column(lane->store, entity, type);
-    }
+    if (value && !lane->job_view)
+        lane_allow_reading(lane, descriptor, type, entity);
     return value;
 }
 
 const void *tw_get_type(tw_context *tw, tw_entity entity, const tw_type *type)
 {
-    const struct recent_type *recent = lane_recent(tw->lane, type);
-    const char *value = LIKELY(recent->readable == type)
-                            ? store_remembered_value(tw->lane->store, entity, recent->type)
-                            : NULL;
+    const struct readable_type *readable = &tw->lane->readable[descriptor_hash(type)];
 
-    return LIKELY(value) ? value : get_with_checks(tw, entity, type);
+    if (UNLIKELY(readable->descriptor != type))
+        return get_with_checks(tw, entity, type);
+
+    const struct entities *entities = &world_of_main_lane(tw->lane)->store.entities;
+    if (UNLIKELY(entity.index >= entities->records.count))
+        return NULL;
+
+    const entity_record record = entities->records.items[entity.index];
+    const uint64_t slot = record_slot_for(record, entity);
+    if (UNLIKELY(slot >= readable->slot_count || !readable->values_by_slot[slot]))
+        return get_with_checks(tw, entity, type);
+    return readable->values_by_slot[slot] + record_row(record) * readable->value_size;
 }
 
 void *tw_edit_type(tw_context *tw, tw_entity entity, const tw_type *type)
@@ -157,59 +163,78 @@ bool tw_set_type(tw_context *tw, tw_entity entity, const tw_type *type, const vo
     return true;
 }
 
-/* Finds the values and starts to load them, along with the records of the `later` handles that
- * follow. The last column is kept at hand, as most neighbours share one. */
-static void find_values(const struct store *store, const tw_entity *entities, size_t count,
-                        size_t later, const struct type *type, const char **values)
+/* Finds the values of the first entities, for as long as they are in the table in `slot`, whose
+ * column is `data`; returns how many. It starts to load them, and the records of those that lie
+ * `ahead`. Few loads to an entity let many misses overlap. */
+static NEVER_INLINE size_t find_streak(const struct entities *known, const tw_entity *entities,
+                                       size_t count, size_t ahead, uint32_t slot,
+                                       const struct column *column, const char **values)
 {
-    const entity_record *records = store->entities.records.items;
-    const size_t limit = store->entities.records.count;
-    const size_t size = type->value_size;
-    const char *data = NULL;
-    entity_record slot = 0;
+    const entity_record *records = known->records.items;
+    const size_t limit = known->records.count;
+    const char *data = column->data;
+    const size_t size = column->size;
+    size_t i = 0;
 
-    for (size_t i = 0; i < count; i++) {
-        const entity_record record =
-            LIKELY(entities[i].index < limit) ? records[entities[i].index] : 0;
+#pragma GCC unroll 2
+    for (; i < count; i++) {
+        const tw_entity entity = entity_load(&entities[i]);
 
-        if (i < later)
-            __builtin_prefetch(&records[entities[count + i].index]);
-        if (LIKELY(data && record >> SLOT_SHIFT ==
-                               ((entity_record)entities[i].generation << SLOT_BITS | slot))) {
-            values[i] = data + record_row(record) * size;
-        } else {
-            values[i] = store_value(store, entities[i], type);
-            data = values[i] ? values[i] - record_row(record) * size : NULL;
-            slot = record_slot(record);
-        }
+        if (UNLIKELY(entity.index >= limit))
+            break;
+
+        const entity_record record = records[entity.index];
+        if (UNLIKELY(record_slot_for(record, entity) != slot))
+            break;
+        __builtin_prefetch(&records[entities[i + ahead].index]);
+        values[i] = data + record_row(record) * size;
         __builtin_prefetch(values[i]);
     }
+    return i;
 }
 
-ALWAYS_INLINE size_t copy_sized(char *out, const char *const *values, size_t count, size_t size)
+/* Returns how many there are; a missing one is null. Neighbours that share a table start a streak,
+ * and `*last_slot` carries that from one call to the next. */
+static size_t find_values(const struct store *store, const tw_entity *entities, size_t count,
+                          size_t ahead, const struct type *type, uint32_t *last_slot,
+                          const char **values)
 {
     size_t missing = 0;
 
-    for (size_t i = 0; i < count; i++) {
-        if (LIKELY(values[i])) {
-            memcpy(out + i * size, values[i], size);
-        } else {
-            memset(out + i * size, 0, size);
-            missing++;
+    for (size_t i = 0; i < count;) {
+        const entity_record record = entities_find(&store->entities, entities[i]);
+        const struct column *column = table_column(store_table_of(store, record), type);
+
+        if (column && record_slot(record) == *last_slot) {
+            i += find_streak(&store->entities, entities + i, count - i, ahead, *last_slot, column,
+                             values + i);
+            continue;
         }
+        __builtin_prefetch(&store->entities.records.items[entities[i + ahead].index]);
+        values[i] = column ? column_at(column, record_row(record)) : NULL;
+        __builtin_prefetch(values[i++]);
+        missing += !column;
+        *last_slot = record_slot(record);
     }
     return count - missing;
 }
 
-static size_t copy_values(char *out, const char *const *values, size_t count, size_t size)
+ALWAYS_INLINE void copy_sized(char *out, const char *const *values, size_t count, size_t size)
 {
-    WITH_CONSTANT_SIZE(size, known, return copy_sized(out, values, count, known));
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        if (LIKELY(values[i]))
+            memcpy(out + i * size, values[i], size);
+        else
+            memset(out + i * size, 0, size);
+    }
 }
 
 size_t tw_get_many_type(tw_context *tw, const tw_entity *entities, size_t count,
                         const tw_type *type, void *out, bool *found)
 {
     const struct type *known = readable_type(tw->lane, type, HOLDS_VALUE, "tw_get_many");
+    uint32_t last_slot = 0;
     size_t total = 0;
 
     if (!known) {
@@ -221,8 +246,10 @@ size_t tw_get_many_type(tw_context *tw, const tw_entity *entities, size_t count,
         const size_t now = smaller(count - at, FETCHED_AT_ONCE);
         const char *values[FETCHED_AT_ONCE];
 
-        find_values(tw->lane->store, entities + at, now, count - at - now, known, values);
-        total += copy_values((char *)out + at * known->value_size, values, now, known->value_size);
+        total += find_values(tw->lane->store, entities + at, now, smaller(count - at - now, now),
+                             known, &last_slot, values);
+        WITH_CONSTANT_SIZE(known->value_size, size,
+                           copy_sized((char *)out + at * size, values, now, size));
         for (size_t i = 0; found && i < now; i++)
             found[at + i] = values[i] != NULL;
     }
@@ -296,7 +323,13 @@ static bool resize(tw_context *tw, struct place place, size_t count, const void 
     if (moves) {
         struct buffer grown = {0};
 
-        if (count > UINT32_MAX || !buffer_resize(&grown, type, smaller(capacity, UINT32_MAX)) ||
+        if (count > UINT32_MAX) {
+            calls_blame(context_calls(tw), TW_FAILED, call, "a buffer has at most %u items",
+                        UINT32_MAX);
+            return false;
+        }
+        if (calls_out_of_memory(context_calls(tw)) ||
+            !buffer_resize(&grown, type, smaller(capacity, UINT32_MAX)) ||
             (old.items && !retire_buffer(tw, type, &old))) {
             memory_free(grown.items);
             calls_no_memory(context_calls(tw), call);

@@ -39,6 +39,12 @@ struct tw_world {
     struct plugins *plugins; /* world/plugins.h */
 };
 
+/* Without a load, for the calls that wait on memory. */
+static inline tw_world *world_of_main_lane(struct lane *lane)
+{
+    return (tw_world *)((char *)lane - offsetof(tw_world, lane));
+}
+
 static inline tw_status world_status(const tw_world *world)
 {
     return world->lane.calls.failure.status;

@@ -7,6 +7,7 @@
 
 #include "queries.h"
 #include "reflect.h"
+#include "shortcuts.h"
 
 TW_BEGIN_DECLS
 
@@ -28,7 +29,7 @@ typedef struct tw_part {
 TW_API tw_entity tw_spawn_parts(tw_context *tw, const tw_part *parts, size_t part_count,
                                 const char *site);
 #define tw_spawn(tw) tw_spawn_parts(tw, TW_NULL, 0, TW_HERE)
-#define tw_spawn_with(tw, ...) tw_spawn_parts(tw, TW_PARTS_(__VA_ARGS__), TW_HERE)
+#define tw_spawn_with(tw, ...) tw_spawn_inline_(tw, TW_PARTS_(__VA_ARGS__), TW_HERE)
 
 /* Spawns `count` entities; each part's value is an array of `count`. `out` may be null. */
 TW_API tw_status tw_spawn_many_parts(tw_context *tw, size_t count, tw_entity *out,
@@ -53,8 +54,8 @@ TW_API size_t tw_destroy_matches(tw_context *tw, const tw_query *query, const ch
 TW_API void tw_add_type(tw_context *tw, tw_entity entity, const tw_type *type, const void *value,
                         const char *site);
 #define tw_add(tw, entity, T, ...) \
-    tw_add_type(tw, entity, TW_TYPE_OF(T), TW_CHECKED_(T, __VA_ARGS__), TW_HERE)
-#define tw_add_tag(tw, entity, T) tw_add_type(tw, entity, TW_TYPE_OF(T), TW_NULL, TW_HERE)
+    tw_add_inline_(tw, entity, TW_TYPE_OF(T), TW_CHECKED_(T, __VA_ARGS__), TW_HERE)
+#define tw_add_tag(tw, entity, T) tw_add_inline_(tw, entity, TW_TYPE_OF(T), TW_NULL, TW_HERE)
 
 /* The same for an array of entities, with an array of values or null. */
 TW_API void tw_add_to_entities(tw_context *tw, const tw_entity *entities, size_t count,
@@ -75,7 +76,7 @@ TW_API void tw_remove_from_entities(tw_context *tw, const tw_entity *entities, s
                                     const tw_type *type, const char *site);
 TW_API void tw_remove_from_matches(tw_context *tw, const tw_query *query, const tw_type *type,
                                    const char *site);
-#define tw_remove(tw, entity, T) tw_remove_type(tw, entity, TW_TYPE_OF(T), TW_HERE)
+#define tw_remove(tw, entity, T) tw_remove_inline_(tw, entity, TW_TYPE_OF(T), TW_HERE)
 #define tw_remove_many(tw, entities, count, T) \
     tw_remove_from_entities(tw, entities, count, TW_TYPE_OF(T), TW_HERE)
 #define tw_remove_all(tw, query, T) tw_remove_from_matches(tw, query, TW_TYPE_OF(T), TW_HERE)
@@ -84,7 +85,8 @@ TW_API void tw_remove_from_matches(tw_context *tw, const tw_query *query, const 
  * an iteration or inside a submission. Pointers to component values do not outlast it. */
 TW_API tw_status tw_submit(tw_context *tw);
 
-/* Submits, then returns unused memory to the allocator. Changes no row or handle order. */
+/* Submits, returns unused memory to the allocator, and lays the columns of small archetypes end to
+ * end, which speeds queries over many. Changes no row or handle order. */
 TW_API tw_status tw_compact(tw_context *tw);
 
 /* An entity exists from its spawn until it is freed; it is alive unless it is a tombstone. */
@@ -118,6 +120,71 @@ TW_API tw_entity tw_first_child(tw_context *tw, tw_entity entity);
 TW_API tw_entity tw_next_sibling(tw_context *tw, tw_entity entity);
 
 TW_END_DECLS
+
+/* The rest is how the macros work. */
+
+TW_INLINE_ bool tw_tray_takes_spawn_(const tw_context *tw, const tw_part *parts, size_t part_count,
+                                     const char *site)
+{
+    const tw_shortcuts_ *shortcuts = tw_shortcuts_of_(tw);
+    bool takes = tw_tray_takes_(tw, &shortcuts->changes, TW_SPAWN_ + part_count, site);
+
+    TW_UNROLL_
+    for (size_t i = 0; i < part_count; i++)
+        takes = takes && shortcuts->parts[i].type == parts[i].type &&
+                (parts[i].value || !parts[i].type->bytes);
+    return takes;
+}
+
+TW_INLINE_ tw_entity tw_tray_spawn_(tw_context *tw, const tw_part *parts, size_t part_count)
+{
+    const tw_shortcuts_ *shortcuts = tw_shortcuts_of_(tw);
+    const size_t at = *shortcuts->changes.count - shortcuts->changes.first;
+
+    TW_UNROLL_
+    for (size_t i = 0; i < part_count; i++) {
+        const size_t bytes = parts[i].type->bytes;
+
+        if (bytes && parts[i].value)
+            tw_copy_value_(shortcuts->parts[i].values + at * bytes, parts[i].value, bytes);
+    }
+    return tw_spawn_from_tray_(tw, at);
+}
+
+TW_INLINE_ tw_entity tw_spawn_inline_(tw_context *tw, const tw_part *parts, size_t part_count,
+                                      const char *site)
+{
+    tw_part passed[TW_TRAY_PARTS_];
+    tw_small_ room[TW_TRAY_PARTS_];
+
+    if (part_count > TW_TRAY_PARTS_)
+        return tw_spawn_parts(tw, parts, part_count, site);
+    if (TW_LIKELY_(tw_tray_takes_spawn_(tw, parts, part_count, site)))
+        return tw_tray_spawn_(tw, parts, part_count);
+    TW_UNROLL_
+    for (size_t i = 0; i < part_count; i++) {
+        passed[i].type = parts[i].type;
+        passed[i].value = tw_pass_value_(&room[i], parts[i].type, parts[i].value);
+    }
+    return tw_spawn_parts(tw, passed, part_count, site);
+}
+
+TW_INLINE_ void tw_add_inline_(tw_context *tw, tw_entity entity, const tw_type *type,
+                               const void *value, const char *site)
+{
+    tw_small_ room;
+
+    if (!tw_tray_put_(tw, &tw_shortcuts_of_(tw)->changes, value ? TW_ADD_VALUE_ : TW_ADD_, &entity,
+                      type, value, site))
+        tw_add_type(tw, entity, type, tw_pass_value_(&room, type, value), site);
+}
+
+TW_INLINE_ void tw_remove_inline_(tw_context *tw, tw_entity entity, const tw_type *type,
+                                  const char *site)
+{
+    if (!tw_tray_put_(tw, &tw_shortcuts_of_(tw)->changes, TW_REMOVE_, &entity, type, TW_NULL, site))
+        tw_remove_type(tw, entity, type, site);
+}
 
 /* An array of parts and its length, as two arguments. */
 #ifdef __cplusplus

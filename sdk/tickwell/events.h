@@ -6,6 +6,7 @@
 
 #include "observers.h"
 #include "reflect.h"
+#include "shortcuts.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
 /* An event whose payload is a type of TW_TYPE: `TW_EVENT(Burn, "damage.fire", Damage);` */
@@ -134,12 +135,37 @@ TW_API void tw_emit_type(tw_context *tw, tw_entity target, const tw_type *type, 
 TW_API void tw_post_type(tw_context *tw, tw_entity target, const tw_type *type, const void *payload,
                          const char *site);
 #define tw_post_to(tw, target, T, ...) \
-    tw_post_type(tw, target, TW_TYPE_OF(T), TW_CHECKED_(T, __VA_ARGS__), TW_HERE)
+    tw_post_inline_(tw, target, TW_TYPE_OF(T), TW_CHECKED_(T, __VA_ARGS__), TW_HERE)
 #define tw_post(tw, T, ...) tw_post_to(tw, tw_null(), T, __VA_ARGS__)
 
 /* Submits and delivers posts until neither has work, as a tick does. Only between ticks. */
 TW_API tw_status tw_sync(tw_context *tw);
 
 TW_END_DECLS
+
+/* The rest is how the macros work. */
+
+TW_INLINE_ size_t tw_post_request_(tw_entity target, const void *payload)
+{
+    if (tw_is_null(target))
+        return payload ? TW_POST_VALUE_ : TW_POST_;
+    return payload ? TW_POST_VALUE_TO_ : TW_POST_TO_;
+}
+
+TW_INLINE_ bool tw_tray_post_(const tw_context *tw, tw_entity target, const tw_type *type,
+                              const void *payload, const char *site)
+{
+    return tw_tray_put_(tw, tw_shortcuts_of_(tw)->posts, tw_post_request_(target, payload),
+                        tw_is_null(target) ? TW_NULL : &target, type, payload, site);
+}
+
+TW_INLINE_ void tw_post_inline_(tw_context *tw, tw_entity target, const tw_type *type,
+                                const void *payload, const char *site)
+{
+    tw_small_ room;
+
+    if (!tw_tray_post_(tw, target, type, payload, site))
+        tw_post_type(tw, target, type, tw_pass_value_(&room, type, payload), site);
+}
 
 #endif

@@ -35,6 +35,14 @@ test_constants_keep_their_values() {
     expect_equal "$(constants_in "$sdk" | comm -23 old -)" ""
 }
 
+# The macros reach these through a context, so no function's type shows them either.
+test_the_shortcuts_keep_their_layout() {
+    local header=tickwell/shortcuts.h structs='/^typedef struct/,/^}/{s|/\*.*||;s/ *$//;p}'
+    sed -n "$structs" "$kept/$header" >old
+    expect_in old 'size_t room;' 'tw_tray_ changes;'
+    expect_equal "$(sed -n "$structs" "$sdk/$header")" "$(<old)"
+}
+
 test_the_version_script_lists_what_the_headers_declare() {
     expect_equal "$(grep -oE 'tw_[a-z0-9_]+' "$sdk/tickwell.map" | sort)" \
         "$(sed -n 's/^TW_API [^(]*\b\(tw_[a-z0-9_]*\)(.*/\1/p' "$sdk"/tickwell/*.h | sort)"

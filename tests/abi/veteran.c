@@ -66,7 +66,9 @@ static tw_status init(tw_context *tw)
     tw_gather(tw, group,
               tw_register_subscriber(
                   tw, TW_DESC(tw_subscriber_desc, .type = TW_TYPE_OF(Blast), .handler = report)));
-    tw_spawn_with(tw, tw_value(Position, &(Position){10, 0}));
+    /* Enough for the inline code to repeat some; only the first is near the blast. */
+    for (int i = 1; i <= 20; i++)
+        tw_spawn_with(tw, tw_value(Position, &(Position){(float)(10 * i), 0}));
     tw_spawn_with(tw, tw_default(Position), tw_value(Velocity, &(Velocity){60, 0}),
                   tw_value(Fuse, &(Fuse){5}));
     return tw_register_system(tw, TW_DESC(tw_system_desc, .name = "burn", .query = "mut Fuse",

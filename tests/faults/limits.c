@@ -151,7 +151,7 @@ START_TEST(a_component_has_a_mebibyte)
 }
 END_TEST
 
-START_TEST(a_buffer_beyond_all_memory_fails_the_run)
+START_TEST(a_buffer_has_4294967295_items)
 {
     tw_component_with(tw, Level, TW_BUFFER);
     assert_ok(tw_world_start(world));
@@ -159,6 +159,45 @@ START_TEST(a_buffer_beyond_all_memory_fails_the_run)
     const tw_entity entity = tw_spawn_with(tw, tw_default(Level));
     ck_assert(!tw_resize_buffer(tw, entity, Level, SIZE_MAX / 4 + 2));
     ck_assert(!tw_running(tw));
+    assert_contains(tw_error(tw), "a buffer has at most 4294967295 items");
+}
+END_TEST
+
+static void ask_for_more(int kind, tw_entity entity)
+{
+    if (kind == 0)
+        tw_spawn(tw);
+    else if (kind == 1)
+        tw_remove(tw, entity, Level);
+    else if (kind == 2)
+        tw_destroy(tw, entity);
+    else if (kind == 3)
+        tw_post(tw, Level, &(Level){1});
+    else
+        tw_append(tw, entity, Level, &(Level){1});
+}
+
+/* A refusal costs system calls, so a loop of millions would take minutes to end. */
+START_TEST(after_one_refusal_a_loop_of_requests_asks_for_no_more_memory)
+{
+    close_world();
+    allocator_install(SIZE_MAX);
+    open_world();
+    tw_component_with(tw, Level, TW_BUFFER);
+    tw_event(tw, Level);
+    assert_ok(tw_world_start(world));
+
+    const tw_entity entity = tw_spawn_with(tw, tw_default(Level));
+    assert_ok(tw_compact(tw));
+    allocator_refuse(1, true);
+    ask_for_more(_i, entity);
+    assert_contains(tw_error(tw), "out of memory");
+    allocator_install(SIZE_MAX);
+    allocator_refuse(1, true);
+    for (int i = 0; i < 100; i++)
+        ask_for_more(_i, entity);
+    ck_assert(!allocator_has_refused());
+    allocator_refuse(0, false);
 }
 END_TEST
 
@@ -176,6 +215,7 @@ TCase *limits_case(void)
     tcase_add_test(tests, a_query_names_64_components);
     tcase_add_test(tests, a_name_has_255_bytes);
     tcase_add_test(tests, a_component_has_a_mebibyte);
-    tcase_add_test(tests, a_buffer_beyond_all_memory_fails_the_run);
+    tcase_add_test(tests, a_buffer_has_4294967295_items);
+    tcase_add_loop_test(tests, after_one_refusal_a_loop_of_requests_asks_for_no_more_memory, 0, 5);
     return tests;
 }

@@ -45,6 +45,43 @@ test_an_unused_type_gives_no_warning() {
     expect_status 0
 }
 
+# Some warnings come only from the optimiser, once the macros' inline code is part of the caller.
+test_the_inline_code_gives_no_warning_at_any_optimisation() {
+    local level compiler
+    cat >sample <<'END'
+#include <tickwell.h>
+typedef struct { int32_t n; double wide; } Padded; TW_TYPE(Padded, n, wide);
+typedef struct { char text[301]; } Large; TW_TYPE(Large, text);
+TW_TAG(Frozen);
+void queue(tw_context *tw, const Large *large, const tw_type *any, int32_t count);
+void queue(tw_context *tw, const Large *large, const tw_type *any, int32_t count)
+{
+    for (int32_t i = 0; i < count; i++) {
+        Padded padded;
+        padded.n = i;
+        padded.wide = 1;
+        const tw_entity entity = tw_spawn_with(tw, tw_value(Padded, &padded), tw_value(Large, large),
+                                               tw_default(Frozen), {any, &padded});
+        tw_add(tw, entity, Padded, &padded);
+        tw_add(tw, entity, Large, large);
+        tw_add_tag(tw, entity, Frozen);
+        tw_remove(tw, entity, Large);
+        tw_post(tw, Padded, &padded);
+        tw_post_to(tw, entity, Frozen, TW_NULL);
+    }
+}
+END
+    require "${CXX:-c++}"
+    for compiler in "$CC -std=c11 -x c" "${CXX:-c++} -std=c++17 -x c++"; do
+        for level in -O0 -Og -O1 -Os -O2 -O3; do
+            # shellcheck disable=SC2046,SC2086 # these are lists of words
+            run $compiler "$level" -Wall -Wextra -pedantic-errors -Werror \
+                $(pkg-config --cflags tickwell) -c sample
+            expect_status 0
+        done
+    done
+}
+
 test_a_pointer_or_a_whole_struct_cannot_be_listed() {
     compiles c <<<'typedef struct { int *to; } Link; TW_TYPE(Link, to);'
     expect_status 1

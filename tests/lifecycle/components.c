@@ -147,7 +147,7 @@ END_TEST
 START_TEST(an_impossible_buffer_length_fails_the_run)
 {
     ck_assert(!tw_resize_buffer(host, start_with(TW_TYPE_OF(Item), NULL), Item, SIZE_MAX / 2));
-    expect_failure("memory");
+    expect_failure("at most 4294967295 items");
 }
 END_TEST
 

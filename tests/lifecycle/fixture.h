@@ -114,5 +114,7 @@ TCase *hooks_ndebug_cases(void);
 TCase *hooks_forced_cases(void);
 TCase *memory_cases(void);
 TCase *order_cases(void);
+TCase *shortcuts_cases(void);
+TCase *storage_cases(void);
 
 #endif

@@ -19,5 +19,7 @@ Suite *test_suite(void)
     suite_add_tcase(suite, hooks_forced_cases());
     suite_add_tcase(suite, memory_cases());
     suite_add_tcase(suite, order_cases());
+    suite_add_tcase(suite, shortcuts_cases());
+    suite_add_tcase(suite, storage_cases());
     return suite;
 }
