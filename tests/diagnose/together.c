@@ -1,6 +1,6 @@
 /* All the aids at once. */
 #include "diagnose/aids.h"
-#include "faults/allocator.h"
+#include "support/allocator.h"
 
 static void switch_everything_on(tw_context *tw)
 {

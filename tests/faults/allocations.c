@@ -1,7 +1,7 @@
 /* Refuses each allocation of an operation in turn: that one alone, and all from that one on. */
-#include "faults/allocator.h"
 #include "faults/faults.h"
 #include "faults/fixtures/workshop.h"
+#include "support/allocator.h"
 
 #include <dirent.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* What becomes of large owned values whose command finds no memory. */
-#include "faults/allocator.h"
 #include "faults/faults.h"
+#include "support/allocator.h"
 
 #include <string.h>
 

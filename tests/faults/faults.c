@@ -1,21 +1,8 @@
 /* The suite for what happens when memory runs out or a limit is reached. */
 #include "faults/faults.h"
 
-#include <stdio.h>
-#include <string.h>
-
-char logged[4096];
-
-static void keep_line(void *data TW_UNUSED, tw_log_level level TW_UNUSED,
-                      const char *source TW_UNUSED, const char *message)
-{
-    const size_t length = strlen(logged);
-
-    snprintf(logged + length, sizeof logged - length, "%s\n", message);
-}
-
 const tw_world_desc logging_options = {
-    .size = sizeof logging_options, .log_level = TW_WARNING, .log = keep_line};
+    .size = sizeof logging_options, .log_level = TW_WARNING, .log = keep_in_logged};
 
 Suite *test_suite(void)
 {

@@ -1,6 +1,6 @@
 /* Each limit can be reached, and one more is refused by name. */
-#include "faults/allocator.h"
 #include "faults/faults.h"
+#include "support/allocator.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* libFuzzer's entry points. FUZZ_TARGET names the target; see run.sh. */
 #include "fuzz/harness.h"
 
-#include "faults/allocator.h"
 #include "faults/fixtures/workshop.h"
+#include "support/allocator.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef TESTS_LIFECYCLE_FIXTURE_H
 #define TESTS_LIFECYCLE_FIXTURE_H
 
-#include "faults/allocator.h"
+#include "support/allocator.h"
 #include "support/support.h"
 
 #include <tickwell/embed.h>

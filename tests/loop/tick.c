@@ -1,6 +1,6 @@
 /* The order of a tick, its frame events, syncs and the clock. */
-#include "faults/allocator.h"
 #include "fixture.h"
+#include "support/allocator.h"
 
 #include <math.h>
 #include <stdlib.h>

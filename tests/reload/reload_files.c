@@ -1,7 +1,7 @@
 /* Reloads of real shared objects: what they leave behind, and running out of memory. */
-#include "faults/allocator.h"
 #include "reload/fixtures/body.h"
 #include "reload/harness.h"
+#include "support/allocator.h"
 
 #include <glob.h>
 #include <tickwell/introspect.h>

@@ -1,5 +1,5 @@
 /* <tickwell/run.h>, from a program. */
-#include "faults/allocator.h"
+#include "support/allocator.h"
 #include "support/support.h"
 
 #include <pthread.h>

@@ -1,5 +1,5 @@
-#include "faults/allocator.h"
 #include "scene/scenes.h"
+#include "support/allocator.h"
 
 #include <tickwell/snapshots.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 /* Snapshots within one world. */
-#include "faults/allocator.h"
 #include "snapshot.h"
+#include "support/allocator.h"
 
 static int starts, completions, additions, removals;
 static tw_snapshot *shared;

@@ -1,4 +1,4 @@
-#include "faults/allocator.h"
+#include "support/allocator.h"
 
 #include <malloc.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* An allocator for the library that counts its blocks and refuses on demand. */
-#ifndef TESTS_FAULTS_ALLOCATOR_H
-#define TESTS_FAULTS_ALLOCATOR_H
+#ifndef TESTS_SUPPORT_ALLOCATOR_H
+#define TESTS_SUPPORT_ALLOCATOR_H
 
 #include <stdbool.h>
 #include <stddef.h>
