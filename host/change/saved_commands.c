@@ -220,7 +220,6 @@ bool load_commands(struct loader *loader, struct saved_changes *saved, struct ch
     }
     if (saved->spawn_count != rows->staged_count)
         return reader_damaged(in, "some spawned rows have no command");
-    commands_close(commands);
     return reader_ok(in) && ((array_reserve(&commands->runs, saved->runs.count) &&
                               array_reserve(&commands->entities, saved->handle_count) &&
                               array_reserve(&commands->values, saved->value_bytes) &&

@@ -137,6 +137,8 @@ static tw_status prepare(struct restore *restore, bool rehearsal, struct error *
     loader->rehearsal = rehearsal;
     loader->store = changes->store;
     loader->calls = changes->calls;
+    /* Even a restore that is refused may have moved the arrays that the tray points into. */
+    commands_close(changes->commands);
     read_number(&loader->in);
     if (!load_store(loader, &snapshots->store) ||
         !load_commands(loader, &snapshots->changes, changes, &snapshots->store) ||

@@ -206,6 +206,47 @@ START_TEST(a_repeat_from_another_system_has_its_own_author)
 }
 END_TEST
 
+/* False once the restore needs fewer allocations than `number`. */
+static bool spawn_around_a_refused_restore(size_t number)
+{
+    enum { SAVED = 1000 };
+
+    reopen_world(NULL);
+    start();
+    snapshot = tw_snapshot_new(host);
+    tw_spawn_many(host, SAVED, NULL, tw_default(Value));
+    ck_assert_int_eq(tw_take_snapshot(host, snapshot, 0), TW_OK);
+    submit();
+    tw_destroy_all(host, tw_query_new(host, "Value"));
+    tw_compact(host);
+    spawn_value(1);
+
+    allocator_refuse(number, false);
+    const bool refused = tw_restore_snapshot(host, snapshot, 0) != TW_OK;
+    allocator_refuse(0, false);
+    if (refused) {
+        const tw_entity second = spawn_value(2);
+
+        ck_assert_int_eq(tw_get(host, second, Value)->n, 2);
+        submit();
+        ck_assert_int_eq(tw_get(host, second, Value)->n, 2);
+        ck_assert_uint_eq(count_of("Value"), 2);
+    }
+    tw_snapshot_free(host, snapshot);
+    return refused;
+}
+
+/* It may have moved the staged rows and the free handles, to make room for what never came. */
+START_TEST(a_spawn_can_be_repeated_after_a_refused_restore)
+{
+    size_t number = 1;
+
+    while (spawn_around_a_refused_restore(number))
+        number++;
+    ck_assert_uint_gt(number, 3);
+}
+END_TEST
+
 TCase *shortcuts_cases(void)
 {
     TCase *cases = world_case("shortcuts");
@@ -213,5 +254,6 @@ TCase *shortcuts_cases(void)
     tcase_add_loop_test(cases, repeated_requests_agree_with_checked_ones, 0, 4);
     tcase_add_loop_test(cases, a_callback_cannot_repeat_what_only_the_last_one_may_do, 0, 4);
     tcase_add_test(cases, a_repeat_from_another_system_has_its_own_author);
+    tcase_add_test(cases, a_spawn_can_be_repeated_after_a_refused_restore);
     return cases;
 }
