@@ -68,6 +68,9 @@ bool cursor_next_filtered(struct cursor *cursor)
             }
         }
     }
+    /* A system keeps its cursor, and a reload may leave that to cursor_next_whole. */
+    cursor->view.row = 0;
+    cursor->view.off = 0;
     return false;
 }
 

@@ -48,8 +48,9 @@ static inline void view_show(struct view *view, const struct table *table, size_
 
 bool cursor_next_filtered(struct cursor *cursor);
 
-/* cursor_next for a query without `changed` terms or switches. It starts to load the next table and
- * its columns, as the values of many archetypes push those out of the cache. */
+/* cursor_next for a query without `changed` terms or switches; the view's `row` and `off` must be
+ * zero. It starts to load the next table and its columns, as the values of many archetypes push
+ * those out of the cache. */
 ALWAYS_INLINE bool cursor_next_whole(struct cursor *cursor)
 {
     const tw_query *query = cursor->view.query;

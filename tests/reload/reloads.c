@@ -259,6 +259,39 @@ START_TEST(components_can_become_enableable_and_stop_being_so)
     ck_assert_int_eq(((const Small *)tw_get_type(host, entity, &body))->count, 4);
 }
 
+static void say_first_count(tw_context *tw, const tw_batch *batch)
+{
+    const Small *bodies = tw_read_type(batch, &body);
+
+    say(tw, "%zu from %d", batch->count, bodies ? bodies[0].count : -1);
+}
+
+static tw_status init_reader(tw_context *tw)
+{
+    return tw_system(tw, "read", TW_FIXED, "?Body, Shared", say_first_count);
+}
+
+START_TEST(a_system_that_stays_gets_whole_batches_once_the_switches_have_gone)
+{
+    ADD_PLUGIN(.name = "reader", .init = init_reader);
+    tw_test_set(test, "p", "flags", "2");
+    tw_test_start(test);
+    tw_spawn_with(host, {&body, &(Small){1}}, tw_default(Shared));
+    const tw_entity last = tw_spawn_with(host, {&body, &(Small){2}}, tw_default(Shared));
+    tw_submit(host);
+    tw_enable_type(host, last, &body, false);
+    tw_test_forget(test);
+    tw_test_step(test, 1);
+    assert_log("reader: 1 from 1\nreader: 1 from -1\n");
+
+    tw_enable_type(host, last, &body, true);
+    tw_test_set(test, "p", "flags", "0");
+    ck_assert_int_eq(tw_world_reload(world, "p"), TW_OK);
+    tw_test_forget(test);
+    tw_test_step(test, 1);
+    assert_log("reader: 2 from 1\n");
+}
+
 START_TEST(a_new_singleton_is_added)
 {
     tw_test_start(test);
@@ -398,6 +431,7 @@ TCase *reload_case(void)
     tcase_add_test(tests, a_monitor_keeps_what_was_pending_and_hears_of_nothing_twice);
     tcase_add_test(tests, a_reloaded_plugin_keeps_its_place_among_observers);
     tcase_add_test(tests, components_can_become_enableable_and_stop_being_so);
+    tcase_add_test(tests, a_system_that_stays_gets_whole_batches_once_the_switches_have_gone);
     tcase_add_test(tests, a_new_singleton_is_added);
     tcase_add_test(tests, a_failed_init_takes_back_its_layouts_flags_and_settings);
     tcase_add_test(tests, a_component_that_has_gone_is_dropped_unless_a_query_still_names_it);
