@@ -2,6 +2,8 @@
 #include "lifecycle/fixture.h"
 
 #include <string.h>
+#include <tickwell/diagnose.h>
+#include <tickwell/introspect.h>
 #include <xxhash.h>
 
 typedef struct {
@@ -206,6 +208,23 @@ START_TEST(a_repeat_from_another_system_has_its_own_author)
 }
 END_TEST
 
+static void post_values(int32_t count)
+{
+    for (int32_t n = 0; n < count; n++)
+        tw_post(host, Value, &(Value){n});
+}
+
+START_TEST(an_aid_that_is_switched_on_between_like_posts_sees_the_later_ones)
+{
+    tw_event(host, Value);
+    start();
+    post_values(100);
+    ck_assert_int_eq(tw_diagnose(host, TW_KEEP_EVENTS), TW_OK);
+    post_values(2);
+    ck_assert_uint_eq(tw_each_event(host, NULL, NULL), 2);
+}
+END_TEST
+
 /* False once the restore needs fewer allocations than `number`. */
 static bool spawn_around_a_refused_restore(size_t number)
 {
@@ -254,6 +273,7 @@ TCase *shortcuts_cases(void)
     tcase_add_loop_test(cases, repeated_requests_agree_with_checked_ones, 0, 4);
     tcase_add_loop_test(cases, a_callback_cannot_repeat_what_only_the_last_one_may_do, 0, 4);
     tcase_add_test(cases, a_repeat_from_another_system_has_its_own_author);
+    tcase_add_test(cases, an_aid_that_is_switched_on_between_like_posts_sees_the_later_ones);
     tcase_add_test(cases, a_spawn_can_be_repeated_after_a_refused_restore);
     return cases;
 }

@@ -163,6 +163,70 @@ START_TEST(a_batch_keeps_its_columns_while_spawns_make_new_archetypes)
 }
 END_TEST
 
+/* Each file that includes a type's header has a descriptor of its own. */
+START_TEST(one_descriptor_finds_values_after_another_has_met_more_archetypes)
+{
+    const tw_type twin = *TW_TYPE_OF(Value);
+    const tw_query *query = tw_query_new(host, "Value");
+    tw_entity entities[SETS];
+
+    start();
+    const tw_entity first = spawn_value(0);
+    submit();
+    tw_set(host, first, Value, &(Value){(int32_t)first.index});
+    ck_assert_ptr_eq(tw_get_type(host, first, &twin), tw_edit(host, first, Value));
+    spawn_spread(entities, SETS, SETS);
+    expect_values_in_place(query, SETS + 1);
+    tw_compact(host);
+    ck_assert_ptr_eq(tw_get_type(host, first, &twin), tw_edit(host, first, Value));
+}
+END_TEST
+
+static const tw_query *shared_query;
+
+static void write_shared(tw_context *tw, const tw_batch *unused TW_UNUSED)
+{
+    for (const tw_batch *batch = tw_first(tw, shared_query); batch; batch = tw_next(batch))
+        tw_write(batch, Value)->n++;
+}
+
+static void read_shared(tw_context *tw, const tw_batch *unused TW_UNUSED)
+{
+    for (const tw_batch *batch = tw_first(tw, shared_query); batch; batch = tw_next(batch))
+        trace("n:%d", tw_read(batch, Value)->n);
+}
+
+START_TEST(a_write_that_passed_elsewhere_is_still_refused_in_an_input_system)
+{
+    shared_query = tw_query_new(host, "mut Value");
+    tw_system(host, "forbidden", TW_INPUT, NULL, write_shared);
+    start();
+    const tw_entity entity = spawn_value(1);
+    submit();
+    write_shared(host, NULL);
+    tw_world_step(world);
+    expect_failure("tw_write", "an input system");
+    ck_assert_int_eq(tw_get(host, entity, Value)->n, 2);
+}
+END_TEST
+
+START_TEST(a_read_that_passed_elsewhere_is_still_refused_in_a_job_that_writes_the_type)
+{
+    shared_query = tw_query_new(host, "Value");
+    tw_register_system(host, TW_DESC(tw_system_desc, .name = "forbidden", .query = "?mut Value",
+                                     .run = read_shared, .flags = TW_PARALLEL));
+    start();
+    const tw_entity entity = tw_spawn(host);
+    step(); /* makes the job, at which all that has passed is forgotten */
+    tw_add(host, entity, Value, &(Value){1});
+    submit();
+    read_shared(host, NULL);
+    tw_world_step(world);
+    expect_failure("tw_read", "only in its batch");
+    expect_trace("n:1 n:0");
+}
+END_TEST
+
 START_TEST(get_many_agrees_with_get)
 {
     enum { COUNT = 1000 };
@@ -206,6 +270,10 @@ TCase *storage_cases(void)
     tcase_add_test(cases, packed_columns_can_grow_move_and_go);
     tcase_add_test(cases, holes_of_a_large_table_are_filled_in_order_of_change);
     tcase_add_test(cases, a_batch_keeps_its_columns_while_spawns_make_new_archetypes);
+    tcase_add_test(cases, one_descriptor_finds_values_after_another_has_met_more_archetypes);
+    tcase_add_test(cases, a_write_that_passed_elsewhere_is_still_refused_in_an_input_system);
+    tcase_add_test(cases,
+                   a_read_that_passed_elsewhere_is_still_refused_in_a_job_that_writes_the_type);
     tcase_add_test(cases, get_many_agrees_with_get);
     return cases;
 }

@@ -271,7 +271,7 @@ static tw_status init_reader(tw_context *tw)
     return tw_system(tw, "read", TW_FIXED, "?Body, Shared", say_first_count);
 }
 
-START_TEST(a_system_that_stays_gets_whole_batches_once_the_switches_have_gone)
+START_TEST(a_system_that_stays_gets_the_right_rows_as_switches_go_and_come)
 {
     ADD_PLUGIN(.name = "reader", .init = init_reader);
     tw_test_set(test, "p", "flags", "2");
@@ -290,6 +290,28 @@ START_TEST(a_system_that_stays_gets_whole_batches_once_the_switches_have_gone)
     tw_test_forget(test);
     tw_test_step(test, 1);
     assert_log("reader: 2 from 1\n");
+
+    tw_test_set(test, "p", "flags", "2");
+    ck_assert_int_eq(tw_world_reload(world, "p"), TW_OK);
+    tw_enable_type(host, last, &body, false);
+    tw_test_forget(test);
+    tw_test_step(test, 1);
+    assert_log("reader: 1 from 1\nreader: 1 from -1\n");
+}
+
+START_TEST(a_descriptor_of_the_old_layout_is_refused_though_it_was_read_before)
+{
+    tw_test_start(test);
+    const tw_type old = body;
+    const tw_entity entity = spawn_body(4);
+    tw_submit(host);
+    ck_assert_int_eq(((const Small *)tw_get_type(host, entity, &old))->count, 4);
+
+    ck_assert_int_eq(reload_with("build", "2"), TW_OK);
+    ck_assert_int_eq(((const Large *)tw_get_type(host, entity, &body))->count, 4);
+    tw_get_type(host, entity, &old);
+    ck_assert(!tw_running(host));
+    assert_contains(tw_error(host), "tw_get");
 }
 
 START_TEST(a_new_singleton_is_added)
@@ -431,7 +453,8 @@ TCase *reload_case(void)
     tcase_add_test(tests, a_monitor_keeps_what_was_pending_and_hears_of_nothing_twice);
     tcase_add_test(tests, a_reloaded_plugin_keeps_its_place_among_observers);
     tcase_add_test(tests, components_can_become_enableable_and_stop_being_so);
-    tcase_add_test(tests, a_system_that_stays_gets_whole_batches_once_the_switches_have_gone);
+    tcase_add_test(tests, a_system_that_stays_gets_the_right_rows_as_switches_go_and_come);
+    tcase_add_test(tests, a_descriptor_of_the_old_layout_is_refused_though_it_was_read_before);
     tcase_add_test(tests, a_new_singleton_is_added);
     tcase_add_test(tests, a_failed_init_takes_back_its_layouts_flags_and_settings);
     tcase_add_test(tests, a_component_that_has_gone_is_dropped_unless_a_query_still_names_it);

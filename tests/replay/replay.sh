@@ -212,4 +212,11 @@ test_a_queued_change_is_blamed_on_its_system() {
     expect_stdout "tick 5, in system walker.stray" "a.ini: present" "b.ini: absent"
 }
 
+test_a_change_that_repeats_the_last_is_blamed_on_its_system_too() {
+    world a.ini 'plant = spare'
+    world b.ini 'plant = strip'
+    exits 1 compare a.ini b.ini --ticks 20
+    expect_stdout "tick 5, in system walker.stray" "component Place" "b.ini: absent"
+}
+
 run_tests
