@@ -36,7 +36,6 @@ struct open_cursor {
     struct cursor cursor;
     uint64_t frame; /* the serial of the callback that opened it */
     bool open;
-    bool whole; /* it is open, and cursor_next_whole serves */
 };
 
 struct retired_buffer {
@@ -58,7 +57,8 @@ struct lane {
     struct spawn_memory spawn;
     uint32_t mortal_slot; /* while the tray is open for destroys: that of the first */
     ARRAY(struct open_cursor *) cursors;
-    ARRAY(void *) scratch; /* handed out by misused accessors */
+    const struct open_cursor *plain_cursor; /* the last to move, if cursor_next_whole serves it */
+    ARRAY(void *) scratch;                  /* handed out by misused accessors */
     size_t scratch_size;
     ARRAY(struct retired_buffer) retired; /* outgrown in a job, until its commands are merged */
     /* Set while a job runs: the system's query, and the view of the rows that the job was given. */

@@ -56,17 +56,18 @@ tw_query *tw_query_new(tw_context *tw, const char *terms)
     return query;
 }
 
-static const tw_batch *end_iteration(struct open_cursor *cursor)
+static const tw_batch *end_iteration(struct lane *lane, struct open_cursor *cursor)
 {
-    cursor->open = cursor->whole = false;
+    cursor->open = false;
+    lane->plain_cursor = NULL;
     return NULL;
 }
 
 /* An iteration that a callback left open has ended with it. */
-static bool is_open(const struct lane *lane, struct open_cursor *cursor)
+static bool is_open(struct lane *lane, struct open_cursor *cursor)
 {
     if (cursor->open && !calls_running(&lane->calls, cursor->frame))
-        end_iteration(cursor);
+        end_iteration(lane, cursor);
     return cursor->open;
 }
 
@@ -131,12 +132,15 @@ static struct open_cursor *idle_cursor(struct lane *lane)
     return cursor;
 }
 
-static NEVER_INLINE const tw_batch *advance(struct open_cursor *cursor)
+static const tw_batch *advance(struct lane *lane, struct open_cursor *open)
 {
-    const bool found =
-        cursor->whole ? cursor_next_whole(&cursor->cursor) : cursor_next_filtered(&cursor->cursor);
+    struct cursor *cursor = &open->cursor;
+    const bool is_plain = !query_is_filtered(cursor->view.query) && !lane->job_view;
 
-    return found ? &cursor->cursor.view.batch : end_iteration(cursor);
+    if (!(is_plain ? cursor_next_whole(cursor) : cursor_next_filtered(cursor)))
+        return end_iteration(lane, open);
+    lane->plain_cursor = is_plain ? open : NULL;
+    return &cursor->view.batch;
 }
 
 const tw_batch *tw_first(tw_context *tw, const tw_query *query)
@@ -149,26 +153,19 @@ const tw_batch *tw_first(tw_context *tw, const tw_query *query)
     cursor->cursor.view.batch.context = tw;
     cursor->cursor.view.in_cursor = true;
     cursor->open = true;
-    cursor->whole = !query_is_filtered(query) && !tw->lane->job_view;
-    return advance(cursor);
+    return advance(tw->lane, cursor);
 }
 
-/* A batch starts its view, and a view that is `in_cursor` starts its open_cursor. */
-static struct open_cursor *cursor_behind(const tw_batch *batch)
-{
-    return batch && ((const struct view *)batch)->in_cursor ? (struct open_cursor *)batch : NULL;
-}
-
-/* Null for a null batch, and after reporting the misuse of any other that is not being iterated. */
 static struct open_cursor *cursor_of(const tw_batch *batch, const char *call)
 {
-    struct open_cursor *cursor = cursor_behind(batch);
+    struct lane *lane = batch->context->lane;
 
-    if (cursor && cursor->open)
-        return cursor;
-    if (batch)
-        calls_misuse(context_calls(batch->context), call,
-                     "the batch is not from tw_first, or its iteration has ended");
+    for (size_t i = lane->cursors.count; i-- > 0;) {
+        struct open_cursor *cursor = lane->cursors.items[i];
+        if (&cursor->cursor.view.batch == batch && cursor->open)
+            return cursor;
+    }
+    calls_misuse(&lane->calls, call, "the batch is not from tw_first, or its iteration has ended");
     return NULL;
 }
 
@@ -176,24 +173,27 @@ static NEVER_INLINE const tw_batch *next_with_checks(const tw_batch *batch)
 {
     struct open_cursor *cursor = cursor_of(batch, "tw_next");
 
-    return cursor ? advance(cursor) : NULL;
+    return cursor ? advance(batch->context->lane, cursor) : NULL;
 }
 
 const tw_batch *tw_next(const tw_batch *batch)
 {
-    struct open_cursor *cursor = cursor_behind(batch);
+    if (UNLIKELY(!batch))
+        return NULL;
 
-    if (UNLIKELY(!cursor || !cursor->whole))
+    struct lane *lane = batch->context->lane;
+    struct open_cursor *cursor = (struct open_cursor *)batch; /* which starts with its batch */
+    if (UNLIKELY(cursor != lane->plain_cursor))
         return next_with_checks(batch);
-    return LIKELY(cursor_next_whole(&cursor->cursor)) ? batch : end_iteration(cursor);
+    return LIKELY(cursor_next_whole(&cursor->cursor)) ? batch : end_iteration(lane, cursor);
 }
 
 void tw_stop(const tw_batch *batch)
 {
-    struct open_cursor *cursor = cursor_of(batch, __func__);
+    struct open_cursor *cursor = batch ? cursor_of(batch, __func__) : NULL;
 
     if (cursor)
-        end_iteration(cursor);
+        end_iteration(batch->context->lane, cursor);
 }
 
 /* A scene may or may not have introduced a tag, so a lone unknown name just has no matches. */

@@ -227,6 +227,23 @@ START_TEST(a_read_that_passed_elsewhere_is_still_refused_in_a_job_that_writes_th
 }
 END_TEST
 
+START_TEST(only_the_batch_of_an_open_iteration_can_be_advanced)
+{
+    const tw_query *query = tw_query_new(host, "Value");
+    tw_entity entities[SETS];
+
+    start();
+    spawn_spread(entities, SETS, SETS);
+
+    const tw_batch *batch = tw_next(tw_first(host, query));
+    const tw_batch copy = *batch;
+    if (_i)
+        tw_stop(batch);
+    ck_assert_ptr_null(tw_next(_i ? batch : &copy));
+    expect_failure("tw_next", "not from tw_first, or its iteration has ended");
+}
+END_TEST
+
 START_TEST(get_many_agrees_with_get)
 {
     enum { COUNT = 1000 };
@@ -274,6 +291,7 @@ TCase *storage_cases(void)
     tcase_add_test(cases, a_write_that_passed_elsewhere_is_still_refused_in_an_input_system);
     tcase_add_test(cases,
                    a_read_that_passed_elsewhere_is_still_refused_in_a_job_that_writes_the_type);
+    tcase_add_loop_test(cases, only_the_batch_of_an_open_iteration_can_be_advanced, 0, 2);
     tcase_add_test(cases, get_many_agrees_with_get);
     return cases;
 }
