@@ -1,5 +1,8 @@
 #include "change/commands.h"
 
+/* Enough to fetch many records at once, and few enough to search for an earlier request. */
+enum { MOST_PENDING_DESTROYS = 48 };
+
 void commands_open(struct commands *commands, const tw_tray_ *key)
 {
     struct run *run = &array_last(&commands->runs);
@@ -11,6 +14,8 @@ void commands_open(struct commands *commands, const tw_tray_ *key)
     tray->first = run->count;
     tray->room = commands->entities.capacity - commands->entities.count;
     tray->entities = commands->entities.items + commands->entities.count;
+    if (key->request == TW_DESTROY_)
+        tray->room = smaller(tray->room, MOST_PENDING_DESTROYS);
     if (size) {
         tray->room =
             smaller(tray->room, (commands->values.capacity - commands->values.count) / size);
@@ -23,13 +28,35 @@ void commands_close(struct commands *commands)
     tw_tray_ *tray = commands->tray;
 
     if (tray->request && tray->request < TW_SPAWN_) {
-        const struct run *run = &array_last(&commands->runs);
-        const size_t added = run->count - tray->first;
+        struct run *run = &array_last(&commands->runs);
+        size_t added = run->count - tray->first;
 
+        if (tray->request == TW_DESTROY_) {
+            added = store_doom_all(commands->store, tray->entities, added, tray->entities);
+            run->count = tray->first + added;
+        }
         commands->entities.count += added;
         commands->values.count += added * run_value_size(run);
     }
     tray->request = TW_NO_REQUEST_;
+}
+
+bool commands_last_destroy_is_first(const struct commands *commands)
+{
+    const tw_tray_ *tray = commands->tray;
+    const size_t earlier = *tray->count - tray->first - 1;
+    const tw_entity entity = tray->entities[earlier];
+    uint32_t same_index = 0;
+
+    if (!store_can_doom(commands->store, entity))
+        return false;
+    for (size_t i = 0; i < earlier; i++)
+        same_index |= tray->entities[i].index == entity.index;
+    for (size_t i = 0; UNLIKELY(same_index) && i < earlier; i++) {
+        if (tw_same(tray->entities[i], entity))
+            return false;
+    }
+    return true;
 }
 
 static bool goes_on(const struct commands *commands, const struct run *last, const struct run *next)
@@ -91,13 +118,13 @@ bool commands_append(struct commands *commands, const tw_entity *entities, size_
 
 void commands_clear(struct commands *commands)
 {
-    commands_close(commands);
+    commands->tray->request = TW_NO_REQUEST_;
     commands->runs.count = commands->entities.count = commands->values.count = 0;
 }
 
 void commands_free(struct commands *commands)
 {
-    commands_close(commands);
+    commands_clear(commands);
     array_free(&commands->runs);
     array_free(&commands->entities);
     array_free(&commands->values);

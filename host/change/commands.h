@@ -34,8 +34,10 @@ struct run {
 
 struct commands {
     /* The room behind the last run. A call that repeats the one that opened it has passed the same
-     * checks, and only appends. Until it is closed, `entities` and `values` do not count those. */
+     * checks, and only appends. Until it is closed, `entities` and `values` do not count those; and
+     * destroys have not doomed their entities, nor been dropped if they are no first requests. */
     tw_tray_ *tray;
+    struct store *store;
     ARRAY(struct run) runs;
     ARRAY(tw_entity) entities;
     byte_array values;
@@ -45,8 +47,11 @@ struct commands {
  * callback. */
 void commands_open(struct commands *commands, const tw_tray_ *key);
 
-/* Needed before anything else grows the arrays or asks for their counts. */
+/* Needed before anything else grows the arrays, asks for their counts, or asks who is doomed. */
 void commands_close(struct commands *commands);
+
+/* For a tray of destroys that is not empty. */
+bool commands_last_destroy_is_first(const struct commands *commands);
 
 /* Starts an empty run like `model`, or goes on with the last if it is the same. False without
  * memory. Either way the tray is closed. */

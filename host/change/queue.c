@@ -87,17 +87,15 @@ size_t changes_destroy(struct changes *changes, const tw_entity *entities, size_
                               .cause = cause,
                               .author = changes->calls->frame->author,
                               .site = changes_site(changes, site)};
-    size_t queued = 0;
 
     commands_close(commands);
     if (!array_reserve_more(&commands->entities, count) || !commands_begin(commands, &model)) {
         calls_no_memory(changes->calls, "tw_destroy");
         return 0;
     }
-    for (size_t i = 0; i < count; i++) {
-        if (store_doom(changes->store, entities[i]))
-            commands->entities.items[commands->entities.count + queued++] = entities[i];
-    }
+
+    const size_t queued = store_doom_all(changes->store, entities, count,
+                                         commands->entities.items + commands->entities.count);
     commands->entities.count += queued;
     array_last(&commands->runs).count += queued;
     if (!array_last(&commands->runs).count)

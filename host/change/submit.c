@@ -77,6 +77,7 @@ static tw_status run_pass(struct changes *changes, bool *changed)
 {
     const struct pass *pass = &changes->pass;
 
+    commands_close(changes->commands);
     if (UNLIKELY(changes->watch_pass))
         changes->watch_pass(changes->watch_data, false);
 

@@ -64,12 +64,6 @@ static inline entity_record record_make(tw_entity entity, uint32_t slot, uint32_
            (entity_record)slot << SLOT_SHIFT | row;
 }
 
-/* All above the row bits of a record without flags; no record has that of an impossible handle. */
-static inline uint64_t record_key(tw_entity entity, uint32_t slot)
-{
-    return ((uint64_t)entity.generation << SLOT_BITS | slot) << (SLOT_SHIFT - ROW_BITS);
-}
-
 static inline uint32_t record_row(entity_record record)
 {
     return (uint32_t)(record & RECORD_ROW);

@@ -204,6 +204,25 @@ bool store_join_staging(struct store *store, struct table *home)
     return true;
 }
 
+size_t store_doom_all(struct store *store, const tw_entity *entities, size_t count, tw_entity *kept)
+{
+    enum { AHEAD = 32 };
+    const entity_record *records = store->entities.records.items;
+    size_t first_requests = 0;
+
+    for (size_t i = 1; i < smaller(count, AHEAD); i++)
+        __builtin_prefetch(&records[entities[i].index], 1);
+    for (size_t i = 0; i < count; i++) {
+        const tw_entity entity = entity_load(&entities[i]);
+
+        if (i + AHEAD < count)
+            __builtin_prefetch(&records[entities[i + AHEAD].index], 1);
+        if (store_doom(store, entity))
+            kept[first_requests++] = entity;
+    }
+    return first_requests;
+}
+
 void store_remember_column(const struct store *store, tw_entity entity, struct type *type)
 {
     const struct table *table = store_table_of(store, entities_find(&store->entities, entity));

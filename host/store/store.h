@@ -63,18 +63,10 @@ static inline bool store_doom(struct store *store, tw_entity entity)
     return true;
 }
 
-/* The same, faster for a row of the mortal table in `slot`. */
-static inline bool store_doom_near(struct store *store, tw_entity entity, uint32_t slot)
-{
-    if (UNLIKELY(entity.index >= store->entities.records.count))
-        return false;
-
-    entity_record *record = &store->entities.records.items[entity.index];
-    if (UNLIKELY(*record >> ROW_BITS != record_key(entity, slot)))
-        return store_doom(store, entity);
-    *record |= RECORD_DOOMED;
-    return true;
-}
+/* The same for several, fetching their records together. Keeps the first requests, in order, at the
+ * start of `kept`, which may be `entities`; returns how many they are. */
+size_t store_doom_all(struct store *store, const tw_entity *entities, size_t count,
+                      tw_entity *kept);
 
 /* An entity's value in the column of a type with data, or null. */
 static inline char *store_value(const struct store *store, tw_entity entity,

@@ -55,7 +55,6 @@ struct lane {
     struct recent_type recent[1 << RECENT_TYPE_BITS];
     struct readable_type readable[1 << RECENT_TYPE_BITS];
     struct spawn_memory spawn;
-    uint32_t mortal_slot; /* while the tray is open for destroys: that of the first */
     ARRAY(struct open_cursor *) cursors;
     const struct open_cursor *plain_cursor; /* the last to move, if cursor_next_whole serves it */
     ARRAY(void *) scratch;                  /* handed out by misused accessors */

@@ -189,6 +189,7 @@ void jobs_run(tw_world *world, struct system *system)
 
     if (!rows || calls_failed(calls))
         return;
+    commands_close(&world->lane.commands); /* jobs ask who is doomed */
     jobs->system = system;
     jobs->frame = calls->frame;
     jobs->pieces.count = 0;

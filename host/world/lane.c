@@ -23,7 +23,7 @@ void lane_init(struct lane *lane, struct store *store, struct logger *logger, st
         .posts = &closed,
     };
     lane->commands.tray = &lane->shortcuts.changes;
-    lane->store = store;
+    lane->store = lane->commands.store = store;
     calls_init(&lane->calls, logger, root);
     lane_forget_types(lane);
 }

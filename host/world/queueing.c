@@ -90,32 +90,21 @@ static NEVER_INLINE bool destroy_first(tw_context *tw, tw_entity entity, const c
 {
     const bool first = tw_destroy_entities(tw, &entity, 1, site) == 1;
 
-    if (first && !lane_in_job(tw->lane)) {
+    if (first && !lane_in_job(tw->lane))
         lane_open_tray(tw->lane, TW_DESTROY_, NULL, site);
-        tw->lane->mortal_slot = record_slot(entities_find(&tw->lane->store->entities, entity));
-    }
     return first;
+}
+
+bool tw_tray_destroys_first_(const tw_context *tw)
+{
+    return commands_last_destroy_is_first(&tw->lane->commands);
 }
 
 bool tw_destroy_entity(tw_context *tw, tw_entity entity, const char *site)
 {
-    struct lane *lane = tw->lane;
-    const tw_tray_ *tray = &lane->shortcuts.changes;
-
-    if (UNLIKELY(tray->request != TW_DESTROY_ || tray->site != site ||
-                 tray->callback != lane->calls.serial))
-        return destroy_first(tw, entity, site);
-
-    size_t *count = tray->count;
-    const size_t before = *count;
-    const size_t at = before - tray->first;
-    if (UNLIKELY(at >= tray->room))
-        return destroy_first(tw, entity, site);
-    if (UNLIKELY(!store_doom_near(&world_of_main_lane(lane)->store, entity, lane->mortal_slot)))
-        return false;
-    tray->entities[at] = entity;
-    *count = before + 1;
-    return true;
+    if (tw_tray_put_(tw, &tw->lane->shortcuts.changes, TW_DESTROY_, &entity, NULL, NULL, site))
+        return tw_tray_destroys_first_(tw);
+    return destroy_first(tw, entity, site);
 }
 
 size_t tw_destroy_matches(tw_context *tw, const tw_query *query, const char *site)

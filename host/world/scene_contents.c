@@ -141,6 +141,7 @@ size_t tw_scene_dangling(tw_context *tw, tw_scene scene, tw_reference *out, size
 
     if (!calls_allow(context_calls(tw), IN_JOB, __func__) || !loaded)
         return 0;
+    commands_close(&tw->lane->commands); /* the doomed are not searched */
     search.going = memory_zeroed(store->entities.records.count, sizeof *search.going);
 
     struct table **tables = store_sorted_tables(store);

@@ -153,6 +153,7 @@ static void save_world(struct snapshots *snapshots, tw_world *world)
     struct saver *saver = &snapshots->saver;
     struct writer *out = &saver->out;
 
+    commands_close(&world->lane.commands);
     write_number(out, tw_step_number(tw_world_context(world)) + ticking_step_is_complete(world));
     save_store(saver);
     save_commands(saver, &snapshots->changes, &world->changes);

@@ -40,7 +40,7 @@ TW_API tw_status tw_spawn_many_parts(tw_context *tw, size_t count, tw_entity *ou
 /* Queues `entity` and its descendants for destruction. Returns whether this was the first request:
  * false for a dead or already queued entity. A job sees only requests made before its system. */
 TW_API bool tw_destroy_entity(tw_context *tw, tw_entity entity, const char *site);
-#define tw_destroy(tw, entity) tw_destroy_entity(tw, entity, TW_HERE)
+#define tw_destroy(tw, entity) tw_destroy_inline_(tw, entity, TW_HERE)
 
 /* The same for an array, and for all that match a query now. They return the first requests. */
 TW_API size_t tw_destroy_entities(tw_context *tw, const tw_entity *entities, size_t count,
@@ -167,6 +167,14 @@ TW_INLINE_ tw_entity tw_spawn_inline_(tw_context *tw, const tw_part *parts, size
         passed[i].value = tw_pass_value_(&room[i], parts[i].type, parts[i].value);
     }
     return tw_spawn_parts(tw, passed, part_count, site);
+}
+
+TW_INLINE_ bool tw_destroy_inline_(tw_context *tw, tw_entity entity, const char *site)
+{
+    if (tw_tray_put_(tw, &tw_shortcuts_of_(tw)->changes, TW_DESTROY_, &entity, TW_NULL, TW_NULL,
+                     site))
+        return tw_tray_destroys_first_(tw);
+    return tw_destroy_entity(tw, entity, site);
 }
 
 TW_INLINE_ void tw_add_inline_(tw_context *tw, tw_entity entity, const tw_type *type,

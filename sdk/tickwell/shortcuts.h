@@ -65,6 +65,10 @@ typedef struct tw_shortcuts_ {
 /* Counts the spawn whose values have been written at `at` in the tray, and returns its handle. */
 TW_API tw_entity tw_spawn_from_tray_(tw_context *tw, size_t at);
 
+/* Whether the destroy that was last put in the tray is the first request for a live entity. It
+ * changes nothing, so a caller that ignores the answer does not wait for the entity's memory. */
+TW_API bool tw_tray_destroys_first_(const tw_context *tw) __attribute__((pure));
+
 TW_END_DECLS
 
 TW_INLINE_ const tw_shortcuts_ *tw_shortcuts_of_(const tw_context *tw)

@@ -66,6 +66,7 @@ void queue(tw_context *tw, const Large *large, const tw_type *any, int32_t count
         tw_add(tw, entity, Large, large);
         tw_add_tag(tw, entity, Frozen);
         tw_remove(tw, entity, Large);
+        tw_destroy(tw, entity);
         tw_post(tw, Padded, &padded);
         tw_post_to(tw, entity, Frozen, TW_NULL);
     }

@@ -49,6 +49,8 @@ static const char *site(void)
 #define SPAWN(tw, ...)                               \
     (form == MACROS ? tw_spawn_with(tw, __VA_ARGS__) \
                     : tw_spawn_parts(tw, TW_PARTS_(__VA_ARGS__), site()))
+#define DESTROY(tw, entity) \
+    (form == MACROS ? tw_destroy(tw, entity) : tw_destroy_entity(tw, entity, site()))
 #define ADD(tw, entity, T, value)                  \
     (form == MACROS ? tw_add(tw, entity, T, value) \
                     : tw_add_type(tw, entity, TW_TYPE_OF(T), value, site()))
@@ -84,7 +86,7 @@ static void request(tw_context *tw, uint32_t kind)
     else if (kind == 7)
         REMOVE(tw, *entity, Mass);
     else if (kind == 8)
-        note(&(bool){tw_destroy_entity(tw, *entity, site())}, sizeof(bool));
+        note(&(bool){DESTROY(tw, *entity)}, sizeof(bool));
     else if (kind == 9)
         POST(tw, tw_null(), Wide, &wide);
     else if (kind == 10)
@@ -266,6 +268,71 @@ START_TEST(a_spawn_can_be_repeated_after_a_refused_restore)
 }
 END_TEST
 
+enum { VICTIMS = 8 };
+
+static bool destroy(tw_context *tw, tw_entity entity)
+{
+    return tw_destroy(tw, entity);
+}
+
+/* With room in the buffer, all but the first are repeats. */
+static void start_with_victims(void)
+{
+    start();
+    tw_spawn_many(host, KEPT, kept, tw_default(Position));
+    tw_destroy_many(host, kept, KEPT);
+    submit();
+    tw_spawn_many(host, VICTIMS, kept, tw_default(Value));
+    submit();
+}
+
+static void destroy_victims(tw_context *tw, const tw_batch *batch TW_UNUSED)
+{
+    for (size_t i = 0; i < VICTIMS; i++) {
+        const tw_entity stale = {kept[i].index, kept[i].generation - 1};
+
+        ck_assert(!i || !destroy(tw, stale));
+        ck_assert(destroy(tw, kept[i]));
+        ck_assert(!destroy(tw, kept[i]) && !destroy(tw, kept[0]));
+        ck_assert(!destroy(tw, tw_global(tw)) && !destroy(tw, tw_null()));
+    }
+}
+
+START_TEST(only_the_first_of_repeated_destroys_is_saved)
+{
+    start_with_victims();
+    snapshot = tw_snapshot_new(host);
+    destroy_victims(host, NULL);
+    ck_assert_int_eq(tw_take_snapshot(host, snapshot, TW_PORTABLE), TW_OK);
+
+    size_t size = 0;
+    const void *bytes = tw_snapshot_bytes(snapshot, &size);
+    tw_snapshot *copy = tw_snapshot_new(host);
+    ck_assert_int_eq(tw_snapshot_from_bytes(host, copy, bytes, size), TW_OK);
+    ck_assert_int_eq(tw_restore_snapshot(host, copy, 0), TW_OK);
+    ck_assert_uint_eq(count_of("Value"), VICTIMS);
+    submit();
+    ck_assert_uint_eq(count_of("Value"), 0);
+}
+END_TEST
+
+static void destroy_again(tw_context *tw, const tw_batch *batch)
+{
+    for (size_t i = 0; i < batch->count; i++)
+        trace("%d", destroy(tw, batch->entities[i]));
+}
+
+START_TEST(a_job_sees_the_repeated_destroys_of_an_earlier_system)
+{
+    tw_system(host, "first", TW_FIXED, NULL, destroy_victims);
+    tw_register_system(host, TW_DESC(tw_system_desc, .name = "again", .query = "Value",
+                                     .run = destroy_again, .flags = TW_PARALLEL));
+    start_with_victims();
+    step();
+    expect_trace("0 0 0 0 0 0 0 0");
+}
+END_TEST
+
 TCase *shortcuts_cases(void)
 {
     TCase *cases = world_case("shortcuts");
@@ -275,5 +342,7 @@ TCase *shortcuts_cases(void)
     tcase_add_test(cases, a_repeat_from_another_system_has_its_own_author);
     tcase_add_test(cases, an_aid_that_is_switched_on_between_like_posts_sees_the_later_ones);
     tcase_add_test(cases, a_spawn_can_be_repeated_after_a_refused_restore);
+    tcase_add_test(cases, only_the_first_of_repeated_destroys_is_saved);
+    tcase_add_test(cases, a_job_sees_the_repeated_destroys_of_an_earlier_system);
     return cases;
 }

@@ -151,6 +151,21 @@ START_TEST(dangling_references_are_those_from_what_stays_to_what_goes)
 }
 END_TEST
 
+START_TEST(an_entity_whose_destruction_is_queued_has_no_dangling_reference)
+{
+    enum { HOLDERS = 3 };
+    const tw_scene scene = load(PAIR);
+    tw_entity holders[HOLDERS];
+
+    for (size_t i = 0; i < HOLDERS; i++)
+        holders[i] = tw_spawn_with(tw, tw_value(Link, &(Link){.target = named("a")}));
+    submit();
+    for (size_t i = 0; i < HOLDERS - 1; i++)
+        tw_destroy(tw, holders[i]);
+    ck_assert_uint_eq(tw_scene_dangling(tw, scene, NULL, 0), 1);
+}
+END_TEST
+
 START_TEST(skipping_warns_once_of_each_unknown_component_and_field)
 {
     assert_ok(tw_set_scene_options(tw, TW_DESC(tw_scene_options, .flags = TW_SKIP_UNKNOWN)));
@@ -282,6 +297,7 @@ TCase *loading_case(void)
     tcase_add_test(tests, a_file_loaded_twice_makes_two_scenes_that_refer_to_themselves);
     tcase_add_test(tests, unloading_takes_descendants_and_spares_what_reused_a_slot);
     tcase_add_test(tests, dangling_references_are_those_from_what_stays_to_what_goes);
+    tcase_add_test(tests, an_entity_whose_destruction_is_queued_has_no_dangling_reference);
     tcase_add_test(tests, skipping_warns_once_of_each_unknown_component_and_field);
     tcase_add_loop_test(tests, ordinary_variations_give_the_same_result, 0,
                         sizeof variations / sizeof *variations);
