@@ -242,6 +242,8 @@ size_t tw_get_many_type(tw_context *tw, const tw_entity *entities, size_t count,
         values_fill((char *)found, found ? sizeof *found : 0, count, NULL);
         return 0;
     }
+    for (size_t i = 0; i < smaller(count, FETCHED_AT_ONCE); i++)
+        __builtin_prefetch(&tw->lane->store->entities.records.items[entities[i].index]);
     for (size_t at = 0; at < count; at += FETCHED_AT_ONCE) {
         const size_t now = smaller(count - at, FETCHED_AT_ONCE);
         const char *values[FETCHED_AT_ONCE];
