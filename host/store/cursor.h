@@ -53,6 +53,7 @@ bool cursor_next_filtered(struct cursor *cursor);
  * those out of the cache. */
 ALWAYS_INLINE bool cursor_next_whole(struct cursor *cursor)
 {
+    enum { LISTED_AHEAD = CACHE_LINE / sizeof(struct table *) };
     const tw_query *query = cursor->view.query;
     struct view *view = &cursor->view;
     const size_t next = cursor->next_table + 1;
@@ -64,6 +65,8 @@ ALWAYS_INLINE bool cursor_next_whole(struct cursor *cursor)
     const size_t terms = query->terms.count;
     const size_t listed = next * terms;
     if (next < query->tables.count) {
+        __builtin_prefetch(query->tables.items + next + LISTED_AHEAD);
+        __builtin_prefetch(query->columns.items + listed + LISTED_AHEAD);
         __builtin_prefetch(query->tables.items[next]);
         for (size_t i = listed; i < listed + terms; i++)
             __builtin_prefetch(query->columns.items[i]);

@@ -112,7 +112,8 @@ ALWAYS_INLINE void *hand_out(const struct view *view, struct column *column, boo
 {
     if (writes)
         column->written = view->batch.context->lane->store->time;
-    return column_at(column, view->row);
+    /* The size may be in a line that was not fetched. */
+    return LIKELY(!view->row) ? column->data : column_at(column, view->row);
 }
 
 static NEVER_INLINE void *unlisted_values(const tw_batch *batch, const tw_type *descriptor,
