@@ -19,11 +19,24 @@ build_library() (
     make -s -j"$(getconf _NPROCESSORS_ONLN)" install
 )
 
+# jump_flag COMPILER...: prints its way, if it has one, to keep jumps off 32-byte boundaries. Every
+# driver gets it, since one loop takes up to a tenth longer where its jump happens to lie across one.
+jump_flag() {
+    local flag
+    for flag in -mbranches-within-32B-boundaries -Wa,-mbranches-within-32B-boundaries; do
+        if "$@" -Werror "$flag" -c -x c -o probe.o - <<<'int probe;' 2>/dev/null; then
+            echo "$flag"
+            return
+        fi
+    done
+}
+
 # build_program NAME SOURCE LIBRARY
 build_program() {
     local sdk
     read -ra sdk < <(PKG_CONFIG_PATH=$3/prefix/lib/pkgconfig pkg-config --cflags --libs tickwell)
-    $CC "${flags[@]}" -g "$2" -o "bin/$1" "${sdk[@]}" -lm
+    # shellcheck disable=SC2046,SC2086 # lists of words
+    $CC "${flags[@]}" $(jump_flag $CC) -g "$2" -o "bin/$1" "${sdk[@]}" -lm
 }
 
 build_c_drivers() {
@@ -36,7 +49,8 @@ build_c_drivers() {
 }
 
 build_entt_drivers() {
-    local compile=("${flags[@]}" -std=c++17 ${ENTT_INCLUDE:+-I "$ENTT_INCLUDE"})
+    # shellcheck disable=SC2086,SC2207 # lists of words
+    local compile=("${flags[@]}" $(jump_flag $CXX) -std=c++17 ${ENTT_INCLUDE:+-I "$ENTT_INCLUDE"})
     local source=$here/entt_driver.cpp
     if ! $CXX "${compile[@]}" -E -x c++ - <<<'#include <entt/entt.hpp>' &>/dev/null; then
         rm -f bin/entt*
