@@ -66,7 +66,8 @@ ALWAYS_INLINE bool cursor_next_whole(struct cursor *cursor)
     const size_t listed = next * terms;
     if (next < query->tables.count) {
         __builtin_prefetch(query->tables.items + next + LISTED_AHEAD);
-        __builtin_prefetch(query->columns.items + listed + LISTED_AHEAD);
+        if (LIKELY(terms)) /* or there is no list */
+            __builtin_prefetch(query->columns.items + listed + LISTED_AHEAD);
         __builtin_prefetch(query->tables.items[next]);
         for (size_t i = listed; i < listed + terms; i++)
             __builtin_prefetch(query->columns.items[i]);
