@@ -89,6 +89,8 @@ size_t changes_destroy(struct changes *changes, const tw_entity *entities, size_
                               .site = changes_site(changes, site)};
 
     commands_close(commands);
+    if (!count)
+        return 0;
     if (!array_reserve_more(&commands->entities, count) || !commands_begin(commands, &model)) {
         calls_no_memory(changes->calls, "tw_destroy");
         return 0;
