@@ -98,6 +98,7 @@ include tests/docs/tests.am
 include tests/bench/tests.am
 include tests/install/tests.am
 include tests/abi/tests.am
+include tests/pinned/tests.am
 
 # The tarball takes whole folders, less what a build in the source tree left in them.
 
