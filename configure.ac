@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([Tickwell], [1.0.0], [], [tickwell])
+AC_INIT([Tickwell], [1.1.0], [], [tickwell])
 AC_CONFIG_SRCDIR([sdk/tickwell.map])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])

@@ -20,7 +20,7 @@
 
 /* The release that these headers are from. */
 #define TW_VERSION_MAJOR 1
-#define TW_VERSION_MINOR 0
+#define TW_VERSION_MINOR 1
 /* The SDK version as one number. A host loads plugins built for its own or a lower one. */
 #define TW_SDK_VERSION (TW_VERSION_MAJOR * 1000 + TW_VERSION_MINOR)
 
