@@ -79,10 +79,12 @@ static void *serve(void *data)
     pthread_mutex_lock(&workers->lock);
     const uint32_t worker = ++workers->started;
     while (!workers->closing) {
-        if (workers->next_job < workers->work.job_count)
+        if (workers->next_job < workers->work.job_count) {
+            (void)fesetmode(&workers->float_mode);
             take_jobs(workers, worker);
-        else
+        } else {
             pthread_cond_wait(&workers->has_jobs, &workers->lock);
+        }
     }
     pthread_mutex_unlock(&workers->lock);
     signal_stack_take_back(&stack);
@@ -115,6 +117,7 @@ void workers_run(struct workers *workers, const struct work *work, uint32_t thre
         start_threads(workers, helpers);
     pthread_mutex_lock(&workers->lock);
     workers->work = *work;
+    (void)fegetmode(&workers->float_mode);
     workers->next_job = 0;
     workers->unfinished = work->job_count;
     for (size_t i = 0; i < helpers; i++)

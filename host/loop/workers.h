@@ -2,6 +2,7 @@
 #pragma once
 #include "base/array.h"
 
+#include <fenv.h>
 #include <pthread.h>
 #include <stdint.h>
 
@@ -19,6 +20,7 @@ struct workers {
     pthread_cond_t errands_done;
     struct errand *errands; /* of the jobs that wait in workers_run_alone */
     struct work work;
+    femode_t float_mode; /* the caller's, so that no result depends on the thread of a job */
     size_t next_job;
     size_t unfinished;
     uint32_t started;

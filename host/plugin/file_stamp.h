@@ -10,8 +10,11 @@ struct file_stamp {
     uint64_t device;
     uint64_t inode;
     int64_t size;
+    /* Of the last change to the inode, which unlike that of the contents `cp -p` cannot set. */
     int64_t seconds;
     int64_t nanoseconds;
+    int64_t written_seconds; /* for file systems that keep only this time */
+    int64_t written_nanoseconds;
 };
 
 static inline struct file_stamp file_stamp_of(const char *path)
@@ -20,7 +23,8 @@ static inline struct file_stamp file_stamp_of(const char *path)
 
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return (struct file_stamp){0};
-    return (struct file_stamp){status.st_dev, status.st_ino, status.st_size, status.st_mtim.tv_sec,
+    return (struct file_stamp){status.st_dev,         status.st_ino,          status.st_size,
+                               status.st_ctim.tv_sec, status.st_ctim.tv_nsec, status.st_mtim.tv_sec,
                                status.st_mtim.tv_nsec};
 }
 

@@ -180,6 +180,9 @@ tw_status reloading_try(tw_world *world, const char *names, const struct reload_
     if (status == TW_OK && !want_changed(world, filter, &reload))
         status = error_no_memory(error);
     *found = is_edited || reload.wanted.count || world->plugins->next_settings.given.count;
+    if (status == TW_OK && *found && lane_is_iterating(&world->lane, NULL))
+        status = error_set(error, TW_BAD_INPUT,
+                           "the program has an iteration open; it must finish or stop that first");
     if (status == TW_OK && *found)
         status = is_edited ? run_with_edited_file(world, opening, &reload, error)
                            : run_with(world, &reload, &world->plugins->settings, error);

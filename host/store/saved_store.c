@@ -195,6 +195,72 @@ static bool direct_rows(struct loader *loader, struct incoming_store *incoming,
     return true;
 }
 
+static bool keep_names(struct incoming_store *incoming, const struct saved_archetype *archetype,
+                       struct incoming_rows *rows)
+{
+    if (!array_reserve_more(&incoming->type_names, archetype->count))
+        return false;
+    rows->first_name = incoming->type_names.count;
+    rows->name_count = archetype->count;
+    for (size_t i = 0; i < archetype->count; i++)
+        array_put(&incoming->type_names, archetype->types[i]->saved.layout.name);
+    return true;
+}
+
+/* The next of the types that the rows were saved with, or "" after the last. */
+static const char *next_name(const struct incoming_store *incoming,
+                             const struct incoming_rows *rows, size_t *place)
+{
+    const struct table *table = rows->table;
+
+    if (rows->name_count || !table)
+        return *place < rows->name_count ? incoming->type_names.items[rows->first_name + (*place)++]
+                                         : "";
+    while (*place < table->column_count && table->columns[*place].is_switch)
+        ++*place;
+    return *place < table->column_count ? table->columns[(*place)++].type->layout.name : "";
+}
+
+static int in_file_order(const void *first, const void *second, void *incoming)
+{
+    const struct incoming_rows *a = first;
+    const struct incoming_rows *b = second;
+
+    for (size_t in_a = 0, in_b = 0;;) {
+        const char *name = next_name(incoming, a, &in_a);
+        const int order = strcmp(name, next_name(incoming, b, &in_b));
+
+        if (order)
+            return order;
+        if (!*name)
+            return (a->handles > b->handles) - (a->handles < b->handles);
+    }
+}
+
+/* Dropping a type merges tables. Only a file has them in the fixed order; other snapshots have the
+ * order of their creation, which must not show in the merged rows. */
+static void order_merged_rows(struct incoming_store *incoming)
+{
+    qsort_r(incoming->rows.items, incoming->rows.count, sizeof *incoming->rows.items, in_file_order,
+            incoming);
+    for (size_t i = 0; i < incoming->rows.count; i++) {
+        const struct incoming_rows *rows = &incoming->rows.items[i];
+
+        if (rows->table)
+            map_find(&incoming->totals, total_key(rows->table, rows->staged))->number = 0;
+    }
+    for (size_t i = 0; i < incoming->rows.count; i++) {
+        struct incoming_rows *rows = &incoming->rows.items[i];
+
+        if (!rows->table)
+            continue;
+
+        struct map_entry *total = map_find(&incoming->totals, total_key(rows->table, rows->staged));
+        rows->first_row = (uint32_t)total->number;
+        total->number += rows->count;
+    }
+}
+
 static bool load_rows(struct loader *loader, struct incoming_store *incoming, uint32_t count)
 {
     struct incoming_rows rows = {
@@ -205,6 +271,9 @@ static bool load_rows(struct loader *loader, struct incoming_store *incoming, ui
     incoming->staged_count += rows.staged ? count : 0;
     if (!load_archetype(loader, &archetype))
         return false;
+    if (loader->purpose != FOR_FILE && archetype.kept_count != archetype.count &&
+        !keep_names(incoming, &archetype, &rows))
+        return reader_no_memory(&loader->in);
     rows.handles = read_bytes(&loader->in, count, sizeof(tw_entity));
     if (!rows.handles || !direct_rows(loader, incoming, &archetype, &rows))
         return false;
@@ -245,6 +314,8 @@ bool load_store(struct loader *loader, struct incoming_store *incoming)
         if (!load_rows(loader, incoming, (uint32_t)count))
             return false;
     }
+    if (incoming->type_names.count)
+        order_merged_rows(incoming);
 
     const size_t retired = read_at_most(in, MAX_ENTITIES, "the number of retired handles");
     if (!reader_ok(in) || !reserve_handles(loader, incoming, retired))
@@ -317,6 +388,7 @@ void incoming_store_end(struct incoming_store *incoming)
     incoming->row_count = incoming->staged_count = incoming->freed_count = 0;
     incoming->singletons.count = incoming->rows.count = incoming->columns.count = 0;
     incoming->hierarchy.by_index.count = incoming->hierarchy.child_count = 0;
+    incoming->type_names.count = 0;
     map_clear(&incoming->totals);
     names_free(&incoming->names);
     array_free(&incoming->census);
@@ -327,6 +399,7 @@ void incoming_store_free(struct incoming_store *incoming)
     array_free(&incoming->singletons);
     array_free(&incoming->rows);
     array_free(&incoming->columns);
+    array_free(&incoming->type_names);
     array_free(&incoming->hierarchy.by_index);
     map_free(&incoming->totals);
 }

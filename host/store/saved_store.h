@@ -12,6 +12,9 @@ struct incoming_rows {
     const char *handles;
     size_t first_column;
     size_t column_count;
+    /* In `type_names`: the types that they were saved with, if some are dropped. */
+    size_t first_name;
+    size_t name_count;
 };
 
 struct incoming_column {
@@ -35,6 +38,7 @@ struct incoming_store {
     ARRAY(const struct type *) singletons; /* that the saved world knew */
     ARRAY(struct incoming_rows) rows;
     ARRAY(struct incoming_column) columns;
+    ARRAY(const char *) type_names;
     struct map totals; /* by table, and whether staged */
     bool keeps_names;
     struct names names;

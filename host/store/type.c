@@ -249,8 +249,13 @@ static void keep_only_claimed(struct types *types, struct type *type)
     for (size_t i = 0; i < type->claims.count; i++) {
         all.flags |= type->claims.items[i].flags;
         all.has_defaults |= type->claims.items[i].has_defaults;
+        all.has_partition |= type->claims.items[i].has_partition;
     }
     set_flags(types, type, all.flags);
+    if (type->partition && !all.has_partition) {
+        type->partition = NULL;
+        types->reshaped = true;
+    }
     if (!all.has_defaults)
         type->layout.defaults = NULL;
 }
@@ -336,6 +341,12 @@ bool buffer_resize(struct buffer *buffer, const struct type *type, size_t count)
                     type->layout.defaults);
     buffer->count = (uint32_t)count;
     return true;
+}
+
+void type_claim_partition(struct type *type, owner_id owner)
+{
+    for (size_t i = 0; i < type->registrants.count; i++)
+        type->claims.items[i].has_partition |= type->registrants.items[i]->owner == owner;
 }
 
 bool type_has_registrant(const struct type *type, owner_id owner)

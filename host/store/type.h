@@ -17,6 +17,7 @@ struct buffer {
 struct claim {
     uint32_t flags;
     bool has_defaults;
+    bool has_partition;
 };
 
 struct type {
@@ -64,8 +65,8 @@ tw_status types_suggest(const struct types *types, const char *name, struct erro
 /* Makes a type unknown; no entity may have it. If it is registered again it has its address and id
  * back, with any layout. */
 void types_withdraw(struct types *types, struct type *type);
-/* Forgets an owner's registrations and hooks. With `withdraw`, the flags and defaults that it alone
- * gave go too, and the types that it alone registered are withdrawn. */
+/* Forgets an owner's registrations and hooks. With `withdraw`, the flags, defaults and partitions
+ * that it alone gave go too, and the types that it alone registered are withdrawn. */
 void types_drop_owner(struct types *types, owner_id owner, bool withdraw);
 /* Takes back the types that were added since `by_id` had `count` items, unless a table has one. */
 void types_take_back(struct types *types, size_t count);
@@ -96,5 +97,8 @@ static inline void *buffer_items(const struct buffer *buffer, size_t *count)
 
 /* Sets a buffer's length; new items get the defaults. False without memory. */
 bool buffer_resize(struct buffer *buffer, const struct type *type, size_t count);
+
+/* Notes that a registrant has declared the partition of a tag, which lasts while any has. */
+void type_claim_partition(struct type *type, owner_id owner);
 
 bool type_has_registrant(const struct type *type, owner_id owner);

@@ -83,8 +83,10 @@ static tw_status join_partition(tw_context *tw, struct type *const *tags, size_t
             return calls_blame(context_calls(tw), TW_BAD_INPUT, "tw_partition", "\"%s\" %s",
                                tags[i]->layout.name, problem);
     }
-    for (size_t i = 0; !existing && i < count; i++)
-        tags[i]->partition = tags[0];
+    for (size_t i = 0; i < count; i++) {
+        tags[i]->partition = existing ? existing : tags[0];
+        type_claim_partition(tags[i], tw->author->owner);
+    }
     return TW_OK;
 }
 

@@ -1,5 +1,6 @@
 #include "world/lifecycle.h"
 
+#include "base/float_mode.h"
 #include "world/config.h"
 #include "world/needs.h"
 #include "world/renderer.h"
@@ -56,6 +57,7 @@ static void report_silent_failure(tw_world *world, const struct plugin *plugin, 
 static tw_status call_init(tw_world *world, const struct plugin *plugin)
 {
     struct calls *calls = &world->lane.calls;
+    const femode_t mode = float_mode_get(); /* an init may load a library of its own */
     struct frame frame;
 
     if (!plugin->desc.init)
@@ -65,6 +67,7 @@ static tw_status call_init(tw_world *world, const struct plugin *plugin)
     calls_enter(calls, &frame, plugin->context->author, NO_SUBMIT);
     const tw_status status = plugin->desc.init(plugin->context);
     calls_leave(calls);
+    float_mode_restore(&mode);
     calls->place = NULL;
     return status;
 }

@@ -60,7 +60,7 @@ TW_API tw_status tw_world_set(tw_world *world, const char *plugin, const char *k
  * have changed, and also those in `plugins`: names joined by commas, or null. The world must be
  * TW_RELOADABLE. All or nothing: after TW_BAD_INPUT the old code runs on untouched data, with its
  * old settings, and the run goes on. Called during a tick, it returns TW_OK and reloads when the
- * tick ends. */
+ * tick ends. Between ticks it is refused while the program has an iteration open. */
 TW_API tw_status tw_world_reload(tw_world *world, const char *plugins);
 
 /* Initialises the plugins, builds the schedule, loads the scenes, submits and fires *ready*. Logs

@@ -30,3 +30,4 @@ TCase *settings_case(void);
 TCase *services_case(void);
 TCase *reload_case(void);
 TCase *reload_files_case(void);
+TCase *all_or_nothing_case(void);

@@ -44,5 +44,6 @@ Suite *test_suite(void)
     suite_add_tcase(suite, services_case());
     suite_add_tcase(suite, reload_case());
     suite_add_tcase(suite, reload_files_case());
+    suite_add_tcase(suite, all_or_nothing_case());
     return suite;
 }
