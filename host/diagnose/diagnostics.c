@@ -21,6 +21,7 @@ struct diagnostics {
     uint32_t flags;
     bool probing;
     bool in_tick;
+    bool follows_restores;
     struct journal journal;
     struct leak_ages leak_ages;
     struct timings timings;
@@ -62,8 +63,8 @@ static void on_probe(void *data, const struct probe_note *note)
         tracer_probe(diagnostics->tracer, note);
     if (diagnostics->races)
         races_probe(diagnostics->races, note);
-    if (diagnostics->events)
-        event_log_probe(diagnostics->events, note);
+    if (diagnostics->events && !event_log_probe(diagnostics->events, note))
+        report_no_memory(diagnostics->world);
     if (note->kind == PROBE_STEP && note->ends && (diagnostics->flags & TW_WATCH_LEAKS))
         leak_ages_update(&diagnostics->leak_ages, diagnostics->world);
     if (!note->ends)
@@ -102,6 +103,8 @@ static void on_restored(tw_context *tw, const tw_events *events)
 
     (void)tw;
     journal_rewind(&diagnostics->journal, now(diagnostics));
+    if (diagnostics->events)
+        event_log_rewind(diagnostics->events, now(diagnostics));
     if (diagnostics->tracer)
         tracer_restored(diagnostics->tracer);
 }
@@ -119,7 +122,7 @@ static void on_owner_dropped(void *data, owner_id owner)
 
     (void)owner;
     if (diagnostics->events)
-        event_log_forget_payloads(diagnostics->events);
+        event_log_doubt_layouts(diagnostics->events);
 }
 
 /* The record. */
@@ -141,7 +144,7 @@ static void diagnostics_free(void *data)
     timings_free(&diagnostics->timings);
     tracer_free(diagnostics->tracer);
     races_free(diagnostics->races);
-    memory_free(diagnostics->events);
+    event_log_free(diagnostics->events);
     memory_free(diagnostics);
 }
 
@@ -180,6 +183,14 @@ static tw_subscription subscribe(struct diagnostics *diagnostics, const char *ev
                                           .priority = priority));
 }
 
+static bool follow_restores(struct diagnostics *diagnostics)
+{
+    if (!diagnostics->follows_restores)
+        diagnostics->follows_restores =
+            subscribe(diagnostics, TW_DESERIALIZE_COMPLETED, on_restored, INT32_MIN).id != 0;
+    return diagnostics->follows_restores;
+}
+
 static bool start_journal(struct diagnostics *diagnostics)
 {
     tw_context *host = tw_world_context(diagnostics->world);
@@ -196,13 +207,8 @@ static bool start_journal(struct diagnostics *diagnostics)
         !(journal_has_room(&diagnostics->journal) ||
           journal_resize(&diagnostics->journal, DEFAULT_JOURNAL_CAPACITY)))
         return false;
-
-    const tw_subscription restores =
-        subscribe(diagnostics, TW_DESERIALIZE_COMPLETED, on_restored, INT32_MIN);
-    if (!restores.id || !hooks_add(changes, &hook).id) {
-        tw_dispose(host, restores);
+    if (!follow_restores(diagnostics) || !hooks_add(changes, &hook).id)
         return false;
-    }
     changes->explain_dead = on_dead_handle;
     changes->explain_data = diagnostics;
     return true;
@@ -219,7 +225,8 @@ static bool start(struct diagnostics *diagnostics, uint32_t flag)
     case TW_WATCH_LEAKS:
         return subscribe(diagnostics, TW_STOPPING, on_stopping, INT32_MAX).id != 0;
     case TW_KEEP_EVENTS:
-        diagnostics->events = event_log_new(diagnostics->world);
+        diagnostics->events =
+            follow_restores(diagnostics) ? event_log_new(diagnostics->world) : NULL;
         return diagnostics->events != NULL;
     default:
         return true;
@@ -373,7 +380,23 @@ size_t tw_each_event(tw_context *tw, tw_event_info_fn *visit, void *data)
     struct frame frame;
     const struct diagnostics *on = begin_visit(tw, &frame, TW_KEEP_EVENTS, __func__);
 
-    return on ? end_visit(tw, event_log_visit(on->events, tw, visit, data)) : 0;
+    return on ? end_visit(tw, event_log_visit(on->events, tw, NULL, visit, data)) : 0;
+}
+
+size_t tw_each_event_named(tw_context *tw, const char *name, tw_event_info_fn *visit, void *data)
+{
+    struct frame frame;
+    const struct diagnostics *on = begin_visit(tw, &frame, TW_KEEP_EVENTS, __func__);
+
+    return on ? end_visit(tw, event_log_visit(on->events, tw, name, visit, data)) : 0;
+}
+
+size_t tw_each_event_kind(tw_context *tw, tw_event_kind_fn *visit, void *data)
+{
+    struct frame frame;
+    const struct diagnostics *on = begin_visit(tw, &frame, TW_KEEP_EVENTS, __func__);
+
+    return on ? end_visit(tw, event_log_visit_kinds(on->events, tw, visit, data)) : 0;
 }
 
 size_t tw_each_leak(tw_context *tw, uint64_t steps, tw_leak_fn *visit, void *data)

@@ -1,5 +1,6 @@
 /* The listings that need no aid to be on. */
 #include "diagnose/report.h"
+#include "world/plugins.h"
 
 #include <tickwell/introspect.h>
 
@@ -24,6 +25,8 @@ static tw_archetype_info measure(const struct table *table)
         .capacity = table->capacity,
         .used_bytes = table->count * sizeof(tw_entity),
         .reserved_bytes = table->entity_capacity * sizeof(tw_entity),
+        .is_global = table->is_global,
+        .is_tombstone = table->is_tombstone,
     };
 
     for (size_t i = 0; i < table->column_count; i++) {
@@ -37,6 +40,19 @@ static tw_archetype_info measure(const struct table *table)
     return info;
 }
 
+/* A reload, or a restore that was only rehearsed or was refused, may withdraw a type. The empty
+ * tables that have it stay, but no entity can enter them and no id names that type. */
+static bool has_withdrawn_type(const struct store *store, const struct table *table)
+{
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct type *type = table->columns[i].type;
+
+        if (store->types.by_id.items[type->id] != type)
+            return true;
+    }
+    return false;
+}
+
 size_t tw_each_archetype(tw_context *tw, tw_archetype_fn *visit, void *data)
 {
     const struct store *store = &tw->world->store;
@@ -46,13 +62,18 @@ size_t tw_each_archetype(tw_context *tw, tw_archetype_fn *visit, void *data)
         return 0;
 
     struct table **tables = store_sorted_tables(store);
-    const size_t count = tables ? store->tables.count : 0;
+    size_t count = 0;
 
     if (!tables)
         context_no_memory(tw);
-    for (size_t i = 0; visit && i < count; i++) {
-        const tw_archetype_info info = measure(tables[i]);
-        visit(tw, &info, data);
+    for (size_t i = 0; tables && i < store->tables.count; i++) {
+        if (has_withdrawn_type(store, tables[i]))
+            continue;
+        if (visit) {
+            const tw_archetype_info info = measure(tables[i]);
+            visit(tw, &info, data);
+        }
+        count++;
     }
     memory_free((void *)tables);
     calls_leave(context_calls(tw));
@@ -97,4 +118,11 @@ size_t tw_each_subscription(tw_context *tw, tw_subscription_fn *visit, void *dat
     subscriptions_release(list);
     calls_leave(context_calls(tw));
     return count;
+}
+
+const tw_reload_info *tw_latest_reload(tw_context *tw)
+{
+    const tw_reload_info *latest = &tw->world->plugins->latest_reload;
+
+    return calls_allow(context_calls(tw), IN_JOB, __func__) && latest->number ? latest : NULL;
 }

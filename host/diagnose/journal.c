@@ -70,8 +70,7 @@ void journal_add(struct journal *journal, const struct change_note *note, struct
 
 static bool comes_after(const struct journal_entry *entry, struct moment now)
 {
-    return entry->tick > now.tick || entry->step > now.step ||
-           (entry->tick == now.tick && entry->step == now.step && entry->in_tick);
+    return moment_follows((struct moment){entry->tick, entry->step, entry->in_tick}, now);
 }
 
 void journal_rewind(struct journal *journal, struct moment now)

@@ -13,6 +13,13 @@ struct moment {
     bool in_tick;
 };
 
+/* Whether a restore to the start of `now` takes back what happened `then`. */
+static inline bool moment_follows(struct moment then, struct moment now)
+{
+    return then.tick > now.tick || then.step > now.step ||
+           (then.tick == now.tick && then.step == now.step && then.in_tick);
+}
+
 struct journal_entry;
 
 /* A ring. Zeroed, it keeps nothing. */

@@ -6,15 +6,21 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { RECENT_RUNS = 120, CELL_SIZE = 32 };
+enum { RECENT_RUNS = 120, RECENT_TICKS = 120, CELL_SIZE = 32 };
 #define SECONDS_PER_NANOSECOND 1e-9
+
+struct tick_time {
+    uint64_t tick; /* by the count of struct timings, which no restore sets back */
+    uint64_t total;
+};
 
 /* In nanoseconds. */
 struct system_times {
     uint64_t runs;
     uint64_t total;
     uint64_t longest;
-    uint64_t recent[RECENT_RUNS]; /* a ring */
+    uint64_t recent[RECENT_RUNS];             /* a ring */
+    struct tick_time ticks[RECENT_TICKS + 1]; /* likewise, with the tick that is running */
 };
 
 struct row {
@@ -34,6 +40,11 @@ static bool add_run(struct timings *timings, const char *system, uint64_t durati
         return false;
 
     struct system_times *times = &timings->systems.items[entry->number - 1];
+    struct tick_time *tick = &times->ticks[timings->ticks % COUNT_OF(times->ticks)];
+
+    if (tick->tick != timings->ticks)
+        *tick = (struct tick_time){.tick = timings->ticks};
+    tick->total += duration;
     times->recent[times->runs++ % RECENT_RUNS] = duration;
     times->total += duration;
     if (duration > times->longest)
@@ -43,6 +54,8 @@ static bool add_run(struct timings *timings, const char *system, uint64_t durati
 
 bool timings_probe(struct timings *timings, const struct probe_note *note)
 {
+    if (note->kind == PROBE_TICK && note->ends)
+        timings->ticks++;
     if (note->kind != PROBE_SYSTEM)
         return true;
 
@@ -71,6 +84,18 @@ static double seconds(uint64_t nanoseconds)
     return (double)nanoseconds * SECONDS_PER_NANOSECOND;
 }
 
+static double seconds_per_tick(const struct system_times *times, uint64_t ended)
+{
+    const uint64_t window = ended < RECENT_TICKS ? ended : RECENT_TICKS;
+    uint64_t total = 0;
+
+    for (size_t i = 0; i < COUNT_OF(times->ticks); i++) {
+        if (times->ticks[i].tick < ended && times->ticks[i].tick >= ended - window)
+            total += times->ticks[i].total;
+    }
+    return window ? seconds(total) / (double)window : 0;
+}
+
 size_t timings_visit(const struct timings *timings, tw_context *tw, tw_timing_fn *visit, void *data)
 {
     size_t count = 0;
@@ -85,6 +110,7 @@ size_t timings_visit(const struct timings *timings, tw_context *tw, tw_timing_fn
             .longest = seconds(times->longest),
             .recent = recent,
             .recent_count = smaller(times->runs, RECENT_RUNS),
+            .per_tick = seconds_per_tick(times, timings->ticks),
         };
 
         for (size_t i = 0; i < timing.recent_count; i++)

@@ -11,6 +11,7 @@ struct system_times;
 struct timings {
     ARRAY(struct system_times) systems;
     struct map by_name; /* one more than an index */
+    uint64_t ticks;     /* that have ended while it listened */
     uint64_t started;   /* of the running system; zero if there is none */
 };
 

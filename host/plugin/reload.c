@@ -135,6 +135,20 @@ static tw_status attempt(tw_world *world, const struct reload *reload, struct sw
     return error->status;
 }
 
+void reload_report(tw_world *world, const struct error *outcome)
+{
+    struct plugins *plugins = world->plugins;
+
+    plugins->reload_outcome = *outcome;
+    plugins->latest_reload = (tw_reload_info){
+        .number = plugins->latest_reload.number + 1,
+        .step = tw_step_number(tw_world_context(world)),
+        .message = plugins->reload_outcome.message,
+        .status = outcome->status,
+    };
+    log_line(&world->logger, outcome->status ? TW_ERROR : TW_INFO, NULL, "%s", outcome->message);
+}
+
 static void log_success(tw_world *world, const struct swap *swap)
 {
     const size_t count = swap->replacements.count;
@@ -144,7 +158,7 @@ static void log_success(tw_world *world, const struct swap *swap)
               count ? (count == 1 ? "plugin " : "plugins ") : "the schedule");
     for (size_t i = 0; i < count; i++)
         error_append(&line, "%s\"%s\"", i ? ", " : "", swap->replacements.items[i].plugin->name);
-    log_line(&world->logger, TW_INFO, NULL, "%s", line.message);
+    reload_report(world, &line);
 }
 
 tw_status reload_run(tw_world *world, struct reload *reload, struct error *error)

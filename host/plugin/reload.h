@@ -16,4 +16,7 @@ struct reload {
  * `error`, and the run goes on unless world_status says otherwise. */
 tw_status reload_run(tw_world *world, struct reload *reload, struct error *error);
 
+/* Logs how a reload ended, and keeps that for tw_latest_reload. */
+void reload_report(tw_world *world, const struct error *outcome);
+
 void reload_free(struct reload *reload);

@@ -196,11 +196,11 @@ tw_status reloading_refuse(tw_world *world, struct error *error)
     if (world_status(world)) {
         error_set(&world->lane.calls.failure, world_status(world), "reload failed: %s",
                   error->message);
-        log_line(&world->logger, TW_ERROR, NULL, "%s", world->lane.calls.failure.message);
+        reload_report(world, &world->lane.calls.failure);
         return world_status(world);
     }
     error_prefix(error, "reload refused, and the old code runs on: ");
-    log_line(&world->logger, TW_ERROR, NULL, "%s", error->message);
+    reload_report(world, error);
     return context_refuse(tw_world_context(world), error);
 }
 

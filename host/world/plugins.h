@@ -3,6 +3,8 @@
 #include "world/settings.h"
 #include "world/world.h"
 
+#include <tickwell/introspect.h>
+
 /* The code that a plugin came from. Zeroed for one that is linked into the program. */
 struct library;
 struct plugin_code {
@@ -49,6 +51,8 @@ struct plugins {
     bool was_populated; /* the first submission has been made */
     bool was_loaded;    /* from a snapshot, instead of the scenes */
     bool was_ready;
+    tw_reload_info latest_reload;
+    struct error reload_outcome; /* holds its message */
 };
 
 /* Sets world->plugins. False without memory; plugins_free is right either way. */

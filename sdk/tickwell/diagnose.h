@@ -131,6 +131,7 @@ typedef struct tw_timing {
     double longest;      /* of any one run */
     const float *recent; /* its latest runs, oldest first, at most 120 */
     size_t recent_count;
+    double per_tick; /* its mean share of the latest 120 ticks, run in them or not. Since 1.1. */
 } tw_timing;
 
 typedef void tw_timing_fn(tw_context *tw, const tw_timing *timing, void *data);
