@@ -135,7 +135,7 @@ static bool write_switches(struct changes *changes, const struct run *run)
         struct column *column = table_column(store_table_of(store, record), run->type);
 
         if (column) {
-            *column_at(column + 1, record_row(record)) = (char)(run->switching == SWITCH_OFF);
+            column_switch(column, record_row(record), run->switching == SWITCH_ON, store->time);
             column->written = store->time;
             wrote = true;
         }

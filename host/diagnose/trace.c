@@ -204,7 +204,7 @@ static void look(struct tracer *tracer, struct writer writer, uint64_t since)
     if (!(tracer->stale ? mirror_take(&tracer->mirror) : mirror_compare(&tracer->mirror, since)))
         report_no_memory(tracer->world);
     tracer->stale = false;
-    tracer->looked = tracer->world->store.time;
+    tracer->looked = tracer->world->store.time - 1; /* the stamp of a running system's writes */
 }
 
 static struct writer present_writer(const struct tracer *tracer)

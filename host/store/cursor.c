@@ -2,6 +2,24 @@
 
 enum { FIRST_WINDOW = 64 };
 
+/* Whether a switch may have brought a row into the query, with values that it has not shown. */
+static bool switch_revealed_rows(const tw_query *query, const struct table *table, uint64_t since)
+{
+    uint64_t deciding = query->required | query->excluded;
+
+    for (size_t i = 0; i < query->choices.count; i++)
+        deciding |= query->choices.items[i];
+    for (uint64_t terms = deciding & query->enableable; terms; terms &= terms - 1) {
+        const int term = __builtin_ctzll(terms);
+        const struct column *column = table_column(table, query->terms.items[term].type);
+
+        if (column &&
+            (query->excluded >> term & 1 ? column[1].switched_off : column[1].written) > since)
+            return true;
+    }
+    return false;
+}
+
 static uint64_t unchanged_terms(const tw_query *query, const struct table *table, uint64_t since)
 {
     uint64_t unchanged = 0;
@@ -12,7 +30,8 @@ static uint64_t unchanged_terms(const tw_query *query, const struct table *table
         if (column && column->written <= since)
             unchanged |= (uint64_t)1 << term;
     }
-    return unchanged;
+    return unchanged && query->enableable && switch_revealed_rows(query, table, since) ? 0
+                                                                                       : unchanged;
 }
 
 /* Where the switches of `terms` first differ from those in `row`, which go to `*off`. The window
@@ -93,6 +112,6 @@ void view_touch_writable(const struct view *view)
         struct column *column =
             table_column(view->table, query->terms.items[__builtin_ctzll(terms)].type);
         if (column)
-            column->written = query->store->time;
+            column_stamp(column, query->store->time, true);
     }
 }

@@ -96,6 +96,6 @@ static inline bool cursor_next(struct cursor *cursor)
 
 size_t query_count(const tw_query *query, uint64_t changed_since);
 
-/* Marks the columns of the view's `mut` terms as written. Jobs do not stamp what they write, so
- * this is done for them before they start. */
+/* Marks the columns of the view's `mut` terms as written by the running system. Jobs do not stamp
+ * what they write, so this is done for them before they start. */
 void view_touch_writable(const struct view *view);

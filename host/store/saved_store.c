@@ -19,6 +19,8 @@ static void save_rows(struct saver *saver, const struct table *table)
 
         if (column->is_switch) {
             write_bytes(out, column->data, table->count);
+            write_number(out, column->written);
+            write_number(out, column->switched_off);
             continue;
         }
         write_number(out, column->written);
@@ -148,6 +150,10 @@ static bool load_switches(struct loader *loader, const struct saved_type *saved,
     for (size_t row = 0; loader->purpose == FOR_FILE && row < count; row++) {
         if (switches[row] & ~1)
             return reader_damaged(&loader->in, "a switch is neither on nor off");
+    }
+    if (saved->flags & SAVED_SWITCH_TIMES) {
+        column->switched_on = read_number(&loader->in);
+        column->switched_off = read_number(&loader->in);
     }
     column->switches = switches;
     if (!type || (type->flags & TW_ENABLEABLE) || !memchr(switches, 1, count))
@@ -328,17 +334,25 @@ bool load_store(struct loader *loader, struct incoming_store *incoming)
     return load_relations(loader, incoming);
 }
 
+/* Rows that join those of another saved table keep the later time. */
+static void place_time(uint64_t *time, const struct incoming_rows *rows, uint64_t saved)
+{
+    if (!rows->first_row || saved > *time)
+        *time = saved;
+}
+
 static void place_column(struct table *table, const struct incoming_rows *rows,
                          const struct incoming_column *incoming)
 {
     struct column *column = table_column(table, incoming->values.type);
 
-    column->written = rows->first_row && column->written > incoming->written ? column->written
-                                                                             : incoming->written;
+    place_time(&column->written, rows, incoming->written);
     if (column->size)
         incoming_place(&incoming->values, column_at(column, rows->first_row));
     if (!(column->type->flags & TW_ENABLEABLE))
         return;
+    place_time(&column[1].written, rows, incoming->switched_on);
+    place_time(&column[1].switched_off, rows, incoming->switched_off);
     if (incoming->switches)
         memcpy(column_at(column + 1, rows->first_row), incoming->switches, rows->count);
     else

@@ -21,6 +21,8 @@ struct incoming_column {
     struct incoming values;
     const char *switches; /* null if all are on */
     uint64_t written;
+    uint64_t switched_on;
+    uint64_t switched_off;
 };
 
 /* Zeroed is idle. It keeps its scratch from one restore to the next. */

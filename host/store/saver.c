@@ -74,7 +74,7 @@ void save_type(struct saver *saver, const struct type *type)
     written->form = choose_form(type, saver->purpose);
     write_number(&saver->out, written->form);
     write_number(&saver->out, (type->flags & TW_TRANSIENT ? SAVED_TRANSIENT : 0) |
-                                  (type->flags & TW_ENABLEABLE ? SAVED_SWITCHED : 0) |
+                                  (type->flags & TW_ENABLEABLE ? SAVED_SWITCHED | SAVED_SWITCH_TIMES : 0) |
                                   (loose ? SAVED_LOOSE : 0));
     save_layout(saver, written, &type->layout);
 }

@@ -242,7 +242,7 @@ void store_set_count(struct table *table, uint32_t count)
 void store_touch(const struct store *store, struct table *table)
 {
     for (uint32_t i = 0; i < table->column_count; i++)
-        table->columns[i].written = store->time;
+        table->columns[i].written = table->columns[i].switched_off = store->time;
 }
 
 void store_relabel(struct store *store, struct table *from, struct table *to)

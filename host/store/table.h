@@ -5,7 +5,8 @@
 #include <tickwell/queries.h>
 
 /* Each of a table's types has a column, a tag's without data. An enableable type's is followed by
- * one of switches: a byte per row, 1 when off and 0 when on. */
+ * one of switches: a byte per row, 1 when off and 0 when on. There `written` is when one was last
+ * switched on. An arrival counts as switching both ways. */
 struct column {
     char *data;
     uint64_t written; /* the store's time of the last write or arrival */
@@ -14,6 +15,7 @@ struct column {
     struct type *type;
     uint32_t slab_line; /* where `data` is in a slab; zero if it is a block of its own */
     bool is_switch;
+    uint64_t switched_off; /* in a column of switches: when one last was */
 };
 
 struct observer;
@@ -100,6 +102,26 @@ static inline const char *column_items(const struct column *column, size_t row, 
 static inline bool column_is_off(const struct column *column, size_t row)
 {
     return (column->type->flags & TW_ENABLEABLE) && *column_at(column + 1, row);
+}
+
+/* Likewise. Jobs may switch different rows of one column at the same time. */
+static inline void column_switch(struct column *column, size_t row, bool on, uint64_t time)
+{
+    struct column *switches = column + 1;
+
+    if (switches->data[row] == !on)
+        return;
+    switches->data[row] = (char)!on;
+    __atomic_store_n(on ? &switches->written : &switches->switched_off, time, __ATOMIC_RELAXED);
+}
+
+/* Stamps a write. A system's own is dated one before the store's `time`, which is what the system
+ * keeps as its last run, so that it alone passes the write over. That must not hide what a handler
+ * or a submission has written during the run. */
+static inline void column_stamp(struct column *column, uint64_t time, uint32_t by_system)
+{
+    if (LIKELY(column->written != time))
+        column->written = time - by_system;
 }
 
 static inline const tw_archetype *table_archetype(const struct table *table)

@@ -23,6 +23,12 @@ static inline bool access_may_write(struct lane *lane, const struct type *type, 
                        call);
 }
 
+/* Notes that the running callback, which is no job, may write the column. */
+static inline void access_stamp(const struct lane *lane, struct column *column)
+{
+    column_stamp(column, lane->store->time, lane->calls.frame->is_system);
+}
+
 /* Whether the system of the running job writes the type. */
 static inline bool access_job_writes(const struct lane *lane, const struct type *type)
 {

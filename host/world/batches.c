@@ -62,7 +62,7 @@ ALWAYS_INLINE bool find_values(const tw_batch *batch, const tw_type *descriptor,
     if (column && column->data) {
         *values = column_at(column, view->row);
         if (writes && !lane->job_view)
-            column->written = lane->store->time;
+            access_stamp(lane, column);
     }
     return true;
 }
@@ -111,7 +111,7 @@ ALWAYS_INLINE bool may_stamp(const struct view *view)
 ALWAYS_INLINE void *hand_out(const struct view *view, struct column *column, bool writes)
 {
     if (writes)
-        column->written = view->batch.context->lane->store->time;
+        access_stamp(view->batch.context->lane, column);
     /* The size may be in a line that was not fetched. */
     return LIKELY(!view->row) ? column->data : column_at(column, view->row);
 }

@@ -74,7 +74,7 @@ ALWAYS_INLINE struct place place_to_write(struct lane *lane, tw_entity entity,
 
     const struct place place = locate(lane->store, entity, type);
     if (place.column && !lane->job_view)
-        place.column->written = lane->store->time;
+        access_stamp(lane, place.column);
     else if (place.column && !job_owns(lane, type, place, call))
         return (struct place){.misused = true};
     return place;
@@ -272,7 +272,7 @@ bool tw_enable_type(tw_context *tw, tw_entity entity, const tw_type *type, bool 
 
     const struct place place = place_to_write(lane, entity, type, HOLDS_ANYTHING, call);
     if (place.column)
-        place.column[1].data[place.row] = (char)!on;
+        column_switch(place.column, place.row, on, lane->store->time);
     return place.column != NULL;
 }
 

@@ -104,6 +104,7 @@ TCase *reflection_cases(void);
 TCase *misuse_cases(void);
 TCase *submission_cases(void);
 TCase *queries_cases(void);
+TCase *changed_cases(void);
 TCase *components_cases(void);
 TCase *cleanup_cases(void);
 TCase *hierarchy_cases(void);
