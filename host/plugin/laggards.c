@@ -117,3 +117,69 @@ void laggards_report_readers(tw_world *world, const struct old_layouts *layouts)
         report_users(world, old, tw_event_by_name(tw_world_context(world), old->name), NULL);
     }
 }
+
+static bool list_has(const layout_list *list, const tw_type *layout)
+{
+    struct error difference;
+
+    for (size_t i = 0; i < list->count; i++) {
+        if (strcmp(list->items[i]->name, layout->name) == 0 &&
+            layout_equal(list->items[i], layout, &difference))
+            return true;
+    }
+    return false;
+}
+
+/* A type of the plugin's own may share its name with one of the world's. It shows itself by being
+ * the state, or by having been in the old build beside the world's or in spite of it. */
+static bool is_namesake(const struct replacement *replacement, const struct old_layouts *layouts,
+                        const tw_type *declared, const tw_type *present)
+{
+    const tw_type *state = replacement->plugin->desc.state;
+    const struct library *old = replacement->code.library;
+    struct error difference;
+
+    if (state && strcmp(state->name, declared->name) == 0 &&
+        layout_equal(state, declared, &difference))
+        return true;
+    return library_declares(old, declared) &&
+           (library_declares(old, present) ||
+            (!list_has(&layouts->components, declared) && !list_has(&layouts->events, declared)));
+}
+
+static void report_if_different(tw_world *world, const struct replacement *replacement,
+                                const struct old_layouts *layouts, const tw_type *declared)
+{
+    tw_context *tw = tw_world_context(world);
+    const tw_type *component = tw_type_by_name(tw, declared->name);
+    const tw_type *event = tw_event_by_name(tw, declared->name);
+    const tw_type *present = component ? component : event;
+    struct error error;
+
+    if (!present || (event && layout_equal(event, declared, &error)) ||
+        layout_equal(present, declared, &error) ||
+        is_namesake(replacement, layouts, declared, present))
+        return;
+    error.status = TW_BAD_INPUT;
+    error_prefix(&error,
+                 "the new build of plugin \"%s\" has %s \"%s\" in another layout than is "
+                 "registered, so rebuild all that shares it: ",
+                 replacement->plugin->name, component ? "component" : "event", declared->name);
+    lifecycle_problem(world, &error);
+}
+
+void laggards_report_new_builds(tw_world *world, const struct swap *swap,
+                                const struct old_layouts *layouts)
+{
+    for (size_t i = 0; i < swap->replacements.count; i++) {
+        const struct replacement *replacement = &swap->replacements.items[i];
+        const struct library *library = replacement->plugin->code.library;
+        const size_t problems = world->plugins->problem_count;
+
+        /* One report is enough: each of a plugin's files has a descriptor of its own. */
+        for (const tw_type *declared = NULL; replacement->code.library &&
+                                             world->plugins->problem_count == problems &&
+                                             (declared = library_next_type(library, declared));)
+            report_if_different(world, replacement, layouts, declared);
+    }
+}

@@ -20,3 +20,8 @@ void laggards_report_objector(tw_world *world, const struct swap *swap);
 /* After the new inits: reports each plugin that has not registered a component or event whose
  * layout has changed, but would go on to read it with the old one. */
 void laggards_report_readers(tw_world *world, const struct old_layouts *layouts);
+
+/* Likewise: reports each new build that has a component or event in a layout that is not the
+ * registered one, which would fail the run at its first use. */
+void laggards_report_new_builds(tw_world *world, const struct swap *swap,
+                                const struct old_layouts *layouts);

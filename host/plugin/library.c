@@ -1,8 +1,14 @@
 #include "plugin/library.h"
 
+#include "base/float_mode.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "format/file.h"
+#include "plugin/elf_file.h"
+#include "plugin/keeping.h"
+#include "plugin/origin.h"
+#include "plugin/own_names.h"
+#include "plugin/residence.h"
 #include "store/layout.h"
 
 #include <dlfcn.h>
@@ -37,42 +43,62 @@ static tw_status check_kind(const char *path, struct error *error)
 }
 
 /* $ORIGIN is the folder that the path leads to, even where the file itself is a link. */
-static tw_status copy_privately(struct library *library, const byte_array *bytes,
-                                const struct elf_facts *facts, struct error *error)
+static tw_status copy_privately(struct library *library, byte_array *bytes, struct error *error)
 {
     char real_folder[PATH_MAX];
     char *folder = path_folder(library->full_path);
-    char *original = NULL;
+    const char *origin = folder && realpath(folder, real_folder) ? real_folder : folder;
+    char *original = origin ? path_join(origin, path_name(library->full_path)) : NULL;
 
-    if (folder)
-        original = path_join(realpath(folder, real_folder) ? real_folder : folder,
-                             path_name(library->full_path));
+    own_names_weaken_unique(bytes);
 
-    const tw_status status = original
-                                 ? private_copy_make(&library->copy, original, bytes, facts, error)
-                                 : error_no_memory(error);
+    const tw_status status =
+        original && origin_write_out(bytes, origin)
+            ? private_copy_make(&library->copy, original, bytes, keeping_wanted().files, error)
+            : error_no_memory(error);
     memory_free(folder);
     memory_free(original);
     return status;
 }
 
+/* Makes a private copy if one is asked for, or if the file would not run rightly without. */
+static tw_status copy_if_needed(struct library *library, byte_array *bytes, bool privately,
+                                struct error *error)
+{
+    const enum residence residence = privately ? NOT_RESIDENT : residence_of(library->full_path);
+    const char *taken = residence == RESIDENT ? NULL : own_names_protect(bytes);
+    struct error why;
+
+    if (privately)
+        return copy_privately(library, bytes, error);
+    if (residence == OLD_BUILD_RESIDENT)
+        error_set(&why, TW_OK, "an earlier build is still loaded");
+    else if (taken)
+        error_set(&why, TW_OK,
+                  "its \"%.300s\" is neither static nor hidden, and the process has "
+                  "another of that name",
+                  taken);
+    else
+        return TW_OK;
+    if (copy_privately(library, bytes, error))
+        return error_prefix(error, "%s, so it must run from a copy, but ", why.message);
+    return TW_OK;
+}
+
 static tw_status check_file(struct library *library, bool privately, struct error *error)
 {
     byte_array bytes = {0};
-    struct elf_facts facts;
 
     library->stamp = file_stamp_of(library->full_path);
     if (check_kind(library->full_path, error) ||
         file_read(library->full_path, LARGEST_FILE, &bytes, error))
         return error->status;
 
-    tw_status status = elf_check(&bytes, &facts, error);
+    tw_status status = elf_check(&bytes, error);
     if (status == TW_OK && !file_stamp_equal(library->stamp, file_stamp_of(library->full_path)))
         status = error_set(error, TW_BAD_INPUT, "it is still being written");
-    if (status == TW_OK && privately) {
-        elf_weaken_unique_symbols(&bytes);
-        status = copy_privately(library, &bytes, &facts, error);
-    }
+    if (status == TW_OK)
+        status = copy_if_needed(library, &bytes, privately, error);
     array_free(&bytes);
     return status;
 }
@@ -108,7 +134,9 @@ static int measure_if_own(struct dl_phdr_info *object, size_t size, void *data)
 
         if (segment->p_type == PT_LOAD)
             library->mapped.end = larger(library->mapped.end, start + segment->p_memsz);
-        if (segment->p_type == PT_GNU_RELRO)
+        /* Linked with -z norelro, it has them among its variables. */
+        if (segment->p_type == PT_GNU_RELRO ||
+            (segment->p_type == PT_LOAD && (segment->p_flags & PF_W) && !library->constants.end))
             library->constants = (struct address_range){start, start + segment->p_filesz};
     }
     return 1;
@@ -130,19 +158,36 @@ bool library_contains(const struct library *library, uintptr_t address)
 }
 
 /* It reads across the constants' bounds, where a sanitizer puts its red zones. */
-__attribute__((no_sanitize("address"))) bool library_declares(const struct library *library,
-                                                              const tw_type *layout)
+__attribute__((no_sanitize("address"))) const tw_type *
+library_next_type(const struct library *library, const tw_type *previous)
+{
+    const uintptr_t start = previous ? (uintptr_t)(previous + 1) : library->constants.start;
+
+    for (uintptr_t at = round_up(start, _Alignof(tw_type));
+         at + sizeof(tw_type) <= library->constants.end; at += _Alignof(tw_type)) {
+        const tw_type *found = (const tw_type *)at; /* NOLINT(performance-no-int-to-ptr) */
+        const uintptr_t fields = (uintptr_t)found->fields;
+
+        if (found->size == sizeof *found && found->alignment &&
+            !(found->alignment & (found->alignment - 1)) && found->bytes % found->alignment == 0 &&
+            found->field_count <= found->bytes &&
+            library_contains(library, (uintptr_t)found->name) &&
+            (found->field_count
+                 ? library_contains(library, fields) &&
+                       library_contains(library, fields + found->field_count * sizeof(tw_field) - 1)
+                 : !fields))
+            return found;
+    }
+    return NULL;
+}
+
+bool library_declares(const struct library *library, const tw_type *layout)
 {
     struct error difference;
 
-    for (uintptr_t at = round_up(library->constants.start, _Alignof(tw_type));
-         at + sizeof(tw_type) <= library->constants.end; at += _Alignof(tw_type)) {
-        const tw_type *found = (const tw_type *)at; /* NOLINT(performance-no-int-to-ptr) */
-
-        if (found->size == layout->size && found->bytes == layout->bytes &&
-            found->alignment == layout->alignment && found->field_count == layout->field_count &&
-            library_contains(library, (uintptr_t)found->name) &&
-            strcmp(found->name, layout->name) == 0 && layout_equal(found, layout, &difference))
+    for (const tw_type *found = NULL; (found = library_next_type(library, found));) {
+        if (found->bytes == layout->bytes && strcmp(found->name, layout->name) == 0 &&
+            layout_equal(found, layout, &difference))
             return true;
     }
     return false;
@@ -163,8 +208,11 @@ static bool is_whole_descriptor(const tw_plugin_desc *entry)
 static tw_status load(struct library *library, struct error *error)
 {
     const char *opened = library->copy.path ? library->copy.path : library->full_path;
+    const femode_t mode = float_mode_get();
 
-    library->handle = dlopen(opened, RTLD_NOW | RTLD_LOCAL);
+    library->handle =
+        dlopen(opened, RTLD_NOW | RTLD_LOCAL | (keeping_wanted().code ? RTLD_NODELETE : 0));
+    float_mode_restore(&mode);
     if (!library->handle)
         return explain_dlopen(opened, error);
     measure(library);
@@ -201,8 +249,12 @@ void library_close(struct library *library)
 {
     if (!library)
         return;
-    if (library->handle)
+    if (library->handle) {
+        const femode_t mode = float_mode_get();
+
         dlclose(library->handle);
+        float_mode_restore(&mode);
+    }
     private_copy_remove(&library->copy);
     memory_free(library->path);
     memory_free(library->full_path);

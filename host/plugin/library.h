@@ -21,8 +21,8 @@ struct library {
     struct address_range constants; /* those that hold pointers, such as types' descriptors */
 };
 
-/* Checks and opens a file or a private copy of it. `full_path` may be null. Null on failure, with
- * an error that starts with the path. */
+/* Checks and opens a file, or a private copy if that is asked for or needed. `full_path` may be
+ * null. Null on failure, with an error that starts with the path. */
 struct library *library_open(const char *path, const char *full_path, bool privately,
                              struct error *error);
 /* Null is ignored. */
@@ -31,5 +31,8 @@ void library_close(struct library *library);
 /* Whether an address lies in the library's code or data. */
 bool library_contains(const struct library *library, uintptr_t address);
 
-/* Whether the library has a constant descriptor with that name and layout, as TW_TYPE makes. */
+/* Goes through the library's constant descriptors, as TW_TYPE makes them, from null to null. */
+const tw_type *library_next_type(const struct library *library, const tw_type *previous);
+
+/* Whether one of them has that name and layout. */
 bool library_declares(const struct library *library, const tw_type *layout);

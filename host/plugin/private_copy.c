@@ -2,54 +2,16 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "plugin/origin.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
-
-enum { OPEN_FOLDERS = 8 };
-
-/* Whether code can run from the folder, and no other user could swap an entry of ours in it. */
-static bool is_safe(const char *folder)
-{
-    struct stat status;
-    struct statvfs mount;
-
-    return folder && folder[0] == '/' && stat(folder, &status) == 0 &&
-           (status.st_uid == 0 || status.st_uid == geteuid()) &&
-           (!(status.st_mode & (S_IWGRP | S_IWOTH)) || (status.st_mode & S_ISVTX)) &&
-           statvfs(folder, &mount) == 0 && !(mount.f_flag & ST_NOEXEC);
-}
-
-static tw_status make_folder(struct private_copy *copy, struct error *error)
-{
-    const char *const places[] = {secure_getenv("TMPDIR"), "/tmp", secure_getenv("XDG_RUNTIME_DIR"),
-                                  "/var/tmp"};
-
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        if (!is_safe(places[i]))
-            continue;
-
-        char *folder = path_join(places[i], "tickwell-plugin-XXXXXX");
-        if (!folder)
-            return error_no_memory(error);
-        if (mkdtemp(folder)) {
-            copy->folder = folder;
-            return TW_OK;
-        }
-        memory_free(folder);
-    }
-    return error_set(error, TW_BAD_INPUT,
-                     "there is no place for a private copy; set TMPDIR to a folder of your own "
-                     "that code may run from");
-}
 
 static bool append_name(char path[PATH_MAX], const char *name, size_t length)
 {
@@ -107,13 +69,12 @@ static bool write_file(const char *path, const byte_array *bytes)
 
 /* Rebuilds under `path` as much of the original's path as $ORIGIN can reach, with the copy at its
  * end, and leaves the copy's path there. False with errno set. */
-static bool build_tree(char path[PATH_MAX], const char *original, const byte_array *bytes,
-                       const struct elf_facts *facts)
+static bool build_tree(char path[PATH_MAX], const char *original, const byte_array *bytes)
 {
     char real[PATH_MAX];
-    char mirror[PATH_MAX];
+    char mirror[PATH_MAX] = "";
 
-    for (const char *at = tail_of(original, facts->levels_up + 1); *at;) {
+    for (const char *at = tail_of(original, origin_levels_up(bytes) + 1); *at;) {
         const size_t length = strcspn(at + 1, "/");
 
         (void)snprintf(real, sizeof real, "%.*s", (int)(at - original), original);
@@ -123,22 +84,26 @@ static bool build_tree(char path[PATH_MAX], const char *original, const byte_arr
         at += 1 + length;
         if (*at ? mkdir(path, S_IRWXU) != 0 : !write_file(path, bytes))
             return false;
-        if (facts->uses_origin)
-            link_entries(real, mirror);
+        link_entries(real, mirror);
+    }
+    /* Where the original is a link, debuggers look beside its target. */
+    if (realpath(original, real) && strcmp(real, original) != 0) {
+        *strrchr(real, '/') = '\0';
+        link_entries(real, mirror);
     }
     return true;
 }
 
 tw_status private_copy_make(struct private_copy *copy, const char *original,
-                            const byte_array *bytes, const struct elf_facts *facts,
-                            struct error *error)
+                            const byte_array *bytes, bool kept, struct error *error)
 {
     char path[PATH_MAX];
 
-    if (make_folder(copy, error))
+    copy->folder = temporary_folder_new(kept, error);
+    if (!copy->folder)
         return error->status;
-    (void)snprintf(path, sizeof path, "%s", copy->folder);
-    if (!build_tree(path, original, bytes, facts)) {
+    (void)snprintf(path, sizeof path, "%s", temporary_folder_path(copy->folder));
+    if (!build_tree(path, original, bytes)) {
         error_set(error, TW_BAD_INPUT, "cannot write its private copy %s: %s", path,
                   strerror(errno));
     } else {
@@ -151,21 +116,9 @@ tw_status private_copy_make(struct private_copy *copy, const char *original,
     return error->status;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status;
-    (void)kind;
-    (void)place;
-    (void)remove(path);
-    return 0;
-}
-
 void private_copy_remove(struct private_copy *copy)
 {
-    /* FTW_PHYS: the links go, and never what they point to. */
-    if (copy->folder)
-        (void)nftw(copy->folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-    memory_free(copy->folder);
+    temporary_folder_free(copy->folder);
     memory_free(copy->path);
     *copy = (struct private_copy){0};
 }

@@ -148,6 +148,8 @@ static bool start_new_code(struct attempt *attempt)
         return false;
     }
     laggards_report_readers(attempt->world, &attempt->layouts);
+    if (goes_well(attempt))
+        laggards_report_new_builds(attempt->world, attempt->swap, &attempt->layouts);
     return goes_well(attempt) && link_up(attempt, attempt->swap->rules) && refill(attempt);
 }
 

@@ -1,6 +1,7 @@
 #include "run/crash.h"
 
 #include "base/signal_stack.h"
+#include "plugin/temporary_folder.h"
 #include "run/backtrace.h"
 #include "run/open.h"
 #include "world/plugins.h"
@@ -112,6 +113,7 @@ static void die(int ignored)
     sigset_t only;
 
     (void)ignored;
+    temporary_folders_remove_all(); /* not before now: the backtrace reads the plugins' copies */
     sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     sigemptyset(&only);
     sigaddset(&only, number);
