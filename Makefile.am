@@ -5,7 +5,7 @@ ACLOCAL_AMFLAGS = -I m4
 
 OPTIMIZE = -O2
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/sdk $(TEST_CPPFLAGS)
-AM_CFLAGS = -std=c11 $(OPTIMIZE) -pthread -fvisibility=hidden -ffp-contract=off $(WARNING_CFLAGS)
+AM_CFLAGS = -std=c11 $(OPTIMIZE) -pthread -fvisibility=hidden $(UNFUSED_CFLAGS) $(WARNING_CFLAGS)
 FOLDER_CPPFLAGS = -DTICKWELL_PLUGINDIR='"$(plugindir)"' -DTICKWELL_DATADIR='"$(pkgdatadir)"'
 
 # The library
@@ -87,6 +87,7 @@ include tests/run/tests.am
 include tests/scene/tests.am
 include tests/snapshot/tests.am
 include tests/plugins/tests.am
+include tests/portable/tests.am
 include tests/render/tests.am
 include tests/reload/tests.am
 include tests/diagnose/tests.am

@@ -15,7 +15,7 @@ END
 # Each entry is DEBIAN_PACKAGE:KIND:NAME, the last two being how to find it on any system.
 BUILD_NEEDS='gcc:program:gcc libc6-dev:header:stdio.h make:program:make autoconf:program:autoreconf
     automake:program:automake libtool:program:libtoolize pkg-config:program:pkg-config
-    libinih-dev:library:inih libjansson-dev:library:jansson libxxhash-dev:library:libxxhash'
+    libjansson-dev:library:jansson libxxhash-dev:library:libxxhash libsleef-dev:library:sleef'
 TEST_NEEDS='check:library:check g++:program:g++'
 OPTIONAL_NEEDS='libsdl2-dev:library:sdl2 libsdl2-image-dev:library:SDL2_image
     libsdl2-ttf-dev:library:SDL2_ttf libmicrohttpd-dev:library:libmicrohttpd

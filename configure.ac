@@ -11,6 +11,9 @@ AM_SILENT_RULES([yes])
 # that only a level given by the user overrides it.
 : "${CFLAGS=-g}"
 AC_PROG_CC
+AC_CHECK_DECL([__GLIBC__], [], [AC_MSG_ERROR([Tickwell needs Linux with glibc.
+It relies on glibc's loader to unload and reload plugins, so musl (Alpine) will not do.])],
+    [#include <stdio.h>])
 AC_PROG_AWK
 : "${AR_FLAGS=cr}"
 AC_SUBST([ARFLAGS], [cr])
@@ -36,10 +39,20 @@ CFLAGS=$user_cflags
 AC_MSG_RESULT([${flag:-no way}])
 AC_SUBST([JUMP_CFLAGS], [$flag])
 
+# A fused multiply-add rounds once where other processors round twice. gcc's vectoriser fuses in
+# spite of -ffp-contract=off, so on x86 the instruction sets that can are switched off as well.
+AC_MSG_CHECKING([how to keep multiplications and additions apart])
+AS_CASE([$host_cpu], [x86_64 | i?86], [flag="-ffp-contract=off -mno-fma -mno-fma4 -mno-avx512f"],
+    [flag=-ffp-contract=off])
+AC_MSG_RESULT([$flag])
+AC_SUBST([UNFUSED_CFLAGS], [$flag])
+
 AC_SEARCH_LIBS([dlopen], [dl], [], [AC_MSG_ERROR([dlopen was not found])])
 AC_SEARCH_LIBS([sqrt], [m], [], [AC_MSG_ERROR([the maths library was not found])])
-PKG_CHECK_MODULES([HOST], [inih jansson libxxhash], [], [AC_MSG_ERROR([$HOST_PKG_ERRORS
-Tickwell needs inih, jansson and xxHash (Debian: libinih-dev libjansson-dev libxxhash-dev).])])
+PKG_CHECK_MODULES([HOST], [jansson >= 2.11 libxxhash >= 0.8.0 sleef >= 3.5.1], [],
+    [AC_MSG_ERROR([$HOST_PKG_ERRORS
+Tickwell needs jansson 2.11, xxHash 0.8.0 and SLEEF 3.5.1, or later ones
+(Debian: libjansson-dev libxxhash-dev libsleef-dev).])])
 
 # TICKWELL_OPTIONAL(PREFIX, option, modules, purpose)
 # Uses the pkg-config modules if present; --with-option insists, --without-option declines.
@@ -51,9 +64,11 @@ AC_DEFUN([TICKWELL_OPTIONAL], [
         [test "$with_$2" = yes], [AC_MSG_ERROR([--with-$2 needs $3])])
     AM_CONDITIONAL([HAVE_$1], [test "$have_$2" = yes])
 ])
-TICKWELL_OPTIONAL([SDL], [sdl], [sdl2 SDL2_image SDL2_ttf], [the sdl plugin])
-TICKWELL_OPTIONAL([MICROHTTPD], [microhttpd], [libmicrohttpd jansson], [the inspector plugin])
-TICKWELL_OPTIONAL([CHECK], [check], [check], [the tests])
+TICKWELL_OPTIONAL([SDL], [sdl], [sdl2 >= 2.0.22 SDL2_image >= 2.0.2 SDL2_ttf >= 2.0.18],
+    [the sdl plugin])
+TICKWELL_OPTIONAL([MICROHTTPD], [microhttpd], [libmicrohttpd >= 0.9.74 jansson],
+    [the inspector plugin])
+TICKWELL_OPTIONAL([CHECK], [check], [check >= 0.11.0], [the tests])
 
 AC_CONFIG_FILES([
     Makefile

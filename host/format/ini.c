@@ -1,13 +1,7 @@
-/* inih splits keys from values. On its own it cuts long lines and section names, hides empty
- * sections and takes every indented line for a continuation, so the line reader here deals with
- * those, and hands it only the start of each line that should hold a key. */
 #include "format/ini.h"
 
 #include "base/quoted.h"
 #include "base/text.h"
-
-#include <ini.h>
-#include <stdio.h>
 
 struct reader {
     struct ini *ini;
@@ -15,12 +9,12 @@ struct reader {
     char *rest;
     size_t line;
     size_t name_count;
-    char *offered; /* the whole of the line that inih has, until it finds a key there */
     struct ini_section *section;
     bool skipping_section;
     /* The entry that an indented line would continue. It has no key if it is to be left out. */
     bool in_entry;
     struct ini_entry entry;
+    size_t entry_indent;
     size_t entry_end; /* its last line so far */
     byte_array value;
 };
@@ -220,18 +214,31 @@ static bool accept_key(struct reader *reader, const char *key)
     return false;
 }
 
-/* Called by inih, whose `start` of the value may be cut short. */
-static int take_key(void *data, const char *section, const char *name, const char *start)
+/* The bytes before the "=" or ":" that ends a key; all of them if a comment comes first. */
+static size_t key_length(const char *line)
 {
-    struct reader *reader = data;
-    char *line = reader->offered;
-    const size_t length = strlen(name);
-    char *value = line + length + strcspn(line + length, "=:") + 1;
+    const size_t length = strcspn(line, "=:");
 
-    (void)section;
-    (void)start;
-    reader->offered = NULL;
-    line[length] = '\0';
+    for (size_t i = 1; i < length; i++) {
+        if (text_is_space(line[i - 1]) &&
+            (line[i] == ';' || (line[i] == '#' && text_is_space(line[i + 1]))))
+            return strlen(line);
+    }
+    return length;
+}
+
+static void read_key(struct reader *reader, char *line)
+{
+    char *separator = line + key_length(line);
+
+    if (!*separator) {
+        complain(reader,
+                 "expected \"key = value\" or \"[section]\", not \"%.60s\"; a comment starts with "
+                 "\";\", and a continued value is indented",
+                 line);
+        return;
+    }
+    *separator = '\0';
 
     const char *key = quoted_strip(line);
     if (accept_key(reader, key))
@@ -240,33 +247,48 @@ static int take_key(void *data, const char *section, const char *name, const cha
             .origin = ini_origin(reader->ini, reader->line, reader->problems),
             .line = reader->line,
         };
-    extend_value(reader, value);
-    return 1;
+    extend_value(reader, separator + 1);
 }
 
-/* One word, then "=" or ": ". A path such as "C:\pond" or a sentence is no key. */
-static bool looks_like_key(const char *line)
+/* What follows the first word of a line, and the space after that. */
+static const char *after_first_word(const char *line)
 {
     const char *at = line + quoted_length(line);
 
     while (*at && !strchr("=:,/", *at) && !quoted_space_length(at))
         at++;
-    at += quoted_space_length(at);
-    return *at == '=' || (*at == ':' && (!at[1] || quoted_space_length(at + 1)));
+    return at + quoted_space_length(at);
 }
 
-static void refuse_offered(struct reader *reader)
+/* The colons of "12:30", "C:\pond" and "http://pond" follow no key. */
+static bool colon_is_in_a_value(const char *line, const char *colon)
 {
-    const char *line = reader->offered;
+    return (*line >= '0' && *line <= '9') || colon == line || strncmp(colon, "://", 3) == 0 ||
+           (colon == line + 1 && (colon[1] == '\\' || colon[1] == '/'));
+}
 
-    reader->offered = NULL;
-    if (looks_like_key(line))
-        complain(reader, "a key is longer than the limit of %d bytes", INI_LONGEST_KEY);
-    else
-        complain(reader,
-                 "expected \"key = value\" or \"[section]\", not \"%.60s\"; a comment starts with "
-                 "\";\", and a continued value is indented",
-                 line);
+/* Whether an indented line goes on with the value above. Where it could be a key as well, it is
+ * one, since a key that is unknown gets an error, and a value that grows may not. */
+static bool continues_value(const struct reader *reader, const char *line, size_t indent)
+{
+    const char *next = after_first_word(line);
+
+    if (*line == '[' || *next == '=' ||
+        (*next == ':' && (!next[1] || quoted_space_length(next + 1))))
+        return false;
+
+    const bool is_deeper = indent > reader->entry_indent;
+    const bool awaits_more = !reader->value.count || array_last(&reader->value) == ',';
+    if (is_deeper && awaits_more)
+        return true;
+    if (*next == ':')
+        return colon_is_in_a_value(line, next);
+    /* A key of several words is told from a sentence by standing in line with the key above. */
+    if (is_deeper || awaits_more || quoted_length(line))
+        return true;
+
+    const char *separator = line + key_length(line);
+    return !*separator || colon_is_in_a_value(line, separator);
 }
 
 static bool looks_like_colour(const char *line)
@@ -277,58 +299,34 @@ static bool looks_like_colour(const char *line)
            (!line[1 + digits] || line[1 + digits] == ',');
 }
 
-/* Returns the line if it should hold a key. */
-static char *read_line(struct reader *reader)
+static void read_line(struct reader *reader)
 {
     char *line = strsep(&reader->rest, "\n");
-    const bool indented = quoted_space_length(line) > 0;
+    const size_t indent = quoted_space_length(line);
+    const bool may_continue = indent && reader->in_entry;
 
     reader->line++;
     line = quoted_trim(line);
-    if (indented && reader->in_entry && looks_like_colour(line))
+    if (may_continue && looks_like_colour(line))
         complain(reader,
                  "\"%.20s\" could be a comment or go on with the value above; put it in quotes, or "
                  "start a comment with \";\"",
                  line);
     if (!*line || *line == ';' || *line == '#' || !strcmp(line, "\x1A"))
-        return NULL;
-    if (indented && reader->in_entry && *line != '[' && !looks_like_key(line)) {
+        return;
+    if (may_continue && continues_value(reader, line, indent)) {
         extend_value(reader, line);
-        return NULL;
+        return;
     }
     finish_entry(reader);
     if (*line == '[') {
         read_section(reader, line);
-        return NULL;
+        return;
     }
     reader->in_entry = true;
+    reader->entry_indent = indent;
     reader->entry_end = reader->line;
-    return line;
-}
-
-/* Called by inih, as fgets. */
-static char *offer_line(char *buffer, int size, void *data)
-{
-    struct reader *reader = data;
-
-    if (reader->offered)
-        refuse_offered(reader);
-    while (reader->rest && !reader->offered && !reader->problems->out_of_memory)
-        reader->offered = read_line(reader);
-    if (!reader->offered)
-        return NULL;
-
-    /* A line that filled the buffer would be taken for the first part of a longer one. */
-    const char *line = reader->offered;
-    const size_t key = strcspn(line, "=:");
-    size_t length = key;
-    while (length && text_is_space(line[length - 1]))
-        length--;
-    if (length + sizeof "=\n" >= (size_t)size)
-        (void)snprintf(buffer, (size_t)size, "\n");
-    else
-        (void)snprintf(buffer, (size_t)size, "%.*s%.1s\n", (int)length, line, line + key);
-    return buffer;
+    read_key(reader, line);
 }
 
 void ini_read(struct ini *ini, const char *path, char *text, struct problems *problems)
@@ -338,8 +336,8 @@ void ini_read(struct ini *ini, const char *path, char *text, struct problems *pr
     ini->path = ini_keep(ini, path, problems);
     if (!ini->path)
         return;
-    /* Bad lines have been reported, which leaves only inih's own lack of memory. */
-    problems_allocated(problems, ini_parse_stream(offer_line, &reader, take_key, &reader) >= 0);
+    while (reader.rest && !problems->out_of_memory)
+        read_line(&reader);
     finish_entry(&reader);
     array_free(&reader.value);
 }

@@ -6,7 +6,8 @@
 PKG_CONFIG = PKG_CONFIG_PATH="$${PKG_CONFIG_PATH:+$$PKG_CONFIG_PATH:}@PKGCONFIGDIR@" pkg-config
 TICKWELL = $(shell $(PKG_CONFIG) --variable=command tickwell)
 
-# -O3, because gcc does not vectorise a system's loop at -O2.
+# -O3, because gcc does not vectorise a system's loop at -O2. The flags from pkg-config keep it from
+# fusing multiplications with additions, so that results are the same under any -march in CFLAGS.
 BUILD = $(CC) -std=c11 -O3 -g -Wall -Wextra -fvisibility=hidden $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)
 
 # List further source files and headers here.

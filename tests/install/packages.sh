@@ -46,18 +46,18 @@ test_root_installs_only_what_is_missing_and_says_which() {
 }
 
 test_other_users_go_through_sudo() {
-    machine 1000 inih
+    machine 1000 sleef
     autogen --packages
     expect_status 0
-    expect_in calls sudo libinih-dev
+    expect_in calls sudo libsleef-dev
 }
 
 test_without_apt_what_is_needed_is_named() {
-    machine 0 inih
+    machine 0 sleef
     rm bin/apt-get
     autogen --packages
     expect_status 1
-    expect_stderr "Install these" libinih-dev
+    expect_stderr "Install these" libsleef-dev
 }
 
 test_without_sudo_what_is_needed_is_named() {
