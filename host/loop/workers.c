@@ -3,6 +3,9 @@
 #include "base/signal_stack.h"
 
 #include <signal.h>
+#include <sys/resource.h>
+
+enum { LEAST_STACK = 8 << 20, MOST_STACK = 256 << 20, STACK_GUARD = 1 << 20 };
 
 struct errand {
     void (*run)(void *data);
@@ -91,6 +94,17 @@ static void *serve(void *data)
     return NULL;
 }
 
+/* A job must fit a worker's stack if it fits the main thread's, since either may run it. By
+ * default glibc gives 2 MiB where the main thread has no limit. */
+static size_t stack_size(void)
+{
+    struct rlimit limit = {0};
+
+    getrlimit(RLIMIT_STACK, &limit);
+    return larger(limit.rlim_cur < MOST_STACK ? (size_t)limit.rlim_cur : MOST_STACK, LEAST_STACK) +
+           sizeof(struct signal_stack);
+}
+
 /* Signals to the process are left to the program's own threads; a fault stays with its cause. */
 static void start_threads(struct workers *workers, size_t count)
 {
@@ -98,15 +112,22 @@ static void start_threads(struct workers *workers, size_t count)
     sigset_t blocked;
     sigset_t before;
     pthread_t thread;
+    pthread_attr_t attributes;
 
+    if (pthread_attr_init(&attributes) != 0)
+        return;
+    pthread_attr_setstacksize(&attributes, stack_size());
+    /* As wide as the gap below the main stack, so that a large frame does not leap over it. */
+    pthread_attr_setguardsize(&attributes, STACK_GUARD);
     sigfillset(&blocked);
     for (size_t i = 0; i < COUNT_OF(faults); i++)
         sigdelset(&blocked, faults[i]);
     pthread_sigmask(SIG_BLOCK, &blocked, &before);
     while (workers->threads.count < count && array_reserve_more(&workers->threads, 1) &&
-           pthread_create(&thread, NULL, serve, workers) == 0)
+           pthread_create(&thread, &attributes, serve, workers) == 0)
         array_put(&workers->threads, thread);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
 }
 
 void workers_run(struct workers *workers, const struct work *work, uint32_t thread_count)
