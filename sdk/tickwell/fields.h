@@ -62,7 +62,16 @@ TW_EACH_KIND_(TW_KIND_CASE_)
 TW_KIND_CASE_(char, TW_INT8)
 #define TW_MEMBER_(T, field) static_cast<T *>(nullptr)->field
 #define TW_KIND_OF_(T, field) tw_kind_of_<decltype(TW_MEMBER_(T, field))>::value
-#define TW_ALIGN_OF_(T) alignof(T)
+/* Every type macro asks for the alignment, and so passes this check. It sees unlisted members too.
+ * A std::pair of numbers is safe to copy, though its assignment is not trivial. */
+template <class T> struct tw_align_of_ : std::integral_constant<uint32_t, alignof(T)> {
+    static_assert(
+        std::is_trivially_copyable<T>::value || (std::is_trivially_copy_constructible<T>::value &&
+                                                 std::is_trivially_destructible<T>::value),
+        "Tickwell copies values as bytes and runs no constructor or destructor, so a type "
+        "must be trivially copyable; hold a std::string or the like by a pointer");
+};
+#define TW_ALIGN_OF_(T) tw_align_of_<T>::value
 #else
 #define TW_KIND_CASE_(type, kind) type * : kind, type(*)[] : kind,
 #define TW_MEMBER_(T, field) ((T *)0)->field
