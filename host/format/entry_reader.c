@@ -18,8 +18,8 @@ tw_status entry_excuse(struct value_reader *values, const char *type, const char
     if (!noted)
         return error_no_memory(values->error);
     if (reader->warned.count > known)
-        log_line(&reader->world->logger, TW_WARNING, NULL, "%s: %s (skipped, wherever it appears)",
-                 reader->source, values->error->message);
+        log_line(&reader->world->logger, TW_WARNING, NULL, "%s (skipped, wherever it appears)",
+                 values->error->message);
     return TW_OK;
 }
 
@@ -66,7 +66,7 @@ static struct type *introduce_tag(struct entry_reader *reader, const char *name,
     }
 
     struct type *type = types_introduce_tag(types, name, error);
-    if (!type && error->status == TW_BAD_INPUT)
+    if (!type && error->status != TW_NO_MEMORY)
         place_describe(place, error, "%s", error->message);
     return type;
 }

@@ -6,7 +6,6 @@
 struct entry_reader {
     struct value_reader values; /* first, so that its callbacks can find the rest */
     tw_world *world;
-    const char *source;
     bool skip_unknown;
     struct map warned; /* a pool of the unknown names that were skipped */
 };

@@ -5,6 +5,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <iconv.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -110,6 +114,16 @@ static const char *utf16_encoding(const byte_array *bytes)
     return NULL;
 }
 
+static size_t last_line(const byte_array *text)
+{
+    size_t line = 1;
+
+    for (size_t i = 0; i < text->count; i++)
+        line += text->items[i] == '\r' ||
+                (text->items[i] == '\n' && (!i || text->items[i - 1] != '\r'));
+    return line;
+}
+
 static tw_status convert(const char *name, const char *encoding, byte_array *text,
                          struct error *error)
 {
@@ -132,9 +146,14 @@ static tw_status convert(const char *name, const char *encoding, byte_array *tex
     array_free(text);
     *text = converted;
     if (unread)
-        return error_set(error, TW_BAD_INPUT, "%s: is UTF-16 %s; save it as UTF-8", name,
-                         available ? "that is damaged or cut short"
-                                   : "and this system cannot convert that");
+        return available
+                   ? error_set(error, TW_BAD_INPUT,
+                               "%s:%zu: is UTF-16 that is damaged or cut short; save it as UTF-8",
+                               name, last_line(text))
+                   : error_set(
+                         error, TW_BAD_INPUT,
+                         "%s: is UTF-16 and this system cannot convert that; save it as UTF-8",
+                         name);
     return TW_OK;
 }
 
@@ -198,4 +217,90 @@ tw_status file_read_text(const char *path, size_t limit, byte_array *text, struc
     const tw_status status = file_read(path, limit, text, error);
 
     return status == TW_OK ? file_decode_text(path, text, error) : status;
+}
+
+int file_open_scratch(void)
+{
+    const char *folder = secure_getenv("TMPDIR");
+    char name[PATH_MAX];
+
+    (void)snprintf(name, sizeof name, "%s/.tickwell-XXXXXX", folder && *folder ? folder : "/tmp");
+
+    const int descriptor = mkostemp(name, O_CLOEXEC);
+    if (descriptor < 0)
+        return memfd_create("tickwell", MFD_CLOEXEC);
+    unlink(name);
+    return descriptor;
+}
+
+static tw_status refuse_copying(struct error *error)
+{
+    return error_set(error, TW_BAD_INPUT, "cannot copy it to a temporary file: %s",
+                     strerror(errno));
+}
+
+static tw_status append_to(int descriptor, const byte_array *bytes, struct error *error)
+{
+    for (size_t done = 0; done < bytes->count;) {
+        const ssize_t written = write(descriptor, bytes->items + done, bytes->count - done);
+
+        if (written < 0)
+            return refuse_copying(error);
+        done += (size_t)written;
+    }
+    return TW_OK;
+}
+
+static tw_status copy_stream(int from, int to, const char *mark, uint64_t *size,
+                             struct error *error)
+{
+    byte_array bytes = {0};
+    tw_status status = read_up_to(from, strlen(mark), &bytes, error);
+    const bool is_marked = !status && starts_with(&bytes, mark, strlen(mark));
+
+    for (*size = 0; !status && bytes.count;) {
+        status = append_to(to, &bytes, error);
+        *size += bytes.count;
+        bytes.count = 0;
+        if (!status && is_marked)
+            status = read_up_to(from, 1, &bytes, error);
+    }
+    array_free(&bytes);
+    return status;
+}
+
+/* May exchange the descriptor for that of a copy. */
+static tw_status make_seekable(int *descriptor, const char *mark, uint64_t *size,
+                               struct error *error)
+{
+    struct stat info;
+
+    if (fstat(*descriptor, &info))
+        return refuse_reading(error);
+    if (S_ISDIR(info.st_mode))
+        return error_set(error, TW_BAD_INPUT, "is a folder, not a file");
+    *size = (uint64_t)info.st_size;
+    if (S_ISREG(info.st_mode))
+        return TW_OK;
+
+    const int copy = file_open_scratch();
+    if (copy < 0)
+        return refuse_copying(error);
+
+    const tw_status status = copy_stream(*descriptor, copy, mark, size, error);
+    close(*descriptor);
+    *descriptor = copy;
+    return status;
+}
+
+int file_open_seekable(const char *path, const char *mark, uint64_t *size, struct error *error)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+
+    if (!(descriptor < 0 ? refuse_reading(error) : make_seekable(&descriptor, mark, size, error)))
+        return descriptor;
+    if (descriptor >= 0)
+        close(descriptor);
+    error_prefix(error, "%s: ", path);
+    return -1;
 }

@@ -1,4 +1,4 @@
-/* Reading whole files. Every error starts with the path and is TW_BAD_INPUT or TW_NO_MEMORY. */
+/* Reading files. Every error starts with the path and is TW_BAD_INPUT or TW_NO_MEMORY. */
 #pragma once
 #include "base/array.h"
 #include "base/error.h"
@@ -19,3 +19,11 @@ tw_status file_read_text(const char *path, size_t limit, byte_array *text, struc
  * UTF-16 is converted; other encodings and binary data are refused, with the line where that
  * helps. CRLF and CR become LF. `name` is for messages. On failure the array is freed. */
 tw_status file_decode_text(const char *name, byte_array *text, struct error *error);
+
+/* Opens an empty file without a name for reading and writing: in $TMPDIR or /tmp or, if that cannot
+ * be written, in memory. Gives its descriptor, or -1 with errno set. */
+int file_open_scratch(void);
+
+/* Opens a file for pread, and gives its descriptor and size, or -1. A pipe is copied to a scratch
+ * file; if it does not begin with `mark`, only its first bytes are, for the caller to refuse. */
+int file_open_seekable(const char *path, const char *mark, uint64_t *size, struct error *error);

@@ -1,6 +1,7 @@
 #include "format/json_place.h"
 
 #include "base/decimal.h"
+#include "format/json_lines.h"
 
 #include <string.h>
 
@@ -18,9 +19,30 @@ static int shown_length(const char *text, size_t limit)
     return (int)length;
 }
 
+static bool is_root(const struct place *place)
+{
+    return !place || place->document;
+}
+
+static void append_line(const struct place *place, struct error *error)
+{
+    const struct place *root = place;
+
+    while (!is_root(root))
+        root = root->outer;
+    if (!root)
+        return;
+
+    const size_t line = document_line(root->document, place);
+    if (line)
+        error_append(error, "%s:%zu: ", root->document->source, line);
+    else
+        error_append(error, "%s: ", root->document->source);
+}
+
 static void append_path(const struct place *place, struct error *error)
 {
-    if (!place)
+    if (is_root(place))
         return;
     append_path(place->outer, error);
     if (!place->key) {
@@ -31,7 +53,7 @@ static void append_path(const struct place *place, struct error *error)
     const char *key = place->key;
     const int shown = shown_length(key, SHOWN_KEY);
     if (*key && !key[shown] && !key[strspn(key, WORD_LETTERS)])
-        error_append(error, "%s%s", place->outer ? "." : "", key);
+        error_append(error, "%s%s", is_root(place->outer) ? "" : ".", key);
     else
         error_append(error, "[\"%.*s%s\"]", shown, key, key[shown] ? "..." : "");
 }
@@ -45,8 +67,9 @@ void place_describe(const struct place *place, struct error *error, const char *
     error_set_list(&cause, TW_BAD_INPUT, format, arguments);
     va_end(arguments);
     error_set(error, TW_BAD_INPUT, "%s", "");
+    append_line(place, error);
     append_path(place, error);
-    error_append(error, "%s%s", place ? ": " : "", cause.message);
+    error_append(error, "%s%s", is_root(place) ? "" : ": ", cause.message);
 }
 
 tw_status place_mismatch(const struct place *place, struct error *error, const char *wanted,

@@ -3,25 +3,12 @@
 #include "base/quoted.h"
 #include "base/text.h"
 #include "format/json_place.h"
+#include "format/json_tokens.h"
 
 #include <errno.h>
 #include <locale.h>
 
 enum { SHOWN_DEPTH = 16 };
-
-#define SPACES " \t\r\n"
-#define PUNCTUATION "{}[],:"
-
-/* The bytes of the string that starts at `text`, with its quotes. An open one ends with its line.
- */
-static size_t string_length(const char *text)
-{
-    size_t length = 1;
-
-    while (text[length] && text[length] != '"' && text[length] != '\n')
-        length += text[length] == '\\' && text[length + 1] ? 2 : 1;
-    return length + (text[length] == '"');
-}
 
 /* Keeps the lines, and the columns after ASCII. A comment that never ends is left for the parser.
  */
@@ -38,7 +25,7 @@ static void blank_comments(char *text)
                 return;
             blank = (size_t)(end + 2 - text);
         } else if (!blank) {
-            text += *text == '"' ? string_length(text) : 1;
+            text += *text == '"' ? quoted_token_length(text) : 1;
         }
         for (; blank; blank--, text++)
             *text = *text == '\n' ? '\n' : ' ';
@@ -60,13 +47,6 @@ struct stop {
 static struct level *innermost(struct stop *stop)
 {
     return stop->depth && stop->depth <= SHOWN_DEPTH ? &stop->levels[stop->depth - 1] : NULL;
-}
-
-static size_t token_length(const char *token)
-{
-    if (*token == '"')
-        return string_length(token);
-    return *token && strchr(PUNCTUATION, *token) ? 1 : strcspn(token, SPACES PUNCTUATION "\"");
 }
 
 static void pass_token(struct stop *stop, char *token)
@@ -91,7 +71,7 @@ static void find_stop(struct stop *stop, char *text, size_t position, bool on_ke
     const char *end = text + position;
 
     stop->previous = "";
-    for (char *token = text + strspn(text, SPACES);; token += strspn(token, SPACES)) {
+    for (char *token = text + strspn(text, JSON_SPACES);; token += strspn(token, JSON_SPACES)) {
         const size_t length = token_length(token);
         const bool is_last = !length || token + length >= end;
 
@@ -144,7 +124,7 @@ static const char *advice(const struct stop *stop, enum json_error_code code)
     if (code == json_error_duplicate_key)
         return "each key may appear once";
     if (code == json_error_numeric_overflow)
-        return "put an integer above 9223372036854775807 in quotes, and infinity as \"Infinity\"";
+        return "the largest number is 1.7976931348623157e308; write infinity as \"Infinity\"";
     if (code == json_error_stack_overflow)
         return "the limit on nesting is " TW_TEXT(JSON_PARSER_MAX_DEPTH) " levels";
     if (has_curly_quote(token) || has_curly_quote(stop->previous))
@@ -177,8 +157,8 @@ static const struct place *path_of(const struct stop *stop, struct place places[
         if (stop->levels[i].is_object && !key)
             break;
         if (key)
-            key[string_length(key) - 1] = '\0';
-        places[i] = (struct place){place, key ? key + 1 : NULL, stop->levels[i].index};
+            key[quoted_token_length(key) - 1] = '\0';
+        places[i] = (struct place){place, key ? key + 1 : NULL, stop->levels[i].index, NULL};
         place = &places[i];
     }
     return place;
@@ -201,12 +181,69 @@ static void explain(const char *source, char *text, const json_error_t *failure,
     error_prefix(error, "%s:%d:%d: ", source, failure->line, failure->column);
 }
 
+/* Whether a token is a whole number that jansson's integers cannot hold: -0, or a large one. */
+static bool needs_real(const char *token, size_t length)
+{
+    const bool is_negative = *token == '-';
+    const char *const limit = is_negative ? "9223372036854775808" : "9223372036854775807";
+    const char *digits = token + is_negative;
+    const size_t count = length - is_negative;
+
+    if (count < strlen(limit))
+        return is_negative && count == 1 && *digits == '0';
+    return strspn(digits, "0123456789") == count &&
+           (count > strlen(limit) || memcmp(digits, limit, count) > 0);
+}
+
+/* Copies the text with ".0" after each such number. Leaves `copy` empty if there is none. */
+static bool spell_as_reals(const char *text, byte_array *copy)
+{
+    const char *copied = text;
+
+    for (const char *token = text; *(token += strspn(token, JSON_SPACES));) {
+        const size_t length = token_length(token);
+        const bool is_real = needs_real(token, length);
+
+        token += length;
+        if (!is_real)
+            continue;
+        if (!array_append(copy, copied, (size_t)(token - copied)) || !array_append(copy, ".0", 2))
+            return false;
+        copied = token;
+    }
+    return !copy->count || array_append(copy, copied, strlen(copied));
+}
+
+/* Null with errno set to ENOMEM, or else with the reason in `failure`. */
+static json_t *load(const byte_array *text, json_error_t *failure)
+{
+    const size_t flags = JSON_REJECT_DUPLICATES | JSON_DECODE_ANY;
+    byte_array copy = {0};
+    json_t *root = NULL;
+
+    errno = 0;
+    if (!spell_as_reals(text->items, &copy))
+        errno = ENOMEM;
+    else if (!copy.count)
+        root = json_loadb(text->items, text->count, flags, failure);
+    else
+        root = json_loadb(copy.items, copy.count, flags, failure);
+    /* Finds the same fault at its place in the user's text. */
+    if (!root && copy.count && errno != ENOMEM)
+        json_decref(json_loadb(text->items, text->count, flags | JSON_DECODE_INT_AS_REAL, failure));
+
+    const int reason = errno;
+    array_free(&copy);
+    errno = reason;
+    return root;
+}
+
 json_t *json_text_parse(const char *source, byte_array *text, struct error *error)
 {
-    json_error_t failure;
+    json_error_t failure = {0};
 
     blank_comments(text->items);
-    if (!text->items[strspn(text->items, SPACES)]) {
+    if (!text->items[strspn(text->items, JSON_SPACES)]) {
         error_set(error, TW_BAD_INPUT, "%s: is empty", source);
         return NULL;
     }
@@ -218,9 +255,7 @@ json_t *json_text_parse(const char *source, byte_array *text, struct error *erro
         return NULL;
     }
     locale_t usual = uselocale(plain);
-    errno = 0;
-    json_t *root =
-        json_loadb(text->items, text->count, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &failure);
+    json_t *root = load(text, &failure);
     /* It reports a failed allocation as no error at all, or as a bad token. */
     const bool out_of_memory = !root && (errno == ENOMEM || !*failure.text);
     uselocale(usual);

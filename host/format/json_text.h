@@ -6,5 +6,6 @@
 #include <jansson.h>
 
 /* Parses decoded text, which it changes: comments and no-break spaces count as white space. A
- * duplicate key is an error. Null with "SOURCE:LINE:COLUMN: PATH: cause" in `error`. */
+ * duplicate key is an error. -0 and whole numbers beyond 64 signed bits are reals. Null with
+ * "SOURCE:LINE:COLUMN: PATH: cause" in `error`. */
 json_t *json_text_parse(const char *source, byte_array *text, struct error *error);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "format/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,7 +21,8 @@ struct output {
     char *folder;    /* the target's */
     char *temporary; /* set while a file of that name is ours */
     int descriptor;
-    int failure; /* the first errno */
+    int failure;         /* the first errno */
+    bool must_overwrite; /* the draft is not in the target's folder */
     bool is_in_place;
     size_t buffered;
     char buffer[BUFFER_SIZE];
@@ -74,7 +76,7 @@ static bool create_under(struct output *output, const char *name)
     char unnamed[32];
 
     if (output->descriptor < 0) {
-        output->descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        output->descriptor = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         return output->descriptor >= 0;
     }
     name_descriptor(unnamed, sizeof unnamed, output->descriptor);
@@ -104,7 +106,7 @@ static bool take_temporary_name(struct output *output)
 static int open_unnamed(const char *folder)
 {
     char name[32];
-    const int descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    const int descriptor = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
 
     if (descriptor < 0)
         return -1;
@@ -113,6 +115,22 @@ static int open_unnamed(const char *folder)
         return descriptor;
     close(descriptor);
     return -1;
+}
+
+/* Whether an error says that a file can only be written over: it is a mount point, as a container's
+ * volume of one file is, or its folder is not ours to change. */
+static bool forbids_replacing(int number)
+{
+    return number == EBUSY || number == EXDEV || number == EROFS || number == EACCES ||
+           number == EPERM;
+}
+
+static bool open_draft_elsewhere(struct output *output)
+{
+    output->failure = 0;
+    output->must_overwrite = true;
+    output->descriptor = file_open_scratch();
+    return output->descriptor >= 0 || fail(output, errno);
 }
 
 static bool open_replacement(struct output *output, const struct stat *old)
@@ -128,7 +146,7 @@ static bool open_replacement(struct output *output, const struct stat *old)
         return fail(output, ENOMEM);
     output->descriptor = open_unnamed(output->folder);
     if (output->descriptor < 0 && !take_temporary_name(output))
-        return false;
+        return old && forbids_replacing(output->failure) && open_draft_elsewhere(output);
     if (old) /* some file systems have no permissions to keep */
         (void)fchmod(output->descriptor, old->st_mode & ACCESSPERMS);
     return true;
@@ -255,18 +273,60 @@ static void sync_folder(const char *folder)
     }
 }
 
+static bool sync_file(struct output *output)
+{
+    return !fsync(output->descriptor) || errno == EINVAL || fail(output, errno);
+}
+
+/* The room is claimed first, so that a full disk leaves the old contents. */
+static bool copy_draft(struct output *output, int draft)
+{
+    const off_t size = lseek(draft, 0, SEEK_END);
+
+    if (size < 0)
+        return fail(output, errno);
+    if (size && fallocate(output->descriptor, FALLOC_FL_KEEP_SIZE, 0, size) &&
+        (errno == ENOSPC || errno == EDQUOT || errno == EFBIG))
+        return fail(output, errno);
+    for (off_t done = 0; done < size;) {
+        const ssize_t got = pread(draft, output->buffer, BUFFER_SIZE, done);
+
+        if (got <= 0)
+            return fail(output, got ? errno : EIO);
+        if (!write_all(output, output->buffer, (size_t)got))
+            return false;
+        done += got;
+    }
+    return ftruncate(output->descriptor, size) ? fail(output, errno) : sync_file(output);
+}
+
+/* Later writes go to the target itself. */
+static bool overwrite_target(struct output *output)
+{
+    const int draft = output->descriptor;
+
+    output->descriptor = open(output->target, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    output->is_in_place = output->descriptor >= 0 ? copy_draft(output, draft) : fail(output, errno);
+    close(draft);
+    return output->is_in_place;
+}
+
 static bool replace_target(struct output *output)
 {
-    if (fsync(output->descriptor) && errno != EINVAL)
-        return fail(output, errno);
     if (output->is_in_place)
-        return true;
-    if (!output->temporary && !take_temporary_name(output))
+        return sync_file(output);
+    if (output->must_overwrite)
+        return overwrite_target(output);
+    if (!sync_file(output) || (!output->temporary && !take_temporary_name(output)))
         return false;
-    if (rename(output->temporary, output->target))
-        return fail(output, errno);
+
+    const int refusal = rename(output->temporary, output->target) ? errno : 0;
+    if (refusal)
+        unlink(output->temporary);
     memory_free(output->temporary);
     output->temporary = NULL;
+    if (refusal)
+        return forbids_replacing(refusal) ? overwrite_target(output) : fail(output, refusal);
     output->is_in_place = true;
     sync_folder(output->folder);
     return true;
@@ -306,4 +366,14 @@ void output_discard(struct output *output)
 bool output_drain(void *output, const char *bytes, size_t size)
 {
     return output_write(output, bytes, size);
+}
+
+tw_status output_write_file(const char *path, const void *bytes, size_t size, struct error *error)
+{
+    struct output *output = output_open(path, error);
+
+    if (!output)
+        return error->status;
+    output_write(output, bytes, size);
+    return output_commit(output, error);
 }

@@ -1,6 +1,7 @@
 /* Writing a file whole or not at all. Until the commit the old file is untouched, and a kill leaves
  * nothing behind where the file system has unnamed files. A symbolic link is followed and a file's
- * permissions are kept. "-" is stdout; it, devices and pipes are written directly. */
+ * permissions are kept. "-" is stdout; it, devices and pipes are written directly. A file that
+ * cannot be replaced, such as a mount point, is written over at the commit, from a whole draft. */
 #pragma once
 #include "base/error.h"
 
@@ -27,3 +28,6 @@ tw_status output_commit(struct output *output, struct error *error);
 
 /* Frees `output` and leaves the old file. Null is ignored. */
 void output_discard(struct output *output);
+
+/* Opens, writes and commits. */
+tw_status output_write_file(const char *path, const void *bytes, size_t size, struct error *error);

@@ -6,7 +6,25 @@
 
 enum { MAX_SCENE_BYTES = 1 << 30 };
 
-/* Frees the text before it builds the plan. */
+/* Bad input here is an entry for which no archetype could be made. */
+static tw_status spawn_plan(tw_context *tw, struct json_document *document, struct scene_plan *plan,
+                            struct error *error)
+{
+    const tw_status status = scenes_spawn(tw, plan, error);
+
+    if (status != TW_BAD_INPUT)
+        return status;
+    if (!plan->entries.count)
+        return place_error(ROOT(document), error, "%s", error->message);
+
+    const struct plan_entry *entry = plan->entries.items;
+    while (entry < &array_last(&plan->entries) && entry->recipe.archetype)
+        entry++;
+    return place_error(MEMBER(MEMBER(ROOT(document), "entities"), entry->name), error, "%s",
+                       error->message);
+}
+
+/* Frees the text. */
 static tw_status spawn_decoded(tw_context *tw, const char *source, byte_array *text,
                                struct error *error)
 {
@@ -15,20 +33,24 @@ static tw_status spawn_decoded(tw_context *tw, const char *source, byte_array *t
     struct scene_plan plan = {0};
     json_t *root = json_text_parse(source, text, error);
 
-    array_free(text);
-    if (!root)
+    if (!root) {
+        array_free(text);
         return error->status;
+    }
 
-    tw_status status = scene_read(tw->world, source, root, &plan, error);
+    struct json_document document = {.source = source, .text = text->items, .root = root};
+    tw_status status = scene_read(tw->world, &document, &plan, error);
     if (status == TW_OK)
-        status = scenes_spawn(tw, &plan, error);
+        status = spawn_plan(tw, &document, &plan, error);
     plan_free(&plan);
+    document_free_lines(&document);
     json_decref(root);
+    array_free(text);
     if (status == TW_OK)
         return TW_OK;
     scene_list_forget_recipes(scenes_of(tw->world)); /* one may have introduced a tag */
     types_take_back(types, known_types);
-    return error_prefix(error, "%s: ", source);
+    return status == TW_BAD_INPUT ? status : error_prefix(error, "%s: ", source);
 }
 
 static tw_status spawn_file(tw_context *tw, const char *path, struct error *error)

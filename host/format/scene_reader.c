@@ -19,13 +19,14 @@ struct scene_reader {
     struct entry_reader entry; /* first, so that its callbacks can find the rest */
     struct scene_plan *plan;
     struct error *error;
+    const struct place *root;
+    const struct place *entities_member;
+    const struct place *prefabs_member;
     struct map entries; /* names to numbers in the plan */
     struct map prefabs;
     struct prefab_note *notes; /* by prefab */
 };
 
-static const struct place entities_member = {.key = "entities"};
-static const struct place prefabs_member = {.key = "prefabs"};
 /* A prefab takes the first four. */
 static const char *const entry_keys[] = {"prefab", "tags", "components", "off", "count", "parent"};
 static const char *const top_keys[] = {"name", "worldEntity", "prefabs", "entities"};
@@ -72,18 +73,18 @@ static tw_status check_top_keys(struct scene_reader *reader, json_t *root)
     const json_t *json = NULL;
 
     if (!json_is_object(root))
-        return place_mismatch(NULL, reader->error, "an object with \"entities\"", root);
+        return place_mismatch(reader->root, reader->error, "an object with \"entities\"", root);
     json_object_foreach(root, key, json) {
         if (is_known_key(key, top_keys, COUNT_OF(top_keys), &suggestion))
             continue;
-        place_describe(MEMBER(NULL, key), reader->error, "unknown key \"%s\"", key);
+        place_describe(MEMBER(reader->root, key), reader->error, "unknown key \"%s\"", key);
         error_suggest(reader->error, &suggestion);
         /* To go on would be to run an empty world. */
-        if (suggestion.best && strcmp(suggestion.best, entities_member.key) == 0 &&
-            !json_object_get(root, entities_member.key))
+        if (suggestion.best && strcmp(suggestion.best, reader->entities_member->key) == 0 &&
+            !json_object_get(root, reader->entities_member->key))
             return TW_BAD_INPUT;
-        log_line(&reader->entry.world->logger, TW_WARNING, NULL, "%s: %s (ignored)",
-                 reader->entry.source, reader->error->message);
+        log_line(&reader->entry.world->logger, TW_WARNING, NULL, "%s (ignored)",
+                 reader->error->message);
     }
     return TW_OK;
 }
@@ -148,10 +149,10 @@ static tw_status list_entries(struct scene_reader *reader, json_t *entities)
     size_t total = 0;
 
     if (entities && !json_is_object(entities))
-        return place_mismatch(&entities_member, reader->error,
+        return place_mismatch(reader->entities_member, reader->error,
                               "an object that maps names to entries", entities);
     json_object_foreach(entities, name, json) {
-        const struct place *place = MEMBER(&entities_member, name);
+        const struct place *place = MEMBER(reader->entities_member, name);
         const json_t *count = json_object_get(json, "count");
         struct plan_entry entry = {.name = name, .count = 1};
 
@@ -172,7 +173,7 @@ static tw_status list_entries(struct scene_reader *reader, json_t *entities)
 
 static tw_status mark_global(struct scene_reader *reader, const json_t *root)
 {
-    const struct place *place = MEMBER(NULL, "worldEntity");
+    const struct place *place = MEMBER(reader->root, "worldEntity");
     const char *name = NULL;
 
     if (read_name(reader, root, place, &name))
@@ -184,7 +185,7 @@ static tw_status mark_global(struct scene_reader *reader, const json_t *root)
     if (!entry)
         return TW_BAD_INPUT;
     if (entry->count != 1)
-        return place_error(MEMBER(MEMBER(&entities_member, name), "count"), reader->error,
+        return place_error(MEMBER(MEMBER(reader->entities_member, name), "count"), reader->error,
                            "there is only one world entity");
     entry->is_global = true;
     return TW_OK;
@@ -221,8 +222,11 @@ static tw_status read_recipe(struct scene_reader *reader, struct recipe *recipe,
         const struct recipe *base =
             own ? &reader->plan->prefabs.items[own->number].recipe
                 : prefab_recipe(earlier, reader->entry.world, reader->error);
+        if (!base && reader->error->status == TW_NO_MEMORY)
+            return TW_NO_MEMORY;
         if (!base)
-            return reader->error->status;
+            return place_error(MEMBER(place, "prefab"), reader->error, "%s",
+                               reader->error->message);
         if (!recipe_copy(recipe, base))
             return error_no_memory(reader->error);
     }
@@ -238,10 +242,10 @@ static tw_status list_prefabs(struct scene_reader *reader, json_t *prefabs)
     if (!reader->notes)
         return error_no_memory(reader->error);
     if (prefabs && !json_is_object(prefabs))
-        return place_mismatch(&prefabs_member, reader->error,
+        return place_mismatch(reader->prefabs_member, reader->error,
                               "an object that maps names to prefabs", prefabs);
     json_object_foreach(prefabs, name, json) {
-        if (check_keys(reader, json, PREFAB_KEYS, MEMBER(&prefabs_member, name)))
+        if (check_keys(reader, json, PREFAB_KEYS, MEMBER(reader->prefabs_member, name)))
             return TW_BAD_INPUT;
         reader->notes[reader->plan->prefabs.count].json = json;
         if (!array_push(&reader->plan->prefabs, (struct plan_prefab){.name = name}) ||
@@ -262,8 +266,8 @@ static tw_status refuse_prefab_cycle(struct scene_reader *reader, size_t first)
     const struct plan_prefab *prefabs = reader->plan->prefabs.items;
     size_t at = reader->notes[first].base;
 
-    place_describe(MEMBER(MEMBER(&prefabs_member, prefabs[first].name), "prefab"), reader->error,
-                   "the prefabs form a cycle: %s", prefabs[first].name);
+    place_describe(MEMBER(MEMBER(reader->prefabs_member, prefabs[first].name), "prefab"),
+                   reader->error, "the prefabs form a cycle: %s", prefabs[first].name);
     for (size_t shown = 0; at != first && shown < SHOWN_CYCLE; at = reader->notes[at].base, shown++)
         error_append(reader->error, " -> %s", prefabs[at].name);
     return error_append(reader->error, "%s -> %s", at == first ? "" : " -> ...",
@@ -287,7 +291,7 @@ static tw_status read_prefab_chain(struct scene_reader *reader, size_t first)
         struct plan_prefab *prefab = &reader->plan->prefabs.items[at];
 
         if (read_recipe(reader, &prefab->recipe, notes[at].json,
-                        MEMBER(&prefabs_member, prefab->name)))
+                        MEMBER(reader->prefabs_member, prefab->name)))
             return reader->error->status;
         notes[at].progress = DONE;
     }
@@ -314,7 +318,7 @@ static tw_status read_entries(struct scene_reader *reader, json_t *entities)
     json_t *json = NULL;
 
     json_object_foreach(entities, name, json) {
-        const struct place *place = MEMBER(&entities_member, name);
+        const struct place *place = MEMBER(reader->entities_member, name);
 
         if (read_recipe(reader, &entry->recipe, json, place) ||
             read_parent(reader, entry, json, MEMBER(place, "parent")))
@@ -338,7 +342,7 @@ static tw_status check_parents(struct scene_reader *reader)
             marks[at] = first + 1;
         if (marks[at] == first + 1)
             status = place_error(
-                MEMBER(MEMBER(&entities_member, entries[at].name), "parent"), reader->error,
+                MEMBER(MEMBER(reader->entities_member, entries[at].name), "parent"), reader->error,
                 "the parents form a cycle: \"%s\" would be its own ancestor", entries[at].name);
     }
     memory_free(marks);
@@ -347,12 +351,12 @@ static tw_status check_parents(struct scene_reader *reader)
 
 static tw_status read_all(struct scene_reader *reader, json_t *root)
 {
-    json_t *entities = json_object_get(root, entities_member.key);
+    json_t *entities = json_object_get(root, reader->entities_member->key);
 
     if (check_top_keys(reader, root) ||
-        read_name(reader, root, MEMBER(NULL, "name"), &reader->plan->name) ||
+        read_name(reader, root, MEMBER(reader->root, "name"), &reader->plan->name) ||
         list_entries(reader, entities) || mark_global(reader, root) ||
-        list_prefabs(reader, json_object_get(root, prefabs_member.key)))
+        list_prefabs(reader, json_object_get(root, reader->prefabs_member->key)))
         return reader->error->status;
     for (size_t i = 0; i < reader->plan->prefabs.count; i++) {
         if (read_prefab_chain(reader, i))
@@ -361,18 +365,21 @@ static tw_status read_all(struct scene_reader *reader, json_t *root)
     return read_entries(reader, entities) ? reader->error->status : check_parents(reader);
 }
 
-tw_status scene_read(tw_world *world, const char *source, json_t *root, struct scene_plan *plan,
+tw_status scene_read(tw_world *world, struct json_document *document, struct scene_plan *plan,
                      struct error *error)
 {
+    const struct place *root = ROOT(document);
     struct scene_reader reader = {
         .entry.values = {.error = error, .read_entity = read_reference, .excuse = entry_excuse},
         .entry.world = world,
-        .entry.source = source,
         .entry.skip_unknown = scenes_skip_unknown(world),
         .plan = plan,
         .error = error,
+        .root = root,
+        .entities_member = MEMBER(root, "entities"),
+        .prefabs_member = MEMBER(root, "prefabs"),
     };
-    const tw_status status = read_all(&reader, root);
+    const tw_status status = read_all(&reader, document->root);
 
     entry_reader_free(&reader.entry);
     map_free(&reader.entries);

@@ -10,12 +10,8 @@ static tw_status write_snapshot(const tw_snapshot *snapshot, const char *path, s
 {
     size_t size = 0;
     const void *bytes = tw_snapshot_bytes(snapshot, &size);
-    struct output *output = output_open(path, error);
 
-    if (!output)
-        return error->status;
-    output_write(output, bytes, size);
-    return output_commit(output, error);
+    return output_write_file(path, bytes, size, error);
 }
 
 static tw_status save(tw_world *world, const char *path, struct error *error)

@@ -85,7 +85,9 @@ static tw_status read_in_range(const json_t *json, int64_t lowest, uint64_t high
     (void)snprintf(wanted, sizeof wanted, "a whole number in the range %" PRId64 " to %" PRIu64,
                    lowest, highest);
     refuse_number(json, wanted, place, error);
-    if (is_wide && (real <= -EXACT_LIMIT || real >= EXACT_LIMIT))
+    if (highest > INT64_MAX && real >= 0x1p63 && real <= 0x1p64)
+        error_append(error, "; put an integer above 9223372036854775807 in quotes");
+    else if (is_wide && fabs(real) >= EXACT_LIMIT && fabs(real) < 0x1p63)
         error_append(error, "; a number this large is exact only without a point or an exponent");
     return TW_BAD_INPUT;
 }

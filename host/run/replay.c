@@ -2,6 +2,7 @@
 #include "run/replay.h"
 
 #include "base/descriptor.h"
+#include "base/text.h"
 #include "run/recorded_settings.h"
 #include "store/convert.h"
 #include "world/checksum.h"
@@ -14,13 +15,17 @@
 
 struct player {
     tw_world *world;
-    const struct replay *replay;
+    struct replay *replay;
+    const char *path;
     tw_replay_desc desc;
-    const struct recorded_part *next;
-    const struct recorded_part *end;
-    const char *settings; /* the last that were compared */
+    struct recording_cursor next;  /* the first part that has not been played */
+    struct recording_cursor ahead; /* reads the inputs of a tick before that is played */
+    uint64_t step;                 /* of the last part that has been */
+    bool starts_later;             /* than the first snapshot */
+    uint64_t settings_count;       /* tells the last settings that were compared */
     size_t other_settings;
-    const struct recorded_part *reload; /* the snapshot after the last one that was passed */
+    bool passed_reload;
+    uint64_t reload_step;
     uint64_t steps_played;
     uint64_t step_count;
     ARRAY(struct outside_item) items;
@@ -30,30 +35,56 @@ struct player {
     struct error error;
 };
 
-static tw_status restore(struct player *player, const struct recorded_part *part)
+/* Keeps an earlier failure, such as a desync. */
+static tw_status advance(struct player *player, struct recording_cursor *cursor)
 {
-    tw_world *world = player->world;
     struct error error;
-    tw_snapshot *snapshot = replay_snapshot(player->replay, part, world, &error);
+
+    if (recording_advance(cursor, &error) && !player->error.status)
+        player->error = error;
+    return player->error.status;
+}
+
+static void pass_part(struct player *player)
+{
+    player->step = player->next.part.step;
+    advance(player, &player->next);
+}
+
+static tw_status load_snapshot(struct player *player)
+{
+    struct error error;
+    tw_snapshot *snapshot =
+        replay_snapshot(player->replay, &player->next.part, player->world, &error);
     const tw_status status =
-        snapshot ? snapshot_deserialize(world, snapshot, 0, &error) : error.status;
+        snapshot ? snapshot_deserialize(player->world, snapshot, 0, &error) : error.status;
 
     snapshot_free(snapshot);
-    if (status)
-        return error_set(&player->error, status, "%s", error.message);
-    if (tw_step_number(tw_world_context(world)) != part->step)
-        return error_set(&player->error, TW_BAD_INPUT,
-                         "%s: it is damaged: a snapshot is not of the step that it claims",
-                         player->replay->path);
+    return status ? error_set(&player->error, status, "%s", error.message) : TW_OK;
+}
+
+/* Once the world is as the next part, a snapshot, has it. */
+static void pass_snapshot(struct player *player)
+{
+    const struct recording_cursor *next = &player->next;
+    tw_world *world = player->world;
+
+    if (tw_step_number(tw_world_context(world)) != next->part.step) {
+        error_set(&player->error, TW_BAD_INPUT,
+                  "%s: it is damaged: a snapshot is not of the step that it claims", player->path);
+        return;
+    }
     /* The ticks that applied them have them too. */
     playback_drop_inputs(world);
-    if (part->settings != player->settings)
-        player->other_settings = recorded_settings_report(world, player->replay->path,
-                                                          part->settings, part->settings_size);
-    if (player->settings && part->settings != player->settings)
-        player->reload = part;
-    player->settings = part->settings;
-    return TW_OK;
+    if (next->settings_count != player->settings_count) {
+        player->other_settings =
+            recorded_settings_report(world, player->path, next->settings.items + next->pairs_at,
+                                     next->settings.count - next->pairs_at);
+        player->passed_reload = player->settings_count != 0;
+        player->reload_step = next->part.step;
+        player->settings_count = next->settings_count;
+    }
+    pass_part(player);
 }
 
 static const tw_type *layout_for(tw_world *world, const struct outside_item *item)
@@ -102,10 +133,11 @@ static tw_status add_items(struct player *player, const struct recorded_part *pa
 
         if (status || !layout)
             return error_set(&player->error, status,
-                             "%s: the recorded input \"%s\" does not fit: %s", player->replay->path,
+                             "%s: the recorded input \"%s\" does not fit: %s", player->path,
                              item.name, error.message);
         item.size = layout->bytes;
-        if (!array_push(&player->items, item))
+        item.name = text_intern(&player->world->authors.texts, item.name); /* outlasts the part */
+        if (!item.name || !array_push(&player->items, item))
             return error_no_memory(&player->error);
     }
     return player->error.status;
@@ -119,19 +151,21 @@ static bool is_last_wanted(const struct player *player, uint64_t step)
 /* The next tick, as far as it was recorded and is wanted. */
 static tw_status make_script(struct player *player, struct tick_script *script)
 {
+    const struct recorded_part *part = &player->ahead.part;
     size_t offset = 0;
 
-    *script =
-        (struct tick_script){.dt = player->next->dt, .paused = player->next->paused, .halts = true};
+    if ((player->ahead.offset != player->next.offset || part->kind != player->next.part.kind) &&
+        !recording_cursor_copy(&player->ahead, &player->next))
+        return error_no_memory(&player->error);
+    *script = (struct tick_script){.dt = part->dt, .paused = part->paused, .halts = true};
     player->items.count = player->values.count = 0;
-    for (const struct recorded_part *part = player->next; script->halts && part < player->end;
-         part++) {
+    while (script->halts && part->kind != PART_END) {
         if (part->kind == PART_STEP && is_last_wanted(player, part->step - 1))
             break;
-        if (add_items(player, part))
-            return player->error.status;
         script->steps += part->kind == PART_STEP;
         script->halts = part->kind == PART_STEP;
+        if (add_items(player, part) || advance(player, &player->ahead))
+            return player->error.status;
     }
     for (size_t i = 0; i < player->items.count; i++) {
         struct outside_item *item = &player->items.items[i];
@@ -144,9 +178,9 @@ static tw_status make_script(struct player *player, struct tick_script *script)
     return TW_OK;
 }
 
-static bool is_named(const struct checksum_part *share, const struct recorded_name *name)
+static bool is_named(const struct checksum_part *share, const char *name, bool is_state)
 {
-    return share->is_state == name->is_state && strcmp(share->name, name->name) == 0;
+    return share->is_state == is_state && strcmp(share->name, name) == 0;
 }
 
 static void name_share(struct error *error, size_t *count, const char *name, bool is_state)
@@ -157,22 +191,25 @@ static void name_share(struct error *error, size_t *count, const char *name, boo
 }
 
 /* Takes the shares that the recording has out of the player's, so that the others are left. */
-static void name_differences(struct player *player, const struct recorded_sums *sums)
+static void name_differences(struct player *player)
 {
+    const struct recording_cursor *next = &player->next;
+    struct error unused = {0}; /* the names have been checked */
+    struct reader names = {next->names.items, next->names.items + next->names.count, &unused};
     checksum_parts *shares = &player->shares;
     size_t count = 0;
 
-    for (size_t i = 0; i < sums->count; i++) {
-        const struct recorded_name *name =
-            &player->replay->recording.names.items[sums->first_name + i];
+    for (size_t i = 0; i < next->name_count; i++) {
+        const char *name = read_text(&names);
+        const bool is_state = read_flag(&names);
         uint32_t recorded = 0;
         size_t at = 0;
 
-        memcpy(&recorded, sums->shares + i * sizeof recorded, sizeof recorded);
-        while (at < shares->count && !is_named(&shares->items[at], name))
+        memcpy(&recorded, next->shares.items + i * sizeof recorded, sizeof recorded);
+        while (at < shares->count && !is_named(&shares->items[at], name, is_state))
             at++;
         if (at == shares->count || (uint32_t)shares->items[at].value != recorded)
-            name_share(&player->error, &count, name->name, name->is_state);
+            name_share(&player->error, &count, name, is_state);
         if (at < shares->count)
             array_remove(shares, at);
     }
@@ -180,8 +217,9 @@ static void name_differences(struct player *player, const struct recorded_sums *
         name_share(&player->error, &count, shares->items[i].name, shares->items[i].is_state);
 }
 
-static void verify(struct player *player, const struct recorded_part *part)
+static void verify(struct player *player)
 {
+    const struct recorded_part *part = &player->next.part;
     const uint64_t tick = tw_tick_number(tw_world_context(player->world));
     struct error *error = &player->error;
     uint64_t checksum = 0;
@@ -190,19 +228,19 @@ static void verify(struct player *player, const struct recorded_part *part)
         error_no_memory(error);
         return;
     }
-    if (checksum == part->sums.world)
+    if (checksum == player->next.checksum)
         return;
     if (part->kind == PART_STEP)
         error_set(error, TW_FAILED, "%s: desync at step %" PRIu64 " (tick %" PRIu64 ")",
-                  player->replay->path, part->step - 1, tick);
+                  player->path, part->step - 1, tick);
     else
         error_set(error, TW_FAILED,
                   "%s: desync before step %" PRIu64
                   ", in the update or late phase of tick %" PRIu64,
-                  player->replay->path, part->step, tick - 1);
-    name_differences(player, &part->sums);
-    if (player->reload)
-        error_append(error, "; a plugin was reloaded before step %" PRIu64, player->reload->step);
+                  player->path, part->step, tick - 1);
+    name_differences(player);
+    if (player->passed_reload)
+        error_append(error, "; a plugin was reloaded before step %" PRIu64, player->reload_step);
     if (player->other_settings)
         error_append(error, "; the settings are not the recorded ones, as warned above");
 }
@@ -213,12 +251,12 @@ static void notice(void *data, const struct probe_note *note)
     const enum part_kind kind = note->kind == PROBE_STEP ? PART_STEP : PART_TICK;
 
     if (!note->ends || (note->kind != PROBE_STEP && note->kind != PROBE_TICK) ||
-        player->next == player->end || player->next->kind != kind)
+        player->next.part.kind != kind)
         return;
     if (!player->error.status && !world_status(player->world))
-        verify(player, player->next);
+        verify(player);
     player->steps_played += kind == PART_STEP;
-    player->next++;
+    pass_part(player);
 }
 
 /* False when the program wants no more. */
@@ -232,55 +270,94 @@ static bool play_tick(struct player *player)
            player->desc.progress(player->desc.data, player->steps_played, player->step_count);
 }
 
+/* The start has loaded the snapshot, but a handler of *ready* or the program may have changed the
+ * world since. The recorded run had done that before its snapshot. */
+static bool is_as_loaded(struct player *player)
+{
+    const uint64_t loaded = player->replay->loaded_digest;
+
+    player->replay->loaded_digest = 0;
+    return loaded && loaded == replay_digest(player->world);
+}
+
 static void play(struct player *player)
 {
-    bool goes_on = restore(player, player->next++) == TW_OK;
+    const struct recorded_part *next = &player->next.part;
+    bool goes_on = true;
 
+    if (is_as_loaded(player) || load_snapshot(player) == TW_OK)
+        pass_snapshot(player);
     while (goes_on && !player->error.status && !world_status(player->world)) {
-        if (is_last_wanted(player, player->next[-1].step))
+        if (is_last_wanted(player, player->step))
             return;
-        if (player->next == player->end)
+        if (next->kind == PART_END)
             break;
-        if (player->next->kind != PART_SNAPSHOT)
+        if (next->kind != PART_SNAPSHOT)
             goes_on = play_tick(player);
-        else if (player->next++->reason == SNAPSHOT_OF_CHANGE)
-            (void)restore(player, player->next - 1);
+        else if (next->reason == SNAPSHOT_PERIODIC)
+            pass_part(player);
+        else if (load_snapshot(player) == TW_OK)
+            pass_snapshot(player);
     }
-    if (player->next == player->end && !player->replay->recording.is_complete)
+    if (next->kind == PART_END && !player->replay->recording.is_complete)
         log_line(&player->world->logger, TW_WARNING, NULL,
                  "%s: the recording was cut short; it ends with %" PRIu64 " steps done",
-                 player->replay->path, player->end[-1].step);
+                 player->path, player->replay->recording.last_step);
 }
 
 static tw_status refuse_step(struct player *player, const char *verb, uint64_t step)
 {
-    return error_set(&player->error, TW_BAD_INPUT,
-                     "%s: cannot %s at step %" PRIu64 ": this replay goes from step %" PRIu64
-                     " to %" PRIu64,
-                     player->replay->path, verb, step, player->next->step, player->end[-1].step);
+    return error_set(
+        &player->error, TW_BAD_INPUT,
+        "%s: cannot %s at step %" PRIu64 ": this replay goes from step %" PRIu64 " to %" PRIu64,
+        player->path, verb, step, player->next.part.step, player->replay->recording.last_step);
+}
+
+/* Looks to the end, since a restore may have taken the run back to an earlier step. */
+static tw_status choose_start(struct player *player)
+{
+    const struct recorded_part *part = &player->ahead.part;
+    const uint64_t first = player->next.offset;
+
+    while (advance(player, &player->ahead) == TW_OK && part->kind != PART_END) {
+        if (part->kind == PART_SNAPSHOT && part->step <= player->desc.from &&
+            !recording_cursor_copy(&player->next, &player->ahead))
+            return error_no_memory(&player->error);
+    }
+    player->starts_later = player->next.offset != first;
+    if (!player->error.status && player->next.part.step > player->desc.from)
+        return refuse_step(player, "start", player->desc.from);
+    return player->error.status;
+}
+
+static tw_status count_steps(struct player *player)
+{
+    const struct recorded_part *part = &player->ahead.part;
+
+    if (!recording_cursor_copy(&player->ahead, &player->next))
+        return error_no_memory(&player->error);
+    while (part->kind != PART_END) {
+        player->step_count += part->kind == PART_STEP;
+        if (is_last_wanted(player, part->step) || advance(player, &player->ahead))
+            return player->error.status;
+    }
+    return player->desc.flags & TW_REPLAY_UNTIL ? refuse_step(player, "stop", player->desc.until)
+                                                : TW_OK;
 }
 
 static tw_status choose_range(struct player *player)
 {
     const struct recording *recording = &player->replay->recording;
-    const tw_replay_desc *desc = &player->desc;
 
-    player->next = recording->parts.items;
-    player->end = player->next + recording->parts.count;
-    if (desc->flags & TW_REPLAY_FROM) {
-        for (const struct recorded_part *part = player->next; part < player->end; part++) {
-            if (part->kind == PART_SNAPSHOT && part->step <= desc->from)
-                player->next = part;
-        }
-        if (player->next->step > desc->from)
-            return refuse_step(player, "start", desc->from);
-    }
-    for (const struct recorded_part *part = player->next; part < player->end; part++) {
-        player->step_count += part->kind == PART_STEP;
-        if (is_last_wanted(player, part->step))
-            return TW_OK;
-    }
-    return desc->flags & TW_REPLAY_UNTIL ? refuse_step(player, "stop", desc->until) : TW_OK;
+    player->path = recording->path;
+    player->next.recording = player->ahead.recording = recording;
+    if (advance(player, &player->next) ||
+        ((player->desc.flags & TW_REPLAY_FROM) && choose_start(player)))
+        return player->error.status;
+    if (player->desc.flags)
+        return count_steps(player);
+    player->step_count = recording->step_count;
+    return TW_OK;
 }
 
 /* From the snapshot that the replay begins with, since an earlier one may be of another build. */
@@ -288,8 +365,11 @@ static tw_status start(struct player *player)
 {
     tw_world *world = player->world;
 
-    if (!world->plugins->was_populated && player->next != player->replay->recording.parts.items) {
-        tw_snapshot *first = replay_snapshot(player->replay, player->next, world, &player->error);
+    if (player->starts_later && world->plugins->was_populated) {
+        player->replay->loaded_digest = 0; /* it is that of another snapshot */
+    } else if (player->starts_later) {
+        tw_snapshot *first =
+            replay_snapshot(player->replay, &player->next.part, world, &player->error);
 
         if (!first)
             return player->error.status;
@@ -317,6 +397,8 @@ tw_status tw_world_replay(tw_world *world, const tw_replay_desc *desc)
             error_no_memory(&player.error);
         ticking_remove_probe(world, &probe);
     }
+    recording_cursor_free(&player.next);
+    recording_cursor_free(&player.ahead);
     array_free(&player.items);
     array_free(&player.values);
     array_free(&player.layout.fields);

@@ -1,17 +1,17 @@
 /* Reading a recording, and preparing a world to replay it. */
 #include "base/descriptor.h"
-#include "base/text.h"
 #include "run/recorded_settings.h"
 #include "run/replay.h"
 #include "world/ticking.h"
 
 #include <tickwell/replay.h>
+#include <xxhash.h>
 
 static const char attachment_name[] = "replay";
 
 typedef ARRAY(const char *) text_array;
 
-const struct replay *replay_of(const tw_world *world)
+struct replay *replay_of(const tw_world *world)
 {
     return world_attachment(world, attachment_name);
 }
@@ -22,8 +22,7 @@ static void replay_free(void *data)
 
     if (!replay)
         return;
-    recording_free(&replay->recording);
-    memory_free(replay->path);
+    recording_close(&replay->recording);
     memory_free(replay);
 }
 
@@ -31,11 +30,9 @@ static struct replay *replay_read(const char *path, struct error *error)
 {
     struct replay *replay = memory_zeroed(1, sizeof *replay);
 
-    if (replay)
-        replay->path = text_copy(path);
-    if (!replay || !replay->path)
+    if (!replay)
         error_no_memory(error);
-    else if (recording_read(&replay->recording, path, error) == TW_OK)
+    else if (recording_open(&replay->recording, path, error) == TW_OK)
         return replay;
     replay_free(replay);
     return NULL;
@@ -47,7 +44,7 @@ tw_snapshot *replay_snapshot(const struct replay *replay, const struct recorded_
     tw_snapshot *snapshot = snapshot_new(world, HOST_OWNER);
     byte_array bytes = {0};
     const tw_status status = snapshot && array_append(&bytes, part->bytes, part->size)
-                                 ? snapshot_adopt(snapshot, &bytes, replay->path, error)
+                                 ? snapshot_adopt(snapshot, &bytes, replay->recording.path, error)
                                  : error_no_memory(error);
 
     array_free(&bytes);
@@ -57,10 +54,43 @@ tw_snapshot *replay_snapshot(const struct replay *replay, const struct recorded_
     return NULL;
 }
 
+uint64_t replay_digest(tw_world *world)
+{
+    tw_snapshot *snapshot = snapshot_new(world, HOST_OWNER);
+    struct error error;
+    uint64_t digest = 0;
+
+    if (snapshot && snapshot_take(world, snapshot, TW_PORTABLE, &error) == TW_OK) {
+        size_t size = 0;
+        const void *bytes = tw_snapshot_bytes(snapshot, &size);
+
+        digest = XXH3_64bits(bytes, size) | 1;
+    }
+    snapshot_free(snapshot);
+    return digest;
+}
+
+static void note_loaded(tw_context *tw, const tw_events *events TW_UNUSED)
+{
+    replay_of(tw->world)->loaded_digest = replay_digest(tw->world);
+}
+
+static tw_snapshot *first_snapshot(const struct replay *replay, tw_world *world,
+                                   struct error *error)
+{
+    struct recording_cursor cursor = {.recording = &replay->recording};
+    tw_snapshot *snapshot = recording_advance(&cursor, error)
+                                ? NULL
+                                : replay_snapshot(replay, &cursor.part, world, error);
+
+    recording_cursor_free(&cursor);
+    return snapshot;
+}
+
 /* Takes over `replay`, even on failure. */
 static tw_status attach(tw_world *world, struct replay *replay, struct error *error)
 {
-    tw_snapshot *start = replay_snapshot(replay, replay->recording.parts.items, world, error);
+    tw_snapshot *start = first_snapshot(replay, world, error);
 
     if (!start) {
         replay_free(replay);
@@ -72,7 +102,12 @@ static tw_status attach(tw_world *world, struct replay *replay, struct error *er
     }
     snapshots_set_start(start, 0);
     ticking_set_mode(world, TW_MODE_REPLAY);
-    return TW_OK;
+
+    const tw_subscription loaded = tw_register_subscriber(
+        tw_world_context(world),
+        TW_DESC(tw_subscriber_desc, .event = TW_DESERIALIZE_COMPLETED, .handler = note_loaded,
+                .name = attachment_name, .priority = INT32_MAX, .flags = TW_ONCE));
+    return loaded.id ? TW_OK : error_no_memory(error);
 }
 
 tw_status tw_set_replay_file(tw_context *tw, const char *path)
@@ -106,7 +141,8 @@ static bool join_overrides(text_array *joined, const struct replay *replay, cons
 
         if (!override_is_harmless(recorded) || is_overridden(recorded, own))
             continue;
-        log_line(logger, TW_INFO, NULL, "%s: using the recorded --set %s", replay->path, recorded);
+        log_line(logger, TW_INFO, NULL, "%s: using the recorded --set %s", replay->recording.path,
+                 recorded);
         if (!array_push(joined, recorded))
             return false;
     }

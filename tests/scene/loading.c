@@ -174,9 +174,9 @@ START_TEST(skipping_warns_once_of_each_unknown_component_and_field)
          "'b': {'components': {'Glow': {}, 'Position': {'z': 1}}}}}");
     ck_assert(tw_get(tw, named("a"), Position)->x == 2);
     ck_assert_int_eq(occurrences(logged, "\n"), 3);
-    assert_contains(logged, "s.json: author: unknown key");
-    assert_contains(logged, "s.json: entities.a.components.Glow: unknown component");
-    assert_contains(logged, "s.json: entities.a.components.Position.z: unknown field");
+    assert_contains(logged, "s.json:1: author: unknown key");
+    assert_contains(logged, "s.json:1: entities.a.components.Glow: unknown component");
+    assert_contains(logged, "s.json:1: entities.a.components.Position.z: unknown field");
     ck_assert_int_eq(
         try_load("{'entities': {'a': {'components': {'Position': {'x': 'far'}}}}}", NULL),
         TW_BAD_INPUT);

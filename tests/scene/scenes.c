@@ -158,6 +158,7 @@ Suite *test_suite(void)
 
     suite_add_tcase(suite, loading_case());
     suite_add_tcase(suite, refusals_case());
+    suite_add_tcase(suite, lines_case());
     suite_add_tcase(suite, prefabs_case());
     suite_add_tcase(suite, dumps_case());
     suite_add_tcase(suite, fields_case());

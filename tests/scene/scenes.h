@@ -98,6 +98,7 @@ int occurrences(const char *text, const char *part);
 
 TCase *loading_case(void);
 TCase *refusals_case(void);
+TCase *lines_case(void);
 TCase *prefabs_case(void);
 TCase *dumps_case(void);
 TCase *fields_case(void);
