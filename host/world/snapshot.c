@@ -148,6 +148,16 @@ static void end_section(struct writer *out, size_t start, bool written)
         error_no_memory(out->error);
 }
 
+static void save_settings(struct writer *out, const tw_world *world)
+{
+    write_text(out, SETTINGS_SECTION);
+
+    const size_t start = begin_section(out);
+    write_number(out, world->options.seed);
+    write_double(out, world->options.fixed_rate);
+    end_section(out, start, writer_ok(out));
+}
+
 static void save_world(struct snapshots *snapshots, tw_world *world)
 {
     struct saver *saver = &snapshots->saver;
@@ -164,6 +174,9 @@ static void save_world(struct snapshots *snapshots, tw_world *world)
     end_section(out, start, writer_ok(out) && ticking_save(world, out->bytes));
     start = begin_section(out);
     end_section(out, start, writer_ok(out) && scenes_save(world, out->bytes));
+    if (saver->purpose == FOR_FILE)
+        save_settings(out, world);
+    write_text(out, NULL);
 }
 
 tw_status snapshot_take(tw_world *world, tw_snapshot *snapshot, uint32_t flags, struct error *error)

@@ -6,7 +6,7 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
                "snapshots and checksums take values as they lie in memory, lowest byte first");
 
-enum { FORMAT_VERSION = 1, MAGIC_SIZE = 8, VERSION_AT = 8, SIZE_AT = 12 };
+enum { FORMAT_VERSION = 2, MAGIC_SIZE = 8, VERSION_AT = 8, SIZE_AT = 12 };
 
 static const char magic[] = ENVELOPE_MAGIC;
 
@@ -28,9 +28,16 @@ void envelope_seal(struct writer *writer)
     write_bytes(writer, &(uint64_t){XXH3_64bits(bytes->items, bytes->count)}, ENVELOPE_TAIL);
 }
 
-tw_status envelope_check(const char *bytes, size_t size, struct error *error)
+uint32_t envelope_version(const char *bytes)
 {
     uint32_t version = 0;
+
+    memcpy(&version, bytes + VERSION_AT, sizeof version);
+    return version;
+}
+
+tw_status envelope_check(const char *bytes, size_t size, struct error *error)
+{
     uint64_t full_size = 0;
     uint64_t checksum = 0;
 
@@ -40,7 +47,8 @@ tw_status envelope_check(const char *bytes, size_t size, struct error *error)
         return error_set(error, TW_BAD_INPUT, "it is not a Tickwell snapshot");
     if (size < ENVELOPE_HEAD + ENVELOPE_TAIL)
         return error_set(error, TW_BAD_INPUT, "it is cut short, at %zu bytes", size);
-    memcpy(&version, bytes + VERSION_AT, sizeof version);
+
+    const uint32_t version = envelope_version(bytes);
     memcpy(&full_size, bytes + SIZE_AT, sizeof full_size);
     memcpy(&checksum, bytes + size - ENVELOPE_TAIL, sizeof checksum);
     if (version > FORMAT_VERSION)

@@ -13,3 +13,6 @@ void envelope_seal(struct writer *writer);
 
 /* TW_BAD_INPUT if the bytes are no snapshot, or are cut short, damaged or newer. */
 tw_status envelope_check(const char *bytes, size_t size, struct error *error);
+
+/* Of bytes that have passed the check. */
+uint32_t envelope_version(const char *bytes);

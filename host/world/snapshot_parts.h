@@ -3,6 +3,9 @@
 #include "change/saved_changes.h"
 #include "world/snapshot.h"
 
+/* The named section with the settings that decide how a saved world goes on. */
+#define SETTINGS_SECTION "settings"
+
 struct tw_snapshot {
     tw_world *world;
     owner_id owner;

@@ -1,8 +1,14 @@
 /* Restoring a snapshot: read, check and reserve everything, and only then replace the world. */
 #include "world/snapshot_parts.h"
 
+#include "base/decimal.h"
 #include "world/scenes.h"
+#include "world/snapshot_envelope.h"
 #include "world/ticking.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
 
 struct section {
     const char *bytes;
@@ -16,6 +22,8 @@ struct restore {
     uint32_t flags;
     struct section ticking;
     struct section scenes;
+    uint64_t seed;
+    double fixed_rate; /* zero if the snapshot has no settings */
 };
 
 static const tw_context *find_stateful(const tw_world *world, const char *name)
@@ -84,6 +92,66 @@ static bool read_section(struct reader *in, struct section *section)
     return reader_ok(in);
 }
 
+static void read_settings(struct restore *restore, struct reader *in)
+{
+    restore->seed = read_number(in);
+    restore->fixed_rate = read_double(in);
+    if (!isfinite(restore->fixed_rate) || restore->fixed_rate <= 0)
+        reader_damaged(in, "its fixed rate is impossible");
+}
+
+static bool read_named_sections(struct restore *restore, struct reader *in)
+{
+    const tw_snapshot *snapshot = restore->snapshot;
+    struct section section;
+
+    if (snapshot->purpose == FOR_FILE && envelope_version(snapshot->bytes.items) == 1)
+        return true;
+    for (const char *name = read_optional_text(in); name && read_section(in, &section);
+         name = read_optional_text(in)) {
+        struct reader body = {section.bytes, section.bytes + section.size, in->error};
+
+        if (strcmp(name, SETTINGS_SECTION) == 0)
+            read_settings(restore, &body);
+        else
+            reader_damaged(in, "it has the unknown section \"%s\"", name);
+        if (body.at != body.end)
+            reader_damaged(in, "its section \"%s\" has bytes left over", name);
+    }
+    return reader_ok(in);
+}
+
+static void warn_of_setting(const struct restore *restore, const char *key, const char *saved,
+                            const char *present)
+{
+    const char *source = restore->snapshot->source;
+
+    log_line(&restore->world->logger, TW_WARNING, NULL,
+             "%s%ssaved with world.%s=%s, but here it is %s, so the run goes on differently",
+             source ? source : "the snapshot was ", source ? ": " : "", key, saved, present);
+}
+
+/* Another seed may be meant, to branch a run. A replay compares all its settings itself. */
+static void compare_settings(const struct restore *restore)
+{
+    const tw_world_desc *options = &restore->world->options;
+    char saved[DECIMAL_SIZE];
+    char present[DECIMAL_SIZE];
+
+    if (restore->fixed_rate == 0 || tw_run_mode(tw_world_context(restore->world)) == TW_MODE_REPLAY)
+        return;
+    if (restore->seed != options->seed) {
+        (void)snprintf(saved, sizeof saved, "%" PRIu64, restore->seed);
+        (void)snprintf(present, sizeof present, "%" PRIu64, options->seed);
+        warn_of_setting(restore, "seed", saved, present);
+    }
+    if (restore->fixed_rate != options->fixed_rate) {
+        decimal_shortest(saved, restore->fixed_rate, false);
+        decimal_shortest(present, options->fixed_rate, false);
+        warn_of_setting(restore, "fixed_rate", saved, present);
+    }
+}
+
 static bool may_drop(const struct restore *restore)
 {
     return restore->flags & (TW_ALLOW_DROPPING | SNAPSHOT_RELOAD);
@@ -144,7 +212,7 @@ static tw_status prepare(struct restore *restore, bool rehearsal, struct error *
         !load_commands(loader, &snapshots->changes, changes, &snapshots->store) ||
         !load_monitors(loader, &snapshots->changes, changes) || !load_states(restore) ||
         !read_section(&loader->in, &restore->ticking) ||
-        !read_section(&loader->in, &restore->scenes))
+        !read_section(&loader->in, &restore->scenes) || !read_named_sections(restore, &loader->in))
         return error->status;
     if (loader->in.at != loader->in.end)
         reader_damaged(&loader->in, "it has bytes left over");
@@ -189,6 +257,7 @@ static void replace_world(const struct restore *restore)
     place_states(snapshots);
     (void)restore_ticking(restore, 0, &unused); /* it has been checked and has its memory */
     snapshots->restores++;
+    compare_settings(restore);
     for (size_t i = 0; i < snapshots->loader.dropped.count; i++)
         log_line(&world->logger, TW_WARNING, NULL, "%s%sdropped %s",
                  restore->snapshot->source ? restore->snapshot->source : "",

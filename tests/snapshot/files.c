@@ -174,7 +174,7 @@ START_TEST(a_refused_file_is_named_with_the_reason)
             "scene.json: cannot load the snapshot: it is not a Tickwell snapshot");
     refused(host, tw_load_snapshot(host, test_write_bytes("long.tws", bytes, size + 1), 0),
             "long.tws: cannot load the snapshot: it is damaged");
-    bytes[VERSION_AT] = 2;
+    bytes[VERSION_AT]++;
     repair_checksum();
     refused(host, tw_load_snapshot(host, test_write_bytes("new.tws", bytes, size), 0),
             "new.tws: cannot load the snapshot: it is from a newer Tickwell");
