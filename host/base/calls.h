@@ -41,7 +41,7 @@ struct frame {
     uint64_t serial;        /* unique to this call */
     uint64_t changed_since; /* `changed` terms match columns written after this time */
     uint32_t limits;
-    uint32_t is_system; /* 1 in a system's own callbacks, and 0 in those that it sets off */
+    uint32_t is_system;     /* 1 in a system's own callbacks, and 0 in those that it sets off */
     const char *limited_as; /* for messages: "a render system", "a debug hook" */
 };
 

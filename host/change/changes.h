@@ -3,6 +3,8 @@
 #pragma once
 #include "base/subscription.h"
 #include "change/commands.h"
+#include "change/debug_hooks.h"
+#include "change/departed.h"
 #include "change/graveyard.h"
 #include "change/pass.h"
 
@@ -31,6 +33,8 @@ struct changes {
     ARRAY(struct monitor *) monitors;
     ARRAY(struct hook *) hooks;
     size_t tracing_hooks;
+    struct hook_calls hook_calls;
+    struct departed departed;
     struct graveyard graveyard;
     struct pass pass;
     /* Lets a higher layer add to the error about a command on a dead handle. */

@@ -30,41 +30,15 @@ tw_subscription hooks_add(struct changes *changes, const struct hook *model)
     return subscriptions_add(changes->subscriptions, &hook->subscription);
 }
 
-void hook_call_debug(const struct hook *hook, const struct change_note *note)
+void hook_enter(const struct hook *hook, struct frame *frame)
 {
-    const struct callback *callback = &hook->subscription.callback;
-    const tw_origin origin = {note->author->plugin, note->author->name, note->site};
-
-    ((tw_hook_fn *)callback->function)(callback->context, note->entity, note->value, &origin);
+    calls_enter(hook->changes->calls, frame, hook->subscription.callback.author, READ_ONLY);
+    frame->limited_as = "a debug hook";
 }
 
 static bool has(const struct table *table, const struct type *type)
 {
     return table && table_column(table, type);
-}
-
-static bool concerns(const struct hook *hook, const struct move *move)
-{
-    if (!hook->type)
-        return move->to || !move_is_spawn(move);
-    if (move_is_spawn(move) || (hook->type->flags & TW_BUFFER))
-        return false;
-    return has(move->from, hook->type) == (hook->operation == OP_REMOVE) &&
-           has(move->to, hook->type) == (hook->operation == OP_ADD);
-}
-
-static bool is_hooked(const struct changes *changes, const struct move *move)
-{
-    for (size_t i = 0; i < changes->hooks.count; i++) {
-        if (concerns(changes->hooks.items[i], move))
-            return true;
-    }
-    return false;
-}
-
-bool hooks_need_old_values(const struct changes *changes, const struct move *move)
-{
-    return !move_is_spawn(move) && is_hooked(changes, move);
 }
 
 /* What a word is about: a component or, standing for a spawn and a destroy, a built-in tag. */
@@ -153,17 +127,14 @@ static void tell(const struct telling *telling, enum operation operation, const 
     for (size_t i = 0; i < telling->hook_count; i++) {
         const struct hook *hook = changes->hooks.items[i];
 
-        if (hook->subscription.disposed ||
-            (hook->type && (hook->type != type || hook->operation != operation)) ||
-            !concerns(hook, telling->move))
+        if (hook->subscription.disposed || hook->type)
             continue;
 
         const struct run *run = responsible(telling, operation, type);
         const struct change_note note = {operation, telling->move->cause, telling->entity, type,
                                          value,     run->author,          run->site};
         struct frame frame;
-        calls_enter(changes->calls, &frame, hook->subscription.callback.author, READ_ONLY);
-        frame.limited_as = "a debug hook";
+        hook_enter(hook, &frame);
         hook->notify(hook, &note);
         calls_leave(changes->calls);
     }
@@ -206,11 +177,7 @@ void hooks_notify(struct changes *changes)
 
     for (size_t i = 0; i < changes->pass.moves.count; i++) {
         telling.move = &changes->pass.moves.items[i];
-        if (!move_is_real(telling.move))
-            continue;
-        if (move_is_spawn(telling.move)
-                ? telling.move->to && changes->tracing_hooks
-                : telling.move->old_columns && is_hooked(changes, telling.move))
+        if (move_is_real(telling.move) && (telling.move->to || !move_is_spawn(telling.move)))
             tell_move(&telling);
     }
 }

@@ -19,22 +19,20 @@ struct change_note {
 struct hook {
     struct subscription subscription;
     struct changes *changes;
-    /* Called in a read-only frame of the subscription's author. */
+    /* A tracing hook has this, and is told every net effect in a read-only frame of the
+     * subscription's author. It makes observers record whose change they were called after. */
     void (*notify)(const struct hook *hook, const struct change_note *note);
-    /* A debug hook has a type and an operation. One with neither is told everything, and makes
-     * observers record whose change they were called after. */
+    /* A debug hook has these instead, and a tw_hook_fn as its callback. */
     const struct type *type;
     enum operation operation;
 };
 
-/* Subscribes a copy of `model`, whose callback, topic and `notify` are set. Null without memory. */
+/* Subscribes a copy of `model`, whose callback and topic are set. Null without memory. */
 tw_subscription hooks_add(struct changes *changes, const struct hook *model);
 
-/* The `notify` of a debug hook, whose callback is a tw_hook_fn. */
-void hook_call_debug(const struct hook *hook, const struct change_note *note);
+/* Starts a hook's read-only frame, for calls_leave to end. */
+void hook_enter(const struct hook *hook, struct frame *frame);
 
-/* For a pass: whether a hook needs the old values of a move; room for finding authors; the calls.
- */
-bool hooks_need_old_values(const struct changes *changes, const struct move *move);
+/* For a pass with tracing hooks: room for finding authors, and the calls. */
 bool hooks_reserve(struct changes *changes);
 void hooks_notify(struct changes *changes);

@@ -60,7 +60,7 @@ static void add_needs(struct changes *changes, struct move *move, struct needs *
 {
     const struct table *from = move->from;
 
-    move->keeps_old_values |= changes->hooks.count && hooks_need_old_values(changes, move);
+    move->keeps_old_values |= changes->tracing_hooks && !move_is_spawn(move);
     needs->old_values += move->keeps_old_values ? old_values_size(move) : 0;
     needs->freed += move->to ? 0 : move->count;
     if (!move->whole) {
@@ -101,5 +101,5 @@ bool pass_reserve(struct changes *changes)
            array_reserve(&pass->old_values, needs.old_values) &&
            array_reserve(&pass->marks, needs.marks) &&
            graveyard_reserve(&changes->graveyard, needs.graves, needs.grave_room) &&
-           (!changes->hooks.count || hooks_reserve(changes));
+           (!changes->tracing_hooks || hooks_reserve(changes));
 }

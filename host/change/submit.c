@@ -58,11 +58,38 @@ void changes_count_dropped(struct changes *changes, const struct run *run)
     calls_fail(changes->calls, error.status, "%s", error.message);
 }
 
+static bool has_debug_hooks(const struct changes *changes)
+{
+    return changes->hooks.count > changes->tracing_hooks;
+}
+
+/* Notes what callbacks may ask for, and planning would hide. False without memory. */
+static bool prepare_callbacks(struct changes *changes)
+{
+    const struct store *store = changes->store;
+    const struct commands *commands = changes->commands;
+    const bool notes_deaths = (changes->observers.count || changes->hooks.count) &&
+                              (store->names.oldest.count || store->hierarchy.child_count);
+
+    for (size_t r = 0; notes_deaths && r < commands->runs.count; r++) {
+        const struct run *run = &commands->runs.items[r];
+
+        if (run->operation == OP_DESTROY &&
+            !departed_note(&changes->departed, store, commands->entities.items + run->first,
+                           run->count))
+            return false;
+    }
+    return !has_debug_hooks(changes) || debug_hooks_plan(changes);
+}
+
 static tw_status prepare_pass(struct changes *changes, bool *changed)
 {
     struct error error;
+    tw_status status = pass_settle_hierarchy(changes, changed, &error);
 
-    if (pass_settle_hierarchy(changes, changed, &error) == TW_OK) {
+    if (status == TW_OK && !prepare_callbacks(changes))
+        status = error_no_memory(&error);
+    if (status == TW_OK) {
         if (pass_plan(changes, &error) == TW_OK) {
             if (pass_reserve(changes))
                 return TW_OK;
@@ -93,8 +120,10 @@ static tw_status run_pass(struct changes *changes, bool *changed)
         *changed = move_is_real(move) && (move->to || !move_is_spawn(move));
     }
     subscriptions_hold(changes->subscriptions);
-    if (changes->hooks.count)
+    if (changes->tracing_hooks)
         hooks_notify(changes);
+    if (has_debug_hooks(changes))
+        debug_hooks_call(changes);
     for (size_t r = 0; r < changes->commands->runs.count; r++) {
         if (UNLIKELY(changes->commands->runs.items[r].dropped))
             changes_count_dropped(changes, &changes->commands->runs.items[r]);
@@ -123,14 +152,23 @@ tw_status changes_submit(struct changes *changes, bool *changed)
                                               : fail_circular(changes, &suspects);
     }
     changes->submitting = false;
+    if (changes->departed.list.count)
+        departed_clear(&changes->departed);
     if (changes->graveyard.graves.count)
         monitors_release_values(changes);
     return status;
 }
 
-void changes_compact(struct changes *changes)
+static void free_scratch(struct changes *changes)
 {
     pass_free(&changes->pass);
+    hook_calls_free(&changes->hook_calls);
+    departed_free(&changes->departed);
+}
+
+void changes_compact(struct changes *changes)
+{
+    free_scratch(changes);
     if (!changes_queued(changes))
         commands_free(changes->commands);
     array_shrink(&changes->graveyard.graves);
@@ -141,7 +179,7 @@ void changes_compact(struct changes *changes)
 
 void changes_free(struct changes *changes)
 {
-    pass_free(&changes->pass);
+    free_scratch(changes);
     graveyard_free(&changes->graveyard);
     array_free(&changes->staged);
     array_free(&changes->observers);

@@ -54,7 +54,7 @@ bool pass_spell_out_tables(struct changes *changes)
     for (const struct run *run = runs; any && run < end; run++) {
         if (run_is_whole(run))
             run->table->plan.needs_rows |=
-                changes->hooks.count || (run->has_values && run->table->plan.whole_runs > 1);
+                changes->tracing_hooks || (run->has_values && run->table->plan.whole_runs > 1);
         else if (!mark_tables_of(changes, run))
             return false;
     }

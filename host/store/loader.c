@@ -2,7 +2,10 @@
 
 #include "base/text.h"
 
-enum { ALL_SAVED_FLAGS = SAVED_TRANSIENT | SAVED_SWITCHED | SAVED_LOOSE | SAVED_SWITCH_TIMES, MAX_NOTES = 256 };
+enum {
+    ALL_SAVED_FLAGS = SAVED_TRANSIENT | SAVED_SWITCHED | SAVED_LOOSE | SAVED_SWITCH_TIMES,
+    MAX_NOTES = 256
+};
 
 typedef tw_status load_fn(tw_context *tw, void *value, const void *bytes, size_t size);
 

@@ -1,6 +1,41 @@
 #include "store/names.h"
 
-#include "base/text.h"
+/* What an entry's `text` points into. */
+struct shared_text {
+    size_t holders; /* its ring counts as one */
+    char text[];
+};
+
+static struct shared_text *shared(const char *text)
+{
+    return (struct shared_text *)(text - offsetof(struct shared_text, text));
+}
+
+static char *share(const char *text)
+{
+    const size_t size = strlen(text) + 1;
+    struct shared_text *copy = memory_zeroed(1, sizeof *copy + size);
+
+    if (!copy)
+        return NULL;
+    copy->holders = 1;
+    return memcpy(copy->text, text, size);
+}
+
+const char *names_hold(const struct names *names, uint32_t index)
+{
+    const char *text = names_get(names, index);
+
+    if (text)
+        shared(text)->holders++;
+    return text;
+}
+
+void name_release(const char *text)
+{
+    if (text && !--shared(text)->holders)
+        memory_free(shared(text));
+}
 
 static void unname(struct names *names, uint32_t index)
 {
@@ -16,7 +51,7 @@ static void unname(struct names *names, uint32_t index)
     entries[index] = (struct name_entry){0};
     if (entry.next == index) {
         map_erase(&names->oldest, oldest);
-        memory_free(entry.text);
+        name_release(entry.text);
     } else if (oldest->number == index) {
         oldest->number = entry.next;
     }
@@ -46,10 +81,10 @@ bool names_set(struct names *names, uint32_t index, const char *text)
         return true;
     }
 
-    char *copy = text_copy(text);
+    char *copy = share(text);
     struct map_entry *entry = copy ? map_insert_text(&names->oldest, copy) : NULL;
     if (!entry) {
-        memory_free(copy);
+        name_release(copy);
         return false;
     }
     entry->number = index;
@@ -80,7 +115,7 @@ void names_free(struct names *names)
 {
     for (size_t at = 0; at < names->oldest.capacity; at++) {
         if (names->oldest.entries[at].key)
-            memory_free(names->by_index.items[names->oldest.entries[at].number].text);
+            name_release(names->by_index.items[names->oldest.entries[at].number].text);
     }
     map_free(&names->oldest);
     array_free(&names->by_index);

@@ -22,6 +22,18 @@ static inline const char *names_get(const struct names *names, uint32_t index)
     return index < names->by_index.count ? names->by_index.items[index].text : NULL;
 }
 
+/* An entity's name or null, whose text then lasts until name_release, whatever is renamed. */
+const char *names_hold(const struct names *names, uint32_t index);
+void name_release(const char *text);
+
+/* Finds the entity that has had a name longest. */
 bool names_find(const struct names *names, const char *text, uint32_t *index);
+
+/* The next entity in the ring of one that has a name. */
+static inline uint32_t names_next(const struct names *names, uint32_t index)
+{
+    return names->by_index.items[index].next;
+}
+
 void names_compact(struct names *names);
 void names_free(struct names *names);

@@ -73,9 +73,10 @@ void save_type(struct saver *saver, const struct type *type)
     const bool loose = !type->value_size && !type->registrants.count && !type->builtin;
     written->form = choose_form(type, saver->purpose);
     write_number(&saver->out, written->form);
-    write_number(&saver->out, (type->flags & TW_TRANSIENT ? SAVED_TRANSIENT : 0) |
-                                  (type->flags & TW_ENABLEABLE ? SAVED_SWITCHED | SAVED_SWITCH_TIMES : 0) |
-                                  (loose ? SAVED_LOOSE : 0));
+    write_number(&saver->out,
+                 (type->flags & TW_TRANSIENT ? SAVED_TRANSIENT : 0) |
+                     (type->flags & TW_ENABLEABLE ? SAVED_SWITCHED | SAVED_SWITCH_TIMES : 0) |
+                     (loose ? SAVED_LOOSE : 0));
     save_layout(saver, written, &type->layout);
 }
 

@@ -18,7 +18,7 @@ enum value_form {
 enum saved_type_flags {
     SAVED_TRANSIENT = 1,
     SAVED_SWITCHED = 2,
-    SAVED_LOOSE = 4, /* a tag that no plugin registers */
+    SAVED_LOOSE = 4,       /* a tag that no plugin registers */
     SAVED_SWITCH_TIMES = 8 /* its switches are followed by when they last went on and off */
 };
 

@@ -86,7 +86,9 @@ tw_status tw_set_name(tw_context *tw, tw_entity entity, const char *name)
 
 const char *tw_name(tw_context *tw, tw_entity entity)
 {
-    return tw_exists(tw, entity) ? names_get(&tw->lane->store->names, entity.index) : NULL;
+    return store_is_alive(tw->lane->store, entity)
+               ? names_get(&tw->lane->store->names, entity.index)
+               : departed_find(&tw->world->changes.departed, entity).name;
 }
 
 tw_entity tw_find(tw_context *tw, const char *name)
@@ -96,6 +98,22 @@ tw_entity tw_find(tw_context *tw, const char *name)
 
     return name && names_find(&store->names, name, &index) ? entities_at(&store->entities, index)
                                                            : (tw_entity){0};
+}
+
+size_t tw_find_named(tw_context *tw, const char *name, tw_entity *out, size_t capacity)
+{
+    const struct store *store = tw->lane->store;
+    uint32_t oldest = 0;
+    size_t count = 0;
+
+    if (!name || !names_find(&store->names, name, &oldest))
+        return 0;
+    for (uint32_t at = oldest; !count || at != oldest; at = names_next(&store->names, at)) {
+        if (out && count < capacity)
+            out[count] = entities_at(&store->entities, at);
+        count++;
+    }
+    return count;
 }
 
 static struct kin kin_of(tw_context *tw, tw_entity entity)
@@ -111,7 +129,11 @@ static tw_entity relative(const tw_context *tw, uint32_t index)
 
 tw_entity tw_parent(tw_context *tw, tw_entity entity)
 {
-    return relative(tw, kin_of(tw, entity).parent);
+    const uint32_t parent = kin_of(tw, entity).parent;
+    const struct departed *departed = &tw->world->changes.departed;
+
+    return UNLIKELY(!parent && departed->list.count) ? departed_find(departed, entity).parent
+                                                     : relative(tw, parent);
 }
 
 tw_entity tw_first_child(tw_context *tw, tw_entity entity)

@@ -173,7 +173,6 @@ tw_subscription tw_debug_hook_type(tw_context *tw, tw_lifecycle event, const tw_
                                                known->layout.name)},
                          .topic = text_intern(&tw->world->authors.texts, known->layout.name),
                          .automatic = true /* under NDEBUG a plugin has no handle to dispose */},
-        .notify = hook_call_debug,
         .type = known,
         .operation = event == TW_ADDED ? OP_ADD : OP_REMOVE,
     };

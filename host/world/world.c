@@ -22,6 +22,8 @@ static const char *read_options(tw_world_desc *options, const tw_world_desc *des
         return BAD_DESCRIPTOR;
     if (!isfinite(options->fixed_rate) || options->fixed_rate < 0)
         return "fixed_rate must be a positive number";
+    if (options->flags & ~(uint32_t)WORLD_FLAGS)
+        return "`flags` has a bit that this Tickwell does not know";
     options->size = sizeof *options;
     options->fixed_rate = options->fixed_rate > 0 ? options->fixed_rate : DEFAULT_RATE;
     options->max_catch_up = options->max_catch_up ? options->max_catch_up : DEFAULT_CATCH_UP;

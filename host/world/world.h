@@ -5,6 +5,8 @@
 
 #include <tickwell/embed.h>
 
+enum { WORLD_FLAGS = TW_STRICT | TW_RELOADABLE };
+
 enum stage {
     STAGE_BUILDING,     /* plugins are added; the host's context may register */
     STAGE_INITIALISING, /* init hooks run, at the start or in a reload */

@@ -103,18 +103,24 @@ TW_API tw_entity tw_global(tw_context *tw);
  * with the entity's life. Not in a parallel job. */
 TW_API tw_status tw_set_name(tw_context *tw, tw_entity entity, const char *name);
 
-/* The entity's name or null. The text lasts until the next submission or renaming. */
+/* The entity's name or null. The text lasts until the next submission or renaming. A destroyed
+ * entity answers, with the same text, until the submission that destroys it ends. */
 TW_API const char *tw_name(tw_context *tw, tw_entity entity);
 
 /* The live entity that has had the name longest, or null. */
 TW_API tw_entity tw_find(tw_context *tw, const char *name);
+
+/* Counts the live entities that have the name, and copies up to `capacity` of them to `out`, in the
+ * order in which they got it. Callable from any callback. Since 1.1. */
+TW_API size_t tw_find_named(tw_context *tw, const char *name, tw_entity *out, size_t capacity);
 
 /* Queues a change of parent; a null parent detaches. A change that would make a cycle is refused
  * at the submission with an error in the log, which with `strict` fails the run. */
 TW_API void tw_set_parent_of(tw_context *tw, tw_entity child, tw_entity parent, const char *site);
 #define tw_set_parent(tw, child, parent) tw_set_parent_of(tw, child, parent, TW_HERE)
 
-/* The hierarchy as of the last submission, null where it ends. Children are in order of arrival. */
+/* The hierarchy as of the last submission, null where it ends. Children are in order of arrival.
+ * A destroyed entity knows its parent until the submission that destroys it ends. */
 TW_API tw_entity tw_parent(tw_context *tw, tw_entity entity);
 TW_API tw_entity tw_first_child(tw_context *tw, tw_entity entity);
 TW_API tw_entity tw_next_sibling(tw_context *tw, tw_entity entity);

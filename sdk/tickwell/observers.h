@@ -59,7 +59,8 @@ typedef void tw_hook_fn(tw_context *tw, tw_entity entity, const void *value,
                         const tw_origin *origin);
 
 /* Calls `hook` per entity while a change is applied: for TW_ADDED when an existing entity gains
- * the component, for TW_REMOVED when it loses it or is destroyed. Buffers are silent. */
+ * the component, for TW_REMOVED when it loses it or is destroyed. It follows the commands in order,
+ * so it also tells of those that cancel out within a pass. Buffers are silent. */
 TW_API tw_subscription tw_debug_hook_type(tw_context *tw, tw_lifecycle event, const tw_type *type,
                                           tw_hook_fn *hook);
 

@@ -108,6 +108,7 @@ TCase *changed_cases(void);
 TCase *components_cases(void);
 TCase *cleanup_cases(void);
 TCase *hierarchy_cases(void);
+TCase *names_cases(void);
 TCase *observers_cases(void);
 TCase *monitors_cases(void);
 TCase *hooks_cases(void);

@@ -86,9 +86,50 @@ END_TEST
 START_TEST(hooks_are_silent_for_creation_with_the_component)
 {
     start_with_light();
-    tw_add(host, tw_spawn(host), Light, NULL);
+    tw_add(host, tw_spawn_with(host, tw_default(Light)), Light, NULL);
     tw_destroy(host, tw_spawn_with(host, tw_default(Light)));
     expect_silence();
+}
+END_TEST
+
+START_TEST(hooks_tell_of_changes_to_an_entity_in_the_pass_of_its_spawn)
+{
+    start_hooked();
+    tw_add(host, tw_spawn(host), Light, &(Light){1});
+    tw_remove(host, tw_spawn_with(host, tw_value(Light, &(Light){2})), Light);
+    submit();
+    expect_trace("gain:1 loss:2");
+}
+END_TEST
+
+START_TEST(hooks_tell_of_commands_that_cancel_out_and_observers_do_not)
+{
+    const tw_entity lit = start_with_light();
+    const tw_entity dark = tw_spawn(host);
+
+    submit();
+    watch_all("Light");
+    tw_add(host, dark, Light, &(Light){5});
+    tw_remove(host, lit, Light);
+    tw_add(host, lit, Light, NULL);
+    tw_remove_type(host, dark, TW_TYPE_OF(Light), "thief.c:9");
+    submit();
+    expect_trace("gain:5 loss:1 gain:1 loss:5");
+    ck_assert_str_eq(last_origin.site, "thief.c:9");
+}
+END_TEST
+
+START_TEST(hooks_tell_of_a_destroy_after_the_adds_of_its_pass)
+{
+    start_hooked();
+    const tw_entity entity = tw_spawn(host);
+
+    submit();
+    tw_destroy_entity(host, entity, "axe.c:3");
+    tw_add(host, entity, Light, &(Light){5});
+    submit();
+    expect_trace("gain:5 loss:5");
+    ck_assert_str_eq(last_origin.site, "axe.c:3");
 }
 END_TEST
 
@@ -245,6 +286,9 @@ TCase *hooks_cases(void)
     tcase_add_test(cases, hooks_fire_per_entity_with_the_value_before_any_observer);
     tcase_add_test(cases, hooks_fire_for_whole_query_commands);
     tcase_add_test(cases, hooks_are_silent_for_creation_with_the_component);
+    tcase_add_test(cases, hooks_tell_of_changes_to_an_entity_in_the_pass_of_its_spawn);
+    tcase_add_test(cases, hooks_tell_of_commands_that_cancel_out_and_observers_do_not);
+    tcase_add_test(cases, hooks_tell_of_a_destroy_after_the_adds_of_its_pass);
     tcase_add_test(cases, hooks_are_silent_for_redundant_adds_and_removes);
     tcase_add_test(cases, hooks_are_silent_for_switching);
     tcase_add_test(cases, hooks_are_silent_for_other_components);

@@ -13,6 +13,7 @@ Suite *test_suite(void)
     suite_add_tcase(suite, components_cases());
     suite_add_tcase(suite, cleanup_cases());
     suite_add_tcase(suite, hierarchy_cases());
+    suite_add_tcase(suite, names_cases());
     suite_add_tcase(suite, observers_cases());
     suite_add_tcase(suite, monitors_cases());
     suite_add_tcase(suite, hooks_cases());

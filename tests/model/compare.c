@@ -67,8 +67,6 @@ static void compare_family(int who)
     int children = 0;
     unsigned last = 0;
 
-    require(reference_find(tw_parent(host, entities[who].handle)) == entities[who].parent,
-            "the parent of entity %d should be %d", who, entities[who].parent);
     for (int other = 0; other < model.state.entity_count; other++)
         children += entities[other].parent == who;
     for (tw_entity handle = tw_first_child(host, entities[who].handle); !tw_is_null(handle);
@@ -86,15 +84,41 @@ static void compare_family(int who)
 
 static void compare_name(int name)
 {
+    tw_entity holders[MAX_ENTITIES];
+    const size_t count = tw_find_named(host, names[name], holders, MAX_ENTITIES);
+    size_t expected = 0;
+    unsigned last = 0;
     int oldest = NOBODY;
 
+    for (size_t i = 0; i < count; i++) {
+        const int who = reference_find(holders[i]);
+
+        require(who != NOBODY && entities[who].name == name && entities[who].named_at > last,
+                "entity %d is out of place among those named \"%s\"", who, names[name]);
+        last = entities[who].named_at;
+    }
     for (int who = 0; who < model.state.entity_count; who++) {
+        expected += entities[who].name == name;
         if (entities[who].name == name &&
             (oldest == NOBODY || entities[who].named_at < entities[oldest].named_at))
             oldest = who;
     }
+    require(count == expected, "%zu entities should be named \"%s\"", expected, names[name]);
     require(reference_find(tw_find(host, names[name])) == oldest, "\"%s\" should find entity %d",
             names[name], oldest);
+}
+
+static void compare_name_and_parent(int who)
+{
+    const entity *it = &entities[who];
+    const int parent = reference_alive(who) ? it->parent : it->last_parent;
+    const int name = reference_alive(who) ? it->name : it->last_name;
+    const char *text = tw_name(host, it->handle);
+
+    require(name == NOBODY ? !text : text && strcmp(text, names[name]) == 0,
+            "the name of entity %d", who);
+    require(reference_find(tw_parent(host, it->handle)) == parent,
+            "the parent of entity %d should be %d", who, parent);
 }
 
 void compare_entities(void)
@@ -103,13 +127,11 @@ void compare_entities(void)
 
     for (int who = 0; who < model.state.entity_count; who++) {
         const entity *it = &entities[who];
-        const char *name = tw_name(host, it->handle);
 
         require(tw_exists(host, it->handle) == it->exists &&
                     tw_alive(host, it->handle) == reference_alive(who),
                 "entity %d should have exists %d, alive %d", who, it->exists, reference_alive(who));
-        require(it->name == NOBODY ? !name : name && strcmp(name, names[it->name]) == 0,
-                "the name of entity %d", who);
+        compare_name_and_parent(who);
         if (!it->exists)
             continue;
         living += who != GLOBAL && it->submitted && reference_alive(who);
@@ -218,6 +240,7 @@ void compare_batch(const tw_batch *batch, const watcher *to, transition *due,
 
         const contents *expected = shows_live_values ? &entities[who].now : &due[who].shown;
 
+        compare_name_and_parent(who);
         compare_change(batch, &to->scope, who, &due[who]);
         compare_row(batch, row, who, readable, expected->has, expected);
         due[who].due = false;

@@ -62,6 +62,7 @@ static void require_nothing_due(const watcher *due)
 static void settle(void)
 {
     require_nothing_due(catch_up());
+    reference_end_submission();
     require(subject_hooks_agree(), "the debug hooks saw other changes");
     compare_entities();
 }

@@ -79,8 +79,13 @@ static bool in_scope(const scope *terms, int who, const entity *it)
 
 int reference_spawn(tw_entity handle)
 {
-    entities[model.state.entity_count] = (entity){
-        .handle = handle, .exists = true, .parent = NOBODY, .name = NOBODY, .scene = NOBODY};
+    entities[model.state.entity_count] = (entity){.handle = handle,
+                                                  .exists = true,
+                                                  .parent = NOBODY,
+                                                  .name = NOBODY,
+                                                  .last_parent = NOBODY,
+                                                  .last_name = NOBODY,
+                                                  .scene = NOBODY};
     model.state.has_work = true;
     return model.state.entity_count++;
 }
@@ -248,6 +253,8 @@ static void apply(int who, bool doomed)
 
     if (doomed) {
         has = (has & CLEANUP) | BIT(DESTROYED);
+        it->last_parent = it->parent;
+        it->last_name = it->name;
         it->parent = it->name = NOBODY;
     }
     if (has == BIT(DESTROYED)) {
@@ -264,15 +271,53 @@ static void apply(int who, bool doomed)
     it->doom = 0;
 }
 
-static void call_hooks(const entity *old, const entity *young)
+static void call_hook(int who, component what, tw_lifecycle event, int32_t value)
 {
-    const uint32_t changed = (old->now.has ^ young->now.has) & ~(BIT(ITEMS) | BIT(DESTROYED));
+    model.hook_digest += hook_call(entities[who].handle, what, event, value);
+}
 
-    for (component what = 0; old->submitted && what < COMPONENTS; what++) {
-        if (changed & young->now.has & BIT(what))
-            model.hook_digest += hook_call(old->handle, what, TW_ADDED, young->now.values[what]);
-        if (changed & old->now.has & BIT(what))
-            model.hook_digest += hook_call(old->handle, what, TW_REMOVED, old->now.values[what]);
+/* Follows one component through the commands. A gain shows the last value that is given before
+ * the next loss, so it is told late. */
+static void call_hooks_of(int who, component what, bool doomed)
+{
+    const entity *it = &entities[who];
+    const bool had = it->now.has & BIT(what);
+    const int32_t plain = had ? it->now.values[what] : reference_default(what);
+    int32_t value = plain;
+    bool has = had;
+    bool gained = false;
+
+    for (int i = 0; i < model.state.command_count; i++) {
+        const command *change = &model.state.commands[i];
+
+        if (change->entity != who || change->kind == ADOPT)
+            continue;
+
+        const bool is_it = change->operand == (int)what;
+        const bool is_rival = PARTITION & BIT(what) && PARTITION & BIT(change->operand);
+        if (change->kind == ADD && is_it) {
+            gained |= !has;
+            has = true;
+            value = gained && change->value != 0 ? change->value : value;
+        } else if (has && (change->kind == ADD ? is_rival : is_it)) {
+            if (gained)
+                call_hook(who, what, TW_ADDED, value);
+            call_hook(who, what, TW_REMOVED, value);
+            has = gained = false;
+            value = plain;
+        }
+    }
+    if (gained)
+        call_hook(who, what, TW_ADDED, value);
+    if (doomed && has && !(CLEANUP & BIT(what)) && (gained || it->submitted))
+        call_hook(who, what, TW_REMOVED, value);
+}
+
+static void call_hooks(int who, bool doomed)
+{
+    for (component what = 0; what < DESTROYED; what++) {
+        if (what != ITEMS)
+            call_hooks_of(who, what, doomed);
     }
 }
 
@@ -318,10 +363,16 @@ void reference_pass(void)
 
         if (!old.exists)
             continue;
+        call_hooks(who, doom[who] != 0);
         apply(who, doom[who] != 0);
-        call_hooks(&old, &entities[who]);
         tell_watchers(who, &old, doom[who]);
     }
     model.state.command_count = 0;
     model.state.has_work = false;
+}
+
+void reference_end_submission(void)
+{
+    for (int who = 0; who < model.state.entity_count; who++)
+        entities[who].last_parent = entities[who].last_name = NOBODY;
 }

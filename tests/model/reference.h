@@ -66,6 +66,7 @@ typedef struct {
     contents now;
     int parent;
     int name;
+    int last_parent, last_name; /* if the running submission has destroyed it; else NOBODY */
     int scene;
     unsigned adopted_at;
     unsigned named_at;
@@ -170,5 +171,8 @@ const watcher *reference_next_observer(void);
 
 /* Applies what is queued and works out what is due to each watcher. */
 void reference_pass(void);
+
+/* Must follow the last pass of a submission. */
+void reference_end_submission(void);
 
 #endif
