@@ -4,8 +4,8 @@
 
 #include <tickwell/plugins/motion.h>
 
-/* Each fixed step sets the entity's Position to its parent's plus this. Without a parent that has
- * a Position, it counts from the origin. */
+/* The submission that adds it, and then each fixed step, sets the entity's Position to its parent's
+ * plus this. Without a parent that has a Position, it counts from the origin. */
 typedef struct LocalPosition {
     float x, y;
 } LocalPosition;
