@@ -1,6 +1,7 @@
 #include "base/array.h"
 
 #include <stdint.h>
+#include <stdlib.h>
 
 /* Arrays of other types are copied in and out of a byte_array, so that no aliasing rule breaks. */
 static byte_array load(const void *array)
@@ -63,4 +64,32 @@ void array_fit(void *array, size_t size)
 
     if (raw.capacity > raw.count)
         (void)reallocate(array, raw.count, size); /* if it fails, the larger block still serves */
+}
+
+bool array_order(const void *array, size_t size, int (*compare)(const void *, const void *))
+{
+    const byte_array raw = load(array);
+
+    for (size_t i = 1; i < raw.count; i++) {
+        if (compare(raw.items + (i - 1) * size, raw.items + i * size) > 0) {
+            qsort(raw.items, raw.count, size, compare);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The block is kept twice as large as its contents, so that these seldom move back to its start,
+ * and a queue of steady length never allocates. */
+bool queue_make_room(void *queue, size_t *dropped, size_t size)
+{
+    byte_array raw = load(queue);
+    const size_t wanted = (raw.count + 1) * 2;
+
+    if (*dropped && (wanted > raw.capacity || *dropped + raw.count == raw.capacity)) {
+        raw.items = memmove(raw.items - *dropped * size, raw.items, raw.count * size);
+        memcpy(queue, &raw, sizeof raw);
+        *dropped = 0;
+    }
+    return wanted <= raw.capacity || array_grow(queue, wanted, size);
 }

@@ -32,9 +32,14 @@ struct author *authors_intern(struct authors *authors, owner_id owner, const cha
 
     struct map_entry *entry = map_insert_text(&authors->by_key, key);
     if (entry && !entry->pointer) {
-        struct author *author = add(authors, &model);
-        if (author)
+        struct map_entry *named = map_insert_text(&authors->by_name, model.name);
+        struct author *author = named ? add(authors, &model) : NULL;
+
+        if (author) {
             author->root = author;
+            author->namesake = named->pointer;
+            named->pointer = author;
+        }
         entry->pointer = author;
     }
     return entry ? entry->pointer : NULL;
@@ -60,6 +65,7 @@ void authors_free(struct authors *authors)
     }
     array_free(&authors->all);
     map_free(&authors->by_key);
+    map_free(&authors->by_name);
     text_pool_free(&authors->texts);
 }
 
@@ -75,16 +81,18 @@ struct author *authors_read(struct authors *authors, struct reader *in)
     const char *plugin = read_text(in);
     const char *kind = read_text(in);
     const char *name = read_text(in);
+    struct author *oldest = NULL;
     owner_id owner = HOST_OWNER;
 
+    for (struct author *at = map_get_text(&authors->by_name, name); at; at = at->namesake) {
+        if (strcmp(at->plugin, plugin) == 0 && strcmp(at->kind, kind) == 0)
+            oldest = at;
+    }
+    if (oldest)
+        return oldest;
     for (size_t i = 0; i < authors->all.count; i++) {
-        const struct author *author = authors->all.items[i];
-
-        if (strcmp(author->plugin, plugin) != 0)
-            continue;
-        if (strcmp(author->kind, kind) == 0 && strcmp(author->name, name) == 0)
-            return author->root;
-        owner = author->owner;
+        if (strcmp(authors->all.items[i]->plugin, plugin) == 0)
+            owner = authors->all.items[i]->owner;
     }
 
     struct author *author =

@@ -20,13 +20,15 @@ struct author {
     struct author *root;
     struct author *after;
     struct map variants;
-    uint64_t dropped; /* commands on dead handles; kept on the root */
+    struct author *namesake; /* the root author of the same name that was made before it */
+    uint64_t dropped;        /* commands on dead handles; kept on the root */
 };
 
 struct authors {
     ARRAY(struct author *) all; /* in order of creation */
     struct map by_key;
-    struct map texts; /* also the world's pool for other text that must outlast a plugin */
+    struct map by_name; /* to the newest root author of that name */
+    struct map texts;   /* also the world's pool for other text that must outlast a plugin */
 };
 
 /* Null without memory. */

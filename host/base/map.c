@@ -108,6 +108,15 @@ bool map_put_text(struct map *map, const char *text, void *pointer)
     return set_pointer(map_insert_text(map, text), pointer);
 }
 
+const struct map_entry *map_next(const struct map *map, const struct map_entry *entry)
+{
+    for (size_t at = entry ? (size_t)(entry - map->entries) + 1 : 0; at < map->capacity; at++) {
+        if (map->entries[at].key)
+            return &map->entries[at];
+    }
+    return NULL;
+}
+
 void map_erase(struct map *map, struct map_entry *entry)
 {
     if (!entry)

@@ -9,6 +9,7 @@ struct map_entry {
     union {
         uint64_t key; /* zero in an unused entry */
         const char *text;
+        void *address; /* a number key that was made from one */
     };
     union {
         void *pointer;
@@ -59,6 +60,9 @@ struct map_entry *map_insert(struct map *map, uint64_t key);
 struct map_entry *map_insert_text(struct map *map, const char *text);
 bool map_put(struct map *map, uint64_t key, void *pointer);
 bool map_put_text(struct map *map, const char *text, void *pointer);
+
+/* The entry after `entry`, or for null the first, in no set order; null at the end. */
+const struct map_entry *map_next(const struct map *map, const struct map_entry *entry);
 
 /* After this, insertions cannot fail until the map holds `total` entries. */
 bool map_reserve(struct map *map, size_t total);

@@ -33,20 +33,24 @@ tw_subscription subscriptions_add_group(struct subscriptions *list, const struct
 static void leave_group(struct subscription *member)
 {
     if (member->group)
-        member->group->member_count--;
+        LIST_REMOVE(member, in_group);
     member->group = NULL;
+}
+
+static void join_group(struct subscription *group, struct subscription *member)
+{
+    leave_group(member);
+    member->group = group;
+    LIST_INSERT_HEAD(&group->members, member, in_group);
 }
 
 void subscriptions_gather(struct subscriptions *list, struct subscription *group,
                           struct subscription *member)
 {
-    if (!group) {
+    if (!group)
         subscriptions_dispose(list, member);
-    } else if (member) {
-        leave_group(member);
-        member->group = group;
-        group->member_count++;
-    }
+    else if (member)
+        join_group(group, member);
 }
 
 struct subscription *subscriptions_find(const struct subscriptions *list, tw_subscription handle)
@@ -69,15 +73,13 @@ void subscriptions_dispose(struct subscriptions *list, struct subscription *subs
         return;
     subscriptions_hold(list);
     mark(list, subscription);
-    /* A member may be a group itself, so look again until no disposed group has members. */
-    for (bool again = subscription->member_count > 0; again;) {
-        again = false;
-        for (struct subscription *other = list->first; other; other = other->next) {
-            if (other->group && other->group->disposed) {
-                mark(list, other);
-                again |= other->member_count > 0;
-            }
-        }
+    while (!LIST_EMPTY(&subscription->members)) {
+        struct subscription *member = LIST_FIRST(&subscription->members);
+
+        mark(list, member);
+        /* Groups may nest too deeply for recursion, so an inner one hands its members up. */
+        while (!LIST_EMPTY(&member->members))
+            join_group(subscription, LIST_FIRST(&member->members));
     }
     subscriptions_release(list);
 }

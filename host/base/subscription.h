@@ -3,6 +3,8 @@
 #pragma once
 #include "base/calls.h"
 
+#include <sys/queue.h>
+
 struct subscription;
 
 struct subscription_kind {
@@ -22,7 +24,8 @@ struct subscription {
     bool disposed;
     bool automatic; /* the host disposes it, as for a system's handlers: no warning if it is left */
     struct subscription *group;
-    size_t member_count;
+    LIST_HEAD(, subscription) members;
+    LIST_ENTRY(subscription) in_group;
     struct subscription *previous;
     struct subscription *next;
     struct subscription *next_disposed;

@@ -9,19 +9,32 @@ struct bus {
     struct subscriptions *subscriptions;
     const struct store *store;
     struct events events;
-    struct map by_target;    /* handles to the chains of their listeners, whatever the event */
-    struct posts delivering; /* empty outside bus_deliver */
-    unsigned depth;          /* of emits */
+    struct map by_target; /* handles to the chains of their listeners, whatever the event */
+    /* The untargeted listeners that a new event may have to be linked to. */
+    struct sorted_list patterns; /* those with a `*` */
+    struct map by_awaited_name; /* names that were listened to before they were events, to chains */
+    struct posts delivering;    /* empty outside bus_deliver */
+    unsigned depth;             /* of emits */
 };
 
-/* A listener's place in one chain. */
+/* A listener's place in one chain: a sorted list of links, in order of delivery. */
 struct link {
+    struct sorted_node node;
     struct listener *listener;
-    struct link *next;
-    struct link *previous;
     struct link *sibling; /* the same listener's next link */
-    struct event *event;  /* null in the chain of a target */
+    struct sorted_list *chain;
+    struct event *event; /* null unless the chain is an event's */
 };
+
+static inline const struct link *link_first(const struct sorted_list *chain)
+{
+    return chain ? (const struct link *)chain->first : NULL;
+}
+
+static inline const struct link *link_next(const struct link *link)
+{
+    return (const struct link *)link->node.next;
+}
 
 struct listener {
     struct subscription subscription; /* its callback is a tw_event_fn; its topic, a pattern */
@@ -46,7 +59,7 @@ struct delivery_view {
 bool pattern_matches(const char *pattern, const char *name);
 
 /* Subscribes a copy of `model`, whose callback, topic, priority, target and flags are set. The
- * topic must outlast it. Null without memory. */
+ * topic must outlast the bus. Null without memory. */
 tw_subscription bus_listen(struct bus *bus, const struct listener *model);
 
 /* Links the listeners whose patterns match to an event that is new. False without memory. */

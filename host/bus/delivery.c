@@ -49,9 +49,9 @@ static void deliver_one(const struct round *round, struct delivery_view *view)
 {
     struct bus *bus = round->bus;
     const tw_entity *target = view->events.targets;
-    const struct chain *chain = target ? map_get(&bus->by_target, entity_key(*target)) : NULL;
-    const struct link *general = view->event->listeners.first;
-    const struct link *targeted = chain ? chain->first : NULL;
+    const struct sorted_list *chain = target ? map_get(&bus->by_target, entity_key(*target)) : NULL;
+    const struct link *general = link_first(&view->event->listeners);
+    const struct link *targeted = link_first(chain);
 
     while (general || targeted) {
         const bool is_targeted =
@@ -60,7 +60,7 @@ static void deliver_one(const struct round *round, struct delivery_view *view)
         const struct link **next = is_targeted ? &targeted : &general;
         struct listener *listener = (*next)->listener;
 
-        *next = (*next)->next;
+        *next = link_next(*next);
         if (is_targeted &&
             (!store_is_alive(bus->store, *target) ||
              !pattern_matches(listener->subscription.topic, view->event->layout.name)))
@@ -74,7 +74,8 @@ static void deliver_array(const struct round *round, struct delivery_view *view)
 {
     struct delivery_view part = *view;
 
-    for (const struct link *link = view->event->listeners.first; link; link = link->next) {
+    for (const struct link *link = link_first(&view->event->listeners); link;
+         link = link_next(link)) {
         struct listener *listener = link->listener;
 
         if ((listener->flags & (TW_ARRAYS | TW_ONCE)) == TW_ARRAYS) {
@@ -190,8 +191,15 @@ const tw_origin *delivery_origin(struct delivery_view *view, size_t index)
 {
     const struct post_run *run = view->run;
 
-    while (run + 1 < view->runs_end && run[1].first <= view->first + index)
-        run++;
+    /* The last run that starts at or before the event. */
+    for (const struct post_run *end = view->runs_end; end - run > 1;) {
+        const struct post_run *middle = run + (end - run) / 2;
+
+        if (middle->first <= view->first + index)
+            run = middle;
+        else
+            end = middle;
+    }
     view->origin = (tw_origin){run->author->plugin, run->author->name, run->site};
     return &view->origin;
 }

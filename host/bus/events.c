@@ -32,12 +32,25 @@ static tw_type frame_layout(enum frame_event event)
     return layout;
 }
 
+static int compare_index(const void *key, const struct sorted_node *node)
+{
+    const struct event *event = key;
+
+    return event->index < SORTED_RECORD(node, struct event, in_registered)->index ? -1 : 1;
+}
+
+static void list_as_registered(struct events *events, struct event *event)
+{
+    sorted_insert(&events->registered, &event->in_registered, event, compare_index);
+}
+
 bool events_init(struct events *events)
 {
     for (enum frame_event i = 0; i < FRAME_EVENT_COUNT; i++) {
         struct event *event = &events->frames[i];
 
-        *event = (struct event){.layout = frame_layout(i), .builtin = true};
+        *event = (struct event){.layout = frame_layout(i), .builtin = true, .index = i};
+        list_as_registered(events, event);
         if (!array_push(&events->all, event) ||
             !map_put_text(&events->by_name, event->layout.name, event))
             return false;
@@ -63,6 +76,13 @@ struct event *events_find(const struct events *events, const char *name)
     struct event *event = map_get_text(&events->by_name, name);
 
     return event && event_is_registered(event) ? event : NULL;
+}
+
+struct event *events_at(const struct events *events, size_t index)
+{
+    const struct sorted_node *node = sorted_at(&events->registered, index);
+
+    return SORTED_RECORD(node, struct event, in_registered);
 }
 
 tw_status events_unknown(const struct events *events, const char *name, struct error *error)
@@ -106,6 +126,7 @@ static struct event *create(struct events *events, const tw_type *type)
         map_put_text(&events->by_name, storage->name, event)) {
         event->storage = storage;
         event->layout = *storage;
+        event->index = events->all.count;
         array_put(&events->all, event);
         return event;
     }
@@ -130,13 +151,17 @@ static bool redefine(struct events *events, struct event *event, const tw_type *
     return true;
 }
 
-static bool join(struct event *event, struct author *registrant)
+static bool join(struct events *events, struct event *event, struct author *registrant)
 {
     for (size_t i = 0; i < event->registrants.count; i++) {
         if (event->registrants.items[i]->owner == registrant->owner)
             return true;
     }
-    return array_push(&event->registrants, registrant);
+    if (!array_push(&event->registrants, registrant))
+        return false;
+    if (event->registrants.count == 1)
+        list_as_registered(events, event);
+    return true;
 }
 
 static tw_status check_new_event(const tw_type *type, struct error *error)
@@ -170,7 +195,7 @@ struct event *events_register(struct events *events, const tw_type *type, struct
         if (!event->registrants.count && !redefine(events, event, type))
             event = NULL;
     }
-    if (event && join(event, registrant))
+    if (event && join(events, event, registrant))
         return event;
     error_no_memory(error);
     return NULL;
@@ -183,8 +208,11 @@ void events_drop_owner(struct events *events, owner_id owner)
 
         event->last_payload = NULL;
         for (size_t j = event->registrants.count; j-- > 0;) {
-            if (event->registrants.items[j]->owner == owner)
-                array_remove(&event->registrants, j);
+            if (event->registrants.items[j]->owner != owner)
+                continue;
+            array_remove(&event->registrants, j);
+            if (!event->registrants.count)
+                sorted_remove(&events->registered, &event->in_registered);
         }
     }
 }

@@ -23,25 +23,23 @@ bool pattern_matches(const char *pattern, const char *name)
     return pattern[strspn(pattern, "*")] == '\0';
 }
 
-static bool add_link(struct listener *listener, struct chain *chain, struct event *event)
+static int compare_listener(const void *key, const struct sorted_node *node)
+{
+    const struct listener *listener = key;
+    const struct link *link = (const struct link *)node;
+
+    return subscription_precedes(&listener->subscription, &link->listener->subscription) ? -1 : 1;
+}
+
+static bool add_link(struct listener *listener, struct sorted_list *chain, struct event *event)
 {
     struct link *link = memory_zeroed(1, sizeof *link);
-    struct link *previous = chain->last;
 
     if (!link)
         return false;
-    while (previous &&
-           subscription_precedes(&listener->subscription, &previous->listener->subscription))
-        previous = previous->previous;
     *link = (struct link){
-        .listener = listener,
-        .next = previous ? previous->next : chain->first,
-        .previous = previous,
-        .sibling = listener->links,
-        .event = event,
-    };
-    *(previous ? &previous->next : &chain->first) = link;
-    *(link->next ? &link->next->previous : &chain->last) = link;
+        .listener = listener, .sibling = listener->links, .chain = chain, .event = event};
+    sorted_insert(chain, &link->node, listener, compare_listener);
     listener->links = link;
     if (event && (listener->flags & TW_ARRAYS))
         event->array_listeners++;
@@ -51,7 +49,7 @@ static bool add_link(struct listener *listener, struct chain *chain, struct even
 static void drop_empty_target(struct bus *bus, tw_entity target)
 {
     struct map_entry *entry = map_find(&bus->by_target, entity_key(target));
-    struct chain *chain = entry ? entry->pointer : NULL;
+    struct sorted_list *chain = entry ? entry->pointer : NULL;
 
     if (entry && (!chain || !chain->first)) {
         memory_free(chain);
@@ -66,11 +64,8 @@ static void destroy_listener(struct subscription *subscription)
 
     while (listener->links) {
         struct link *link = listener->links;
-        struct chain *chain = link->event ? &link->event->listeners
-                                          : map_get(&bus->by_target, entity_key(listener->target));
 
-        *(link->previous ? &link->previous->next : &chain->first) = link->next;
-        *(link->next ? &link->next->previous : &chain->last) = link->previous;
+        sorted_remove(link->chain, &link->node);
         if (link->event && (listener->flags & TW_ARRAYS))
             link->event->array_listeners--;
         listener->links = link->sibling;
@@ -83,12 +78,11 @@ static void destroy_listener(struct subscription *subscription)
 
 static const struct subscription_kind listener_kind = {"handler", destroy_listener};
 
-static bool link_to_target(struct bus *bus, struct listener *listener)
+/* Links to the chain that a map's entry holds, or is to hold. False for a null entry. */
+static bool link_to_entry(struct listener *listener, struct map_entry *entry)
 {
-    struct map_entry *entry = map_insert(&bus->by_target, entity_key(listener->target));
-
     if (entry && !entry->pointer)
-        entry->pointer = memory_zeroed(1, sizeof(struct chain));
+        entry->pointer = memory_zeroed(1, sizeof(struct sorted_list));
     return entry && entry->pointer && add_link(listener, entry->pointer, NULL);
 }
 
@@ -100,13 +94,21 @@ static bool link_if_it_matches(struct listener *listener, struct event *event)
 
 static bool link_everywhere(struct bus *bus, struct listener *listener)
 {
+    const char *topic = listener->subscription.topic;
+
     if (!tw_is_null(listener->target))
-        return link_to_target(bus, listener);
+        return link_to_entry(listener, map_insert(&bus->by_target, entity_key(listener->target)));
+    if (!strchr(topic, '*')) {
+        struct event *event = map_get_text(&bus->events.by_name, topic);
+
+        return event ? add_link(listener, &event->listeners, event)
+                     : link_to_entry(listener, map_insert_text(&bus->by_awaited_name, topic));
+    }
     for (size_t i = 0; i < bus->events.all.count; i++) {
         if (!link_if_it_matches(listener, bus->events.all.items[i]))
             return false;
     }
-    return true;
+    return add_link(listener, &bus->patterns, NULL);
 }
 
 tw_subscription bus_listen(struct bus *bus, const struct listener *model)
@@ -125,15 +127,19 @@ tw_subscription bus_listen(struct bus *bus, const struct listener *model)
     return (tw_subscription){0};
 }
 
-bool bus_introduce(struct bus *bus, struct event *event)
+static bool link_those_that_match(const struct sorted_list *chain, struct event *event)
 {
-    for (struct subscription *other = bus->subscriptions->first; other; other = other->next) {
-        struct listener *listener = other->kind == &listener_kind ? (struct listener *)other : NULL;
-
-        if (listener && tw_is_null(listener->target) && !link_if_it_matches(listener, event))
+    for (const struct link *link = link_first(chain); link; link = link_next(link)) {
+        if (!link_if_it_matches(link->listener, event))
             return false;
     }
     return true;
+}
+
+bool bus_introduce(struct bus *bus, struct event *event)
+{
+    return link_those_that_match(&bus->patterns, event) &&
+           link_those_that_match(map_get_text(&bus->by_awaited_name, event->layout.name), event);
 }
 
 bool bus_is_stranded(const struct bus *bus, const struct subscription *subscription)
@@ -145,6 +151,9 @@ bool bus_is_stranded(const struct bus *bus, const struct subscription *subscript
 void bus_free(struct bus *bus)
 {
     posts_free(&bus->delivering);
+    for (const struct map_entry *entry = NULL; (entry = map_next(&bus->by_awaited_name, entry));)
+        memory_free(entry->pointer);
+    map_free(&bus->by_awaited_name);
     map_free(&bus->by_target);
     events_free(&bus->events);
 }

@@ -40,26 +40,46 @@ void parcels_free(struct parcels *parcels)
     parcels->total = 0;
 }
 
+struct pooled_layout {
+    struct sorted_node node; /* in order of name */
+    tw_type *layout;
+};
+
+static int compare_name(const void *name, const struct sorted_node *node)
+{
+    return strcmp(name, ((const struct pooled_layout *)node)->layout->name);
+}
+
 const tw_type *layout_pool_intern(layout_pool *pool, const tw_type *type)
 {
     struct error difference;
 
-    for (size_t i = 0; i < pool->count; i++) {
-        const tw_type *known = pool->items[i];
+    for (const struct sorted_node *node = sorted_find(pool, type->name, compare_name); node;
+         node = node->next && compare_name(type->name, node->next) == 0 ? node->next : NULL) {
+        const tw_type *known = ((const struct pooled_layout *)node)->layout;
 
-        if (strcmp(known->name, type->name) == 0 && layout_equal(known, type, &difference))
+        if (layout_equal(known, type, &difference))
             return known;
     }
 
-    tw_type *copy = array_reserve_more(pool, 1) ? layout_copy(type) : NULL;
-    if (copy)
-        array_put(pool, copy);
+    struct pooled_layout *pooled = memory_zeroed(1, sizeof *pooled);
+    tw_type *copy = pooled ? layout_copy(type) : NULL;
+    if (!copy) {
+        memory_free(pooled);
+        return NULL;
+    }
+    pooled->layout = copy;
+    sorted_insert(pool, &pooled->node, copy->name, compare_name);
     return copy;
 }
 
 void layout_pool_free(layout_pool *pool)
 {
-    for (size_t i = 0; i < pool->count; i++)
-        memory_free(pool->items[i]);
-    array_free(pool);
+    while (pool->first) {
+        struct pooled_layout *pooled = (struct pooled_layout *)pool->first;
+
+        sorted_remove(pool, &pooled->node);
+        memory_free(pooled->layout);
+        memory_free(pooled);
+    }
 }

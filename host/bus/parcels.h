@@ -2,6 +2,7 @@
  * layout, so that queueing it touches nothing of the world. */
 #pragma once
 #include "base/calls.h"
+#include "base/sorted_list.h"
 
 #include <tickwell/reflect.h>
 
@@ -33,7 +34,7 @@ void parcels_clear(struct parcels *parcels);
 void parcels_free(struct parcels *parcels);
 
 /* One copy of each name and layout, until the pool is freed. */
-typedef ARRAY(tw_type *) layout_pool;
+typedef struct sorted_list layout_pool;
 
 /* For a checked descriptor. Null without memory. */
 const tw_type *layout_pool_intern(layout_pool *pool, const tw_type *type);

@@ -1,6 +1,7 @@
 /* Everything between a queued change and its observers. Functions that return a status have
  * already failed the run through `calls` if it is not TW_OK. */
 #pragma once
+#include "base/sorted_list.h"
 #include "base/subscription.h"
 #include "change/commands.h"
 #include "change/debug_hooks.h"
@@ -27,7 +28,7 @@ struct changes {
     bool reloading;               /* new subscriptions are not told of existing matches */
     ARRAY(struct table *) staged; /* the archetypes with queued spawns, in order of the first */
     struct map sites;             /* a plugin's "file:line" texts to the world's copies */
-    ARRAY(struct observer *) observers; /* in order of delivery */
+    struct sorted_list observers; /* in order of delivery */
     uint64_t observers_epoch;
     size_t awaiting_existing;
     ARRAY(struct monitor *) monitors;

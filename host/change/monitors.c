@@ -11,6 +11,7 @@ bool monitor_attach(struct changes *changes, struct observer *observer)
     if (!monitor)
         return false;
     monitor->observer = observer;
+    monitor->place = changes->monitors.count;
     observer->monitor = monitor;
     array_put(&changes->monitors, monitor);
     return true;
@@ -22,15 +23,29 @@ void monitor_free(struct changes *changes, struct monitor *monitor)
         return;
     if (monitor->owned_terms)
         graveyard_reconsider(&changes->graveyard);
-    for (size_t i = changes->monitors.count; i-- > 0;) {
-        if (changes->monitors.items[i] == monitor)
-            array_remove(&changes->monitors, i);
-    }
+    array_last(&changes->monitors)->place = monitor->place;
+    array_swap_remove(&changes->monitors, monitor->place);
     array_free(&monitor->kept.list);
     array_free(&monitor->kept.blocks);
     array_free(&monitor->columns);
     map_free(&monitor->entered);
     memory_free(monitor);
+}
+
+static int compare_ids(const void *first, const void *second)
+{
+    const uint64_t a = (*(struct monitor *const *)first)->observer->subscription.id;
+    const uint64_t b = (*(struct monitor *const *)second)->observer->subscription.id;
+
+    return (a > b) - (a < b);
+}
+
+void monitors_sort(const struct changes *changes)
+{
+    if (!array_sort(&changes->monitors, compare_ids))
+        return;
+    for (size_t i = 0; i < changes->monitors.count; i++)
+        changes->monitors.items[i]->place = i;
 }
 
 bool monitor_keeps(const struct monitor *monitor, const struct column *column)
@@ -80,6 +95,24 @@ void monitor_show(struct monitor *monitor, size_t index, struct view *view)
     view_set_transition(view, episode->before, episode->after);
 }
 
+/* The map keeps the size that it once needed, so wiping all of it may cost far more than the rows.
+ */
+static void forget_enters(struct monitor *monitor)
+{
+    enum { ENTRIES_PER_ERASURE = 32 };
+    struct map *entered = &monitor->entered;
+
+    if (monitor->rows >= entered->capacity / ENTRIES_PER_ERASURE)
+        map_clear(entered);
+    for (size_t e = 0; entered->count && e < monitor->kept.list.count; e++) {
+        const struct episode *episode = &monitor->kept.list.items[e];
+        const tw_entity *entities = entities_of(monitor, episode);
+
+        for (size_t row = 0; row < episode->count; row++)
+            map_erase(entered, map_find(entered, entity_key(entities[row])));
+    }
+}
+
 /* Nulls the handles of each enter and the exit that follows it. */
 static void strike_pairs(struct monitor *monitor)
 {
@@ -102,7 +135,7 @@ static void strike_pairs(struct monitor *monitor)
             }
         }
     }
-    map_clear(&monitor->entered);
+    forget_enters(monitor);
 }
 
 /* Closes the gaps that struck rows leave in one part of a block; returns the rows that remain. */

@@ -27,6 +27,7 @@ struct episodes {
 
 struct monitor {
     struct observer *observer;
+    size_t place; /* in the list of monitors, which has no set order */
     struct episodes kept;
     uint64_t owned_terms; /* the scope's terms of which it holds owned values */
     uint64_t oldest_pass; /* of those values, if there are any */
@@ -35,6 +36,7 @@ struct monitor {
     bool may_cancel; /* an exit was kept after an enter */
     bool has_enters;
     bool is_draining;
+    bool is_matched; /* the snapshot that is being restored has it */
     /* Room that the present pass has asked for. */
     uint64_t reserved_pass;
     size_t reserved_episodes;
@@ -48,6 +50,8 @@ extern const struct subscription_kind monitor_kind;
 /* Gives an observer that is not yet added a monitor. False without memory. */
 bool monitor_attach(struct changes *changes, struct observer *observer);
 void monitor_free(struct changes *changes, struct monitor *monitor);
+/* Puts the list in order of subscription. */
+void monitors_sort(const struct changes *changes);
 
 /* Whether it keeps a column's values, and the bytes that it needs for `count` rows of `shown`. */
 bool monitor_keeps(const struct monitor *monitor, const struct column *column);

@@ -2,17 +2,27 @@
 
 #include "change/monitors.h"
 
+static struct observer *observer_of(const struct sorted_node *node)
+{
+    return SORTED_RECORD(node, struct observer, node);
+}
+
+static int compare_observer(const void *key, const struct sorted_node *node)
+{
+    const struct observer *observer = key;
+
+    return subscription_precedes(&observer->subscription, &observer_of(node)->subscription) ? -1
+                                                                                            : 1;
+}
+
 static void destroy_observer(struct subscription *subscription)
 {
     struct observer *observer = (struct observer *)subscription;
     struct changes *changes = observer->changes;
 
-    for (size_t i = changes->observers.count; i-- > 0;) {
-        if (changes->observers.items[i] == observer) {
-            array_remove(&changes->observers, i);
-            changes->awaiting_existing -= observer->awaits_existing;
-            break;
-        }
+    if (subscription->id) {
+        sorted_remove(&changes->observers, &observer->node);
+        changes->awaiting_existing -= observer->awaits_existing;
     }
     changes->observers_epoch++;
     monitor_free(changes, observer->monitor);
@@ -29,21 +39,12 @@ tw_subscription observers_add(struct changes *changes, struct observer *observer
     observer->subscription.kind = observer->monitor ? &monitor_kind : &observer_kind;
     observer->subscription.topic = observer->scope->text;
     observer->awaits_existing &= !changes->reloading;
-    if (!array_reserve_more(&changes->observers, 1)) {
-        destroy_observer(&observer->subscription);
-        return (tw_subscription){0};
-    }
 
     const tw_subscription handle =
         subscriptions_add(changes->subscriptions, &observer->subscription);
     if (!handle.id)
         return handle;
-
-    size_t place = changes->observers.count;
-    while (place && subscription_precedes(&observer->subscription,
-                                          &changes->observers.items[place - 1]->subscription))
-        place--;
-    (void)array_insert(&changes->observers, place, &observer); /* has room */
+    sorted_insert(&changes->observers, &observer->node, observer, compare_observer);
     changes->awaiting_existing += observer->awaits_existing;
     changes->observers_epoch++;
     return handle;
@@ -117,16 +118,32 @@ void observers_catch_up(struct changes *changes)
     subscriptions_hold(changes->subscriptions);
     /* A handler may subscribe others anywhere in the list, so go round until none is left. */
     for (size_t i = 0; changes->awaiting_existing; i = (i + 1) % changes->observers.count)
-        catch_up(changes, changes->observers.items[i]);
+        catch_up(changes, observer_of(sorted_at(&changes->observers, i)));
+    subscriptions_release(changes->subscriptions);
+}
+
+/* Spares the search of the list when the one that waits is the one that has just subscribed. */
+static void catch_up_newest(struct changes *changes)
+{
+    struct subscription *newest = changes->subscriptions->last;
+
+    if (changes->awaiting_existing != 1 ||
+        (newest->kind != &monitor_kind && (newest->kind != &observer_kind || changes->submitting)))
+        return;
+    subscriptions_hold(changes->subscriptions);
+    catch_up(changes, (struct observer *)newest);
     subscriptions_release(changes->subscriptions);
 }
 
 void observers_report_existing(struct changes *changes)
 {
+    if (changes->started || changes->submitting)
+        catch_up_newest(changes);
     if (changes->started && !changes->submitting)
         observers_catch_up(changes);
     /* A monitor calls nobody, so it need not wait, and must not see what later handlers write. */
-    for (size_t i = 0; changes->submitting && i < changes->monitors.count; i++)
+    for (size_t i = 0;
+         changes->submitting && changes->awaiting_existing && i < changes->monitors.count; i++)
         catch_up(changes, changes->monitors.items[i]->observer);
 }
 
@@ -136,8 +153,8 @@ static bool refresh(const struct changes *changes, struct table *table)
     if (!table || table->observers_epoch == changes->observers_epoch)
         return true;
     table->observers.count = 0;
-    for (size_t i = 0; i < changes->observers.count; i++) {
-        struct observer *observer = changes->observers.items[i];
+    for (const struct sorted_node *node = changes->observers.first; node; node = node->next) {
+        struct observer *observer = observer_of(node);
         if (query_matches(observer->scope, table) && !array_push(&table->observers, observer))
             return false;
     }

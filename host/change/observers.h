@@ -11,6 +11,7 @@ struct observer {
     tw_query *scope;
     uint32_t events; /* EVENT_BITs */
     bool awaits_existing;
+    struct sorted_node node; /* in the list of observers, once its subscription has an id */
     struct monitor *monitor; /* if set, it gets the batches instead of the callback */
 };
 

@@ -30,7 +30,7 @@ struct saved_changes {
     size_t spawn_count;
     size_t handle_count;
     size_t value_bytes;
-    ARRAY(struct monitor *) matched;
+    ARRAY(struct monitor *) candidates; /* by plugin and scope */
     ARRAY(struct incoming_episode) episodes;
     ARRAY(struct incoming) columns;
     ARRAY(struct incoming) graves;

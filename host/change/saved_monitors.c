@@ -8,10 +8,11 @@ static const char *plugin_of(const struct monitor *monitor)
     return monitor->observer->subscription.callback.author->plugin;
 }
 
-static bool is_named(const struct monitor *monitor, const char *plugin, const char *scope)
+static int compare_name(const struct monitor *monitor, const char *plugin, const char *scope)
 {
-    return !monitor->observer->subscription.disposed && strcmp(plugin_of(monitor), plugin) == 0 &&
-           strcmp(monitor->observer->scope->text, scope) == 0;
+    const int order = strcmp(plugin_of(monitor), plugin);
+
+    return order ? order : strcmp(monitor->observer->scope->text, scope);
 }
 
 static void save_optional_archetype(struct saver *saver, const struct table *table)
@@ -62,6 +63,7 @@ static void save_carried_graves(struct saver *saver, const struct graveyard *gra
 
 void save_monitors(struct saver *saver, const struct changes *changes)
 {
+    monitors_sort(changes);
     for (size_t i = 0; i < changes->monitors.count; i++) {
         struct monitor *monitor = changes->monitors.items[i];
 
@@ -80,26 +82,53 @@ void save_monitors(struct saver *saver, const struct changes *changes)
         save_carried_graves(saver, &changes->graveyard);
 }
 
-static bool is_matched(const struct saved_changes *saved, const struct monitor *monitor)
+static int compare_candidates(const void *first, const void *second)
 {
-    for (size_t i = 0; i < saved->matched.count; i++) {
-        if (saved->matched.items[i] == monitor)
-            return true;
-    }
-    return false;
+    const struct monitor *a = *(struct monitor *const *)first;
+    const struct monitor *b = *(struct monitor *const *)second;
+    const int order = compare_name(a, plugin_of(b), b->observer->scope->text);
+
+    return order ? order : (a->place > b->place) - (a->place < b->place);
 }
 
-/* Both lists are in order of subscription, so a plugin's monitors of one scope pair off in turn. */
-static struct monitor *find_monitor(const struct saved_changes *saved,
-                                    const struct changes *changes, const char *plugin,
-                                    const char *scope)
+/* Lists the monitors by plugin, scope and order of subscription. False without memory. */
+static bool list_candidates(struct saved_changes *saved, const struct changes *changes)
 {
+    saved->candidates.count = 0;
+    monitors_sort(changes);
     for (size_t i = 0; i < changes->monitors.count; i++) {
         struct monitor *monitor = changes->monitors.items[i];
-        if (is_named(monitor, plugin, scope) && !is_matched(saved, monitor))
-            return monitor;
+
+        monitor->is_matched = false;
+        if (!monitor->observer->subscription.disposed && !array_push(&saved->candidates, monitor))
+            return false;
     }
-    return NULL;
+    array_sort(&saved->candidates, compare_candidates);
+    return true;
+}
+
+/* A snapshot is in order of subscription too, so a plugin's monitors of one scope pair off in turn,
+ * and the matched ones are the first of them. Null if none is left. */
+static struct monitor *match_monitor(const struct saved_changes *saved, const char *plugin,
+                                     const char *scope)
+{
+    struct monitor *found = NULL;
+
+    for (size_t low = 0, high = saved->candidates.count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        struct monitor *monitor = saved->candidates.items[middle];
+        const int order = compare_name(monitor, plugin, scope);
+
+        if (order < 0 || (order == 0 && monitor->is_matched)) {
+            low = middle + 1;
+        } else {
+            high = middle;
+            found = order == 0 ? monitor : NULL;
+        }
+    }
+    if (found)
+        found->is_matched = true;
+    return found;
 }
 
 static bool load_optional_archetype(struct loader *loader, struct table **table)
@@ -214,12 +243,12 @@ bool load_monitors(struct loader *loader, struct saved_changes *saved, struct ch
 {
     struct reader *in = &loader->in;
 
+    if (!list_candidates(saved, changes))
+        return reader_no_memory(in);
     for (const char *plugin = read_optional_text(in); plugin; plugin = read_optional_text(in)) {
         const char *scope = read_text(in);
-        struct monitor *monitor = find_monitor(saved, changes, plugin, scope);
+        struct monitor *monitor = match_monitor(saved, plugin, scope);
 
-        if (monitor && !array_push(&saved->matched, monitor))
-            return reader_no_memory(in);
         /* Subscriptions are not saved, so within one run a monitor may well have gone. */
         if (load_episodes(loader, saved, monitor) && !monitor && loader->purpose != FOR_MEMORY)
             loader_drop(loader, "the transitions of \"%s\" (plugin \"%s\" has no such monitor)",
@@ -282,7 +311,7 @@ void place_monitors(struct changes *changes, const struct saved_changes *saved)
         struct observer *observer = changes->monitors.items[i]->observer;
 
         changes->awaiting_existing -= observer->awaits_existing;
-        observer->awaits_existing = !is_matched(saved, observer->monitor);
+        observer->awaits_existing = !observer->monitor->is_matched;
         changes->awaiting_existing += observer->awaits_existing;
     }
 }

@@ -182,7 +182,6 @@ void changes_free(struct changes *changes)
     free_scratch(changes);
     graveyard_free(&changes->graveyard);
     array_free(&changes->staged);
-    array_free(&changes->observers);
     array_free(&changes->monitors);
     array_free(&changes->hooks);
     map_free(&changes->sites);

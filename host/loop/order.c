@@ -16,17 +16,31 @@ static struct node *node_of(const struct draft *draft, const struct system *syst
     return &draft->nodes.items[system->node];
 }
 
+static int compare_ignoring_case(const void *key, const struct sorted_node *link)
+{
+    const char *a = key;
+    const char *b = SORTED_RECORD(link, struct node, link)->system->info.name;
+
+    for (; *a && text_lower(*a) == text_lower(*b); a++)
+        b++;
+    return text_lower(*a) - text_lower(*b);
+}
+
 /* Rules come from a file whose section names ignore case; code must be exact. */
-static struct system *find(const struct draft *draft, const char *plugin, const char *name,
-                           bool in_rule)
+static struct system *find(struct draft *draft, const char *plugin, const char *name, bool in_rule)
 {
     struct system *system = schedule_find(draft->schedule, plugin, name);
 
-    for (size_t i = 0; in_rule && !system && i < draft->nodes.count; i++) {
-        if (text_equal_ignoring_case(draft->nodes.items[i].system->info.name, name))
-            system = draft->nodes.items[i].system;
+    if (system || !in_rule)
+        return system;
+    while (draft->by_name.count < draft->nodes.count) {
+        struct node *node = &draft->nodes.items[draft->by_name.count];
+
+        sorted_insert(&draft->by_name, &node->link, node->system->info.name, compare_ignoring_case);
     }
-    return system;
+
+    const struct sorted_node *link = sorted_find(&draft->by_name, name, compare_ignoring_case);
+    return link ? SORTED_RECORD(link, struct node, link)->system : NULL;
 }
 
 static void append_origin(struct error *error, const struct edge *edge)
@@ -50,13 +64,15 @@ static struct error *problem_at(const struct draft *draft, const struct edge *ed
 static void add_edge(struct draft *draft, const struct system *later, const struct edge *edge)
 {
     const tw_system_info *first = &edge->earlier->info;
+    edge_array *edges = &node_of(draft, later)->edges;
 
     if (phase_rank(first->phase) > phase_rank(later->info.phase))
         error_append(problem_at(draft, edge),
                      "\"%s\" cannot run before \"%s\", since the %s phase follows the %s phase",
                      first->name, later->info.name, tw_phase_name(first->phase),
                      tw_phase_name(later->info.phase));
-    else if (!array_push(&node_of(draft, later)->edges, *edge))
+    else if (!array_push(edges,
+                         (struct edge){edge->earlier, edge->origin, edge->declarer, edges->count}))
         error_no_memory(order_problems_next(draft->problems));
 }
 
@@ -66,7 +82,8 @@ static void add_constraint(struct draft *draft, struct system *system, const cha
     const bool optional = *name == '?';
     const char *plugin = system->info.plugin;
     struct system *other = find(draft, plugin, name + optional, origin);
-    const struct edge edge = {before ? system : other, origin, system};
+    const struct edge edge = {
+        .earlier = before ? system : other, .origin = origin, .declarer = system};
 
     if (other) {
         add_edge(draft, before ? other : system, &edge);
@@ -181,8 +198,9 @@ static void sort_nodes(struct draft *draft)
 
         system->node = i;
         if (i && nodes[i].listed && nodes[i - 1].system->info.phase == system->info.phase)
-            add_edge(draft, system,
-                     &(struct edge){nodes[i - 1].system, nodes[i].listed->origin, NULL});
+            add_edge(
+                draft, system,
+                &(struct edge){.earlier = nodes[i - 1].system, .origin = nodes[i].listed->origin});
     }
 }
 
@@ -215,60 +233,97 @@ static void report_cycle(const struct draft *draft, const struct node *start)
     } while (node != start);
 }
 
-static const struct edge *first_unplaced_edge(const struct draft *draft, const struct node *node)
+static int compare_places(const void *key, const struct sorted_node *link)
 {
-    const struct edge *first = NULL;
-
-    for (size_t i = 0; i < node->edges.count; i++) {
-        const struct edge *edge = &node->edges.items[i];
-
-        if (node_of(draft, edge->earlier)->placement == UNPLACED &&
-            (!first || edge->earlier->node < first->earlier->node))
-            first = edge;
-    }
-    return first;
+    return (const struct node *)key < SORTED_RECORD(link, struct node, link) ? -1 : 1;
 }
 
-/* Places a system now, after pulling forward all that must precede it. */
-static void place(struct draft *draft, struct node *node)
+/* The system that states a constraint is the one that moves: `before` pulls it forward, and `after`
+ * holds it back. A listed system keeps its place, and pulls the other forward. */
+static void hold_back_or_make_ready(struct draft *draft, struct node *node)
 {
+    for (; !node->listed && node->next_edge < node->edges.count; node->next_edge++) {
+        const struct edge *edge = &node->edges.items[node->next_edge];
+        struct node *earlier = node_of(draft, edge->earlier);
+
+        if (edge->declarer == node->system && earlier->placement != PLACED) {
+            node->next_held = earlier->first_held;
+            earlier->first_held = node;
+            return;
+        }
+    }
+    node->is_ready = true;
+    sorted_insert(&draft->ready, &node->link, node, compare_places);
+}
+
+static int compare_edges(const void *first, const void *second)
+{
+    const struct edge *a = first;
+    const struct edge *b = second;
+
+    if (a->earlier != b->earlier)
+        return a->earlier->node < b->earlier->node ? -1 : 1;
+    return (a->serial > b->serial) - (a->serial < b->serial);
+}
+
+static struct node *begin_placing(struct draft *draft, struct node *node, struct node *pulled_by)
+{
+    if (node->is_ready)
+        sorted_remove(&draft->ready, &node->link);
     node->placement = PLACING;
+    node->pulled_by = pulled_by;
     for (size_t i = 0; i < node->edges.count; i++) {
         node->waits_on = &node->edges.items[i];
         if (node_of(draft, node->waits_on->earlier)->placement == PLACING)
             report_cycle(draft, node);
     }
-    while ((node->waits_on = first_unplaced_edge(draft, node)))
-        place(draft, node_of(draft, node->waits_on->earlier));
-    node->placement = PLACED;
-    array_put(&draft->order, node->system);
+    array_sort(&node->edges, compare_edges);
+    node->next_edge = 0;
+    return node;
 }
 
-/* The system that states a constraint is the one that moves: `before` pulls it forward, and `after`
- * holds it back. A listed system keeps its place, and pulls the other forward. */
-static bool is_held_back(const struct draft *draft, const struct node *node)
+/* Returns the node that pulled this one forward, or null. */
+static struct node *finish_placing(struct draft *draft, struct node *node)
 {
-    for (size_t i = 0; !node->listed && i < node->edges.count; i++) {
-        const struct edge *edge = &node->edges.items[i];
+    node->placement = PLACED;
+    array_put(&draft->order, node->system);
+    while (node->first_held) {
+        struct node *held = node->first_held;
 
-        if (edge->declarer == node->system && node_of(draft, edge->earlier)->placement != PLACED)
-            return true;
+        node->first_held = held->next_held;
+        if (held->placement == UNPLACED)
+            hold_back_or_make_ready(draft, held);
     }
-    return false;
+    return node->pulled_by;
+}
+
+/* Places a system now, after pulling forward all that must precede it. A chain of those may be too
+ * long for recursion. */
+static void place(struct draft *draft, struct node *start)
+{
+    for (struct node *node = begin_placing(draft, start, NULL); node;) {
+        if (node->next_edge == node->edges.count) {
+            node = finish_placing(draft, node);
+            continue;
+        }
+        node->waits_on = &node->edges.items[node->next_edge++];
+
+        struct node *earlier = node_of(draft, node->waits_on->earlier);
+        if (earlier->placement == UNPLACED)
+            node = begin_placing(draft, earlier, node);
+    }
 }
 
 static void place_all(struct draft *draft)
 {
-    struct node *end = draft->nodes.items + draft->nodes.count;
+    for (size_t i = 0; i < draft->nodes.count; i++)
+        hold_back_or_make_ready(draft, &draft->nodes.items[i]);
+    for (size_t i = 0; i < draft->nodes.count; i++) {
+        struct node *first = &draft->nodes.items[i];
 
-    for (struct node *first = draft->nodes.items; first < end;) {
-        struct node *next = first;
-
-        while (next < end && (next->placement == PLACED || is_held_back(draft, next)))
-            next++;
-        place(draft, next < end ? next : first);
-        while (first < end && first->placement == PLACED)
-            first++;
+        while (first->placement == UNPLACED)
+            place(draft, draft->ready.first ? SORTED_RECORD(draft->ready.first, struct node, link)
+                                            : first);
     }
 }
 

@@ -1,5 +1,6 @@
 /* Putting systems in order, by the rules and by their own `before` and `after`. */
 #pragma once
+#include "base/sorted_list.h"
 #include "loop/schedule.h"
 
 /* Collects problems. Each is logged when the next is found, so the last is left for the caller. */
@@ -21,14 +22,23 @@ struct node {
     uint32_t every;
     uint32_t flags;
     enum placement placement;
-    const struct edge *waits_on; /* while it is being placed */
+    struct sorted_node link; /* in the draft's `by_name`, and later in its `ready` */
+    bool is_ready;
+    size_t next_edge; /* those before it hold it back no more or, while it is placed, are met */
+    struct node *first_held; /* the nodes that it holds back, chained by `next_held` */
+    struct node *next_held;
+    /* While it is being placed. */
+    const struct edge *waits_on;
+    struct node *pulled_by;
 };
 
 /* An order that has been worked out, and has changed nothing yet. Zeroed is empty. */
 struct draft {
     struct schedule *schedule;
     struct order_problems *problems;
-    ARRAY(struct node) nodes; /* in the order that holds where nothing demands another */
+    ARRAY(struct node) nodes;   /* in the order that holds where nothing demands another */
+    struct sorted_list by_name; /* ignoring case; filled at need, and void once `nodes` is sorted */
+    struct sorted_list ready;   /* the unplaced nodes that nothing holds back, in that order */
     system_array order;
 };
 

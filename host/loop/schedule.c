@@ -108,6 +108,8 @@ void schedule_install(struct schedule *schedule, system_array *order)
 
 void schedule_drop_owner(struct schedule *schedule, owner_id owner)
 {
+    size_t kept = 0;
+
     for (size_t i = 0; i < schedule->all.count; i++) {
         struct system *system = schedule->all.items[i];
 
@@ -116,10 +118,11 @@ void schedule_drop_owner(struct schedule *schedule, owner_id owner)
             system_definition_free(&system->definition);
         }
     }
-    for (size_t i = schedule->order.count; i-- > 0;) {
-        if (!schedule->order.items[i]->registered)
-            array_remove(&schedule->order, i);
+    for (size_t i = 0; i < schedule->order.count; i++) {
+        if (schedule->order.items[i]->registered)
+            schedule->order.items[kept++] = schedule->order.items[i];
     }
+    schedule->order.count = kept;
     find_phases(schedule);
 }
 

@@ -22,6 +22,7 @@ struct edge {
     struct system *earlier;
     const char *origin;            /* "file:line", or null if it is from the code of `declarer` */
     const struct system *declarer; /* null if it is from the listed order */
+    size_t serial;                 /* among that system's edges, in order of declaration */
 };
 
 typedef ARRAY(struct edge) edge_array;

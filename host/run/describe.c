@@ -146,6 +146,7 @@ static void print_queries(struct page *page, owner_id owner)
 {
     const struct store *store = &page->world->store;
 
+    queries_sort(store);
     for (size_t i = 0; i < store->queries.count; i++) {
         const tw_query *query = store->queries.items[i];
 

@@ -26,7 +26,9 @@ tw_query *query_new(struct store *store, const char *text, enum query_kind kind,
         error_no_memory(error);
         return NULL;
     }
-    *query = (tw_query){.kind = kind,
+    *query = (tw_query){.place = store->queries.count,
+                        .serial = store->queries_made++,
+                        .kind = kind,
                         .cached = kind < QUERY_SCOPE,
                         .author = author,
                         .store = store,
@@ -42,18 +44,14 @@ tw_query *query_new(struct store *store, const char *text, enum query_kind kind,
 
 static void leave_tables(tw_query *query)
 {
-    for (size_t t = 0; query->match_count && t < query->store->tables.count; t++) {
-        struct table *table = query->store->tables.items[t];
+    for (const struct map_entry *match = NULL; (match = map_next(&query->matches, match));) {
+        struct table *table = match->address;
 
-        for (size_t i = table->queries.count; i-- > 0;) {
-            if (table->queries.items[i] == query) {
-                array_remove(&table->queries, i);
-                query->match_count--;
-                break;
-            }
-        }
+        map_find(&array_last(&table->queries)->matches, match->key)->number = match->number;
+        array_swap_remove(&table->queries, match->number);
     }
-    query->match_count = query->tables.count = query->columns.count = 0;
+    map_clear(&query->matches);
+    query->tables.count = query->columns.count = 0;
     query->resolved = false;
 }
 
@@ -62,12 +60,9 @@ void query_free(tw_query *query)
     if (!query)
         return;
     leave_tables(query);
-    for (size_t i = query->store->queries.count; i-- > 0;) {
-        if (query->store->queries.items[i] == query) {
-            array_remove(&query->store->queries, i);
-            break;
-        }
-    }
+    array_last(&query->store->queries)->place = query->place;
+    array_swap_remove(&query->store->queries, query->place);
+    map_free(&query->matches);
     array_free(&query->tables);
     array_free(&query->columns);
     array_free(&query->terms);
@@ -75,6 +70,21 @@ void query_free(tw_query *query)
     memory_free(query->text);
     memory_free(query->words);
     memory_free(query);
+}
+
+static int compare_serials(const void *first, const void *second)
+{
+    const tw_query *a = *(tw_query *const *)first;
+    const tw_query *b = *(tw_query *const *)second;
+
+    return (a->serial > b->serial) - (a->serial < b->serial);
+}
+
+void queries_sort(const struct store *store)
+{
+    array_sort(&store->queries, compare_serials);
+    for (size_t i = 0; i < store->queries.count; i++)
+        store->queries.items[i]->place = i;
 }
 
 void queries_drop_owner(struct store *store, owner_id owner)
@@ -97,9 +107,17 @@ void queries_forget_descriptors(struct store *store)
 
 static bool reserve_match(tw_query *query, struct table *table)
 {
-    return array_reserve_more(&table->queries, 1) &&
-           array_reserve(&query->tables, query->match_count + 1) &&
-           array_reserve(&query->columns, (query->match_count + 1) * query->terms.count);
+    const size_t matches = query->matches.count + 1;
+
+    return array_reserve_more(&table->queries, 1) && map_reserve(&query->matches, matches) &&
+           array_reserve(&query->tables, matches) &&
+           array_reserve(&query->columns, matches * query->terms.count);
+}
+
+/* For the query at `place` in the table's list, after reserve_match. */
+static void note_match(const struct table *table, size_t place)
+{
+    map_insert(&table->queries.items[place]->matches, (uintptr_t)table)->number = place;
 }
 
 /* For the table that has just been put at `place` in the list. */
@@ -123,7 +141,7 @@ static bool join_tables(tw_query *query)
         if (!reserve_match(query, table))
             return false;
         array_put(&table->queries, query);
-        query->match_count++;
+        note_match(table, table->queries.count - 1);
         if (table->count)
             array_put(&query->tables, table);
     }
@@ -231,7 +249,7 @@ bool queries_add_table(struct store *store, struct table *table)
         array_put(&table->queries, query);
     }
     for (size_t i = 0; i < table->queries.count; i++)
-        table->queries.items[i]->match_count++;
+        note_match(table, i);
     return true;
 }
 

@@ -32,7 +32,11 @@ struct tw_query {
     uint64_t excluded;
     uint64_t writable;
     ARRAY(uint64_t) choices; /* a mask per `A | B` */
-    size_t match_count;      /* with the empty tables; the lists have room for all */
+    /* Each table that matches, to the query's place in that table's list. It has the empty ones
+     * too, and the lists above have room for all. */
+    struct map matches;
+    size_t place;    /* in the store's list */
+    uint64_t serial; /* rises in order of creation */
     enum query_kind kind;
     bool cached;
     bool resolved;
@@ -52,6 +56,8 @@ tw_status query_resolve(tw_query *query, struct error *error);
 tw_query *query_cached_copy(const tw_query *scope, struct error *error);
 /* Null is ignored. */
 void query_free(tw_query *query);
+/* Puts the store's list in order of creation, which freeing a query disturbs. */
+void queries_sort(const struct store *store);
 void queries_drop_owner(struct store *store, owner_id owner);
 void queries_forget_descriptors(struct store *store);
 

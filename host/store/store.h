@@ -16,10 +16,11 @@ struct store {
     ARRAY(struct table *) tables; /* in order of creation, which nothing visible may depend on */
     ARRAY(uint32_t) free_slots;
     struct map by_hash;
-    struct table *empty;    /* the archetype without components */
-    struct type *destroyed; /* the tag of tombstones */
-    struct type *global;    /* the hidden tag of the global entity */
-    ARRAY(tw_query *) queries;
+    struct table *empty;       /* the archetype without components */
+    struct type *destroyed;    /* the tag of tombstones */
+    struct type *global;       /* the hidden tag of the global entity */
+    ARRAY(tw_query *) queries; /* in no set order: see queries_sort */
+    uint64_t queries_made;
     struct names names;
     struct hierarchy hierarchy;
 };

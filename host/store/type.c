@@ -83,10 +83,19 @@ static void adopt_layout(struct type *type, tw_type *storage, uint32_t flags)
     type->value_size = flags & TW_BUFFER ? sizeof(struct buffer) : storage->bytes;
 }
 
-static struct type *revive(struct types *types, size_t place, const tw_component_desc *desc,
+static struct type *withdrawn_type(const struct sorted_node *node)
+{
+    return SORTED_RECORD(node, struct type, in_withdrawn);
+}
+
+static int compare_name(const void *name, const struct sorted_node *node)
+{
+    return strcmp(name, withdrawn_type(node)->layout.name);
+}
+
+static struct type *revive(struct types *types, struct type *type, const tw_component_desc *desc,
                            struct error *error)
 {
-    struct type *type = types->withdrawn.items[place];
     tw_type *storage = layout_copy(desc->type);
 
     if (!storage || !map_put_text(&types->by_name, storage->name, type)) {
@@ -97,7 +106,7 @@ static struct type *revive(struct types *types, size_t place, const tw_component
     adopt_layout(type, storage, desc->flags);
     type->flags = 0;
     type->partition = NULL;
-    array_remove(&types->withdrawn, place);
+    sorted_remove(&types->withdrawn, &type->in_withdrawn);
     types->by_id.items[type->id] = type;
     types->reshaped = true;
     return type;
@@ -107,10 +116,11 @@ static struct type *revive(struct types *types, size_t place, const tw_component
 static struct type *add_type(struct types *types, const tw_component_desc *desc, bool may_revive,
                              struct error *error)
 {
-    for (size_t i = 0; may_revive && i < types->withdrawn.count; i++) {
-        if (strcmp(types->withdrawn.items[i]->layout.name, desc->type->name) == 0)
-            return revive(types, i, desc, error);
-    }
+    const struct sorted_node *withdrawn =
+        sorted_find(&types->withdrawn, desc->type->name, compare_name);
+
+    if (withdrawn && may_revive)
+        return revive(types, withdrawn_type(withdrawn), desc, error);
     if (types->by_id.count > MAX_TYPES) {
         error_set(error, TW_BAD_INPUT,
                   "\"%s\" is one too many: a world has at most %d components and tags",
@@ -124,7 +134,6 @@ static struct type *add_type(struct types *types, const tw_component_desc *desc,
     if (!type || !type->storage || !array_reserve(&type->registrants, 1) ||
         !array_reserve(&type->claims, 1) || !array_extend(&types->by_id, 1) ||
         !array_reserve_more(&types->by_id, 1) ||
-        !array_reserve(&types->withdrawn, types->by_id.count) ||
         !map_put_text(&types->by_name, type->storage->name, type)) {
         type_free(type);
         error_no_memory(error);
@@ -263,7 +272,7 @@ static void keep_only_claimed(struct types *types, struct type *type)
 void types_withdraw(struct types *types, struct type *type)
 {
     /* Empty tables may still point to it. */
-    array_put(&types->withdrawn, type);
+    sorted_insert(&types->withdrawn, &type->in_withdrawn, type->layout.name, compare_name);
     map_erase(&types->by_name, map_find_text(&types->by_name, type->layout.name));
     types->by_id.items[type->id] = NULL;
 }
@@ -296,10 +305,13 @@ void types_free(struct types *types)
 {
     for (size_t id = 0; id < types->by_id.count; id++)
         type_free(types->by_id.items[id]);
-    for (size_t i = 0; i < types->withdrawn.count; i++)
-        type_free(types->withdrawn.items[i]);
+    while (types->withdrawn.first) {
+        struct type *type = withdrawn_type(types->withdrawn.first);
+
+        sorted_remove(&types->withdrawn, &type->in_withdrawn);
+        type_free(type);
+    }
     array_free(&types->by_id);
-    array_free(&types->withdrawn);
     map_free(&types->by_name);
 }
 

@@ -1,6 +1,7 @@
 /* The components and tags of one world. */
 #pragma once
 #include "base/calls.h"
+#include "base/sorted_list.h"
 
 #include <tickwell/components.h>
 
@@ -36,11 +37,12 @@ struct type {
     /* For reading by handle: by table slot, its column if that has been asked for, or null. */
     ARRAY(const char *) values_by_slot;
     uint64_t contested; /* scratch of a submission */
+    struct sorted_node in_withdrawn;
 };
 
 struct types {
-    ARRAY(struct type *) by_id; /* null at zero, and where a failed plugin's type was */
-    ARRAY(struct type *) withdrawn;
+    ARRAY(struct type *) by_id;   /* null at zero, and where a failed plugin's type was */
+    struct sorted_list withdrawn; /* by name */
     struct map by_name;
     const struct type *disputed; /* the last whose registrants disagreed */
     bool reshaped; /* a size or a flag that tables are built from has changed: see store_reshape */

@@ -148,32 +148,69 @@ static uint64_t hash_switches(const struct table *table, const struct column *sw
     return sum;
 }
 
-/* `*present` says whether any entity has the component. False without memory. */
-static bool hash_component(const struct store *store, const struct type *type, uint64_t *sum,
-                           bool *present)
+/* The tables with rows that have a component, as one chain per component. */
+struct holder {
+    const struct table *table;
+    size_t next; /* one more than its index in `all`; zero at the end */
+};
+
+struct holders {
+    ARRAY(size_t) first; /* by type id; as `next` */
+    ARRAY(struct holder) all;
+};
+
+static bool is_hashed(const struct store *store, const struct type *type)
+{
+    return type && type->in_use && !(type->flags & TW_TRANSIENT) && type != store->global;
+}
+
+static bool add_holder(struct holders *holders, const struct table *table, const struct type *type)
+{
+    if (!array_push(&holders->all, (struct holder){table, holders->first.items[type->id]}))
+        return false;
+    holders->first.items[type->id] = holders->all.count;
+    return true;
+}
+
+/* For all components that count. False without memory. */
+static bool find_holders(const struct store *store, struct holders *holders)
+{
+    if (!array_extend(&holders->first, store->types.by_id.count))
+        return false;
+    for (size_t slot = 0; slot < store->by_slot.count; slot++) {
+        const struct table *table = store->by_slot.items[slot];
+
+        for (uint32_t i = 0; table && table->count && i < table->column_count; i++) {
+            const struct column *column = &table->columns[i];
+
+            if (!column->is_switch &&
+                is_hashed(store, store->types.by_id.items[column->type->id]) &&
+                !add_holder(holders, table, column->type))
+                return false;
+        }
+    }
+    return true;
+}
+
+static uint64_t hash_column(const struct packer *packer, const struct table *table,
+                            const struct type *type)
+{
+    const struct column *column = table_column(table, type);
+    const uint64_t sum = type->flags & TW_BUFFER ? hash_buffers(packer, table, column)
+                                                 : hash_rows(packer, table, column);
+
+    return type->flags & TW_ENABLEABLE ? sum + hash_switches(table, column + 1, packer->key) : sum;
+}
+
+/* False without memory. */
+static bool hash_component(const struct holders *holders, const struct type *type, uint64_t *sum)
 {
     struct packer packer = {0};
-    bool prepared = true;
+    const bool prepared = packer_prepare(&packer, &type->layout, type->layout.name);
 
-    *sum = 0;
-    *present = false;
-    if (!type || !type->in_use || (type->flags & TW_TRANSIENT) || type == store->global)
-        return true;
-    for (size_t slot = 0; prepared && slot < store->by_slot.count; slot++) {
-        const struct table *table = store->by_slot.items[slot];
-        const struct column *column = table && table->count ? table_column(table, type) : NULL;
-
-        if (!column)
-            continue;
-        prepared = *present || packer_prepare(&packer, &type->layout, type->layout.name);
-        if (!prepared)
-            break;
-        *present = true;
-        *sum += type->flags & TW_BUFFER ? hash_buffers(&packer, table, column)
-                                        : hash_rows(&packer, table, column);
-        if (type->flags & TW_ENABLEABLE)
-            *sum += hash_switches(table, column + 1, packer.key);
-    }
+    for (size_t at = holders->first.items[type->id]; prepared && at;
+         at = holders->all.items[at - 1].next)
+        *sum += hash_column(&packer, holders->all.items[at - 1].table, type);
     packer_free(&packer);
     return prepared;
 }
@@ -233,6 +270,25 @@ static bool add_part(uint64_t *checksum, checksum_parts *parts, struct checksum_
     return !parts || array_push(parts, part);
 }
 
+/* Leaves out those that no entity has. */
+static bool add_components(const struct store *store, uint64_t *checksum, checksum_parts *parts)
+{
+    struct holders holders = {0};
+    bool done = find_holders(store, &holders);
+
+    for (size_t id = 0; done && id < holders.first.count; id++) {
+        const struct type *type = store->types.by_id.items[id];
+        uint64_t sum = 0;
+
+        if (holders.first.items[id])
+            done = hash_component(&holders, type, &sum) &&
+                   add_part(checksum, parts, (struct checksum_part){type->layout.name, false, sum});
+    }
+    array_free(&holders.first);
+    array_free(&holders.all);
+    return done;
+}
+
 bool world_checksum(tw_world *world, uint64_t *checksum, checksum_parts *parts)
 {
     const struct store *store = &world->store;
@@ -248,15 +304,7 @@ bool world_checksum(tw_world *world, uint64_t *checksum, checksum_parts *parts)
         parts->count = 0;
     for (size_t i = 0; done && i < COUNT_OF(structure); i++)
         done = add_part(checksum, parts, structure[i]);
-    for (size_t id = 0; done && id < store->types.by_id.count; id++) {
-        const struct type *type = store->types.by_id.items[id];
-        uint64_t sum = 0;
-        bool present = false;
-
-        done = hash_component(store, type, &sum, &present);
-        if (done && present)
-            done = add_part(checksum, parts, (struct checksum_part){type->layout.name, false, sum});
-    }
+    done = done && add_components(store, checksum, parts);
     for (size_t owner = 0; done && owner < world->contexts.count; owner++) {
         const tw_context *plugin = world->contexts.items[owner];
         uint64_t hash = 0;
@@ -284,13 +332,25 @@ uint64_t tw_checksum(tw_context *tw)
 uint64_t tw_component_checksum(tw_context *tw, tw_id id)
 {
     const struct store *store = &tw->world->store;
+    struct packer packer = {0};
     uint64_t sum = 0;
-    bool present = false;
 
     if (!calls_allow(context_calls(tw), IN_JOB, __func__) || id >= store->types.by_id.count)
         return 0;
-    if (hash_component(store, store->types.by_id.items[id], &sum, &present))
-        return sum;
-    calls_no_memory(context_calls(tw), __func__);
-    return 0;
+
+    const struct type *type = store->types.by_id.items[id];
+    if (!is_hashed(store, type))
+        return 0;
+
+    const bool prepared = packer_prepare(&packer, &type->layout, type->layout.name);
+    for (size_t slot = 0; prepared && slot < store->by_slot.count; slot++) {
+        const struct table *table = store->by_slot.items[slot];
+
+        if (table && table->count && table_column(table, type))
+            sum += hash_column(&packer, table, type);
+    }
+    packer_free(&packer);
+    if (!prepared)
+        calls_no_memory(context_calls(tw), __func__);
+    return sum;
 }

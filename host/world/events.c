@@ -49,13 +49,9 @@ const tw_type *tw_event_by_name(tw_context *tw, const char *name)
 
 const tw_type *tw_event_at(tw_context *tw, size_t index)
 {
-    const struct events *events = &tw->world->ticking->bus.events;
+    const struct event *event = events_at(&tw->world->ticking->bus.events, index);
 
-    for (size_t i = 0; i < events->all.count; i++) {
-        if (event_is_registered(events->all.items[i]) && index-- == 0)
-            return &events->all.items[i]->layout;
-    }
-    return NULL;
+    return event ? &event->layout : NULL;
 }
 
 NEVER_INLINE static struct event *look_up(tw_context *tw, const tw_type *type, const char *call)

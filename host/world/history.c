@@ -1,6 +1,5 @@
 #include "world/history.h"
 
-#include "base/text.h"
 #include "world/ticking.h"
 
 #include <tickwell/clock.h>
@@ -11,33 +10,12 @@ enum { MOST_TICKS_PER_STEP = 256 };
 
 static const char attachment_name[] = "history";
 
-bool history_add_item(const struct history *history, struct kept_tick *tick,
-                      struct outside_item item)
-{
-    struct kept_item kept = {item, round_up(tick->values.count, CACHE_LINE)};
-    size_t place = tick->items.count;
-
-    while (place && item_rank(&tick->items.items[place - 1].item) > item_rank(&item))
-        place--;
-    kept.item.bytes = NULL;
-    kept.item.name = text_intern(&history->world->authors.texts, item.name);
-    return kept.item.name && array_extend(&tick->values, kept.offset) &&
-           array_append(&tick->values, item.bytes, item.size) &&
-           array_insert(&tick->items, place, &kept);
-}
-
-static void kept_tick_free(struct kept_tick *tick)
-{
-    array_free(&tick->items);
-    array_free(&tick->values);
-}
-
 static void keep_oldest(struct history *history, size_t steps, size_t ticks)
 {
     for (; history->steps.count > steps; history->steps.count--)
         snapshot_free(array_last(&history->steps).snapshot);
     for (; history->ticks.count > ticks; history->ticks.count--)
-        kept_tick_free(&array_last(&history->ticks));
+        kept_items_free(&array_last(&history->ticks).items);
 }
 
 static void forget_if_untrue(struct history *history)
@@ -47,7 +25,7 @@ static void forget_if_untrue(struct history *history)
     if (history->resimulating || (restores == history->restores && !history->has_gap))
         return;
     keep_oldest(history, 0, 0);
-    history->open.items.count = history->open.values.count = 0;
+    kept_items_clear(&history->open.items);
     history->restores = restores;
     history->has_gap = false;
 }
@@ -71,27 +49,35 @@ const struct kept_step *history_step(const struct history *history, uint64_t ste
 
 struct kept_tick *history_tick(struct history *history, uint64_t step)
 {
-    for (size_t i = 0; i < history->ticks.count; i++) {
-        struct kept_tick *tick = &history->ticks.items[i];
+    size_t low = 0;
+
+    for (size_t high = history->ticks.count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        const struct kept_tick *tick = &history->ticks.items[middle];
+
         if (step < tick->first_step + tick->steps)
-            return tick;
+            high = middle;
+        else
+            low = middle + 1;
     }
-    return &history->open;
+    return low < history->ticks.count ? &history->ticks.items[low] : &history->open;
 }
 
 void history_cut(struct history *history, uint64_t step)
 {
     struct kept_tick *tick = history_tick(history, step);
-    const struct kept_tick open = history->open;
     size_t ticks = (size_t)(tick - history->ticks.items) + 1;
 
     tick->steps = (uint32_t)(step - tick->first_step);
     tick->halts = true;
-    while (tick->items.count &&
-           item_rank(&array_last(&tick->items).item) > (uint64_t)tick->steps * 2)
-        tick->items.count--;
-    history->open.items.count = history->open.values.count = 0;
+    kept_items_settle(&tick->items);
+    while (tick->items.list.count &&
+           item_rank(&array_last(&tick->items.list).item) > (uint64_t)tick->steps * 2)
+        tick->items.list.count--;
+    kept_items_clear(&history->open.items);
     if (!tick->steps) {
+        const struct kept_tick open = history->open;
+
         /* What was sent before that tick now comes before the next. */
         history->open = *tick;
         *tick = open;
@@ -125,11 +111,12 @@ static tw_snapshot *recycle(struct history *history)
            history->steps.items[0].number < history->pinned) {
         snapshot_free(spare);
         spare = history->steps.items[0].snapshot;
-        array_remove(&history->steps, 0);
+        queue_drop_first(&history->steps);
     }
-    if (spare || !array_reserve_more(&history->steps, 1))
-        return spare;
-    return snapshot_new(history->world, HOST_OWNER);
+    if (queue_reserve_one(&history->steps))
+        return spare ? spare : snapshot_new(history->world, HOST_OWNER);
+    snapshot_free(spare);
+    return NULL;
 }
 
 static void keep_step(struct history *history, uint32_t earlier_in_tick)
@@ -155,7 +142,7 @@ static void keep_step(struct history *history, uint32_t earlier_in_tick)
 
 static bool is_idle(const struct kept_tick *tick)
 {
-    return !tick->steps && !tick->items.count;
+    return !tick->steps && !tick->items.list.count;
 }
 
 static void keep_tick(struct history *history, const struct tick_script *record)
@@ -173,17 +160,18 @@ static void keep_tick(struct history *history, const struct tick_script *record)
         array_last(&history->ticks).dt += open->dt;
         return;
     }
-    if (!array_push(&history->ticks, *open)) {
+    if (!queue_reserve_one(&history->ticks)) {
         note_no_memory(history);
         return;
     }
+    array_put(&history->ticks, *open);
     *open = (struct kept_tick){0};
     while (history->ticks.count &&
            history->ticks.items[0].first_step + history->ticks.items[0].steps <= oldest) {
-        kept_tick_free(open);
+        kept_items_free(&open->items);
         *open = history->ticks.items[0];
-        open->items.count = open->values.count = 0;
-        array_remove(&history->ticks, 0);
+        kept_items_clear(&open->items);
+        queue_drop_first(&history->ticks);
     }
 }
 
@@ -202,7 +190,7 @@ static void notice(void *data, const struct probe_note *note)
         return;
     else if (tick_ends)
         keep_tick(history, note->script);
-    else if (!history_add_item(history, &history->open, *note->item))
+    else if (!kept_items_add(&history->open.items, &history->world->authors.texts, *note->item))
         note_no_memory(history);
 }
 
@@ -243,10 +231,10 @@ static void history_free(void *data)
     struct history *history = data;
 
     keep_oldest(history, history->steps.count, 0);
-    kept_tick_free(&history->open);
+    kept_items_free(&history->open.items);
     array_free(&history->wishes);
-    array_free(&history->steps);
-    array_free(&history->ticks);
+    queue_free(&history->steps);
+    queue_free(&history->ticks);
     array_free(&history->script);
     memory_free(history);
 }

@@ -1,7 +1,7 @@
 /* The recent past of a world, for rollback: a snapshot of the start of each kept step, and all that
  * the outside has contributed to the ticks since the oldest of them. */
 #pragma once
-#include "loop/script.h"
+#include "world/kept_items.h"
 #include "world/snapshot.h"
 
 struct kept_step {
@@ -9,18 +9,12 @@ struct kept_step {
     tw_snapshot *snapshot;
 };
 
-struct kept_item {
-    struct outside_item item; /* without its bytes, which lie in the tick's `values` */
-    size_t offset;
-};
-
 struct kept_tick {
     double dt;
     uint64_t first_step;
     uint32_t steps;
-    bool halts;                    /* a step back has cut it short, so it ends with its last step */
-    ARRAY(struct kept_item) items; /* in order of item_rank */
-    byte_array values;
+    bool halts; /* a step back has cut it short, so it ends with its last step */
+    struct kept_items items;
 };
 
 #define NO_STEP UINT64_MAX
@@ -29,8 +23,8 @@ struct history {
     tw_world *world;
     ARRAY(uint32_t) wishes; /* by owner: how many steps it wants kept */
     uint32_t length;
-    ARRAY(struct kept_step) steps; /* consecutive, oldest first */
-    ARRAY(struct kept_tick) ticks;
+    QUEUE(struct kept_step) steps; /* consecutive, oldest first */
+    QUEUE(struct kept_tick) ticks;
     struct kept_tick open; /* the tick that is running, or the next */
     uint64_t restores;     /* the world's count when this was last true */
     uint64_t pinned;       /* the step that a waiting rewind needs, or NO_STEP */
@@ -51,17 +45,3 @@ struct kept_tick *history_tick(struct history *history, uint64_t step);
 
 /* Forgets a kept step and all that came after it. */
 void history_cut(struct history *history, uint64_t step);
-
-/* Items take effect in this order: those before the tick, then each step's inputs and its sync. */
-static inline uint64_t item_rank(const struct outside_item *item)
-{
-    if (outside_precedes_tick(item->kind))
-        return 0;
-    return (uint64_t)item->moment * 2 + (item->kind == OUTSIDE_ARRIVAL ? 2 : 1);
-}
-
-/* Adds a copy of an item, after the others of its rank; null bytes are zeroes. False without
- * memory.
- */
-bool history_add_item(const struct history *history, struct kept_tick *tick,
-                      struct outside_item item);

@@ -19,6 +19,7 @@ tw_status world_resolve_queries(tw_world *world)
 {
     tw_status status = TW_OK;
 
+    queries_sort(&world->store);
     for (size_t i = 0; i < world->store.queries.count; i++) {
         tw_query *query = world->store.queries.items[i];
         struct error error;

@@ -47,29 +47,6 @@ static const tw_type *input_layout(tw_context *tw, const tw_type *type, bool is_
     return NULL;
 }
 
-static void remove_inputs(struct kept_tick *tick, const struct outside_item *like)
-{
-    for (size_t i = tick->items.count; i-- > 0;) {
-        const struct outside_item *item = &tick->items.items[i].item;
-
-        if (item_rank(item) == item_rank(like) && tw_same(item->entity, like->entity) &&
-            strcmp(item->name, like->name) == 0)
-            array_remove(&tick->items, i);
-    }
-}
-
-static struct kept_item *last_value(const struct kept_tick *tick, const struct outside_item *like)
-{
-    for (size_t i = tick->items.count; i-- > 0;) {
-        const struct outside_item *item = &tick->items.items[i].item;
-
-        if (item->kind == OUTSIDE_VALUE && item->moment == like->moment &&
-            tw_same(item->entity, like->entity) && strcmp(item->name, like->name) == 0)
-            return &tick->items.items[i];
-    }
-    return NULL;
-}
-
 static tw_status correct(tw_context *tw, uint64_t step, struct outside_item item,
                          const tw_type *layout)
 {
@@ -84,10 +61,9 @@ static tw_status correct(tw_context *tw, uint64_t step, struct outside_item item
     item.size = layout->bytes;
     item.bytes = item.bytes ? item.bytes : layout->defaults;
 
-    const struct kept_item *replaced = item.kind == OUTSIDE_VALUE ? last_value(tick, &item) : NULL;
-    if (replaced)
-        values_fill(tick->values.items + replaced->offset, item.size, 1, item.bytes);
-    if (replaced || history_add_item(history, tick, item))
+    struct map *pool = &tw->world->authors.texts;
+    if (item.kind == OUTSIDE_VALUE ? kept_items_replace(&tick->items, pool, item)
+                                   : kept_items_add(&tick->items, pool, item))
         return TW_OK;
     return context_no_memory(tw);
 }
@@ -120,29 +96,23 @@ tw_status tw_cancel_input_type(tw_context *tw, uint64_t step, tw_entity entity, 
         return layout ? TW_BAD_INPUT : TW_MISUSE;
 
     struct kept_tick *tick = history_tick(history, step);
-    remove_inputs(tick, &(struct outside_item){.kind = OUTSIDE_VALUE,
-                                               .moment = (uint32_t)(step - tick->first_step),
-                                               .name = layout->name,
-                                               .entity = entity});
+    struct outside_item like = {.kind = OUTSIDE_VALUE,
+                                .moment = (uint32_t)(step - tick->first_step),
+                                .name = layout->name,
+                                .entity = entity};
+    kept_items_cancel(&tick->items, &like);
+    like.kind = OUTSIDE_EVENT;
+    kept_items_cancel(&tick->items, &like);
     return TW_OK;
 }
 
-static struct outside_item item_at(const struct kept_tick *tick, size_t index)
-{
-    const struct kept_item *kept = &tick->items.items[index];
-    struct outside_item item = kept->item;
-
-    item.bytes = item.size ? tick->values.items + kept->offset : NULL;
-    return item;
-}
-
 /* Plays a tick from the start of one of its steps if it `resumes`, and otherwise whole. */
-static void play(struct history *history, const struct kept_tick *tick, bool resumes,
-                 uint32_t skipped)
+static void play(struct history *history, struct kept_tick *tick, bool resumes, uint32_t skipped)
 {
     history->script.count = 0;
-    for (size_t i = 0; i < tick->items.count; i++) {
-        struct outside_item item = item_at(tick, i);
+    kept_items_settle(&tick->items);
+    for (size_t i = 0; i < tick->items.list.count; i++) {
+        struct outside_item item = kept_items_at(&tick->items, i);
 
         if (resumes && item_rank(&item) <= (uint64_t)skipped * 2)
             continue;
@@ -158,10 +128,11 @@ static void play(struct history *history, const struct kept_tick *tick, bool res
 }
 
 /* What the program has sent or amended since the last tick went with the restore. */
-static void send_again(const struct history *history)
+static void send_again(struct history *history)
 {
-    for (size_t i = 0; i < history->open.items.count; i++) {
-        const struct outside_item item = item_at(&history->open, i);
+    kept_items_settle(&history->open.items);
+    for (size_t i = 0; i < history->open.items.list.count; i++) {
+        const struct outside_item item = kept_items_at(&history->open.items, i);
 
         outside_send_again(history->world, &item);
     }
@@ -169,10 +140,10 @@ static void send_again(const struct history *history)
 
 static void resimulate(struct history *history, uint64_t step)
 {
-    const struct kept_tick *first = history_tick(history, step);
+    struct kept_tick *first = history_tick(history, step);
 
     play(history, first, true, (uint32_t)(step - first->first_step));
-    for (const struct kept_tick *tick = first + 1; tick <= &array_last(&history->ticks); tick++)
+    for (struct kept_tick *tick = first + 1; tick <= &array_last(&history->ticks); tick++)
         play(history, tick, false, 0);
     send_again(history);
 }
@@ -182,8 +153,13 @@ static tw_status go_back(struct history *history, uint64_t step, bool stays, str
     tw_world *world = history->world;
     size_t most_items = 0;
 
-    for (size_t i = 0; i < history->ticks.count; i++)
-        most_items = larger(most_items, history->ticks.items[i].items.count);
+    for (size_t i = history->ticks.count; i-- > 0;) {
+        const struct kept_tick *tick = &history->ticks.items[i];
+
+        if (tick->first_step + tick->steps <= step)
+            break;
+        most_items = larger(most_items, tick->items.list.count);
+    }
     if (!array_reserve(&history->script, most_items))
         return error_no_memory(error);
     history->resimulating = true;

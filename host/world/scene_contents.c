@@ -9,9 +9,10 @@ static const struct loaded_scene *find(tw_context *tw, tw_scene scene)
 size_t tw_loaded_scenes(tw_context *tw, tw_scene *out, size_t capacity)
 {
     const struct scene_list *list = scenes_of(tw->world);
+    const struct loaded_scene *scene = scene_list_oldest(list);
 
-    for (size_t i = 0; out && i < smaller(list->scenes.count, capacity); i++)
-        out[i].id = list->scenes.items[i].id;
+    for (size_t i = 0; out && scene && i < capacity; scene = scene_list_after(scene))
+        out[i++].id = scene->id;
     return list->scenes.count;
 }
 

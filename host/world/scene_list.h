@@ -1,23 +1,46 @@
 /* The loaded scenes, and the prefabs that they put in force. Zeroed is empty. */
 #pragma once
+#include "base/sorted_list.h"
 #include "world/prefab.h"
 
 #include <tickwell/scenes.h>
 
+/* A prefab, in a chain with the others of its name. The newest is in force. */
+struct prefab_definition {
+    struct prefab *prefab;
+    struct prefab_definition *older;
+    struct prefab_definition *newer;
+};
+
 struct loaded_scene {
+    struct sorted_node node;
     uint64_t id;
     const char *name;      /* in the world's pool */
     entity_array entities; /* as they were spawned; some may have died */
-    ARRAY(struct prefab *) prefabs;
+    ARRAY(struct prefab_definition *) prefabs;
 };
 
 struct scene_list {
-    ARRAY(struct loaded_scene) scenes; /* oldest first */
-    struct map in_force;               /* names to prefabs */
+    struct sorted_list scenes; /* oldest first */
+    struct map in_force;       /* names to definitions */
     uint64_t last_id;
 };
 
-/* Null if it is not loaded. Scenes move when the list changes. */
+/* Adds an empty scene, whose id is the highest yet. Null without memory. */
+struct loaded_scene *scene_list_add(struct scene_list *list, uint64_t id, const char *name);
+
+/* These give null if there is no such scene. */
+static inline struct loaded_scene *scene_list_oldest(const struct scene_list *list)
+{
+    return (struct loaded_scene *)list->scenes.first;
+}
+
+static inline struct loaded_scene *scene_list_after(const struct loaded_scene *scene)
+{
+    return (struct loaded_scene *)scene->node.next;
+}
+
+struct loaded_scene *scene_list_newest(const struct scene_list *list);
 struct loaded_scene *scene_list_find(const struct scene_list *list, tw_scene scene);
 
 /* Gives a prefab to the newest scene. Without memory, or for null, frees it and returns false. */
@@ -29,12 +52,15 @@ void scene_list_remove(struct scene_list *list, struct loaded_scene *scene);
 
 static inline struct prefab *scene_list_prefab(const struct scene_list *list, const char *name)
 {
-    return map_get_text(&list->in_force, name);
+    const struct prefab_definition *definition = map_get_text(&list->in_force, name);
+
+    return definition ? definition->prefab : NULL;
 }
 
 /* Walks the prefabs in force, in order of definition. Start with a zeroed walk. */
 struct prefab_walk {
-    size_t scene;
+    bool has_started;
+    const struct loaded_scene *scene;
     size_t prefab;
 };
 struct prefab *scene_list_next_prefab(const struct scene_list *list, struct prefab_walk *walk);

@@ -88,7 +88,7 @@ static bool adopt_names(tw_world *world, struct scenes *scenes, const struct sce
 
         if (!name)
             return false;
-        array_last(&scenes->list.scenes).name = name;
+        scene_list_newest(&scenes->list)->name = name;
         scenes->has_own_name = true;
     }
     for (size_t i = 0; i < plan->entries.count; i++) {
@@ -145,12 +145,12 @@ static tw_status load_part(tw_context *tw, struct scenes *scenes, const struct s
                            struct error *error)
 {
     const struct changes_mark mark = changes_mark(&tw->world->changes);
-    const size_t prefab_count = array_last(&scenes->list.scenes).prefabs.count;
+    const size_t prefab_count = scene_list_newest(&scenes->list)->prefabs.count;
 
     if (source->spawn(tw, source, error) == TW_OK)
         return TW_OK;
     changes_roll_back(&tw->world->changes, mark);
-    scene_list_drop_prefabs(&scenes->list, &array_last(&scenes->list.scenes), prefab_count);
+    scene_list_drop_prefabs(&scenes->list, scene_list_newest(&scenes->list), prefab_count);
     return error->status;
 }
 
@@ -160,7 +160,7 @@ static bool complete(tw_world *world, struct scenes *scenes, struct changes_mark
     struct names *names = &world->store.names;
 
     return changes_spawned_since(&world->changes, mark,
-                                 &array_last(&scenes->list.scenes).entities) &&
+                                 &scene_list_newest(&scenes->list)->entities) &&
            (!scenes->global_name || names_set(names, GLOBAL_ENTITY.index, scenes->global_name));
 }
 
@@ -168,10 +168,11 @@ static tw_status load_whole(tw_context *tw, struct scenes *scenes,
                             const struct scene_source *source, struct error *error)
 {
     tw_world *world = tw->world;
-    const struct loaded_scene scene = {.id = scenes->list.last_id + 1,
-                                       .name = keep_text(world, source->name)};
+    const char *name = keep_text(world, source->name);
+    struct loaded_scene *scene =
+        name ? scene_list_add(&scenes->list, scenes->list.last_id + 1, name) : NULL;
 
-    if (!scene.name || !array_push(&scenes->list.scenes, scene))
+    if (!scene)
         return error_no_memory(error);
 
     const struct changes_mark mark = changes_mark(&world->changes);
@@ -185,10 +186,10 @@ static tw_status load_whole(tw_context *tw, struct scenes *scenes,
     if (status == TW_OK && !complete(world, scenes, mark))
         status = error_no_memory(error);
     if (status == TW_OK) {
-        scenes->list.last_id = scene.id;
+        scenes->list.last_id = scene->id;
     } else {
         changes_roll_back(&world->changes, mark);
-        scene_list_remove(&scenes->list, &array_last(&scenes->list.scenes));
+        scene_list_remove(&scenes->list, scene);
     }
     return status;
 }
@@ -217,7 +218,7 @@ tw_status scenes_load(tw_context *tw, const char *call, const struct scene_sourc
     if (load(tw, source, &error))
         return context_refuse(tw, &error);
     if (scene)
-        scene->id = array_last(&scenes_of(tw->world)->scenes).id;
+        scene->id = scene_list_newest(scenes_of(tw->world))->id;
     return TW_OK;
 }
 
