@@ -188,7 +188,8 @@ test_workers_compute_in_the_mode_of_the_thread_that_ticks() {
         if (tw_world_start(world)) return 1;
         for (int i = 0; i < 2; i++) {
             on_workers = 0;
-            fesetround(wanted = i ? FE_TONEAREST : FE_UPWARD);
+            fesetround(i ? FE_TONEAREST : FE_UPWARD);
+            wanted = fegetround();
             if (tw_world_step(world)) return 1;
         }
         tw_world_free(world);
