@@ -15,15 +15,19 @@ api_fn api_pause;
 api_fn api_step;
 api_fn api_step_back;
 
-/* entities.c */
+/* entities.c, entity.c and edit.c */
 api_fn api_entities;
 api_fn api_entity;
 api_fn api_edit;
 
+/* systems.c */
+api_fn api_systems;
+api_fn api_switch;
+
+/* events.c */
+api_fn api_events;
+
 /* listings.c */
 api_fn api_history;
 api_fn api_archetypes;
-api_fn api_systems;
-api_fn api_switch;
 api_fn api_subscriptions;
-api_fn api_events;

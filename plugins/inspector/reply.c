@@ -9,6 +9,11 @@ struct reply reply_with(json_t *body)
     return (struct reply){body ? MHD_HTTP_OK : MHD_HTTP_SERVICE_UNAVAILABLE, body};
 }
 
+struct reply reply_listing(const char *name, json_t *list, size_t total)
+{
+    return reply_with(json_pack("{sI so}", "total", (json_int_t)total, name, list));
+}
+
 struct reply reply_error(unsigned status, const char *format, ...)
 {
     char message[1024];

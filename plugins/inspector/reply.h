@@ -11,6 +11,8 @@ struct reply {
 };
 
 struct reply reply_with(json_t *body);
+/* `list` under `name`, and the "total" of which it may be a part. */
+struct reply reply_listing(const char *name, json_t *list, size_t total);
 struct reply reply_error(unsigned status, const char *format, ...) TW_PRINTF(2, 3);
 
 /* JSON's null for null. Text that is not UTF-8 has its high bytes replaced by question marks. */

@@ -1,6 +1,7 @@
 #include "server.h"
 
 #include "assets.h"
+#include "json_text.h"
 
 #include <errno.h>
 #include <netinet/in.h>
@@ -54,13 +55,12 @@ static enum MHD_Result send_response(struct MHD_Connection *connection, unsigned
 
 static enum MHD_Result send_reply(struct MHD_Connection *connection, struct reply reply)
 {
-    const size_t flags = JSON_COMPACT | JSON_REAL_PRECISION(6);
     json_t *body = reply.body ? reply.body : json_pack("{ss}", "error", "out of memory");
-    const size_t size = json_dumpb(body, NULL, 0, flags);
-    char *text = size ? malloc(size) : NULL;
+    size_t size = 0;
+    char *text = json_text_write(body, &size);
     struct MHD_Response *response = NULL;
 
-    if (text && json_dumpb(body, text, size, flags) == size)
+    if (text)
         response = MHD_create_response_from_buffer(size, text, MHD_RESPMEM_MUST_COPY);
     free(text);
     json_decref(body);
@@ -138,8 +138,10 @@ static struct reply check_head(const struct server *server, struct MHD_Connectio
     if (origin && !is_same_origin(origin, host))
         return reply_error(MHD_HTTP_FORBIDDEN, "requests from other origins are refused");
     if (!has_token(server, url))
-        return reply_error(MHD_HTTP_FORBIDDEN, "the token is missing or wrong; use the whole "
-                                               "address that tickwell printed, with its last /");
+        return reply_error(
+            MHD_HTTP_FORBIDDEN,
+            "this is not the address of the present run. If it worked before, its run has ended. "
+            "Each run logs an address with a new token; use all of it, with its last /");
     if (strcmp(method, "GET") != 0 && strcmp(method, "POST") != 0)
         return reply_error(MHD_HTTP_NOT_IMPLEMENTED, "only GET and POST are served");
     if (header(connection, "Transfer-Encoding"))
@@ -169,7 +171,7 @@ static struct reply ask(const struct server *server, struct MHD_Connection *conn
         json_error_t parsed;
 
         request->arguments =
-            json_loadb(upload->bytes, upload->size, JSON_REJECT_DUPLICATES, &parsed);
+            json_text_read(upload->bytes, upload->size, JSON_REJECT_DUPLICATES, &parsed);
         error = request->arguments ? error : parsed;
     } else {
         request->arguments = json_object();

@@ -31,6 +31,7 @@ test_a_request_without_the_token_is_refused() {
     local earlier=${url#"$root"}
     start
     expect_code 403 "http://127.0.0.1:$port$earlier"
+    expect_in reply.json "its run has ended"
     stop
 }
 
@@ -110,6 +111,9 @@ test_a_bad_request_is_explained_and_the_run_goes_on() {
     refused 404 switch '{"system": "specimens.cuont", "enabled": false}' specimens.count
     refused 400 pause '{"paused": 1}' "true or false"
     refused 400 back '{"steps": -1}' "above 0"
+    refused 400 back '{"clamp": 1}' "true or false"
+    refused 400 edit "$(edit_body "$id" Label size '1 2')" "size takes 2 values in [ ]"
+    refused 400 edit "$(edit_body "$id" Counter steps many)" "steps takes a whole number"
     refused 409 back '{"steps": 100000}' "steps are kept"
     expect_equal "$(get status .paused)" false
     stop

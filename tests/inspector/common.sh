@@ -13,6 +13,17 @@ write_world() {
         ($markup): {parent: "alpha", components: {Mark: [{at: 4}, {at: 5}]}}}}' >scene.json
 }
 
+# Its entities are "rock" 1:1, "victim" 2:1 and "ghost" 3:1. The first step destroys the last two.
+write_bustling_world() {
+    require_plugin inspector
+    require curl jq
+    printf '[world]\nfixed_rate = 50\nscenes = scene.json\n[plugin.bustle]\n' >world.ini
+    jq -n '{entities: {
+        rock: {tags: ["Mossy"], components: {Weight: {kilos: 2.5}}},
+        victim: {tags: ["Doomed"]},
+        ghost: {tags: ["Doomed"], components: {Grave: {}}}}}' >scene.json
+}
+
 # start OPTION...: sets $world to its process, $url to its address and $port.
 start() {
     [[ -f world.ini ]] || write_world

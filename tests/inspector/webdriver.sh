@@ -19,31 +19,58 @@ driver_has_started() {
 close_browser() {
     fetch --request DELETE "$driver" >/dev/null || true
     stop_background_jobs
+    wait
+    rm -rf "$suite_folder"
 }
 
-# open_browser URL: the browser closes when the case ends.
+# open_browser: one for all the cases of a script, since starting it takes longer than most of them.
 open_browser() {
-    require chromium chromedriver
+    command -v chromium chromedriver curl jq | (($(wc -l) == 4)) || return 0
+    cd "$suite_folder" || exit
     local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
         --disable-background-networking --disable-component-update --disable-dev-shm-usage
         --no-proxy-server '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'
-        '--window-size=1100,760' "--user-data-dir=$PWD/profile")
+        "--user-data-dir=$PWD/profile")
     # Chromium will not start as root with its sandbox on.
     ((EUID != 0)) || flags+=(--no-sandbox)
 
     : >driver.log
     HOME=$PWD chromedriver --port=0 >driver.log 2>&1 &
+    trap close_browser EXIT
     wait_until driver_has_started
     drive /session "$(printf '%s\n' "${flags[@]}" | jq -Rn --arg binary "$(command -v chromium)" \
         '{capabilities: {alwaysMatch: {"goog:chromeOptions": {$binary, args: [inputs]}}}}')" >/dev/null
     driver+=/session/$(jq -r .value.sessionId driven.json)
-    trap close_browser EXIT
+}
+
+# visit URL [WIDTH]
+visit() {
+    require chromium chromedriver
+    devtools Emulation.setDeviceMetricsOverride \
+        "{\"width\": ${2-1100}, \"height\": 620, \"deviceScaleFactor\": 1, \"mobile\": false}"
+    drive /url '{"url": "about:blank"}' >/dev/null
     drive /url "{\"url\": \"$1\"}" >/dev/null
+    point_at h1
+}
+
+# devtools COMMAND JSON
+devtools() { drive /goog/cdp/execute "{\"cmd\": \"$1\", \"params\": $2}" >/dev/null; }
+
+# set_offline true|false
+set_offline() {
+    drive /chromium/network_conditions \
+        "{\"network_conditions\": {\"offline\": $1, \"latency\": 0, \"throughput\": -1}}" >/dev/null
+}
+
+# screenshot NAME: into the folder $SCREENSHOTS, if that is set.
+screenshot() {
+    [[ -z ${SCREENSHOTS-} ]] || fetch "$driver/screenshot" | jq -r .value | base64 -d >"$SCREENSHOTS/$1.png"
 }
 
 # evaluate EXPRESSION
 evaluate() {
-    drive /execute/sync "{\"script\": \"return ${1//\"/\\\"}\", \"args\": []}"
+    local script=${1//$'\n'/ }
+    drive /execute/sync "{\"script\": \"return ${script//\"/\\\"}\", \"args\": []}"
 }
 
 evaluates_true() { [[ $(evaluate "$1") == true ]]; }
@@ -53,9 +80,23 @@ shows() {
     [[ $(evaluate "(node => node?.value ?? node?.innerText)(document.querySelector('$1'))") == *"$2"* ]]
 }
 
+is_hidden() { evaluates_true "document.querySelector('$1').hidden"; }
+text_of() { evaluate "document.querySelector('$1').innerText"; }
+
 locate() {
     drive /element "{\"using\": \"css selector\", \"value\": \"${1//\"/\\\"}\"}" | jq -r '.[]'
 }
 
 click() { drive "/element/$(locate "$1")/click" '{}' >/dev/null; }
 type_into() { drive "/element/$(locate "$1")/value" "{\"text\": \"$2\"}" >/dev/null; }
+
+# use_mouse SELECTOR ACTION...: moves to the element's middle, then does each, such as "pointerDown".
+use_mouse() {
+    drive /actions "$(jq -n --arg element "$(locate "$1")" '{actions: [{type: "pointer", id: "mouse",
+        actions: ([{type: "pointerMove", x: 0, y: 0, duration: 0,
+            origin: {"element-6066-11e4-a52e-4f735466cecf": $element}}] +
+            ($ARGS.positional | map({type: ., button: 0})))}]}' --args "${@:2}")" >/dev/null
+}
+
+point_at() { use_mouse "$1"; }
+double_click() { use_mouse "$1" pointerDown pointerUp pointerDown pointerUp; }
