@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 static const char attachment_name[] = "opening";
-static const uint32_t known_flags = TW_HEADLESS | TW_DISPLAY_OPTIONAL;
+static const uint32_t known_flags = TW_HEADLESS | TW_DISPLAY_OPTIONAL | TW_MOCK_RENDERER;
 
 static void opening_free(void *data)
 {
@@ -49,7 +49,7 @@ static bool copy_request(struct opening *opening, const tw_open_desc *desc,
         .path = texts[0],
         .overrides = (const char *const *)texts + 1,
         .defaults = *defaults,
-        .headless = desc->flags & TW_HEADLESS,
+        .headless = desc->flags & (TW_HEADLESS | TW_MOCK_RENDERER),
     };
     if (texts[0])
         opening->stamp = file_stamp_of(texts[0]);
@@ -172,9 +172,10 @@ static bool choose_renderer(const struct assembly *assembly)
 {
     const uint32_t flags = assembly->desc->flags;
     const struct placed_text chosen = assembly->file->renderer;
+    const bool records = (flags & TW_MOCK_RENDERER) && chosen.text;
 
-    if (flags & TW_HEADLESS)
-        return tw_provide_mock_renderer(tw_world_context(assembly->world), false) == TW_OK;
+    if (records || (flags & TW_HEADLESS))
+        return tw_provide_mock_renderer(tw_world_context(assembly->world), records) == TW_OK;
     if (chosen.text && plugins_find(assembly->world, chosen.text) &&
         !renderer_choose(assembly->world, chosen.text, chosen.origin))
         return false;

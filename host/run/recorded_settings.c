@@ -3,6 +3,7 @@
 #include "base/quoted.h"
 #include "base/text.h"
 #include "run/open.h"
+#include "world/actions.h"
 #include "world/plugins.h"
 
 #include <inttypes.h>
@@ -49,7 +50,7 @@ static void write_plugins(struct writer *writer, const tw_world *world)
     for (size_t i = 0; i < plugins->settings.given.count; i++) {
         const struct setting *setting = &plugins->settings.given.items[i];
 
-        if (!only_watches(world, setting->plugin))
+        if (!only_watches(world, setting->plugin) && !actions_are_bound_by(world, setting))
             write_pair(writer, text_format("plugin.%s.%s", setting->plugin, setting->key),
                        text_copy(setting->value));
     }

@@ -1,14 +1,19 @@
 #include "world/controls.h"
 
 #include "base/text.h"
+#include "world/key_names.h"
 #include "world/renderer.h"
+
+#include <math.h>
 
 enum { MOST_BUTTONS = 32 };
 static const char ATTACHMENT[] = "controls";
 
 struct control {
-    bool down;
+    float amount;
     uint32_t presses; /* since the last tick */
+    bool down;
+    bool tapped; /* pressed since the last step */
 };
 
 struct key {
@@ -21,6 +26,9 @@ struct controls {
     struct control buttons[MOST_BUTTONS];
     float x, y; /* in pixels */
     bool moved;
+    bool wants_text;
+    byte_array typed;    /* a zero follows the last item */
+    uint64_t first_step; /* of this tick */
 };
 
 static void free_controls(void *data)
@@ -28,6 +36,7 @@ static void free_controls(void *data)
     struct controls *controls = data;
 
     array_free(&controls->keys);
+    array_free(&controls->typed);
     memory_free(controls);
 }
 
@@ -73,43 +82,55 @@ void controls_begin_tick(tw_context *tw)
     if (controls->moved)
         send_mouse(tw, controls, TW_TYPE_OF(MouseMoved), (tw_mouse_event){0});
     controls->moved = false;
+    controls->first_step = tw_step_number(tw);
 }
 
-void controls_end_tick(tw_world *world)
+bool controls_want_text(const tw_world *world)
 {
-    struct controls *controls = world_attachment(world, ATTACHMENT);
+    const struct controls *controls = world_attachment(world, ATTACHMENT);
+
+    return controls->wants_text;
+}
+
+static void end_control(struct control *control, bool keeps_taps)
+{
+    control->presses = 0;
+    control->tapped &= keeps_taps;
+}
+
+void controls_end_tick(tw_context *tw)
+{
+    struct controls *controls = world_attachment(tw->world, ATTACHMENT);
+    const bool step_is_to_come =
+        tw_step_number(tw) == controls->first_step && !tw_paused(tw) && tw_time_scale(tw) > 0;
 
     for (size_t i = 0; i < controls->keys.count; i++)
-        controls->keys.items[i].control.presses = 0;
+        end_control(&controls->keys.items[i].control, step_is_to_come);
     for (size_t i = 0; i < MOST_BUTTONS; i++)
-        controls->buttons[i].presses = 0;
+        end_control(&controls->buttons[i], step_is_to_come);
+    controls->typed.count = 0;
+    controls->wants_text = false;
 }
 
-/* A name that is too long is cut short. */
-static tw_key_event key_name(const char *key)
-{
-    tw_key_event name = {{0}};
-
-    for (size_t i = 0; key && key[i] && i < sizeof name.key - 1; i++)
-        name.key[i] = text_lower(key[i]);
-    return name;
-}
-
-static struct control *find_key(const struct controls *controls, const tw_key_event *name)
+static struct key *find_key(const struct controls *controls, const tw_key_event *name)
 {
     for (size_t i = 0; i < controls->keys.count; i++) {
         if (strcmp(controls->keys.items[i].name.key, name->key) == 0)
-            return &controls->keys.items[i].control;
+            return &controls->keys.items[i];
     }
     return NULL;
 }
 
-/* Returns whether that is a change. */
-static bool set_control(struct control *control, bool down)
+/* Returns whether it has gone down or up. The two thresholds keep a shaky stick from chattering. */
+static bool set_control(struct control *control, float amount)
 {
+    const bool down = amount >= (control->down ? 0.4F : 0.5F);
+
+    control->amount = amount;
     if (control->down == down)
         return false;
     control->down = down;
+    control->tapped |= down;
     control->presses += down;
     return true;
 }
@@ -125,17 +146,38 @@ static struct controls *controls_to_report(tw_context *tw, const char *call)
     return world_attachment(tw->world, ATTACHMENT);
 }
 
-void tw_report_key(tw_context *tw, const char *key, bool down)
+static void set_key(tw_context *tw, struct key *key, float amount)
 {
-    struct controls *controls = controls_to_report(tw, __func__);
+    if (set_control(&key->control, amount) && !key_is_gamepad(&key->name))
+        send(tw, key->control.down ? TW_TYPE_OF(KeyPressed) : TW_TYPE_OF(KeyReleased), &key->name);
+}
+
+static void report_key(tw_context *tw, const char *key, float amount, const char *call)
+{
+    struct controls *controls = controls_to_report(tw, call);
     const tw_key_event name = key_name(key);
 
     if (!controls || !name.key[0])
         return;
-    if (!find_key(controls, &name) && !array_push(&controls->keys, (struct key){.name = name}))
-        calls_no_memory(context_calls(tw), __func__);
-    else if (set_control(find_key(controls, &name), down))
-        send(tw, down ? TW_TYPE_OF(KeyPressed) : TW_TYPE_OF(KeyReleased), &name);
+    if (!find_key(controls, &name) && !array_push(&controls->keys, (struct key){.name = name})) {
+        calls_no_memory(context_calls(tw), call);
+        return;
+    }
+    set_key(tw, find_key(controls, &name), amount);
+    for (size_t i = 0; amount == 0 && i < controls->keys.count; i++) {
+        if (key_is_on_gamepad(&controls->keys.items[i].name, &name))
+            set_key(tw, &controls->keys.items[i], 0);
+    }
+}
+
+void tw_report_key(tw_context *tw, const char *key, bool down)
+{
+    report_key(tw, key, down, __func__);
+}
+
+void tw_report_axis(tw_context *tw, const char *key, float amount)
+{
+    report_key(tw, key, fminf(fmaxf(amount, 0), 1), __func__);
 }
 
 void tw_report_mouse(tw_context *tw, float x, float y)
@@ -168,27 +210,71 @@ void tw_report_scroll(tw_context *tw, float notches)
         send_mouse(tw, controls, TW_TYPE_OF(MouseScrolled), (tw_mouse_event){.scroll = notches});
 }
 
-/* Null without a renderer, and for a caller that could change the world by what it reads. */
-static const struct controls *controls_to_read(tw_context *tw, const char *call)
+void tw_report_text(tw_context *tw, const char *text)
+{
+    struct controls *controls = controls_to_report(tw, __func__);
+
+    if (!controls || !text || !text_is_utf8(text, strlen(text)))
+        return;
+    if (array_append(&controls->typed, text, strlen(text) + 1))
+        controls->typed.count--;
+    else
+        calls_no_memory(context_calls(tw), __func__);
+}
+
+bool controls_allow_reading(tw_context *tw, const char *call)
 {
     const uint32_t limits = context_calls(tw)->frame->limits;
 
-    if ((limits & IN_JOB) || !(limits & NO_WRITES)) {
-        calls_misuse(context_calls(tw), call,
-                     "only input and render systems may read the keyboard and mouse; elsewhere, "
-                     "subscribe to KeyPressed, MousePressed and the like");
-        return NULL;
+    if (!(limits & IN_JOB) && (limits & NO_WRITES))
+        return true;
+    calls_misuse(context_calls(tw), call,
+                 "only input and render systems may read the keyboard and mouse; elsewhere, "
+                 "subscribe to KeyPressed, MousePressed and the like, or send it with tw_input");
+    return false;
+}
+
+/* Null without a renderer, and for a caller that may not read. */
+static struct controls *controls_to_read(tw_context *tw, const char *call)
+{
+    return controls_allow_reading(tw, call) ? world_attachment(tw->world, ATTACHMENT) : NULL;
+}
+
+/* All that a name stands for, as one control. */
+static struct control combined(const struct controls *controls, const tw_key_event *name)
+{
+    const uint32_t button = key_mouse_button(name);
+    struct control all = button ? controls->buttons[button - 1] : (struct control){0};
+
+    for (size_t i = 0; i < controls->keys.count; i++) {
+        const struct key *key = &controls->keys.items[i];
+
+        if (!key_matches(name, &key->name))
+            continue;
+        all.amount = fmaxf(all.amount, key->control.amount);
+        all.presses += key->control.presses;
+        all.down |= key->control.down;
+        all.tapped |= key->control.tapped;
     }
-    return world_attachment(tw->world, ATTACHMENT);
+    return all;
+}
+
+void controls_add_to_action(tw_context *tw, const tw_key_event *key, tw_action_state *state)
+{
+    const struct controls *controls = world_attachment(tw->world, ATTACHMENT);
+    const struct control control = controls ? combined(controls, key) : (struct control){0};
+
+    state->amount = fmaxf(state->amount, control.tapped && !control.down ? 1 : control.amount);
+    state->presses += control.presses;
+    state->down |= control.down || control.tapped;
 }
 
 static struct control read_key(tw_context *tw, const char *key, const char *call)
 {
     const struct controls *controls = controls_to_read(tw, call);
     const tw_key_event name = key_name(key);
-    const struct control *control = controls ? find_key(controls, &name) : NULL;
 
-    return control ? *control : (struct control){0};
+    return controls ? combined(controls, &name) : (struct control){0};
 }
 
 static struct control read_button(tw_context *tw, uint32_t button, const char *call)
@@ -227,4 +313,13 @@ void tw_mouse_position(tw_context *tw, float *x, float *y)
     *y = controls ? controls->y : 0;
     if (controls)
         renderer_locate(tw->world, x, y);
+}
+
+const char *tw_typed_text(tw_context *tw)
+{
+    struct controls *controls = controls_to_read(tw, __func__);
+
+    if (controls)
+        controls->wants_text = true;
+    return controls && controls->typed.count ? controls->typed.items : "";
 }

@@ -14,6 +14,7 @@ struct record {
 
 struct mock {
     ARRAY(struct record) records;
+    ARRAY(tw_sound) sounds; /* their names are the world's */
 };
 
 static void forget_records(struct mock *mock)
@@ -31,6 +32,7 @@ static void free_mock(void *data)
 
     forget_records(mock);
     array_free(&mock->records);
+    array_free(&mock->sounds);
     memory_free(mock);
 }
 
@@ -65,6 +67,14 @@ static void record_drawing(tw_context *tw, void *data, const tw_drawing *drawing
     }
 }
 
+static void record_sound(tw_context *tw, void *data, const tw_sound *sound)
+{
+    struct mock *mock = data;
+
+    if (!array_push(&mock->sounds, *sound))
+        calls_no_memory(context_calls(tw), ATTACHMENT);
+}
+
 tw_status tw_provide_mock_renderer(tw_context *tw, bool record)
 {
     struct mock *mock = record ? world_attachment(tw->world, ATTACHMENT) : NULL;
@@ -78,7 +88,8 @@ tw_status tw_provide_mock_renderer(tw_context *tw, bool record)
             return calls_no_memory(context_calls(tw), __func__);
     }
     return tw_provide_renderer(tw, TW_DESC(tw_renderer_desc, .data = mock,
-                                           .begin_frame = begin_frame, .draw = record_drawing));
+                                           .begin_frame = begin_frame, .draw = record_drawing,
+                                           .play = record ? record_sound : NULL));
 }
 
 const tw_drawing *tw_mock_drawing(tw_context *tw, size_t index)
@@ -86,4 +97,11 @@ const tw_drawing *tw_mock_drawing(tw_context *tw, size_t index)
     const struct mock *mock = world_attachment(tw->world, ATTACHMENT);
 
     return mock && index < mock->records.count ? &mock->records.items[index].drawing : NULL;
+}
+
+const tw_sound *tw_mock_sound(tw_context *tw, size_t index)
+{
+    const struct mock *mock = world_attachment(tw->world, ATTACHMENT);
+
+    return mock && index < mock->sounds.count ? &mock->sounds.items[index] : NULL;
 }

@@ -3,11 +3,12 @@
 #include "base/descriptor.h"
 #include "base/text.h"
 #include "world/controls.h"
+#include "world/sound.h"
 
 #include <math.h>
 #include <stdio.h>
 
-enum { DEFAULT_WIDTH = 1280, DEFAULT_HEIGHT = 720 };
+enum { DEFAULT_WIDTH = 1280, DEFAULT_HEIGHT = 720, UNMEASURED_IMAGE = 256 };
 static const char ATTACHMENT[] = "renderer";
 
 enum frame_stage { FRAME_NOT_BEGUN, FRAME_SKIPPED, FRAME_BEGUN };
@@ -19,6 +20,7 @@ struct renderer {
     bool may_lack_display;
     bool lacks_display;
     enum frame_stage stage;
+    uint64_t step_shown;
     uint32_t width, height;
     bool has_camera;
     tw_camera camera;
@@ -110,6 +112,20 @@ bool renderer_is_provided(const tw_world *world)
     return renderer && renderer->provider;
 }
 
+uint64_t renderer_step_shown(const tw_world *world)
+{
+    const struct renderer *renderer = world_attachment(world, ATTACHMENT);
+
+    return renderer->step_shown;
+}
+
+bool renderer_plays(const tw_world *world)
+{
+    const struct renderer *renderer = world_attachment(world, ATTACHMENT);
+
+    return renderer && renderer->desc.play && !renderer->lacks_display;
+}
+
 /* A drawing with only its way from a space to pixels filled in. */
 static tw_drawing view_of(const struct renderer *renderer, tw_space space)
 {
@@ -180,7 +196,17 @@ static void end_tick(tw_context *tw, const tw_events *events)
     if (frame_is_wanted(renderer) && renderer->desc.end_frame)
         renderer->desc.end_frame(tw, renderer->desc.data);
     renderer->stage = FRAME_NOT_BEGUN;
-    controls_end_tick(tw->world);
+    renderer->step_shown = tw_step_number(tw);
+    if (renderer_plays(tw->world))
+        sound_end_tick(tw, &renderer->desc);
+    if (renderer->desc.want_text && !renderer->lacks_display)
+        renderer->desc.want_text(tw, renderer->desc.data, controls_want_text(tw->world));
+    controls_end_tick(tw);
+}
+
+static void after_restore(tw_context *tw, const tw_events *events TW_UNUSED)
+{
+    sound_after_restore(tw);
 }
 
 static bool subscribe(tw_context *tw, struct renderer *renderer, const char *event,
@@ -216,11 +242,13 @@ tw_status tw_provide_renderer(tw_context *tw, const tw_renderer_desc *desc)
     }
     if (controls_register_events(tw) != TW_OK ||
         !subscribe(tw, renderer, TW_VARIABLE_UPDATE_STARTED, begin_tick) ||
-        !subscribe(tw, renderer, TW_VARIABLE_UPDATE_COMPLETED, end_tick))
+        !subscribe(tw, renderer, TW_VARIABLE_UPDATE_COMPLETED, end_tick) ||
+        (copy.play && !subscribe(tw, renderer, TW_DESERIALIZE_COMPLETED, after_restore)))
         return calls_failed(calls) ? calls->failure.status : TW_FAILED;
     renderer->provider = tw;
     renderer->desc = copy;
     renderer->lacks_display = false;
+    sound_change_renderer(tw->world);
     return TW_OK;
 }
 
@@ -353,6 +381,66 @@ void tw_draw_text(tw_context *tw, tw_space space, const tw_label *label, const c
         calls_no_memory(context_calls(tw), __func__);
     }
     va_end(arguments);
+}
+
+static tw_extent estimate_text(float size, const char *text)
+{
+    size_t lines = 1;
+    size_t column = 0;
+    size_t widest = 0;
+
+    for (; *text; text++) {
+        const bool starts_character = ((unsigned char)*text & 0xC0) != 0x80;
+
+        lines += *text == '\n';
+        column = *text == '\n' ? 0 : column + starts_character;
+        widest = larger(widest, column);
+    }
+    return (tw_extent){(float)widest * size / 2, (float)lines * size * 1.25F};
+}
+
+/* Null, after reporting the misuse, if the caller may not measure. */
+static struct renderer *renderer_to_measure_with(tw_context *tw, const char *text, const char *call)
+{
+    struct renderer *renderer = renderer_to_draw_with(tw, call);
+
+    if (renderer && !text)
+        calls_misuse(context_calls(tw), call, "what is to be measured is null");
+    return text ? renderer : NULL;
+}
+
+tw_extent tw_measure_text(tw_context *tw, tw_space space, float size, const char *text)
+{
+    struct renderer *renderer = renderer_to_measure_with(tw, text, __func__);
+    struct frame frame;
+
+    if (!renderer || !(size > 0))
+        return (tw_extent){0};
+    if (!frame_is_wanted(renderer) || !renderer->desc.measure_text)
+        return estimate_text(size, text);
+
+    const float scale = view_of(renderer, space).scale;
+    enter_provider(renderer, &frame);
+    const tw_extent pixels =
+        renderer->desc.measure_text(renderer->provider, renderer->desc.data, size * scale, text);
+    calls_leave(context_calls(renderer->provider));
+    return (tw_extent){pixels.width / scale, pixels.height / scale};
+}
+
+tw_extent tw_measure_image(tw_context *tw, const char *image)
+{
+    struct renderer *renderer = renderer_to_measure_with(tw, image, __func__);
+    struct frame frame;
+
+    if (!renderer)
+        return (tw_extent){0};
+    if (renderer->lacks_display || !renderer->desc.measure_image)
+        return (tw_extent){UNMEASURED_IMAGE, UNMEASURED_IMAGE};
+    enter_provider(renderer, &frame);
+    const tw_extent pixels =
+        renderer->desc.measure_image(renderer->provider, renderer->desc.data, image);
+    calls_leave(context_calls(renderer->provider));
+    return pixels;
 }
 
 static void set_object(tw_context *tw, const struct renderer *renderer, const char *name,

@@ -24,5 +24,11 @@ bool renderer_watch(tw_world *world, struct renderer_watcher watcher);
 /* For the keyboard and mouse: the place in the world that the last frame showed at a pixel. */
 void renderer_locate(const tw_world *world, float *x, float *y);
 
+/* The step number of the last frame, in a world that has a renderer. */
+uint64_t renderer_step_shown(const tw_world *world);
+
+/* Whether the world has a renderer that plays sounds. */
+bool renderer_plays(const tw_world *world);
+
 /* Whether the world has a renderer. */
 bool renderer_is_provided(const tw_world *world);

@@ -1,10 +1,11 @@
-/* Drawing, keyboard and mouse, through an adapter: the same systems run in a window, headless, or
- * against a mock. x grows to the right and y downwards; angles are radians, clockwise.
+/* Drawing, sound and the player's controls, through an adapter: the same systems run in a window,
+ * headless, or against a mock. x grows to the right and y downwards; angles are radians, clockwise.
  * None of this is for a parallel job. */
 #ifndef TICKWELL_RENDERER_H
 #define TICKWELL_RENDERER_H
 
 #include "reflect.h"
+#include "sound.h"
 
 TW_BEGIN_DECLS
 
@@ -76,10 +77,24 @@ TW_API void tw_set_camera(tw_context *tw, const tw_camera *camera);
  * the frame's size in pixels; either pointer may be null. The rules are those of drawing. */
 TW_API bool tw_frame(tw_context *tw, uint32_t *width, uint32_t *height);
 
+typedef struct tw_extent {
+    float width, height;
+} tw_extent;
+
+/* The room that tw_draw_text would take at a font size, in the units of `space`. The rules are
+ * those of drawing. The mock, and any renderer that cannot measure, has characters half as wide as
+ * the size and lines a quarter higher. Since 1.1. */
+TW_API tw_extent tw_measure_text(tw_context *tw, tw_space space, float size, const char *text);
+
+/* An image's size in its own pixels; zero if it cannot be loaded. The rules are those of drawing.
+ * To the mock, and any renderer that cannot measure, all images are 256 by 256. Since 1.1. */
+TW_API tw_extent tw_measure_image(tw_context *tw, const char *image);
+
 /* Keyboard and mouse reach the simulation as these events: inputs that arrive in order, once each,
  * at the start of the next fixed step, and are recorded and replayed. A key is named in lower case
  * by what is printed on it: "a", "1", ".", "space", "return", "escape", "left", "f1", "left shift".
- * A held key does not repeat. Places are in world units, through the last frame's camera. */
+ * A held key does not repeat. Places are in world units, through the last frame's camera.
+ * Since 1.1, a gamepad's controls are keys too: "pad1 a", "pad2 start", "pad1 left stick up". */
 enum { TW_KEY_NAME_SIZE = 24 };
 enum tw_mouse_button { TW_LEFT_BUTTON = 1, TW_MIDDLE_BUTTON = 2, TW_RIGHT_BUTTON = 3 };
 
@@ -102,12 +117,36 @@ TW_TYPE_AS(MouseScrolled, tw_mouse_event, x, y, scroll, button);
 
 /* For `input` and `render` systems, which run while the clock is paused: how often a key or button
  * went down since the last tick, whether it is down now, and where the mouse is in world units.
- * Misuse from the simulation, which could then not be replayed. Without a renderer, all is zero. */
+ * Misuse from the simulation, which could then not be replayed. Without a renderer, all is zero.
+ * Since 1.1, "pad a" is that key of any gamepad, "pad1" is down while that gamepad is plugged in,
+ * and "mouse left", "mouse middle" and "mouse right" are keys here. */
 TW_API uint32_t tw_key_presses(tw_context *tw, const char *key);
 TW_API bool tw_key_down(tw_context *tw, const char *key);
 TW_API uint32_t tw_button_presses(tw_context *tw, uint32_t button);
 TW_API bool tw_button_down(tw_context *tw, uint32_t button);
 TW_API void tw_mouse_position(tw_context *tw, float *x, float *y);
+
+/* Declares an action of the caller's plugin, during init only, with the keys that do it, as in
+ * "space, mouse left, pad a". The plugin's setting `action.NAME` replaces them. An unknown key, or
+ * a second action of that name, fails the load. Since 1.1. */
+TW_API tw_status tw_bind(tw_context *tw, const char *action, const char *keys);
+
+/* What an action's keys are doing. A tap that falls between two fixed steps counts as held until
+ * the second, so that a system which sends this as an input loses none. */
+typedef struct tw_action_state {
+    float amount;     /* of the key that is furthest down: 0 or 1, or between for a stick */
+    uint32_t presses; /* since the last tick */
+    bool down;
+} tw_action_state;
+
+/* Reads an action, by the rules of tw_key_down. One that the caller's plugin has not bound is
+ * misuse. Since 1.1. */
+TW_API tw_action_state tw_action(tw_context *tw, const char *action);
+
+/* The UTF-8 text typed since the last tick, with '\b' for backspace and '\n' for return, by the
+ * rules of tw_key_down. Never null; it lasts until the system returns. The renderer collects text,
+ * and shows any input method, only after a tick in which this was called. Since 1.1. */
+TW_API const char *tw_typed_text(tw_context *tw);
 
 /* The rest is for those who provide a renderer, and for tests. */
 
@@ -152,6 +191,14 @@ typedef struct tw_renderer_desc {
     /* The drawing and all that it points to last for the call. */
     void (*draw)(tw_context *tw, void *data, const tw_drawing *drawing);
     void (*end_frame)(tw_context *tw, void *data);
+    /* Since 1.1: the pixels that text of a size in pixels takes, and the size of an image. */
+    tw_extent (*measure_text)(tw_context *tw, void *data, float size, const char *text);
+    tw_extent (*measure_image)(tw_context *tw, void *data, const char *image);
+    /* Since 1.1: at the end of a tick, even if its frame was skipped. The sound lasts for the call.
+     */
+    void (*play)(tw_context *tw, void *data, const tw_sound *sound);
+    /* Since 1.1: at the end of each tick, whether the next `poll` should report typed text. */
+    void (*want_text)(tw_context *tw, void *data, bool wanted);
 } tw_renderer_desc;
 
 /* Makes the caller the world's renderer until it unloads: during init or, for an embedding
@@ -169,8 +216,16 @@ TW_API void tw_report_mouse(tw_context *tw, float x, float y);
 TW_API void tw_report_button(tw_context *tw, uint32_t button, bool down);
 TW_API void tw_report_scroll(tw_context *tw, float notches);
 
+/* The same for a key that goes down by degrees, from 0 to 1, as a trigger or one direction of a
+ * stick does: it is pressed at 0.5, and released again below 0.4. Report the key "pad1" as that
+ * gamepad comes and goes, which sends no event; when it goes, so do all its keys. Since 1.1. */
+TW_API void tw_report_axis(tw_context *tw, const char *key, float amount);
+
+/* The same for typed text. Any that is not UTF-8 is ignored. Since 1.1. */
+TW_API void tw_report_text(tw_context *tw, const char *text);
+
 /* Provides the mock renderer, which draws nothing. With `record`, it keeps each frame's calls until
- * the next frame; without, tw_frame tells systems that nothing is looking. */
+ * the next frame, and every sound; without, tw_frame tells systems that nothing is looking. */
 TW_API tw_status tw_provide_mock_renderer(tw_context *tw, bool record);
 
 /* The recording mock's call number `index` in the last frame, or null past the end. */

@@ -10,8 +10,12 @@
 TW_BEGIN_DECLS
 
 enum tw_open_flags {
-    TW_HEADLESS = 1,        /* the mock stands in for the file's renderer, which is not loaded */
-    TW_DISPLAY_OPTIONAL = 2 /* a renderer that finds no display is a warning, not a failure */
+    TW_HEADLESS = 1,         /* the mock stands in for the file's renderer, which is not loaded */
+    TW_DISPLAY_OPTIONAL = 2, /* a renderer that finds no display is a warning, not a failure */
+    /* Since 1.1: as TW_HEADLESS, but the mock records, and is there only if the file has a
+     * renderer.
+     */
+    TW_MOCK_RENDERER = 4
 };
 
 typedef struct tw_open_desc {
