@@ -148,15 +148,10 @@ static uint64_t hash_switches(const struct table *table, const struct column *sw
     return sum;
 }
 
-/* The tables with rows that have a component, as one chain per component. */
+/* One in a chain of the tables that have rows and a component. A chain's head has no table. */
 struct holder {
     const struct table *table;
-    size_t next; /* one more than its index in `all`; zero at the end */
-};
-
-struct holders {
-    ARRAY(size_t) first; /* by type id; as `next` */
-    ARRAY(struct holder) all;
+    struct holder *next;
 };
 
 static bool is_hashed(const struct store *store, const struct type *type)
@@ -164,32 +159,30 @@ static bool is_hashed(const struct store *store, const struct type *type)
     return type && type->in_use && !(type->flags & TW_TRANSIENT) && type != store->global;
 }
 
-static bool add_holder(struct holders *holders, const struct table *table, const struct type *type)
+/* A block that starts with a head for each type id, for memory_free. Null without memory. */
+static struct holder *find_holders(const struct store *store)
 {
-    if (!array_push(&holders->all, (struct holder){table, holders->first.items[type->id]}))
-        return false;
-    holders->first.items[type->id] = holders->all.count;
-    return true;
-}
+    size_t count = store->types.by_id.count;
 
-/* For all components that count. False without memory. */
-static bool find_holders(const struct store *store, struct holders *holders)
-{
-    if (!array_extend(&holders->first, store->types.by_id.count))
-        return false;
     for (size_t slot = 0; slot < store->by_slot.count; slot++) {
+        const struct table *table = store->by_slot.items[slot];
+        count += table && table->count ? table->column_count : 0;
+    }
+
+    struct holder *heads = memory_zeroed(count, sizeof *heads);
+    for (size_t slot = 0; heads && slot < store->by_slot.count; slot++) {
         const struct table *table = store->by_slot.items[slot];
 
         for (uint32_t i = 0; table && table->count && i < table->column_count; i++) {
-            const struct column *column = &table->columns[i];
+            struct holder *head = &heads[table->columns[i].type->id];
 
-            if (!column->is_switch &&
-                is_hashed(store, store->types.by_id.items[column->type->id]) &&
-                !add_holder(holders, table, column->type))
-                return false;
+            if (table->columns[i].is_switch)
+                continue;
+            heads[--count] = (struct holder){table, head->next};
+            head->next = &heads[count];
         }
     }
-    return true;
+    return heads;
 }
 
 static uint64_t hash_column(const struct packer *packer, const struct table *table,
@@ -203,14 +196,13 @@ static uint64_t hash_column(const struct packer *packer, const struct table *tab
 }
 
 /* False without memory. */
-static bool hash_component(const struct holders *holders, const struct type *type, uint64_t *sum)
+static bool hash_component(const struct holder *first, const struct type *type, uint64_t *sum)
 {
     struct packer packer = {0};
     const bool prepared = packer_prepare(&packer, &type->layout, type->layout.name);
 
-    for (size_t at = holders->first.items[type->id]; prepared && at;
-         at = holders->all.items[at - 1].next)
-        *sum += hash_column(&packer, holders->all.items[at - 1].table, type);
+    for (const struct holder *holder = first; prepared && holder; holder = holder->next)
+        *sum += hash_column(&packer, holder->table, type);
     packer_free(&packer);
     return prepared;
 }
@@ -273,19 +265,18 @@ static bool add_part(uint64_t *checksum, checksum_parts *parts, struct checksum_
 /* Leaves out those that no entity has. */
 static bool add_components(const struct store *store, uint64_t *checksum, checksum_parts *parts)
 {
-    struct holders holders = {0};
-    bool done = find_holders(store, &holders);
+    struct holder *heads = find_holders(store);
+    bool done = heads != NULL;
 
-    for (size_t id = 0; done && id < holders.first.count; id++) {
+    for (size_t id = 0; done && id < store->types.by_id.count; id++) {
         const struct type *type = store->types.by_id.items[id];
         uint64_t sum = 0;
 
-        if (holders.first.items[id])
-            done = hash_component(&holders, type, &sum) &&
+        if (heads[id].next && is_hashed(store, type))
+            done = hash_component(heads[id].next, type, &sum) &&
                    add_part(checksum, parts, (struct checksum_part){type->layout.name, false, sum});
     }
-    array_free(&holders.first);
-    array_free(&holders.all);
+    memory_free(heads);
     return done;
 }
 
