@@ -1,4 +1,5 @@
 /* What the host tells a tool stays true through restores and reloads. */
+#include "support/allocator.h"
 #include "support/support.h"
 
 #include <tickwell/testing.h>
@@ -247,10 +248,33 @@ START_TEST(the_time_per_tick_counts_every_run_and_fades_when_they_stop)
 }
 END_TEST
 
+START_TEST(an_event_that_cannot_be_kept_fails_the_run_and_leaks_nothing)
+{
+    bool refused = true;
+
+    for (size_t turn = 1; refused; turn++) {
+        allocator_install(SIZE_MAX);
+        set_up();
+        allocator_refuse(turn, false);
+
+        const tw_status status = tw_world_step(tw_test_world(test));
+        refused = allocator_has_refused();
+        allocator_refuse(0, false);
+        if (status == TW_OK)
+            ck_assert_str_eq(counts(), "key 1 from 0; rare 1 from 0; Ping 300 from 0; ");
+        else
+            ck_assert_int_eq(status, TW_NO_MEMORY);
+        tw_test_discard(test);
+        ck_assert_uint_eq(allocator_bytes(), 0);
+    }
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("listings");
     TCase *tests = tcase_create("listings");
+    TCase *memory = tcase_create("memory");
 
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, a_busy_event_does_not_push_out_a_rare_one);
@@ -263,5 +287,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_loaded_tag_that_only_a_scene_knew_has_one_archetype);
     tcase_add_test(tests, the_time_per_tick_counts_every_run_and_fades_when_they_stop);
     suite_add_tcase(suite, tests);
+    tcase_add_test(memory, an_event_that_cannot_be_kept_fails_the_run_and_leaks_nothing);
+    suite_add_tcase(suite, memory);
     return suite;
 }
