@@ -135,8 +135,10 @@ static bool plan_run(struct changes *changes, const struct run *run)
     for (size_t h = 0; h < changes->hooks.count; h++) {
         const struct type *type = hooked_type(changes->hooks.items[h]);
 
+        if (!type)
+            continue;
         gains |= run->operation == OP_ADD && type == run->type;
-        if (!type || !run_takes_away(run, type))
+        if (!run_takes_away(run, type))
             continue;
         for (size_t i = 0; i < run->count; i++) {
             if (is_accepted(changes, run, i) && !lose(changes, run, i, type))
@@ -203,7 +205,8 @@ void debug_hooks_call(struct changes *changes)
         for (size_t h = 0; h < hook_count; h++) {
             const struct hook *hook = changes->hooks.items[h];
 
-            if (hooked_type(hook) == call->type && hook->operation == call->operation)
+            if (!hook->subscription.disposed && hook->type == call->type &&
+                hook->operation == call->operation)
                 call_hook(changes, hook, call);
         }
     }

@@ -10,7 +10,7 @@ enum { MAX_TABLES = 65536, MAX_TYPES_PER_ENTITY = 1024 };
 struct store {
     struct entities entities;
     ARRAY(struct table *) by_slot; /* with staging tables; slot zero is a table without columns */
-    /* Stamps writes for `changed` terms; the schedule advances it after each system. */
+    /* Stamps writes for `changed` terms; the schedule advances it by two before each system. */
     uint64_t time;
     struct types types;
     ARRAY(struct table *) tables; /* in order of creation, which nothing visible may depend on */

@@ -107,12 +107,13 @@ static inline bool column_is_off(const struct column *column, size_t row)
 /* Likewise. Jobs may switch different rows of one column at the same time. */
 static inline void column_switch(struct column *column, size_t row, bool on, uint64_t time)
 {
-    struct column *switches = column + 1;
+    char *off = &column[1].data[row];
+    uint64_t *stamp = on ? &column[1].written : &column[1].switched_off;
 
-    if (switches->data[row] == !on)
-        return;
-    switches->data[row] = (char)!on;
-    __atomic_store_n(on ? &switches->written : &switches->switched_off, time, __ATOMIC_RELAXED);
+    /* In this order, so that a loop of switches does not wait for each row to load. */
+    if (UNLIKELY(__atomic_load_n(stamp, __ATOMIC_RELAXED) != time) && *off == on)
+        __atomic_store_n(stamp, time, __ATOMIC_RELAXED);
+    *off = (char)!on;
 }
 
 /* Stamps a write. A system's own is dated one before the store's `time`, which is what the system

@@ -286,10 +286,8 @@ static void act_dither(void)
     }
 }
 
-static void act_set(void)
+void act_set_on(int who, component what)
 {
-    const component what = draw_from(WITH_VALUE);
-    const int who = draw_holder(what);
     const bool has = entities[who].now.has & BIT(what);
     int32_t value[MAX_VALUE_WORDS];
 
@@ -301,6 +299,13 @@ static void act_set(void)
         reference_give(who, what, last_number);
     else
         subject_take_back(what, value);
+}
+
+static void act_set(void)
+{
+    const component what = draw_from(WITH_VALUE);
+
+    act_set_on(draw_holder(what), what);
 }
 
 static void act_toggle(void)

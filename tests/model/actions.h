@@ -28,4 +28,7 @@ void act_rewrite_buffers(void);
 /* One clone, instance of a prefab, or loading or unloading of a scene. */
 void act_on_scenes(void);
 
+/* Sets a component to a new number, if the entity has it. */
+void act_set_on(int who, component what);
+
 #endif

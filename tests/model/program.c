@@ -3,6 +3,7 @@
  * that has something due, and the call must be the one that is due next. */
 #include "model/program.h"
 #include "model/actions.h"
+#include "model/changed.h"
 #include "model/compare.h"
 #include "support/support.h"
 
@@ -238,6 +239,13 @@ static void submit(void)
     settle();
 }
 
+/* What arrives and what observers write here is still news to the running system. */
+static void maybe_submit(void)
+{
+    if (!run.is_recorded && draw(2))
+        submit();
+}
+
 static void step(void)
 {
     narrate("step");
@@ -337,6 +345,8 @@ static void take_turn(void)
         take_snapshot();
     else if (choice < 36 && run.snapshot)
         restore_snapshot();
+    else if (choice == 96)
+        changed_write_behind_switches(step);
     else if (choice > 96)
         act_rewrite_buffers();
     else
@@ -360,6 +370,7 @@ static void open_world(unsigned long seed)
     run.world = new_world();
     subject_open(tw_world_context(run.world), seed, draw(2));
     tw_system(host, "act", TW_FIXED, NULL, act_as_system);
+    changed_open(maybe_submit);
     tw_on(host, Ping, receive);
     require(tw_world_start(run.world) == TW_OK, "%s", tw_error(host));
     reference_reset(tw_global(host));
@@ -406,6 +417,7 @@ static void replay(unsigned long seed)
     narrate("replay");
     subject_open(tw_world_context(world), seed, false);
     tw_system(host, "act", TW_FIXED, NULL, idle);
+    tw_system(host, "look", TW_FIXED, NULL, idle);
     tw_event(host, Ping);
     for (int i = 0; i < model.watcher_count; i++) {
         if (model.watchers[i].monitor != NOBODY)

@@ -67,6 +67,7 @@ typedef struct {
     int parent;
     int name;
     int last_parent, last_name; /* if the running submission has destroyed it; else NOBODY */
+    int32_t shown;              /* the value that the `changed` system last got for it */
     int scene;
     unsigned adopted_at;
     unsigned named_at;
