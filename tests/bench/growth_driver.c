@@ -4,6 +4,7 @@
  * so two builds of the library can be compared. */
 #include <inttypes.h>
 #include <stdarg.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,7 +26,7 @@ TW_TYPE(Ping, n);
 
 enum { NAME_SIZE = 32, ROUNDS = 3 };
 
-/* Each run has a process of its own, which frees what it made by ending. */
+/* Each run has a process of its own. */
 static tw_world *world;
 static tw_context *tw;
 static struct result {
@@ -64,11 +65,15 @@ static void mix(uint64_t number)
     result.checksum = (result.checksum ^ number) * 0x100000001B3ULL + 1;
 }
 
+/* Zeroed memory that lasts for the run. */
 static void *allocate(int count, size_t size)
 {
-    void *block = calloc((size_t)count, size);
+    static max_align_t arena[1 << 19];
+    static size_t used;
+    void *block = arena + used;
 
-    require(block != NULL);
+    used += (size_t)count * size / sizeof *arena + 1;
+    require(used < sizeof arena / sizeof *arena);
     return block;
 }
 
