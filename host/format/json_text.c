@@ -141,6 +141,8 @@ static const char *advice(const struct stop *stop, enum json_error_code code)
         return "write true, false or null, in lower case";
     if (strncmp(token, "\u2212", 3) == 0 || strncmp(token, "\u2013", 3) == 0)
         return "write a minus sign as the hyphen \"-\"";
+    if (*token == '`')
+        return "remove the Markdown fence around the JSON";
     if (*token == '#' || *token == '/')
         return "a comment starts with //, or lies between /* and */";
     return NULL;

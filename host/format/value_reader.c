@@ -59,14 +59,17 @@ static bool to_integer(const json_t *json, bool may_be_quoted, struct number *in
 }
 
 /* Text that is nearly a number gets a word on how to make it one. */
-static tw_status refuse_number(const json_t *json, const char *wanted, const struct place *place,
-                               struct error *error)
+static tw_status refuse_number(const json_t *json, const char *wanted, bool may_be_quoted,
+                               const struct place *place, struct error *error)
 {
     const char *text = json_string_value(json);
 
     place_mismatch(place, error, wanted, json);
     if (text && strchr(text, ',') && strpbrk(text, "0123456789"))
         error_append(error, "; write numbers with a decimal point, and no comma or quotes");
+    else if (text && !may_be_quoted && strpbrk(text, "0123456789") &&
+             !text[strspn(text, "0123456789+-.eE ")])
+        error_append(error, "; remove the quotes");
     return TW_BAD_INPUT;
 }
 
@@ -84,7 +87,7 @@ static tw_status read_in_range(const json_t *json, int64_t lowest, uint64_t high
         return TW_OK;
     (void)snprintf(wanted, sizeof wanted, "a whole number in the range %" PRId64 " to %" PRIu64,
                    lowest, highest);
-    refuse_number(json, wanted, place, error);
+    refuse_number(json, wanted, is_wide, place, error);
     if (highest > INT64_MAX && real >= 0x1p63 && real <= 0x1p64)
         error_append(error, "; put an integer above 9223372036854775807 in quotes");
     else if (is_wide && fabs(real) >= EXACT_LIMIT && fabs(real) < 0x1p63)
@@ -137,7 +140,7 @@ static tw_status read_real(const json_t *json, tw_kind kind, char *bytes, const 
                               json);
     if (!json_is_number(json) &&
         !(json_is_string(json) && to_non_finite(json_string_value(json), &number)))
-        return refuse_number(json, "a number", place, error);
+        return refuse_number(json, "a number", false, place, error);
     (void)number_store_real(kind, bytes, kind == TW_FLOAT ? (double)(float)number : number);
     return TW_OK;
 }
