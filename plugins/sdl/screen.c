@@ -1,13 +1,11 @@
 #include "screen.h"
 
 #include <SDL_image.h>
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <tickwell.h>
-#include <unistd.h>
+#include <tickwell/run.h>
 
 /* With no display, SDL falls back on a driver that shows nothing. */
 static bool has_display(void)
@@ -148,39 +146,27 @@ void screen_poll(const struct screen *screen, tw_context *tw)
     }
 }
 
-/* SDL does not report a write that fails as it closes a file, so the file is ours. */
-static bool write_and_close(SDL_Surface *picture, FILE *file)
+static bool write_png(tw_context *tw, SDL_Surface *picture, const char *path)
 {
-    SDL_RWops *stream = SDL_RWFromFP(file, SDL_FALSE);
-    const bool written = stream && IMG_SavePNG_RW(picture, stream, true) == 0 && !ferror(file);
+    char *bytes = NULL;
+    size_t size = 0;
+    FILE *memory = open_memstream(&bytes, &size);
+    SDL_RWops *stream = memory ? SDL_RWFromFP(memory, SDL_FALSE) : NULL;
+    bool written = stream && IMG_SavePNG_RW(picture, stream, true) == 0 && !ferror(memory);
 
-    return fclose(file) == 0 && written;
-}
-
-/* A device or a pipe cannot be replaced, so it is written as it is. */
-static bool write_png(SDL_Surface *picture, const char *path)
-{
-    struct stat status;
-    const bool is_direct = stat(path, &status) == 0 && !S_ISREG(status.st_mode);
-    char *temporary = NULL;
-
-    if (!is_direct && asprintf(&temporary, "%s.%ld.part", path, (long)getpid()) < 0)
-        return SDL_OutOfMemory() == 0;
-
-    FILE *file = is_direct ? fopen(path, "wbe") : fopen(temporary, "wbxe");
-    const bool written =
-        file && write_and_close(picture, file) && (is_direct || rename(temporary, path) == 0);
-
-    if (!written) {
-        SDL_SetError("%s", strerror(errno));
-        if (file && !is_direct)
-            remove(temporary);
+    if (!memory || fclose(memory) != 0 || !written) {
+        SDL_SetError("%s: cannot encode the picture", path);
+        written = false;
+    } else if (tw_write_file(tw, path, bytes, size) != TW_OK) {
+        SDL_SetError("%s", tw_error(tw));
+        written = false;
     }
-    free(temporary);
+    free(bytes);
     return written;
 }
 
-bool screen_save(const struct screen *screen, const struct mesh *mesh, const char *path)
+bool screen_save(const struct screen *screen, tw_context *tw, const struct mesh *mesh,
+                 const char *path)
 {
     const SDL_Rect all = {0, 0, (int)mesh->width, (int)mesh->height};
     SDL_Surface *picture =
@@ -188,7 +174,7 @@ bool screen_save(const struct screen *screen, const struct mesh *mesh, const cha
     const bool saved = picture && mesh_paint(mesh, screen->renderer) &&
                        SDL_RenderReadPixels(screen->renderer, &all, SDL_PIXELFORMAT_RGB24,
                                             picture->pixels, picture->pitch) == 0 &&
-                       write_png(picture, path);
+                       write_png(tw, picture, path);
 
     SDL_FreeSurface(picture);
     return saved;

@@ -19,4 +19,5 @@ void screen_close(struct screen *screen);
 void screen_poll(const struct screen *screen, tw_context *tw);
 
 /* Paints a frame and writes it as a PNG file, whole or not at all. */
-bool screen_save(const struct screen *screen, const struct mesh *mesh, const char *path);
+bool screen_save(const struct screen *screen, tw_context *tw, const struct mesh *mesh,
+                 const char *path);

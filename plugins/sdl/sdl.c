@@ -131,8 +131,8 @@ static void save_screenshot(tw_context *tw, const tw_events *events TW_UNUSED)
         return;
     if (sdl->mesh.width == 0)
         tw_log(tw, TW_WARNING, "no frame was drawn, so %s is not written", sdl->screenshot);
-    else if (!screen_save(&sdl->screen, &sdl->mesh, sdl->screenshot))
-        tw_fail(tw, "cannot write %s: %s", sdl->screenshot, SDL_GetError());
+    else if (!screen_save(&sdl->screen, tw, &sdl->mesh, sdl->screenshot))
+        tw_fail(tw, "no screenshot: %s", SDL_GetError());
 }
 
 static void read_settings(tw_context *tw, Sdl *sdl)

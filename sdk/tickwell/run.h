@@ -54,6 +54,11 @@ TW_API tw_status tw_world_describe(tw_world *world, uint32_t flags, tw_write_fn 
  * callback. */
 TW_API tw_status tw_check_output(tw_context *tw, const char *path);
 
+/* Writes a file as saves and dumps are written: whole or not at all, through a symbolic link, and
+ * keeping its permissions. "-" is stdout. A failure has the path and its reason in tw_error, and
+ * does not fail the run. Callable from any callback. Since 1.1. */
+TW_API tw_status tw_write_file(tw_context *tw, const char *path, const void *bytes, size_t size);
+
 /* From now on, when the process crashes: writes to the file descriptor which plugin, callback and
  * tick it was, and a backtrace, with source lines if addr2line is installed; then dies by the same
  * signal. It takes over SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP and SIGABRT. A stack overflow is

@@ -97,7 +97,7 @@ test_a_missing_image_and_an_unwritable_screenshot_fail_by_name() {
     expect_not_in "$STDOUT" "1 tick"
     run "$TICKWELL" run --ticks 1 --set plugin.sdl.window=no --set plugin.sdl.screenshot=/dev/full
     expect_status 1
-    expect_stderr "cannot write /dev/full: No space left"
+    expect_stderr "/dev/full: cannot write: No space left"
     rm flag.svg
     run "$TICKWELL" run --ticks 1 --set plugin.sdl.window=no
     expect_status 1
