@@ -51,7 +51,7 @@ struct author *authors_chain(struct authors *authors, struct author *author, str
     struct map_entry *entry = map_insert(&author->variants, (uintptr_t)after);
 
     model.after = after;
-    model.variants = (struct map){0};
+    model.variants = model.namesakes = (struct map){0};
     if (entry && !entry->pointer)
         entry->pointer = add(authors, &model);
     return entry && entry->pointer ? entry->pointer : author;
@@ -61,6 +61,7 @@ void authors_free(struct authors *authors)
 {
     for (size_t i = 0; i < authors->all.count; i++) {
         map_free(&authors->all.items[i]->variants);
+        map_free(&authors->all.items[i]->namesakes);
         memory_free(authors->all.items[i]);
     }
     array_free(&authors->all);

@@ -20,6 +20,7 @@ struct author {
     struct author *root;
     struct author *after;
     struct map variants;
+    struct map namesakes;    /* its unnamed subscriptions, by target; kept on the root */
     struct author *namesake; /* the root author of the same name that was made before it */
     uint64_t dropped;        /* commands on dead handles; kept on the root */
 };

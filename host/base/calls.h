@@ -33,6 +33,8 @@ enum limit {
     READ_ONLY = NO_CHANGES | NO_WRITES | NO_TRANSIENT_WRITES | NO_SUBMIT
 };
 
+struct subscription;
+
 /* One running callback. It lives on the C stack. */
 struct frame {
     struct frame *outer;
@@ -43,6 +45,9 @@ struct frame {
     uint32_t limits;
     uint32_t is_system;     /* 1 in a system's own callbacks, and 0 in those that it sets off */
     const char *limited_as; /* for messages: "a render system", "a debug hook" */
+    /* Only of a handler or an observer. Those that hear of the same thing share `delivery`. */
+    const struct subscription *subscription;
+    uint64_t delivery;
 };
 
 struct calls {
@@ -50,8 +55,9 @@ struct calls {
     struct frame root;
     uint64_t serial; /* rises whenever a callback starts or ends */
     struct logger *logger;
-    /* If set, is called while `frame` is still the one that is about to be left or covered. */
-    void (*before_switch)(void *data);
+    /* If set, is called while `frame` is still the one that is about to be left or covered.
+     * `entering` is the frame that will cover it, or null. */
+    void (*before_switch)(void *data, const struct frame *entering);
     void *switch_data;
     const char *place;    /* if set, as during an init, it starts the failure: "world.ini:7" */
     struct error failure; /* the first; it stops the run */
@@ -62,12 +68,18 @@ extern _Thread_local struct calls *calls_on_thread __attribute__((tls_model("ini
 
 void calls_init(struct calls *calls, struct logger *logger, struct author *root);
 
-/* A nested callback keeps the limits of its caller. */
-static inline void calls_enter(struct calls *calls, struct frame *frame, struct author *author,
-                               uint32_t limits)
+/* A number for a delivery that is about to start, unlike that of any in which a call was made. */
+static inline uint64_t calls_new_delivery(const struct calls *calls)
 {
-    if (AID_IS_ON(calls->before_switch))
-        calls->before_switch(calls->switch_data);
+    return calls->serial + 1;
+}
+
+/* A nested callback keeps the limits of its caller. */
+static inline void calls_enter_subscriber(struct calls *calls, struct frame *frame,
+                                          struct author *author, uint32_t limits,
+                                          const struct subscription *subscription,
+                                          uint64_t delivery)
+{
     *frame = (struct frame){
         .outer = calls->frame,
         .outer_on_thread = calls_on_thread,
@@ -75,15 +87,25 @@ static inline void calls_enter(struct calls *calls, struct frame *frame, struct 
         .serial = ++calls->serial,
         .limits = limits | calls->frame->limits,
         .limited_as = calls->frame->limited_as,
+        .subscription = subscription,
+        .delivery = delivery,
     };
+    if (AID_IS_ON(calls->before_switch))
+        calls->before_switch(calls->switch_data, frame);
     calls->frame = frame;
     calls_on_thread = calls;
+}
+
+static inline void calls_enter(struct calls *calls, struct frame *frame, struct author *author,
+                               uint32_t limits)
+{
+    calls_enter_subscriber(calls, frame, author, limits, NULL, 0);
 }
 
 static inline void calls_leave(struct calls *calls)
 {
     if (AID_IS_ON(calls->before_switch))
-        calls->before_switch(calls->switch_data);
+        calls->before_switch(calls->switch_data, NULL);
     calls_on_thread = calls->frame->outer_on_thread;
     calls->frame = calls->frame->outer;
     calls->serial++;

@@ -1,5 +1,7 @@
 #include "base/subscription.h"
 
+#include "base/namesakes.h"
+
 static void destroy_group(struct subscription *group)
 {
     memory_free(group);
@@ -102,6 +104,7 @@ void subscriptions_sweep(struct subscriptions *list)
         list->disposed = gone->next_disposed;
         *(gone->previous ? &gone->previous->next : &list->first) = gone->next;
         *(gone->next ? &gone->next->previous : &list->last) = gone->previous;
+        namesakes_leave(gone);
         gone->kind->destroy(gone);
     }
 }

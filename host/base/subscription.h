@@ -29,6 +29,10 @@ struct subscription {
     struct subscription *previous;
     struct subscription *next;
     struct subscription *next_disposed;
+    /* For base/namesakes.h. */
+    struct namesakes *namesakes;
+    TAILQ_ENTRY(subscription) among_namesakes;
+    size_t rank;
 };
 
 struct subscriptions {

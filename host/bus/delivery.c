@@ -20,7 +20,8 @@ static bool hears(const struct round *round, const struct listener *listener)
            (round->despite_failure || !calls_failed(round->bus->calls));
 }
 
-static void call(struct bus *bus, struct listener *listener, struct delivery_view *view)
+static void call(struct bus *bus, struct listener *listener, struct delivery_view *view,
+                 uint64_t delivery)
 {
     const struct callback *callback = &listener->subscription.callback;
     struct frame frame;
@@ -29,7 +30,8 @@ static void call(struct bus *bus, struct listener *listener, struct delivery_vie
         subscriptions_dispose(bus->subscriptions, &listener->subscription);
     view->events.context = callback->context;
     view->events.data = callback->data;
-    calls_enter(bus->calls, &frame, callback->author, 0);
+    calls_enter_subscriber(bus->calls, &frame, callback->author, 0, &listener->subscription,
+                           delivery);
     ((tw_event_fn *)callback->function)(callback->context, &view->events);
     calls_leave(bus->calls);
 }
@@ -48,6 +50,7 @@ static void narrow(struct delivery_view *part, const struct delivery_view *whole
 static void deliver_one(const struct round *round, struct delivery_view *view)
 {
     struct bus *bus = round->bus;
+    const uint64_t delivery = calls_new_delivery(bus->calls);
     const tw_entity *target = view->events.targets;
     const struct sorted_list *chain = target ? map_get(&bus->by_target, entity_key(*target)) : NULL;
     const struct link *general = link_first(&view->event->listeners);
@@ -66,12 +69,13 @@ static void deliver_one(const struct round *round, struct delivery_view *view)
              !pattern_matches(listener->subscription.topic, view->event->layout.name)))
             continue;
         if (hears(round, listener))
-            call(bus, listener, view);
+            call(bus, listener, view, delivery);
     }
 }
 
 static void deliver_array(const struct round *round, struct delivery_view *view)
 {
+    const uint64_t delivery = calls_new_delivery(round->bus->calls);
     struct delivery_view part = *view;
 
     for (const struct link *link = link_first(&view->event->listeners); link;
@@ -80,12 +84,12 @@ static void deliver_array(const struct round *round, struct delivery_view *view)
 
         if ((listener->flags & (TW_ARRAYS | TW_ONCE)) == TW_ARRAYS) {
             if (hears(round, listener))
-                call(round->bus, listener, view);
+                call(round->bus, listener, view, delivery);
             continue;
         }
         for (size_t i = 0; i < view->events.count && hears(round, listener); i++) {
             narrow(&part, view, i);
-            call(round->bus, listener, &part);
+            call(round->bus, listener, &part, delivery);
         }
     }
 }

@@ -63,7 +63,7 @@ void view_set_transition(struct view *view, const struct table *before, const st
 }
 
 static void tell(struct observer *observer, tw_lifecycle event, struct view *view,
-                 struct author *after)
+                 struct author *after, uint64_t delivery)
 {
     struct changes *changes = observer->changes;
     const struct callback *callback = &observer->subscription.callback;
@@ -78,12 +78,13 @@ static void tell(struct observer *observer, tw_lifecycle event, struct view *vie
         author = authors_chain(changes->authors, author, after);
     view->batch.context = callback->context;
     view->batch.data = callback->data;
-    calls_enter(changes->calls, &frame, author, NO_SUBMIT);
+    calls_enter_subscriber(changes->calls, &frame, author, NO_SUBMIT, &observer->subscription,
+                           delivery);
     ((tw_batch_fn *)callback->function)(callback->context, &view->batch);
     calls_leave(changes->calls);
 }
 
-static bool tell_existing(struct observer *observer)
+static bool tell_existing(struct observer *observer, uint64_t delivery)
 {
     struct error error;
     tw_query *matches = query_cached_copy(observer->scope, &error);
@@ -97,28 +98,30 @@ static bool tell_existing(struct observer *observer)
         view_set_transition(&view, NULL, table);
         told = !observer->monitor || monitor_reserve(observer->monitor, table, table->count);
         if (told)
-            tell(observer, TW_ADDED, &view, NULL);
+            tell(observer, TW_ADDED, &view, NULL, delivery);
     }
     query_free(matches);
     return told;
 }
 
-static void catch_up(struct changes *changes, struct observer *observer)
+static void catch_up(struct changes *changes, struct observer *observer, uint64_t delivery)
 {
     if (!observer->awaits_existing)
         return;
     observer->awaits_existing = false;
     changes->awaiting_existing--;
-    if (!tell_existing(observer))
+    if (!tell_existing(observer, delivery))
         calls_no_memory(changes->calls, "tw_observe");
 }
 
 void observers_catch_up(struct changes *changes)
 {
+    const uint64_t delivery = calls_new_delivery(changes->calls);
+
     subscriptions_hold(changes->subscriptions);
     /* A handler may subscribe others anywhere in the list, so go round until none is left. */
     for (size_t i = 0; changes->awaiting_existing; i = (i + 1) % changes->observers.count)
-        catch_up(changes, observer_of(sorted_at(&changes->observers, i)));
+        catch_up(changes, observer_of(sorted_at(&changes->observers, i)), delivery);
     subscriptions_release(changes->subscriptions);
 }
 
@@ -131,7 +134,7 @@ static void catch_up_newest(struct changes *changes)
         (newest->kind != &monitor_kind && (newest->kind != &observer_kind || changes->submitting)))
         return;
     subscriptions_hold(changes->subscriptions);
-    catch_up(changes, (struct observer *)newest);
+    catch_up(changes, (struct observer *)newest, calls_new_delivery(changes->calls));
     subscriptions_release(changes->subscriptions);
 }
 
@@ -144,7 +147,7 @@ void observers_report_existing(struct changes *changes)
     /* A monitor calls nobody, so it need not wait, and must not see what later handlers write. */
     for (size_t i = 0;
          changes->submitting && changes->awaiting_existing && i < changes->monitors.count; i++)
-        catch_up(changes, changes->monitors.items[i]->observer);
+        catch_up(changes, changes->monitors.items[i]->observer, calls_new_delivery(changes->calls));
 }
 
 /* Lists the observers whose scope has the table, if any has come or gone since it was last met. */
@@ -253,7 +256,7 @@ bool observers_plan(struct changes *changes)
     return true;
 }
 
-static void deliver(const struct pass *pass, const struct delivery *delivery)
+static void deliver(const struct pass *pass, const struct delivery *delivery, uint64_t number)
 {
     const struct move *move = &pass->moves.items[delivery->move];
     struct view view = {.query = delivery->observer->scope, .batch.cause = move->cause};
@@ -267,15 +270,20 @@ static void deliver(const struct pass *pass, const struct delivery *delivery)
         view_show(&view, move->to, move->first_row, move->count);
     }
     view_set_transition(&view, move_is_spawn(move) ? NULL : move->from, move->to);
-    tell(delivery->observer, delivery->event, &view, move->author);
+    tell(delivery->observer, delivery->event, &view, move->author, number);
 }
 
 static void deliver_to(const struct pass *pass, bool monitors)
 {
+    uint64_t number = 0; /* shared by those that hear of one kind of change */
+
     for (size_t i = 0; i < pass->deliveries.count; i++) {
         const struct observer *observer = pass->deliveries.items[i].observer;
+
+        if (!i || pass->deliveries.items[i].event != pass->deliveries.items[i - 1].event)
+            number = calls_new_delivery(observer->changes->calls);
         if ((observer->monitor != NULL) == monitors && !observer->subscription.disposed)
-            deliver(pass, &pass->deliveries.items[i]);
+            deliver(pass, &pass->deliveries.items[i], number);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "diagnose/report.h"
+#include "world/needs.h"
 #include "world/ticking.h"
 
 #include <inttypes.h>
@@ -14,7 +15,7 @@ struct window_entry {
     size_t earlier;
 };
 
-/* What has been decided about two systems and one subject, so that repeats are only counted. */
+/* What has been decided about two authors and one subject, so that repeats are only counted. */
 struct verdict {
     struct touch touch;
     const struct author *other;
@@ -46,17 +47,20 @@ static bool same_subject(const struct touch *a, const struct touch *b)
     return a->kind == b->kind && a->name == b->name && a->field == b->field;
 }
 
-static void log_conflict(tw_world *world, const tw_conflict *conflict)
+static void log_conflict(tw_world *world, const tw_conflict *conflict, const char *role)
 {
     static const char *const verbs[] = {[TW_CONFLICT_FIELD] = "change",
                                         [TW_CONFLICT_EVENT] = "send",
                                         [TW_CONFLICT_RENDERER] = "set the renderer's"};
+    const char *advice = role
+                             ? "; give them different priorities, or make one plugin need the other"
+                             : "; order them with before or after";
     struct error line;
 
     error_set(&line, TW_OK, "race in tick %" PRIu64 ": ", conflict->tick);
     if (conflict->second)
-        error_append(&line, "systems \"%s\" and \"%s\" both %s %s", conflict->first,
-                     conflict->second, verbs[conflict->kind], conflict->subject);
+        error_append(&line, "%ss \"%s\" and \"%s\" both %s %s", role ? role : "system",
+                     conflict->first, conflict->second, verbs[conflict->kind], conflict->subject);
     else
         error_append(&line, "system \"%s\" writes %s", conflict->first, conflict->subject);
     if (!tw_is_null(conflict->entity)) {
@@ -64,8 +68,7 @@ static void log_conflict(tw_world *world, const tw_conflict *conflict)
         describe_entity(&line, &world->store, conflict->entity);
     }
     log_line(&world->logger, TW_WARNING, NULL, "%s%s", line.message,
-             conflict->second ? "; order them with before or after"
-                              : " through a read-only term; make it mut and use tw_write");
+             conflict->second ? advice : " through a read-only term; make it mut and use tw_write");
 }
 
 static bool is_same_conflict(const tw_conflict *a, const tw_conflict *b)
@@ -84,8 +87,8 @@ static bool convict(struct conflicts *conflicts, struct verdict *verdict)
                                 touch->field ? touch->field : "");
     const tw_conflict conflict = {
         .kind = touch->kind,
-        .first = verdict->other ? verdict->other->name : touch->system->name,
-        .second = verdict->other ? touch->system->name : NULL,
+        .first = verdict->other ? verdict->other->name : touch->author->name,
+        .second = verdict->other ? touch->author->name : NULL,
         .subject = subject ? text_intern(&world->authors.texts, subject) : NULL,
         .entity = touch->entity,
         .tick = tw_tick_number(tw_world_context(world)),
@@ -100,29 +103,38 @@ static bool convict(struct conflicts *conflicts, struct verdict *verdict)
     }
     if (!array_push(&conflicts->found, conflict))
         return false;
-    log_conflict(world, &conflict);
+    log_conflict(world, &conflict, touch->role);
     return true;
+}
+
+/* A plugin orders its own subscriptions, and makes them after those of the plugins that it needs.
+ */
+static bool are_ordered(tw_world *world, const struct touch *touch, const struct author *earlier)
+{
+    if (!touch->role)
+        return ticking_related(world, earlier, touch->author);
+    return earlier->owner == touch->author->owner ||
+           needs_include(world, touch->author->owner, earlier->owner);
 }
 
 static const struct verdict *verdict_on(struct conflicts *conflicts, const struct touch *touch,
                                         const struct author *other)
 {
     struct map_entry *list = map_insert(
-        &conflicts->by_pair, hash_with_subject(touch, (uintptr_t)touch->system ^ (uintptr_t)other));
+        &conflicts->by_pair, hash_with_subject(touch, (uintptr_t)touch->author ^ (uintptr_t)other));
 
     if (!list || !array_reserve_more(&conflicts->verdicts, 1))
         return NULL;
     for (size_t at = list->number; at; at = conflicts->verdicts.items[at - 1].earlier) {
         const struct verdict *known = &conflicts->verdicts.items[at - 1];
 
-        if (same_subject(&known->touch, touch) && known->touch.system == touch->system &&
-            known->other == other)
+        if (same_subject(&known->touch, touch) && known->touch.author == touch->author &&
+            known->touch.role == touch->role && known->other == other)
             return known;
     }
 
     struct verdict verdict = {*touch, other, NO_CONFLICT, list->number};
-    if (!(other && ticking_related(conflicts->world, other, touch->system)) &&
-        !convict(conflicts, &verdict))
+    if (!(other && are_ordered(conflicts->world, touch, other)) && !convict(conflicts, &verdict))
         return NULL;
     array_put(&conflicts->verdicts, verdict);
     list->number = conflicts->verdicts.count;
@@ -153,10 +165,10 @@ bool conflicts_touch(struct conflicts *conflicts, struct window *window, const s
 
         if (!same_subject(earlier, touch) || !tw_same(earlier->entity, touch->entity))
             continue;
-        /* A system runs once in a window, so its own entry is the newest. */
-        if (earlier->system == touch->system)
+        /* An author's calls in a window follow one another, so its own entry is the newest. */
+        if (earlier->author == touch->author)
             return true;
-        if (!judge(conflicts, touch, earlier->system))
+        if (!judge(conflicts, touch, earlier->author))
             return false;
     }
     array_put(&window->entries, (struct window_entry){*touch, list->number});

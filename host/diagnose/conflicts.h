@@ -1,13 +1,14 @@
-/* Who has changed what in one step or tick, and the conflicts that this has shown. */
+/* Who has changed what in one step, tick or delivery, and the conflicts that this has shown. */
 #pragma once
 #include "world/world.h"
 
 #include <tickwell/diagnose.h>
 
-/* What a system has changed or sent. */
+/* What a system, a handler or an observer has changed or sent. */
 struct touch {
     tw_conflict_kind kind;
-    const struct author *system;
+    const struct author *author;
+    const char *role; /* "handler" or "observer"; null for a system */
     tw_entity entity;
     const char *name;  /* of the component, event or renderer object */
     const char *field; /* null for the whole of it */
@@ -16,7 +17,7 @@ struct touch {
 struct window_entry;
 struct verdict;
 
-/* One step or one tick. Zeroed is empty. */
+/* One step, one tick, or one priority of one delivery. Zeroed is empty. */
 struct window {
     struct map newest; /* by a hash of what was touched: one more than the index of an entry */
     ARRAY(struct window_entry) entries;
@@ -25,7 +26,7 @@ struct window {
 struct conflicts {
     tw_world *world;
     ARRAY(tw_conflict) found;
-    struct map by_pair; /* by a hash of subject and systems: one more than the index of a verdict */
+    struct map by_pair; /* by a hash of subject and authors: one more than the index of a verdict */
     ARRAY(struct verdict) verdicts;
 };
 

@@ -81,6 +81,22 @@ static void on_pass(void *data, bool applied)
         races_pass(diagnostics->races, applied);
 }
 
+static void on_switch(void *data, const struct frame *entering)
+{
+    const struct diagnostics *diagnostics = data;
+
+    if (diagnostics->tracer)
+        tracer_switch(diagnostics->tracer);
+    if (diagnostics->races)
+        races_switch(diagnostics->races, entering);
+}
+
+static void watch_switches(struct diagnostics *diagnostics)
+{
+    diagnostics->world->lane.calls.before_switch = on_switch;
+    diagnostics->world->lane.calls.switch_data = diagnostics;
+}
+
 static void on_change(const struct hook *hook, const struct change_note *note)
 {
     struct diagnostics *diagnostics = hook->subscription.callback.data;
@@ -137,6 +153,7 @@ static void diagnostics_free(void *data)
         log_line(&world->logger, TW_ERROR, NULL, "%s", error.message);
     if (diagnostics->probing)
         ticking_remove_probe(world, &(struct probe){on_probe, diagnostics});
+    world->lane.calls.before_switch = NULL;
     world->changes.watch_pass = NULL;
     world->changes.explain_dead = NULL;
     journal_free(&diagnostics->journal);
@@ -221,6 +238,7 @@ static bool start(struct diagnostics *diagnostics, uint32_t flag)
         return start_journal(diagnostics);
     case TW_DETECT_RACES:
         diagnostics->races = races_new(diagnostics->world);
+        watch_switches(diagnostics);
         return diagnostics->races != NULL;
     case TW_WATCH_LEAKS:
         return subscribe(diagnostics, TW_STOPPING, on_stopping, INT32_MAX).id != 0;
@@ -296,6 +314,7 @@ tw_status tw_trace(tw_context *tw, const char *subject)
         diagnostics->tracer = tracer_new(tw->world);
     if (!diagnostics || !diagnostics->tracer)
         return context_no_memory(tw);
+    watch_switches(diagnostics);
     if (tracer_add(diagnostics->tracer, subject, &error) != TW_OK)
         return context_refuse(tw, &error);
     return switch_on(tw, TW_KEEP_JOURNAL);

@@ -2,10 +2,20 @@
 
 #include "diagnose/mirror.h"
 #include "diagnose/report.h"
+#include "diagnose/rivals.h"
 #include "store/compare.h"
 #include "world/renderer.h"
 
 static const char switch_field[] = "(switch)";
+
+/* The handlers of one event, or the observers of one kind of change in one pass, at one priority.
+ */
+struct round {
+    uint64_t delivery;
+    int32_t priority;
+    struct window window;
+    const struct frame *frame; /* of the one that is running */
+};
 
 struct races {
     tw_world *world;
@@ -17,17 +27,40 @@ struct races {
     /* The running system, or null. It answers for the handlers and observers that it sets off. */
     const struct author *system;
     struct window *window;
-    uint64_t began;    /* the store's time */
-    size_t first_run;  /* of the commands that it has queued */
+    uint64_t began; /* the store's time */
+    /* The first `depth` have a running callback, which also answers for those that it sets off. */
+    ARRAY(struct round) rounds;
+    size_t depth;
+    struct rivals rivals;
+    bool in_tick;    /* outside, a restore or a reload may have replaced all the values */
+    bool has_stamps; /* the writes since the mirror last looked are those stamped `looked` or later
+                      */
+    uint64_t looked;
+    /* The first queued command that has not been looked at. */
+    size_t next_run;
+    size_t next_in_run;
     struct map queued; /* by word_key: one more than where the last queued value starts */
 };
+
+static bool is_watching(const struct races *races)
+{
+    return races->system || races->depth;
+}
 
 static void touch(struct races *races, tw_conflict_kind kind, tw_entity entity, const char *name,
                   const char *field)
 {
-    const struct touch made = {kind, races->system, entity, name, field};
+    struct touch made = {kind, races->system, NULL, entity, name, field};
+    bool noted = !races->system || conflicts_touch(&races->conflicts, races->window, &made);
 
-    if (races->system && !conflicts_touch(&races->conflicts, races->window, &made))
+    for (size_t i = 0; noted && kind != TW_CONFLICT_READ_ONLY && i < races->depth; i++) {
+        struct round *round = &races->rounds.items[i];
+
+        made.author = round->frame->subscription->callback.author;
+        made.role = round->frame->subscription->kind->name;
+        noted = conflicts_touch(&races->conflicts, &round->window, &made);
+    }
+    if (!noted)
         report_no_memory(races->world);
 }
 
@@ -96,10 +129,11 @@ static bool note_queued_values(struct races *races)
 {
     const struct commands *commands = &races->world->lane.commands;
 
-    for (; races->first_run < commands->runs.count; races->first_run++) {
-        const struct run *run = &commands->runs.items[races->first_run];
+    for (size_t r = races->next_run; r < commands->runs.count; r++) {
+        const struct run *run = &commands->runs.items[r];
 
-        for (size_t i = 0; run->operation == OP_ADD && run->has_values && i < run->count; i++) {
+        for (size_t i = r == races->next_run ? races->next_in_run : 0;
+             run->operation == OP_ADD && run->has_values && i < run->count; i++) {
             if (!note_queued_value(races, run, i))
                 return false;
         }
@@ -107,18 +141,36 @@ static bool note_queued_values(struct races *races)
     return true;
 }
 
-static void collect(struct races *races)
+/* The mirror is up to date. The last run of commands may yet grow. */
+static void mark_as_seen(struct races *races)
 {
-    if (races->system && !(mirror_compare(&races->mirror, 0) && note_queued_values(races)))
-        report_no_memory(races->world);
+    const struct commands *commands = &races->world->lane.commands;
+
+    races->stale = false;
+    races->has_stamps = true;
+    races->looked = races->world->store.time - 1; /* the stamp of a running system's writes */
+    races->next_run = commands->runs.count ? commands->runs.count - 1 : 0;
+    races->next_in_run = commands->runs.count ? array_last(&commands->runs).count : 0;
 }
 
+/* Puts what has changed down to those that are running. */
+static void collect(struct races *races, uint64_t since)
+{
+    if (!is_watching(races))
+        return;
+    commands_close(&races->world->lane.commands);
+    if (!mirror_compare(&races->mirror, since) || !note_queued_values(races))
+        report_no_memory(races->world);
+    mark_as_seen(races);
+}
+
+/* Puts it down to nobody. */
 static void refresh(struct races *races)
 {
+    commands_close(&races->world->lane.commands);
     if (races->stale && !mirror_take(&races->mirror))
         report_no_memory(races->world);
-    races->stale = false;
-    races->first_run = races->world->lane.commands.runs.count;
+    mark_as_seen(races);
 }
 
 static void begin_system(struct races *races, const struct probe_note *note)
@@ -132,36 +184,92 @@ static void begin_system(struct races *races, const struct probe_note *note)
 void races_pass(struct races *races, bool applied)
 {
     if (!applied) {
-        collect(races);
+        collect(races, 0);
         return;
     }
     map_clear(&races->queued);
     races->stale = true;
-    if (races->system)
+    races->has_stamps = false;
+    if (is_watching(races))
         refresh(races);
-    races->first_run = 0;
+    races->next_run = races->next_in_run = 0;
 }
 
-/* Before the next tick, a reload may change names and rules, and a restore the commands. */
-static void end_tick(struct races *races)
+/* Between ticks, a reload may change names and rules, and a restore the commands. */
+static void forget_addresses(struct races *races)
 {
-    window_clear(&races->tick);
     conflicts_forget_verdicts(&races->conflicts);
     map_clear(&races->queued);
+    races->has_stamps = false;
+}
+
+/* Before a handler or an observer, of which there may be many: looks only where there are stamps.
+ */
+static void catch_up(struct races *races)
+{
+    if (is_watching(races)) {
+        collect(races, races->looked);
+        return;
+    }
+    if (races->has_stamps && !mirror_compare(&races->mirror, races->looked))
+        report_no_memory(races->world);
+    races->stale = !races->has_stamps;
+    refresh(races);
+}
+
+static void begin_callback(struct races *races, const struct frame *frame)
+{
+    const struct subscription *subscription = frame->subscription;
+
+    if (!rivals_update(&races->rivals, &races->world->subscriptions) ||
+        !array_extend(&races->rounds, races->depth + 1)) {
+        report_no_memory(races->world);
+        return;
+    }
+    if (!rivals_exist(&races->rivals, subscription))
+        return;
+
+    struct round *round = &races->rounds.items[races->depth];
+    if (round->delivery != frame->delivery || round->priority != subscription->priority) {
+        window_clear(&round->window);
+        if (!races->in_tick && !is_watching(races))
+            forget_addresses(races);
+    }
+    catch_up(races);
+    round->delivery = frame->delivery;
+    round->priority = subscription->priority;
+    round->frame = frame;
+    races->depth++;
+}
+
+void races_switch(struct races *races, const struct frame *entering)
+{
+    if (entering && entering->subscription && races->world->stage >= STAGE_RUNNING) {
+        begin_callback(races, entering);
+    } else if (!entering && races->depth &&
+               races->rounds.items[races->depth - 1].frame == races->world->lane.calls.frame) {
+        collect(races, races->looked);
+        races->depth--;
+        races->stale |= !is_watching(races);
+    }
 }
 
 void races_probe(struct races *races, const struct probe_note *note)
 {
     if (note->kind == PROBE_SYSTEM) {
-        collect(races);
+        collect(races, 0);
         races->system = NULL;
         if (!note->ends)
             begin_system(races, note);
         return;
     }
     races->stale |= !races->system;
+    if (note->kind == PROBE_TICK || note->kind == PROBE_DEFERRED) {
+        races->in_tick = note->kind == PROBE_TICK && !note->ends;
+        forget_addresses(races);
+    }
     if (note->kind == PROBE_TICK && note->ends)
-        end_tick(races);
+        window_clear(&races->tick);
     else if (note->kind == PROBE_STEP && note->ends)
         window_clear(&races->step);
     else if ((note->kind == PROBE_EMIT || note->kind == PROBE_POST) && !tw_is_null(note->target))
@@ -205,6 +313,10 @@ void races_free(struct races *races)
     mirror_free(&races->mirror);
     window_free(&races->step);
     window_free(&races->tick);
+    for (size_t i = 0; i < races->rounds.count; i++)
+        window_free(&races->rounds.items[i].window);
+    array_free(&races->rounds);
+    rivals_free(&races->rivals);
     map_free(&races->queued);
     memory_free(races);
 }

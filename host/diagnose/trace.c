@@ -217,16 +217,15 @@ static struct writer present_writer(const struct tracer *tracer)
     };
 }
 
-static void before_callback_changes(void *data)
+void tracer_switch(struct tracer *tracer)
 {
-    struct tracer *tracer = data;
     const struct frame *frame = tracer->world->lane.calls.frame;
     /* Hooks are called per entity, so a look around each would take quadratic time. */
     const bool may_have_written =
         !(frame->limits & NO_TRANSIENT_WRITES && frame->limits & NO_WRITES) &&
         !(tracer->world->changes.submitting && frame == tracer->submitter);
 
-    if (tracer->ticking && !tracer->applying && may_have_written)
+    if (tracer->follows_values && tracer->ticking && !tracer->applying && may_have_written)
         look(tracer, present_writer(tracer), tracer->looked);
 }
 
@@ -371,13 +370,9 @@ static tw_status resolve(const struct types *types, struct subject *subject, str
 
 static void follow(struct tracer *tracer, const struct subject *subject)
 {
-    struct calls *calls = &tracer->world->lane.calls;
-
     if (!subject->member)
         return;
     tracer->follows_values = true;
-    calls->before_switch = before_callback_changes;
-    calls->switch_data = tracer;
     tracer_restored(tracer);
 }
 
@@ -460,7 +455,6 @@ void tracer_free(struct tracer *tracer)
 {
     if (!tracer)
         return;
-    tracer->world->lane.calls.before_switch = NULL;
     for (size_t i = 0; i < tracer->subjects.count; i++)
         memory_free(tracer->subjects.items[i].text);
     array_free(&tracer->subjects);

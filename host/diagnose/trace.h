@@ -17,5 +17,7 @@ tw_status tracer_add(struct tracer *tracer, const char *subject, struct error *e
 void tracer_note_change(struct tracer *tracer, const struct change_note *note);
 void tracer_probe(struct tracer *tracer, const struct probe_note *note);
 void tracer_pass(struct tracer *tracer, bool applied);
+/* Before a callback starts or returns. */
+void tracer_switch(struct tracer *tracer);
 /* The values that a restore has brought are nobody's writes. */
 void tracer_restored(struct tracer *tracer);

@@ -1,5 +1,6 @@
 /* The bus as plugins see it. */
 #include "base/descriptor.h"
+#include "base/namesakes.h"
 #include "base/text.h"
 #include "store/layout.h"
 #include "world/ticking_state.h"
@@ -125,6 +126,8 @@ static tw_subscription subscribe(tw_context *tw, const tw_subscriber_desc *desc,
     };
     if (author && model.subscription.topic)
         handle = bus_listen(&tw->world->ticking->bus, &model);
+    if (handle.id && !desc->name)
+        handle = namesakes_enrol(&tw->world->subscriptions, handle, entity_key(desc->target));
     if (!handle.id)
         calls_no_memory(calls, call);
     return handle;

@@ -124,3 +124,20 @@ tw_status needs_check_order(const tw_world *world, const struct plugin *plugin, 
     }
     return TW_OK;
 }
+
+bool needs_include(const tw_world *world, owner_id owner, owner_id needed)
+{
+    const struct plugin *plugin = plugins_owner(world, owner);
+
+    for (struct need need = {.rest = plugin->desc.needs}; next_need(&need);) {
+        const struct plugin *next = plugins_find(world, need.name);
+
+        /* Only earlier plugins count, so that a circle ends. */
+        if (!next || index_of(world, next) >= index_of(world, plugin))
+            continue;
+        if (next->context->author->owner == needed ||
+            needs_include(world, next->context->author->owner, needed))
+            return true;
+    }
+    return false;
+}

@@ -12,3 +12,6 @@ bool needs_are_live(const tw_world *world, const struct plugin *plugin);
 /* For a reload, which keeps the order: refuses `needs` unless they all come before `plugin`. */
 tw_status needs_check_order(const tw_world *world, const struct plugin *plugin, const char *needs,
                             struct error *error);
+
+/* Whether one plugin needs another, directly or through others. Only once they are sorted. */
+bool needs_include(const tw_world *world, owner_id owner, owner_id needed);

@@ -1,5 +1,6 @@
 /* Subscribing observers, monitors and debug hooks, and disposing of any subscription. */
 #include "base/descriptor.h"
+#include "base/namesakes.h"
 #include "base/text.h"
 #include "change/hooks.h"
 #include "change/monitors.h"
@@ -37,7 +38,7 @@ static tw_subscription checked(tw_context *tw, tw_subscription subscription, con
 
 /* Without a callback, the observer is a monitor's. */
 static tw_subscription subscribe(tw_context *tw, const struct observer *model, const char *scope,
-                                 enum query_kind kind, const char *call)
+                                 enum query_kind kind, bool is_unnamed, const char *call)
 {
     struct changes *changes = &tw->world->changes;
     struct error error;
@@ -57,7 +58,10 @@ static tw_subscription subscribe(tw_context *tw, const struct observer *model, c
     }
     observer->scope = query;
 
-    const tw_subscription subscription = checked(tw, observers_add(changes, observer), call);
+    tw_subscription subscription = observers_add(changes, observer);
+    if (is_unnamed)
+        subscription = namesakes_enrol(&tw->world->subscriptions, subscription, 0);
+    checked(tw, subscription, call);
     if (tw->world->stage > STAGE_INITIALISING)
         observers_report_existing(changes);
     return subscription;
@@ -75,7 +79,7 @@ tw_subscription context_observe(tw_context *tw, const tw_observer_desc *desc, st
     };
 
     return subscribe(tw, &model, desc->scope, desc->flags & TW_EXACT ? QUERY_EXACT : QUERY_SCOPE,
-                     "tw_observe");
+                     !desc->name, "tw_observe");
 }
 
 static const char *fault_in(const tw_observer_desc *desc)
@@ -125,8 +129,9 @@ tw_subscription tw_monitor(tw_context *tw, const char *scope)
         .events = EVENT_BIT(TW_ADDED) | EVENT_BIT(TW_REMOVED),
         .awaits_existing = true,
     };
-    return model.subscription.callback.author ? subscribe(tw, &model, scope, QUERY_SCOPE, __func__)
-                                              : no_subscription;
+    return model.subscription.callback.author
+               ? subscribe(tw, &model, scope, QUERY_SCOPE, false, __func__)
+               : no_subscription;
 }
 
 void tw_drain(tw_context *tw, tw_subscription monitor, tw_batch_fn *on_exit, tw_batch_fn *on_enter,

@@ -1,4 +1,5 @@
 /* The keys of random streams. Recordings rest on every constant here and on the order of mixing. */
+#include "base/namesakes.h"
 #include "world/ticking_state.h"
 
 enum stream_kind { STREAM_COUNTED = 1, STREAM_OF_JOB, STREAM_OF_ENTITY, STREAM_KEYED };
@@ -55,12 +56,21 @@ tw_random tw_random_stream(tw_context *tw)
     return stream(tw, STREAM_COUNTED, drawn ? drawn->number++ : 0);
 }
 
+/* Sets apart callbacks that share a name. Counted streams need none of it: they share the count. */
+static uint64_t own_key(tw_context *tw, uint64_t key)
+{
+    const struct subscription *subscription = context_calls(tw)->frame->subscription;
+    const uint64_t rank = subscription ? namesakes_rank(subscription) : 0;
+
+    return rank ? mix(key, rank) : key;
+}
+
 tw_random tw_random_for(tw_context *tw, tw_entity entity)
 {
-    return stream(tw, STREAM_OF_ENTITY, entity_key(entity));
+    return stream(tw, STREAM_OF_ENTITY, own_key(tw, entity_key(entity)));
 }
 
 tw_random tw_random_keyed(tw_context *tw, uint64_t key)
 {
-    return stream(tw, STREAM_KEYED, key);
+    return stream(tw, STREAM_KEYED, own_key(tw, key));
 }

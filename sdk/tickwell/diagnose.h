@@ -76,11 +76,12 @@ typedef enum tw_conflict_kind {
     TW_CONFLICT_READ_ONLY = 4 /* one wrote to a value that it had asked only to read */
 } tw_conflict_kind;
 
-/* What two systems that no `before` or `after` relates did in one step or tick. */
+/* What two systems that no `before` or `after` relates did in one step or tick. Since 1.1,
+ * also what two plugins' handlers or observers of one priority did in one delivery. */
 typedef struct tw_conflict {
     tw_conflict_kind kind;
     uint32_t reserved;
-    const char *first;   /* the system that ran first, such as "fish.hunt" */
+    const char *first;   /* the one that ran first, such as "fish.hunt" */
     const char *second;  /* null for TW_CONFLICT_READ_ONLY */
     const char *subject; /* "Position.x", "damage.fire", "camera" */
     tw_entity entity;    /* where it was first seen; null for the renderer */

@@ -71,6 +71,7 @@ Suite *test_suite(void)
     suite_add_tcase(suite, journal_case());
     suite_add_tcase(suite, trace_case());
     suite_add_tcase(suite, races_case());
+    suite_add_tcase(suite, callbacks_case());
     suite_add_tcase(suite, leaks_case());
     suite_add_tcase(suite, listings_case());
     return suite;

@@ -54,6 +54,7 @@ TCase *together_case(void);
 TCase *journal_case(void);
 TCase *trace_case(void);
 TCase *races_case(void);
+TCase *callbacks_case(void);
 TCase *leaks_case(void);
 TCase *listings_case(void);
 
