@@ -11,6 +11,7 @@
 #include "tickwell/entities.h"
 #include "tickwell/events.h"
 #include "tickwell/introspect.h"
+#include "tickwell/math.h"
 #include "tickwell/observers.h"
 #include "tickwell/plugin.h"
 #include "tickwell/queries.h"
