@@ -1,5 +1,7 @@
 #include "screen.h"
 
+#include "keys.h"
+
 #include <SDL_image.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -107,7 +109,7 @@ static void report(tw_context *tw, const SDL_Event *event)
         break;
     case SDL_KEYDOWN:
     case SDL_KEYUP:
-        tw_report_key(tw, SDL_GetKeyName(event->key.keysym.sym), event->type == SDL_KEYDOWN);
+        tw_report_key(tw, keys_name(&event->key.keysym), event->type == SDL_KEYDOWN);
         break;
     case SDL_MOUSEMOTION:
         tw_report_mouse(tw, (float)event->motion.x, (float)event->motion.y);
