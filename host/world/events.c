@@ -81,7 +81,8 @@ static const char *fault_of(const tw_subscriber_desc *desc)
     if (!desc->event == !desc->type)
         return "give either the event's name or its type";
     if (desc->event && !layout_name_is_valid(desc->event))
-        return "an event's name has 1 to 255 bytes, without spaces or any of ,|!?";
+        return "an event's name has 1 to 255 bytes, without spaces or any of ,|!? and is not "
+               "\"mut\" or \"changed\"";
     if ((desc->flags & ~(uint32_t)(TW_ONCE | TW_ARRAYS)) || desc->reserved)
         return "`flags` or `reserved` has a bit that this Tickwell does not know";
     return NULL;
