@@ -41,7 +41,7 @@ const tw_field *tw_find_field(const tw_type *type, const char *name)
     return NULL;
 }
 
-bool layout_name_is_valid(const char *name)
+bool layout_name_is_one_word(const char *name)
 {
     if (!name || !*name || strlen(name) > MAX_NAME_LENGTH || strpbrk(name, " ,|!?"))
         return false;
@@ -49,7 +49,13 @@ bool layout_name_is_valid(const char *name)
         if (text_control_length(letter))
             return false;
     }
-    return strcmp(name, "mut") != 0 && strcmp(name, "changed") != 0;
+    return true;
+}
+
+bool layout_name_is_valid(const char *name)
+{
+    return layout_name_is_one_word(name) && strcmp(name, "mut") != 0 &&
+           strcmp(name, "changed") != 0;
 }
 
 static tw_status check_field(const tw_type *type, uint32_t index, struct error *error)

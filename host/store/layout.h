@@ -9,6 +9,9 @@ enum { MAX_TYPE_BYTES = 1 << 20, MAX_NAME_LENGTH = 255 };
 /* Whether `name` can stand in a query: no white space, control character or any of ",|!?". */
 bool layout_name_is_valid(const char *name);
 
+/* The same for a name that no query holds, which may therefore be "mut" or "changed". */
+bool layout_name_is_one_word(const char *name);
+
 /* Refuses a descriptor that is malformed, or whose fields overlap or lie outside the value. */
 tw_status layout_check(const tw_type *type, struct error *error);
 

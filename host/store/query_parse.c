@@ -31,6 +31,8 @@ static const char *fault_in(const tw_query *query, const char *name, unsigned mo
 {
     if (!*name)
         return "a component name is missing";
+    if (strcmp(name, "mut") == 0 || strcmp(name, "changed") == 0)
+        return "a component name must follow this modifier";
     if (!layout_name_is_valid(name))
         return "a term is one name after any of !, ?, mut and changed; is a comma missing?";
     if ((modifiers & NOT) && modifiers != NOT)

@@ -10,7 +10,7 @@ static const char *fault_of(const tw_system_desc *desc)
 {
     const bool parallel = desc->flags & TW_PARALLEL;
 
-    if (!layout_name_is_valid(desc->name) || strchr(desc->name, '.'))
+    if (!layout_name_is_one_word(desc->name) || strchr(desc->name, '.'))
         return "its name must have 1 to 255 bytes, without spaces or any of .,|!?";
     if (!tw_phase_name(desc->phase))
         return "`phase` is not a tw_phase";
