@@ -12,8 +12,8 @@ static tw_allocator custom;
 
 tw_status tw_set_allocator(const tw_allocator *allocator)
 {
-    if (allocator && (allocator->size < sizeof *allocator || !allocator->allocate ||
-                      !allocator->resize || !allocator->release))
+    if (allocator && (allocator->size < sizeof *allocator || allocator->reserved ||
+                      !allocator->allocate || !allocator->resize || !allocator->release))
         return TW_MISUSE;
     custom = allocator ? *allocator : (tw_allocator){0};
     return TW_OK;

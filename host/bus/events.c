@@ -28,6 +28,8 @@ static tw_type frame_layout(enum frame_event event)
         layout = *TW_TYPE_OF(tw_ready);
     else if (event == FRAME_FIXED_PAUSE_CHANGED)
         layout = *TW_TYPE_OF(tw_pause_change);
+    else if (event == FRAME_VARIABLE_UPDATE_STARTED || event == FRAME_VARIABLE_UPDATE_COMPLETED)
+        layout = *TW_TYPE_OF(tw_variable_update);
     layout.name = frame_names[event];
     return layout;
 }

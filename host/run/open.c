@@ -234,7 +234,8 @@ tw_status tw_world_open(const tw_open_desc *desc, tw_world **world)
     *world = NULL;
     if ((desc && !descriptor_read(&request, sizeof request, desc)) ||
         (request.flags & ~known_flags) ||
-        (request.world && !descriptor_read(&defaults, sizeof defaults, request.world)))
+        (request.world && !descriptor_read(&defaults, sizeof defaults, request.world)) ||
+        (defaults.flags & ~(uint32_t)WORLD_FLAGS))
         return log_refusal(&(tw_world_desc){0}, TW_MISUSE, "tw_world_open: " BAD_DESCRIPTOR);
     defaults.size = sizeof defaults;
 

@@ -66,6 +66,11 @@ static tw_status check_field(const tw_type *type, uint32_t index, struct error *
     if (!field->name || !*field->name || !element || !field->bytes || field->bytes % element)
         return error_set(error, TW_BAD_INPUT, "field %u of \"%s\" has no name, kind or size", index,
                          type->name);
+    if (field->reserved)
+        return error_set(
+            error, TW_BAD_INPUT,
+            "field \"%s\" of \"%s\" sets `reserved`, which this Tickwell does not know",
+            field->name, type->name);
     if (field->offset > type->bytes || field->bytes > type->bytes - field->offset)
         return error_set(error, TW_BAD_INPUT, "field \"%s\" lies outside \"%s\"", field->name,
                          type->name);

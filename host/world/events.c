@@ -167,6 +167,9 @@ NEVER_INLINE static const void *check_payload(const tw_events *events, const tw_
         event->last_payload = type;
         return events->payloads;
     }
+    /* A frame event that has gained a payload still serves those who knew it without. */
+    if (event->builtin && !type->bytes)
+        return NULL;
     calls_misuse(context_calls(events->context), "tw_payload",
                  "event \"%s\" does not have the layout of \"%s\": %s", event->layout.name,
                  type->name, error.message);

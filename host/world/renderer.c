@@ -229,7 +229,7 @@ tw_status tw_provide_renderer(tw_context *tw, const tw_renderer_desc *desc)
 
     if (!context_may_register(tw, __func__))
         return TW_MISUSE;
-    if (!descriptor_read(&copy, sizeof copy, desc))
+    if (!descriptor_read(&copy, sizeof copy, desc) || copy.reserved)
         return calls_misuse(calls, __func__, BAD_DESCRIPTOR);
 
     struct renderer *renderer = attached_renderer(tw->world);

@@ -26,15 +26,18 @@ static struct event *frame_event(const tw_world *world, enum frame_event event)
 
 NEVER_INLINE static void fire_for_listeners(tw_world *world, enum frame_event which)
 {
+    const bool is_variable =
+        which == FRAME_VARIABLE_UPDATE_STARTED || which == FRAME_VARIABLE_UPDATE_COMPLETED;
+    const tw_variable_update update = {world->ticking->tick.record.dt};
     const struct emission emission = {
         .event = frame_event(world, which),
+        .payload = is_variable ? &update : NULL,
         .despite_failure = which == FRAME_STOPPING || which == FRAME_SHUTDOWN,
     };
 
     if (which == FRAME_SUBMISSION_STARTED || which == FRAME_SUBMISSION_COMPLETED)
         announce(world, &emission, NO_SUBMIT, "a handler of a submission's event");
-    else if ((which == FRAME_VARIABLE_UPDATE_STARTED || which == FRAME_VARIABLE_UPDATE_COMPLETED) &&
-             (world->options.flags & TW_STRICT))
+    else if (is_variable && (world->options.flags & TW_STRICT))
         announce(world, &emission, NO_CHANGES | NO_WRITES | NO_SUBMIT,
                  "a handler of a variable update's event when strict is on");
     else

@@ -28,7 +28,8 @@
                                                         TW_NULL,         TW_NULL}
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* The frame events, for tw_subscribe. Only the host sends them. */
+/* The frame events, for tw_subscribe. Only the host sends them. The first two come with a
+ * tw_variable_update. */
 #define TW_VARIABLE_UPDATE_STARTED "frame.variable_update_started"
 #define TW_VARIABLE_UPDATE_COMPLETED "frame.variable_update_completed"
 #define TW_FIXED_UPDATE_STARTED "frame.fixed_update_started"
@@ -51,7 +52,7 @@ typedef enum tw_ready_reason {
     TW_READY_RELOADED = 2 /* the subscriber's plugin was reloaded */
 } tw_ready_reason;
 
-/* The payloads of two frame events. Their layouts are final. */
+/* The payloads of frame events. Their layouts are final. */
 typedef struct tw_ready {
     tw_ready_reason reason;
 } tw_ready;
@@ -60,8 +61,14 @@ typedef struct tw_pause_change {
     bool paused;
 } tw_pause_change;
 
+/* Since 1.1. */
+typedef struct tw_variable_update {
+    double dt; /* the tick's, in seconds, whatever the pause and the time scale */
+} tw_variable_update;
+
 TW_TYPE(tw_ready, reason);
 TW_TYPE(tw_pause_change, paused);
+TW_TYPE(tw_variable_update, dt);
 
 /* Events of one name, in order, which last until the handler returns. Only the host makes these,
  * and may add fields at the end. */
