@@ -9,8 +9,6 @@
 #include "diagnose/trace.h"
 #include "world/ticking.h"
 
-static const char attachment_name[] = "diagnostics";
-
 enum {
     KNOWN_FLAGS =
         TW_KEEP_JOURNAL | TW_DETECT_RACES | TW_WATCH_LEAKS | TW_TIME_SYSTEMS | TW_KEEP_EVENTS
@@ -165,25 +163,28 @@ static void diagnostics_free(void *data)
     memory_free(diagnostics);
 }
 
+static void diagnostics_start(void *data, tw_world *world)
+{
+    ((struct diagnostics *)data)->world = world;
+    world->changes.watch_pass = on_pass;
+    world->changes.watch_data = data;
+}
+
+static const struct attachment_kind diagnostics_kind = {
+    sizeof(struct diagnostics), diagnostics_start, diagnostics_free, on_owner_dropped};
+
 static struct diagnostics *attached(const tw_context *tw)
 {
-    return world_attachment(tw->world, attachment_name);
+    return world_attachment(tw->world, &diagnostics_kind);
 }
 
 static struct diagnostics *attach(tw_context *tw)
 {
-    struct diagnostics *diagnostics = attached(tw);
     tw_world *world = tw->world;
+    struct diagnostics *diagnostics = world_need(world, &diagnostics_kind);
 
-    if (!diagnostics) {
-        diagnostics = memory_duplicate(&(struct diagnostics){.world = world}, sizeof *diagnostics);
-        if (!diagnostics ||
-            !world_attach(world, &(struct attachment){attachment_name, diagnostics,
-                                                      diagnostics_free, on_owner_dropped}))
-            return NULL;
-        world->changes.watch_pass = on_pass;
-        world->changes.watch_data = diagnostics;
-    }
+    if (!diagnostics)
+        return NULL;
     if (!diagnostics->probing)
         diagnostics->probing = ticking_add_probe(world, &(struct probe){on_probe, diagnostics});
     return diagnostics->probing ? diagnostics : NULL;
@@ -196,7 +197,7 @@ static tw_subscription subscribe(struct diagnostics *diagnostics, const char *ev
 {
     return tw_register_subscriber(tw_world_context(diagnostics->world),
                                   TW_DESC(tw_subscriber_desc, .event = event, .handler = handler,
-                                          .data = diagnostics, .name = attachment_name,
+                                          .data = diagnostics, .name = "diagnostics",
                                           .priority = priority));
 }
 

@@ -10,7 +10,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define ATTACHMENT "plugin search path"
 #define SUFFIX ".so"
 
 typedef ARRAY(const char *) folder_list;
@@ -29,6 +28,9 @@ static void free_search_path(void *data)
     memory_free(path);
 }
 
+static const struct attachment_kind search_path_kind = {.size = sizeof(struct search_path),
+                                                        .free = free_search_path};
+
 static bool add_once(tw_world *world, folder_list *list, const char *folder)
 {
     const char *kept = text_intern(&world->authors.texts, *folder ? folder : ".");
@@ -42,21 +44,14 @@ static bool add_once(tw_world *world, folder_list *list, const char *folder)
 
 bool loader_add_folder(tw_world *world, const char *folder, enum search_place place)
 {
-    struct search_path *path = world_attachment(world, ATTACHMENT);
+    struct search_path *path = world_need(world, &search_path_kind);
 
-    if (!path) {
-        path = memory_zeroed(1, sizeof *path);
-        if (!path ||
-            !world_attach(world, &(struct attachment){
-                                     .name = ATTACHMENT, .data = path, .free = free_search_path}))
-            return false;
-    }
-    return add_once(world, &path->folders[place], folder);
+    return path && add_once(world, &path->folders[place], folder);
 }
 
 static bool list_added(tw_world *world, enum search_place place, folder_list *list)
 {
-    const struct search_path *path = world_attachment(world, ATTACHMENT);
+    const struct search_path *path = world_attachment(world, &search_path_kind);
     bool listed = true;
 
     for (size_t i = 0; listed && path && i < path->folders[place].count; i++)

@@ -11,7 +11,6 @@
 #include <tickwell/run.h>
 #include <unistd.h>
 
-static const char attachment_name[] = "opening";
 static const uint32_t known_flags = TW_HEADLESS | TW_DISPLAY_OPTIONAL | TW_MOCK_RENDERER;
 
 static void opening_free(void *data)
@@ -26,9 +25,11 @@ static void opening_free(void *data)
     memory_free(opening);
 }
 
+static const struct attachment_kind opening_kind = {.free = opening_free};
+
 struct opening *opening_of(const tw_world *world)
 {
-    return world_attachment(world, attachment_name);
+    return world_attachment(world, &opening_kind);
 }
 
 static bool copy_request(struct opening *opening, const tw_open_desc *desc,
@@ -249,8 +250,7 @@ tw_status tw_world_open(const tw_open_desc *desc, tw_world **world)
         return TW_NO_MEMORY;
     }
 
-    const struct attachment attachment = {attachment_name, opening, opening_free, NULL};
-    const tw_status status = world_attach(made, &attachment)
+    const tw_status status = world_attach(made, &opening_kind, opening)
                                  ? assemble(&(struct assembly){made, &opening->file, &request})
                                  : log_refusal(&defaults, TW_NO_MEMORY, "out of memory");
     if (status == TW_OK)

@@ -13,8 +13,6 @@
 
 enum { STEPS_PER_SNAPSHOT = 1800 };
 
-static const char attachment_name[] = "recorder";
-
 /* Enough of a world between ticks to tell that something has changed it. */
 struct fingerprint {
     uint64_t checksum;
@@ -261,18 +259,13 @@ static void note_reload(void *data, owner_id owner)
     recorder->was_reloaded = true;
 }
 
-static struct recorder *need_recorder(tw_world *world)
+static void recorder_start(void *data, tw_world *world)
 {
-    struct recorder *recorder = world_attachment(world, attachment_name);
-
-    if (recorder)
-        return recorder;
-    recorder = memory_duplicate(&(struct recorder){.world = world}, sizeof *recorder);
-    if (recorder && world_attach(world, &(struct attachment){attachment_name, recorder,
-                                                             recorder_free, note_reload}))
-        return recorder;
-    return NULL;
+    ((struct recorder *)data)->world = world;
 }
+
+static const struct attachment_kind recorder_kind = {sizeof(struct recorder), recorder_start,
+                                                     recorder_free, note_reload};
 
 static tw_status start(struct recorder *recorder, const char *path)
 {
@@ -312,7 +305,7 @@ tw_status tw_start_recording(tw_context *tw, const char *path)
     if (!path)
         return calls_misuse(context_calls(tw), __func__, "the path is null");
 
-    struct recorder *recorder = need_recorder(tw->world);
+    struct recorder *recorder = world_need(tw->world, &recorder_kind);
     if (!recorder) {
         error_no_memory(&error);
     } else if (recorder->output || tw_run_mode(tw) != TW_MODE_RUN) {
@@ -334,7 +327,7 @@ tw_status tw_finish_recording(tw_context *tw)
     if (!is_outside_callbacks(tw, __func__))
         return TW_MISUSE;
 
-    struct recorder *recorder = world_attachment(tw->world, attachment_name);
+    struct recorder *recorder = world_attachment(tw->world, &recorder_kind);
     if (recorder && recorder->output && finish(recorder, &error))
         return context_refuse(tw, &error);
     return TW_OK;
@@ -345,7 +338,7 @@ void tw_note_outside_change(tw_context *tw)
     if (!calls_allow(context_calls(tw), IN_JOB, __func__))
         return;
 
-    struct recorder *recorder = world_attachment(tw->world, attachment_name);
+    struct recorder *recorder = world_attachment(tw->world, &recorder_kind);
     if (recorder)
         recorder->was_changed = true;
 }

@@ -7,14 +7,7 @@
 #include <tickwell/replay.h>
 #include <xxhash.h>
 
-static const char attachment_name[] = "replay";
-
 typedef ARRAY(const char *) text_array;
-
-struct replay *replay_of(const tw_world *world)
-{
-    return world_attachment(world, attachment_name);
-}
 
 static void replay_free(void *data)
 {
@@ -24,6 +17,13 @@ static void replay_free(void *data)
         return;
     recording_close(&replay->recording);
     memory_free(replay);
+}
+
+static const struct attachment_kind replay_kind = {.free = replay_free};
+
+struct replay *replay_of(const tw_world *world)
+{
+    return world_attachment(world, &replay_kind);
 }
 
 static struct replay *replay_read(const char *path, struct error *error)
@@ -96,7 +96,7 @@ static tw_status attach(tw_world *world, struct replay *replay, struct error *er
         replay_free(replay);
         return error->status;
     }
-    if (!world_attach(world, &(struct attachment){attachment_name, replay, replay_free, NULL})) {
+    if (!world_attach(world, &replay_kind, replay)) {
         snapshot_free(start);
         return error_no_memory(error);
     }
@@ -106,7 +106,7 @@ static tw_status attach(tw_world *world, struct replay *replay, struct error *er
     const tw_subscription loaded = tw_register_subscriber(
         tw_world_context(world),
         TW_DESC(tw_subscriber_desc, .event = TW_DESERIALIZE_COMPLETED, .handler = note_loaded,
-                .name = attachment_name, .priority = INT32_MAX, .flags = TW_ONCE));
+                .name = "replay", .priority = INT32_MAX, .flags = TW_ONCE));
     return loaded.id ? TW_OK : error_no_memory(error);
 }
 

@@ -6,7 +6,6 @@
 
 #include <tickwell/plugin.h>
 
-static const char ATTACHMENT[] = "actions";
 static const char SETTING_PREFIX[] = "action.";
 
 struct action {
@@ -52,25 +51,14 @@ static void drop_actions(void *data, owner_id owner)
     }
 }
 
-/* Null without memory. */
-static struct actions *attached_actions(tw_world *world)
-{
-    struct actions *actions = world_attachment(world, ATTACHMENT);
-
-    if (actions)
-        return actions;
-    actions = memory_zeroed(1, sizeof *actions);
-    if (!actions ||
-        !world_attach(world, &(struct attachment){ATTACHMENT, actions, free_actions, drop_actions}))
-        return NULL;
-    return actions;
-}
+static const struct attachment_kind actions_kind = {
+    .size = sizeof(struct actions), .free = free_actions, .drop_owner = drop_actions};
 
 /* The caller's action of that name, or null. `suggestion` gets to know the others. */
 static const struct action *find_action(tw_context *tw, const char *name,
                                         struct suggestion *suggestion)
 {
-    const struct actions *actions = world_attachment(tw->world, ATTACHMENT);
+    const struct actions *actions = world_attachment(tw->world, &actions_kind);
 
     for (size_t i = 0; actions && i < actions->list.count; i++) {
         const struct action *action = &actions->list.items[i];
@@ -116,7 +104,7 @@ tw_status tw_bind(tw_context *tw, const char *action, const char *keys)
     if (find_action(tw, action, NULL))
         return calls_misuse(calls, __func__, "action \"%s\" is bound already", action);
 
-    struct actions *actions = attached_actions(tw->world);
+    struct actions *actions = world_need(tw->world, &actions_kind);
     char *setting = text_format("%s%s", SETTING_PREFIX, action);
     if (!actions || !setting ||
         !array_push(&actions->list, (struct action){.plugin = tw->author, .setting = setting})) {
@@ -154,7 +142,7 @@ tw_action_state tw_action(tw_context *tw, const char *action)
 
 bool actions_are_bound_by(const tw_world *world, const struct setting *setting)
 {
-    const struct actions *actions = world_attachment(world, ATTACHMENT);
+    const struct actions *actions = world_attachment(world, &actions_kind);
 
     for (size_t i = 0; actions && i < actions->list.count; i++) {
         const struct action *action = &actions->list.items[i];

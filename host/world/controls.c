@@ -7,7 +7,6 @@
 #include <math.h>
 
 enum { MOST_BUTTONS = 32 };
-static const char ATTACHMENT[] = "controls";
 
 struct control {
     float amount;
@@ -40,6 +39,9 @@ static void free_controls(void *data)
     memory_free(controls);
 }
 
+static const struct attachment_kind controls_kind = {.size = sizeof(struct controls),
+                                                     .free = free_controls};
+
 tw_status controls_register_events(tw_context *tw)
 {
     static const tw_type *const events[] = {
@@ -50,14 +52,9 @@ tw_status controls_register_events(tw_context *tw)
 
     for (size_t i = 0; status == TW_OK && i < COUNT_OF(events); i++)
         status = tw_register_event_type(tw, events[i]);
-    if (status != TW_OK || world_attachment(tw->world, ATTACHMENT))
-        return status;
-
-    struct controls *controls = memory_zeroed(1, sizeof *controls);
-    if (!controls ||
-        !world_attach(tw->world, &(struct attachment){ATTACHMENT, controls, free_controls, NULL}))
+    if (status == TW_OK && !world_need(tw->world, &controls_kind))
         return calls_no_memory(context_calls(tw), "tw_provide_renderer");
-    return TW_OK;
+    return status;
 }
 
 static void send(tw_context *tw, const tw_type *type, const void *payload)
@@ -77,7 +74,7 @@ static void send_mouse(tw_context *tw, const struct controls *controls, const tw
 
 void controls_begin_tick(tw_context *tw)
 {
-    struct controls *controls = world_attachment(tw->world, ATTACHMENT);
+    struct controls *controls = world_attachment(tw->world, &controls_kind);
 
     if (controls->moved)
         send_mouse(tw, controls, TW_TYPE_OF(MouseMoved), (tw_mouse_event){0});
@@ -87,7 +84,7 @@ void controls_begin_tick(tw_context *tw)
 
 bool controls_want_text(const tw_world *world)
 {
-    const struct controls *controls = world_attachment(world, ATTACHMENT);
+    const struct controls *controls = world_attachment(world, &controls_kind);
 
     return controls->wants_text;
 }
@@ -100,7 +97,7 @@ static void end_control(struct control *control, bool keeps_taps)
 
 void controls_end_tick(tw_context *tw)
 {
-    struct controls *controls = world_attachment(tw->world, ATTACHMENT);
+    struct controls *controls = world_attachment(tw->world, &controls_kind);
     const bool step_is_to_come =
         tw_step_number(tw) == controls->first_step && !tw_paused(tw) && tw_time_scale(tw) > 0;
 
@@ -143,7 +140,7 @@ static struct controls *controls_to_report(tw_context *tw, const char *call)
         calls_misuse(context_calls(tw), call, "this world has no renderer");
         return NULL;
     }
-    return world_attachment(tw->world, ATTACHMENT);
+    return world_attachment(tw->world, &controls_kind);
 }
 
 static void set_key(tw_context *tw, struct key *key, float amount)
@@ -237,7 +234,7 @@ bool controls_allow_reading(tw_context *tw, const char *call)
 /* Null without a renderer, and for a caller that may not read. */
 static struct controls *controls_to_read(tw_context *tw, const char *call)
 {
-    return controls_allow_reading(tw, call) ? world_attachment(tw->world, ATTACHMENT) : NULL;
+    return controls_allow_reading(tw, call) ? world_attachment(tw->world, &controls_kind) : NULL;
 }
 
 /* All that a name stands for, as one control. */
@@ -261,7 +258,7 @@ static struct control combined(const struct controls *controls, const tw_key_eve
 
 void controls_add_to_action(tw_context *tw, const tw_key_event *key, tw_action_state *state)
 {
-    const struct controls *controls = world_attachment(tw->world, ATTACHMENT);
+    const struct controls *controls = world_attachment(tw->world, &controls_kind);
     const struct control control = controls ? combined(controls, key) : (struct control){0};
 
     state->amount = fmaxf(state->amount, control.tapped && !control.down ? 1 : control.amount);

@@ -8,7 +8,7 @@
  */
 enum { MOST_TICKS_PER_STEP = 256 };
 
-static const char attachment_name[] = "history";
+static const struct attachment_kind history_kind;
 
 static void keep_oldest(struct history *history, size_t steps, size_t ticks)
 {
@@ -32,7 +32,7 @@ static void forget_if_untrue(struct history *history)
 
 struct history *history_of(const tw_world *world)
 {
-    struct history *history = world_attachment(world, attachment_name);
+    struct history *history = world_attachment(world, &history_kind);
 
     if (history)
         forget_if_untrue(history);
@@ -239,19 +239,13 @@ static void history_free(void *data)
     memory_free(history);
 }
 
-static struct history *need_history(tw_world *world)
+static void history_start(void *data, tw_world *world)
 {
-    struct history *history = history_of(world);
-
-    if (history)
-        return history;
-    history =
-        memory_duplicate(&(struct history){.world = world, .pinned = NO_STEP}, sizeof *history);
-    if (history && world_attach(world, &(struct attachment){attachment_name, history, history_free,
-                                                            drop_owner}))
-        return history;
-    return NULL;
+    *(struct history *)data = (struct history){.world = world, .pinned = NO_STEP};
 }
+
+static const struct attachment_kind history_kind = {sizeof(struct history), history_start,
+                                                    history_free, drop_owner};
 
 tw_status tw_keep_steps(tw_context *tw, uint32_t count)
 {
@@ -260,7 +254,7 @@ tw_status tw_keep_steps(tw_context *tw, uint32_t count)
     if (!snapshots_allow_objects(tw, __func__))
         return TW_MISUSE;
 
-    struct history *history = need_history(tw->world);
+    struct history *history = world_need(tw->world, &history_kind);
     if (history && array_extend(&history->wishes, (size_t)owner + 1)) {
         history->wishes.items[owner] = count;
         if (grant_wishes(history))

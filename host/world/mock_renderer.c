@@ -4,8 +4,6 @@
 
 #include <tickwell/renderer.h>
 
-static const char ATTACHMENT[] = "mock renderer";
-
 struct record {
     tw_drawing drawing; /* points to the two copies */
     void *items;
@@ -36,6 +34,8 @@ static void free_mock(void *data)
     memory_free(mock);
 }
 
+static const struct attachment_kind mock_kind = {.size = sizeof(struct mock), .free = free_mock};
+
 static bool begin_frame(tw_context *tw TW_UNUSED, void *data, uint32_t *width TW_UNUSED,
                         uint32_t *height TW_UNUSED)
 {
@@ -63,7 +63,7 @@ static void record_drawing(tw_context *tw, void *data, const tw_drawing *drawing
     if (!record.items || (drawing->text && !record.text) || !array_push(&mock->records, record)) {
         memory_free(record.items);
         memory_free(record.text);
-        calls_no_memory(context_calls(tw), ATTACHMENT);
+        calls_no_memory(context_calls(tw), "mock renderer");
     }
 }
 
@@ -72,21 +72,17 @@ static void record_sound(tw_context *tw, void *data, const tw_sound *sound)
     struct mock *mock = data;
 
     if (!array_push(&mock->sounds, *sound))
-        calls_no_memory(context_calls(tw), ATTACHMENT);
+        calls_no_memory(context_calls(tw), "mock renderer");
 }
 
 tw_status tw_provide_mock_renderer(tw_context *tw, bool record)
 {
-    struct mock *mock = record ? world_attachment(tw->world, ATTACHMENT) : NULL;
-
     if (!context_may_register(tw, __func__))
         return TW_MISUSE;
-    if (record && !mock) {
-        mock = memory_zeroed(1, sizeof *mock);
-        if (!mock ||
-            !world_attach(tw->world, &(struct attachment){ATTACHMENT, mock, free_mock, NULL}))
-            return calls_no_memory(context_calls(tw), __func__);
-    }
+
+    struct mock *mock = record ? world_need(tw->world, &mock_kind) : NULL;
+    if (record && !mock)
+        return calls_no_memory(context_calls(tw), __func__);
     return tw_provide_renderer(tw, TW_DESC(tw_renderer_desc, .data = mock,
                                            .begin_frame = begin_frame, .draw = record_drawing,
                                            .play = record ? record_sound : NULL));
@@ -94,14 +90,14 @@ tw_status tw_provide_mock_renderer(tw_context *tw, bool record)
 
 const tw_drawing *tw_mock_drawing(tw_context *tw, size_t index)
 {
-    const struct mock *mock = world_attachment(tw->world, ATTACHMENT);
+    const struct mock *mock = world_attachment(tw->world, &mock_kind);
 
     return mock && index < mock->records.count ? &mock->records.items[index].drawing : NULL;
 }
 
 const tw_sound *tw_mock_sound(tw_context *tw, size_t index)
 {
-    const struct mock *mock = world_attachment(tw->world, ATTACHMENT);
+    const struct mock *mock = world_attachment(tw->world, &mock_kind);
 
     return mock && index < mock->sounds.count ? &mock->sounds.items[index] : NULL;
 }

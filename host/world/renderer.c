@@ -9,7 +9,6 @@
 #include <stdio.h>
 
 enum { DEFAULT_WIDTH = 1280, DEFAULT_HEIGHT = 720, UNMEASURED_IMAGE = 256 };
-static const char ATTACHMENT[] = "renderer";
 
 enum frame_stage { FRAME_NOT_BEGUN, FRAME_SKIPPED, FRAME_BEGUN };
 
@@ -47,25 +46,20 @@ static void drop_provider(void *data, owner_id owner)
     }
 }
 
-/* Null without memory. */
-static struct renderer *attached_renderer(tw_world *world)
+static void start_renderer(void *data, tw_world *world TW_UNUSED)
 {
-    struct renderer *renderer = world_attachment(world, ATTACHMENT);
+    struct renderer *renderer = data;
 
-    if (renderer)
-        return renderer;
-    renderer = memory_zeroed(1, sizeof *renderer);
-    if (!renderer || !world_attach(world, &(struct attachment){ATTACHMENT, renderer, free_renderer,
-                                                               drop_provider}))
-        return NULL;
     renderer->width = DEFAULT_WIDTH;
     renderer->height = DEFAULT_HEIGHT;
-    return renderer;
 }
+
+static const struct attachment_kind renderer_kind = {sizeof(struct renderer), start_renderer,
+                                                     free_renderer, drop_provider};
 
 bool renderer_allow_no_display(tw_world *world)
 {
-    struct renderer *renderer = attached_renderer(world);
+    struct renderer *renderer = world_need(world, &renderer_kind);
 
     if (renderer)
         renderer->may_lack_display = true;
@@ -74,7 +68,7 @@ bool renderer_allow_no_display(tw_world *world)
 
 bool renderer_choose(tw_world *world, const char *plugin, const char *origin)
 {
-    struct renderer *renderer = attached_renderer(world);
+    struct renderer *renderer = world_need(world, &renderer_kind);
 
     if (!renderer)
         return false;
@@ -85,7 +79,7 @@ bool renderer_choose(tw_world *world, const char *plugin, const char *origin)
 
 tw_status renderer_check_choice(const tw_world *world, struct error *error)
 {
-    const struct renderer *renderer = world_attachment(world, ATTACHMENT);
+    const struct renderer *renderer = world_attachment(world, &renderer_kind);
 
     if (!renderer || !renderer->chosen ||
         (renderer->provider &&
@@ -98,7 +92,7 @@ tw_status renderer_check_choice(const tw_world *world, struct error *error)
 
 bool renderer_watch(tw_world *world, struct renderer_watcher watcher)
 {
-    struct renderer *renderer = attached_renderer(world);
+    struct renderer *renderer = world_need(world, &renderer_kind);
 
     if (renderer)
         renderer->watcher = watcher;
@@ -107,21 +101,21 @@ bool renderer_watch(tw_world *world, struct renderer_watcher watcher)
 
 bool renderer_is_provided(const tw_world *world)
 {
-    const struct renderer *renderer = world_attachment(world, ATTACHMENT);
+    const struct renderer *renderer = world_attachment(world, &renderer_kind);
 
     return renderer && renderer->provider;
 }
 
 uint64_t renderer_step_shown(const tw_world *world)
 {
-    const struct renderer *renderer = world_attachment(world, ATTACHMENT);
+    const struct renderer *renderer = world_attachment(world, &renderer_kind);
 
     return renderer->step_shown;
 }
 
 bool renderer_plays(const tw_world *world)
 {
-    const struct renderer *renderer = world_attachment(world, ATTACHMENT);
+    const struct renderer *renderer = world_attachment(world, &renderer_kind);
 
     return renderer && renderer->desc.play && !renderer->lacks_display;
 }
@@ -146,7 +140,7 @@ static tw_drawing view_of(const struct renderer *renderer, tw_space space)
 
 void renderer_locate(const tw_world *world, float *x, float *y)
 {
-    const tw_drawing view = view_of(world_attachment(world, ATTACHMENT), TW_IN_WORLD);
+    const tw_drawing view = view_of(world_attachment(world, &renderer_kind), TW_IN_WORLD);
 
     *x = (*x - view.offset_x) / view.scale;
     *y = (*y - view.offset_y) / view.scale;
@@ -232,7 +226,7 @@ tw_status tw_provide_renderer(tw_context *tw, const tw_renderer_desc *desc)
     if (!descriptor_read(&copy, sizeof copy, desc) || copy.reserved)
         return calls_misuse(calls, __func__, BAD_DESCRIPTOR);
 
-    struct renderer *renderer = attached_renderer(tw->world);
+    struct renderer *renderer = world_need(tw->world, &renderer_kind);
     if (!renderer)
         return calls_no_memory(calls, __func__);
     if (renderer->provider) {
@@ -254,7 +248,7 @@ tw_status tw_provide_renderer(tw_context *tw, const tw_renderer_desc *desc)
 
 void tw_report_no_display(tw_context *tw, const char *reason)
 {
-    struct renderer *renderer = world_attachment(tw->world, ATTACHMENT);
+    struct renderer *renderer = world_attachment(tw->world, &renderer_kind);
 
     if (!renderer || renderer->provider != tw) {
         calls_misuse(context_calls(tw), __func__, "the caller is not this world's renderer");
@@ -285,7 +279,7 @@ static struct renderer *renderer_to_draw_with(tw_context *tw, const char *call)
                      "--headless");
         return NULL;
     }
-    return world_attachment(tw->world, ATTACHMENT);
+    return world_attachment(tw->world, &renderer_kind);
 }
 
 static void pass_on(struct renderer *renderer, tw_space space, tw_drawing drawing)

@@ -3,8 +3,6 @@
 #include "base/descriptor.h"
 #include "base/text.h"
 
-#define ATTACHMENT "scenes"
-
 struct scenes {
     struct scene_list list;
     tw_scene_options options;
@@ -30,23 +28,12 @@ static void forget_recipes(void *data, owner_id owner TW_UNUSED)
     scene_list_forget_recipes(&((struct scenes *)data)->list);
 }
 
+static const struct attachment_kind scenes_kind = {
+    .size = sizeof(struct scenes), .free = free_scenes, .drop_owner = forget_recipes};
+
 static struct scenes *find_scenes(const tw_world *world)
 {
-    return world_attachment(world, ATTACHMENT);
-}
-
-/* Null without memory. */
-static struct scenes *need_scenes(tw_world *world)
-{
-    struct scenes *scenes = find_scenes(world);
-
-    if (scenes)
-        return scenes;
-    scenes = memory_zeroed(1, sizeof *scenes);
-
-    const struct attachment attachment = {
-        .name = ATTACHMENT, .data = scenes, .free = free_scenes, .drop_owner = forget_recipes};
-    return scenes && world_attach(world, &attachment) ? scenes : NULL;
+    return world_attachment(world, &scenes_kind);
 }
 
 const struct scene_list *scenes_of(const tw_world *world)
@@ -196,7 +183,7 @@ static tw_status load_whole(tw_context *tw, struct scenes *scenes,
 
 static tw_status load(tw_context *tw, const struct scene_source *source, struct error *error)
 {
-    struct scenes *scenes = need_scenes(tw->world);
+    struct scenes *scenes = world_need(tw->world, &scenes_kind);
 
     if (!scenes)
         return error_no_memory(error);
@@ -242,7 +229,7 @@ static struct scenes *owned_scenes(tw_context *tw, const char *call)
         return NULL;
     }
 
-    struct scenes *scenes = need_scenes(tw->world);
+    struct scenes *scenes = world_need(tw->world, &scenes_kind);
     if (!scenes)
         calls_no_memory(context_calls(tw), call);
     return scenes;
@@ -319,7 +306,7 @@ bool scenes_judge(tw_world *world, const char *bytes, size_t size, struct loader
 
 tw_status scenes_restore(tw_world *world, const char *bytes, size_t size, struct error *error)
 {
-    struct scenes *scenes = need_scenes(world);
+    struct scenes *scenes = world_need(world, &scenes_kind);
     struct reader reader = {bytes, bytes + size, error};
     struct scene_list list = {0};
 

@@ -8,11 +8,11 @@
 
 #include <tickwell/clock.h>
 
-static const char attachment_name[] = "snapshots";
+static const struct attachment_kind snapshots_kind;
 
 struct snapshots *snapshots_of(const tw_world *world)
 {
-    return world_attachment(world, attachment_name);
+    return world_attachment(world, &snapshots_kind);
 }
 
 /* Releases what it holds, but keeps its memory. */
@@ -98,19 +98,15 @@ static void snapshots_free(void *data)
     memory_free(snapshots);
 }
 
+static const struct attachment_kind snapshots_kind = {
+    .size = sizeof(struct snapshots), .free = snapshots_free, .drop_owner = drop_owner};
+
 tw_snapshot *snapshot_new(tw_world *world, owner_id owner)
 {
-    struct snapshots *snapshots = snapshots_of(world);
-
-    if (!snapshots) {
-        snapshots = memory_zeroed(1, sizeof *snapshots);
-        if (!snapshots || !world_attach(world, &(struct attachment){attachment_name, snapshots,
-                                                                    snapshots_free, drop_owner}))
-            return NULL;
-    }
-
-    tw_snapshot *snapshot =
-        array_reserve_more(&snapshots->all, 1) ? memory_zeroed(1, sizeof *snapshot) : NULL;
+    struct snapshots *snapshots = world_need(world, &snapshots_kind);
+    tw_snapshot *snapshot = snapshots && array_reserve_more(&snapshots->all, 1)
+                                ? memory_zeroed(1, sizeof *snapshot)
+                                : NULL;
     if (snapshot) {
         *snapshot = (tw_snapshot){.world = world, .owner = owner};
         array_put(&snapshots->all, snapshot);

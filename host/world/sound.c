@@ -5,7 +5,6 @@
 
 #include <math.h>
 
-static const char ATTACHMENT[] = "sound";
 /* In seconds. An effect that a rewind brings to light later than this is not worth hearing. */
 static const double LATEST = 0.25;
 
@@ -34,19 +33,8 @@ static void free_sounds(void *data)
     memory_free(sounds);
 }
 
-/* Null without memory. */
-static struct sounds *attached_sounds(tw_context *tw)
-{
-    struct sounds *sounds = world_attachment(tw->world, ATTACHMENT);
-
-    if (sounds)
-        return sounds;
-    sounds = memory_zeroed(1, sizeof *sounds);
-    if (!sounds ||
-        !world_attach(tw->world, &(struct attachment){ATTACHMENT, sounds, free_sounds, NULL}))
-        return NULL;
-    return sounds;
-}
+static const struct attachment_kind sounds_kind = {.size = sizeof(struct sounds),
+                                                   .free = free_sounds};
 
 static float clamp(float value, float least)
 {
@@ -100,7 +88,7 @@ void tw_play_sound(tw_context *tw, const char *name, float volume, float pan)
     if (tw_run_mode(tw) == TW_MODE_REPLAY || !renderer_plays(tw->world))
         return;
 
-    struct sounds *sounds = attached_sounds(tw);
+    struct sounds *sounds = world_need(tw->world, &sounds_kind);
     const tw_sound effect = {text_intern(&tw->world->authors.texts, name), clamp(volume, 0),
                              clamp(pan, -1), false};
     if (!sounds || !effect.name || !request_effect(tw, sounds, effect))
@@ -112,7 +100,7 @@ void tw_play_music(tw_context *tw, const char *name, float volume)
     if (!calls_allow(context_calls(tw), IN_JOB, __func__))
         return;
 
-    struct sounds *sounds = attached_sounds(tw);
+    struct sounds *sounds = world_need(tw->world, &sounds_kind);
     const char *kept = name ? text_intern(&tw->world->authors.texts, name) : NULL;
     if (!sounds || (name && !kept))
         calls_no_memory(context_calls(tw), __func__);
@@ -133,7 +121,7 @@ static void forget_old_effects(tw_context *tw, struct sounds *sounds)
 
 void sound_end_tick(tw_context *tw, const tw_renderer_desc *renderer)
 {
-    struct sounds *sounds = world_attachment(tw->world, ATTACHMENT);
+    struct sounds *sounds = world_attachment(tw->world, &sounds_kind);
 
     if (!sounds)
         return;
@@ -153,7 +141,7 @@ void sound_end_tick(tw_context *tw, const tw_renderer_desc *renderer)
 
 void sound_after_restore(tw_context *tw)
 {
-    struct sounds *sounds = world_attachment(tw->world, ATTACHMENT);
+    struct sounds *sounds = world_attachment(tw->world, &sounds_kind);
 
     if (!sounds)
         return;
@@ -166,7 +154,7 @@ void sound_after_restore(tw_context *tw)
 
 void sound_change_renderer(tw_world *world)
 {
-    struct sounds *sounds = world_attachment(world, ATTACHMENT);
+    struct sounds *sounds = world_attachment(world, &sounds_kind);
 
     if (sounds)
         sounds->music_sent = (tw_sound){0};

@@ -57,7 +57,7 @@ static void dismantle(tw_world *world)
 {
     while (world->attachments.count) {
         const struct attachment attachment = world->attachments.items[--world->attachments.count];
-        attachment.free(attachment.data);
+        attachment.kind->free(attachment.data);
     }
     subscriptions_free(&world->subscriptions);
     ticking_free(world);
@@ -136,8 +136,10 @@ void world_drop_owner(tw_world *world, owner_id owner, bool withdraw)
     monitors_release_values(&world->changes);
     ticking_drop_owner(world, owner);
     for (size_t i = world->attachments.count; i-- > 0;) {
-        if (world->attachments.items[i].drop_owner)
-            world->attachments.items[i].drop_owner(world->attachments.items[i].data, owner);
+        const struct attachment *attachment = &world->attachments.items[i];
+
+        if (attachment->kind->drop_owner)
+            attachment->kind->drop_owner(attachment->data, owner);
     }
     queries_drop_owner(&world->store, owner);
     types_drop_owner(&world->store.types, owner, withdraw);
@@ -145,18 +147,32 @@ void world_drop_owner(tw_world *world, owner_id owner, bool withdraw)
     lane_forget_types(&world->lane);
 }
 
-bool world_attach(tw_world *world, const struct attachment *attachment)
+bool world_attach(tw_world *world, const struct attachment_kind *kind, void *data)
 {
-    if (array_push(&world->attachments, *attachment))
+    if (array_push(&world->attachments, (struct attachment){kind, data}))
         return true;
-    attachment->free(attachment->data);
+    kind->free(data);
     return false;
 }
 
-void *world_attachment(const tw_world *world, const char *name)
+void *world_need(tw_world *world, const struct attachment_kind *kind)
+{
+    void *data = world_attachment(world, kind);
+
+    if (data || !array_reserve_more(&world->attachments, 1))
+        return data;
+    data = memory_zeroed(1, kind->size);
+    if (data)
+        array_put(&world->attachments, (struct attachment){kind, data});
+    if (data && kind->start)
+        kind->start(data, world);
+    return data;
+}
+
+void *world_attachment(const tw_world *world, const struct attachment_kind *kind)
 {
     for (size_t i = 0; i < world->attachments.count; i++) {
-        if (strcmp(world->attachments.items[i].name, name) == 0)
+        if (world->attachments.items[i].kind == kind)
             return world->attachments.items[i].data;
     }
     return NULL;

@@ -15,14 +15,20 @@ enum stage {
     STAGE_STOPPED
 };
 
-/* State that another module or a higher layer keeps for one world. */
-struct attachment {
-    const char *name;
-    void *data;
-    /* Called when the world is freed, after its shutdown, newest attachment first. */
+/* State that a higher folder keeps for each world. The address of its kind is its key. */
+struct attachment_kind {
+    size_t size;
+    /* Prepares the zeroed data that world_need has made. May be null. */
+    void (*start)(void *data, tw_world *world);
+    /* Frees the data when the world is freed, after its shutdown, newest attachment first. */
     void (*free)(void *data);
     /* Called when all that a plugin owns is dropped. May be null. */
     void (*drop_owner)(void *data, owner_id owner);
+};
+
+struct attachment {
+    const struct attachment_kind *kind;
+    void *data;
 };
 
 struct tw_world {
@@ -60,10 +66,14 @@ tw_context *world_add_owner(tw_world *world, const char *name);
  * types that it alone registered go too. */
 void world_drop_owner(tw_world *world, owner_id owner, bool withdraw);
 
-/* Without memory, frees the attachment's data and returns false. */
-bool world_attach(tw_world *world, const struct attachment *attachment);
-/* The data attached under a name, or null. */
-void *world_attachment(const tw_world *world, const char *name);
+/* The world's data of that kind, or null. */
+void *world_attachment(const tw_world *world, const struct attachment_kind *kind);
+
+/* The same, made if there is none. Null without memory. */
+void *world_need(tw_world *world, const struct attachment_kind *kind);
+
+/* Takes over data that was made ahead of the world. Without memory, frees it and returns false. */
+bool world_attach(tw_world *world, const struct attachment_kind *kind, void *data);
 
 /* Once all plugins have initialised: resolves every query, logging each bad one. After success,
  * submissions may run. */
