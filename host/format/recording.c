@@ -1,6 +1,6 @@
 #include "format/recording.h"
 
-#include "store/convert.h"
+#include "store/packing.h"
 
 #include <xxhash.h>
 
@@ -40,28 +40,15 @@ void recording_seal_part(struct writer *writer, size_t start, enum part_kind kin
 void recording_write_item(struct writer *writer, const struct outside_item *item,
                           const tw_type *layout)
 {
-    tw_type *packed = layout_packed(layout);
-    struct conversion conversion = {0};
+    struct packing packing = {0};
 
-    if (packed && conversion_plan(&conversion, layout, packed, false)) {
-        const void *value = item->bytes ? item->bytes : layout->defaults;
-
-        write_number(writer, item->kind);
-        write_number(writer, item->moment);
-        write_number(writer, item->entity.index);
-        write_number(writer, item->entity.generation);
-        layout_write(writer, packed);
-
-        char *room = packed->bytes ? write_room(writer, packed->bytes) : NULL;
-        if (room)
-            memset(room, 0, packed->bytes);
-        if (room && value)
-            conversion_run(&conversion, room, value, 1);
-    } else {
-        error_no_memory(writer->error);
-    }
-    conversion_free(&conversion);
-    memory_free(packed);
+    write_number(writer, item->kind);
+    write_number(writer, item->moment);
+    write_number(writer, item->entity.index);
+    write_number(writer, item->entity.generation);
+    packing_begin(&packing, writer, layout);
+    packing_write(&packing, writer, item->bytes ? item->bytes : layout->defaults, 1);
+    packing_free(&packing);
 }
 
 bool recording_read_item(struct reader *reader, struct outside_item *item,

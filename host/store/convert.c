@@ -4,7 +4,6 @@
 #include "store/table.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 /* Rows are converted in blocks that stay in the cache while each field is carried over. */
 enum { BLOCK_BYTES = 16384 };
@@ -273,30 +272,4 @@ void conversion_run(const struct conversion *conversion, char *to, const char *f
 void conversion_free(struct conversion *conversion)
 {
     array_free(&conversion->transfers);
-}
-
-static int by_name(const void *a, const void *b)
-{
-    return strcmp(((const tw_field *)a)->name, ((const tw_field *)b)->name);
-}
-
-tw_type *layout_packed(const tw_type *type)
-{
-    tw_type bare = *type;
-    uint32_t end = 0;
-
-    bare.defaults = NULL;
-    tw_type *packed = layout_copy(&bare);
-    if (!packed)
-        return NULL;
-
-    tw_field *fields = (tw_field *)(packed + 1); /* where layout_copy puts them */
-    qsort(fields, packed->field_count, sizeof *fields, by_name);
-    for (uint32_t i = 0; i < packed->field_count; i++) {
-        fields[i].offset = end;
-        end += fields[i].bytes;
-    }
-    packed->bytes = (uint32_t)larger(end, type->bytes > 0);
-    packed->alignment = 1;
-    return packed;
 }

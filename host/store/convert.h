@@ -46,7 +46,3 @@ bool conversion_is_lossless(const struct conversion *conversion, const char *fro
 void conversion_run(const struct conversion *conversion, char *to, const char *from, size_t count);
 
 void conversion_free(struct conversion *conversion);
-
-/* A layout with the same fields in order of name and without gaps, and with at least one byte
- * unless it is a tag's. In one block for memory_free; null without memory. */
-tw_type *layout_packed(const tw_type *type);

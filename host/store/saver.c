@@ -13,10 +13,8 @@ void saver_begin(struct saver *saver)
 
 void saver_end(struct saver *saver)
 {
-    for (size_t id = 0; id < saver->types.count; id++) {
-        memory_free(saver->types.items[id].packed);
-        conversion_free(&saver->types.items[id].packing);
-    }
+    for (size_t id = 0; id < saver->types.count; id++)
+        packing_free(&saver->types.items[id].packing);
     saver->types.count = 0;
 }
 
@@ -46,15 +44,10 @@ static enum value_form choose_form(const struct type *type, enum purpose purpose
 /* Writes the layout that the values will have. */
 static void save_layout(struct saver *saver, struct written_type *written, const tw_type *layout)
 {
-    if (saver->purpose == FOR_FILE || written->form == FORM_SAVED) {
-        written->packed = layout_packed(layout);
-        if (!written->packed ||
-            !conversion_plan(&written->packing, layout, written->packed, false)) {
-            error_no_memory(saver->out.error);
-            return;
-        }
-    }
-    layout_write(&saver->out, written->packed ? written->packed : layout);
+    if (saver->purpose == FOR_FILE || written->form == FORM_SAVED)
+        packing_begin(&written->packing, &saver->out, layout);
+    else
+        layout_write(&saver->out, layout);
 }
 
 void save_type(struct saver *saver, const struct type *type)
@@ -96,14 +89,10 @@ void save_archetype(struct saver *saver, const struct table *table)
 static void save_rows(struct saver *saver, const struct written_type *written, size_t size,
                       const char *values, size_t count)
 {
-    if (!written->packed) {
+    if (written->packing.layout)
+        packing_write(&written->packing, &saver->out, values, count);
+    else
         write_bytes(&saver->out, values, count * size);
-        return;
-    }
-
-    char *room = write_room(&saver->out, count * written->packed->bytes);
-    if (room)
-        conversion_run(&written->packing, room, values, count);
 }
 
 static void save_buffers(struct saver *saver, const struct type *type, const char *values,
@@ -210,6 +199,5 @@ void save_record(struct saver *saver, const tw_type *layout, const void *value)
         return;
     save_layout(saver, &written, layout);
     save_rows(saver, &written, layout->bytes, value, 1);
-    memory_free(written.packed);
-    conversion_free(&written.packing);
+    packing_free(&written.packing);
 }

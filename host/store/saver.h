@@ -1,7 +1,7 @@
 /* Writing types and their values into a snapshot. docs/snapshot-format.md has the bytes. */
 #pragma once
-#include "store/convert.h"
 #include "store/owned.h"
+#include "store/packing.h"
 #include "store/saved_layout.h"
 #include "store/store.h"
 
@@ -36,8 +36,7 @@ typedef ARRAY(struct copies) copies_array;
 struct written_type {
     uint32_t number; /* from 1 in order of first use; zero until then */
     enum value_form form;
-    tw_type *packed; /* if only listed fields are written */
-    struct conversion packing;
+    struct packing packing; /* if only listed fields are written */
 };
 
 /* Zeroed is idle. It keeps its scratch from one snapshot to the next. */

@@ -2,7 +2,7 @@
  * are added up. So neither ids, nor the tables that transient components split rows into, count. */
 #include "world/checksum.h"
 
-#include "store/convert.h"
+#include "store/packing.h"
 
 #include <math.h>
 #include <tickwell/snapshots.h>
@@ -14,8 +14,7 @@ enum { BLOCK_BYTES = 8192 };
 
 /* Brings the values of one layout into the form that is hashed. Zeroed is unprepared. */
 struct packer {
-    tw_type *packed;
-    struct conversion conversion;
+    struct packing packing;
     char *block;
     size_t block_rows;
     uint64_t key;
@@ -39,20 +38,18 @@ static uint64_t entity_seed(tw_entity entity, uint64_t key)
 
 static bool packer_prepare(struct packer *packer, const tw_type *layout, const char *name)
 {
-    packer->packed = layout_packed(layout);
-    if (!packer->packed)
+    if (!packing_plan(&packer->packing, layout))
         return false;
     packer->key = hash_text(name, 0);
-    packer->block_rows = BLOCK_BYTES / larger(packer->packed->bytes, 1) + 1;
-    packer->block = memory_aligned(packer->block_rows, packer->packed->bytes);
-    return packer->block && conversion_plan(&packer->conversion, layout, packer->packed, false);
+    packer->block_rows = BLOCK_BYTES / larger(packer->packing.layout->bytes, 1) + 1;
+    packer->block = memory_aligned(packer->block_rows, packer->packing.layout->bytes);
+    return packer->block != NULL;
 }
 
 static void packer_free(struct packer *packer)
 {
-    conversion_free(&packer->conversion);
+    packing_free(&packer->packing);
     memory_free(packer->block);
-    memory_free(packer->packed);
 }
 
 /* The sign and payload of a NaN depend on the compiler. */
@@ -77,9 +74,9 @@ static void unify_nans(char *values, size_t stride, size_t count, uint32_t kind)
 /* Fills the block from at most `block_rows` values. */
 static void pack(const struct packer *packer, const char *values, size_t count)
 {
-    const tw_type *packed = packer->packed;
+    const tw_type *packed = packer->packing.layout;
 
-    conversion_run(&packer->conversion, packer->block, values, count);
+    conversion_run(&packer->packing.conversion, packer->block, values, count);
     for (uint32_t i = 0; i < packed->field_count; i++) {
         const tw_field *field = &packed->fields[i];
         const size_t element = tw_kind_size((tw_kind)field->kind);
@@ -94,7 +91,7 @@ static void pack(const struct packer *packer, const char *values, size_t count)
 static uint64_t hash_rows(const struct packer *packer, const struct table *table,
                           const struct column *column)
 {
-    const size_t size = packer->packed->bytes;
+    const size_t size = packer->packing.layout->bytes;
     uint64_t sum = 0;
 
     for (size_t first = 0; first < table->count; first += packer->block_rows) {
@@ -117,8 +114,8 @@ static uint64_t hash_items(const struct packer *packer, const char *items, size_
     for (size_t first = 0; first < count; first += packer->block_rows) {
         const size_t rows = smaller(packer->block_rows, count - first);
 
-        pack(packer, items + first * packer->conversion.from->bytes, rows);
-        hash = XXH3_64bits_withSeed(packer->block, rows * packer->packed->bytes, hash);
+        pack(packer, items + first * packer->packing.conversion.from->bytes, rows);
+        hash = XXH3_64bits_withSeed(packer->block, rows * packer->packing.layout->bytes, hash);
     }
     return hash;
 }

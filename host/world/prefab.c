@@ -1,6 +1,6 @@
 #include "world/prefab.h"
 
-#include "store/convert.h"
+#include "store/packing.h"
 #include "store/saved_layout.h"
 
 struct prefab {
@@ -22,26 +22,14 @@ struct saved_ingredient {
 static void write_ingredient(struct writer *writer, const struct recipe *recipe,
                              const struct ingredient *ingredient)
 {
-    const tw_type *layout = &ingredient->type->layout;
-    tw_type *packed = layout_packed(layout);
-    struct conversion conversion = {0};
+    struct packing packing = {0};
 
-    if (!packed || !conversion_plan(&conversion, layout, packed, false)) {
-        error_no_memory(writer->error);
-    } else {
-        layout_write(writer, packed);
-        write_number(writer, (ingredient->type->flags & TW_BUFFER) != 0);
-        write_number(writer, ingredient->off);
-        write_number(writer, ingredient->count);
-
-        const size_t size = (size_t)ingredient->count * packed->bytes;
-        char *values = size ? write_room(writer, size) : NULL;
-        if (values)
-            conversion_run(&conversion, values, recipe_value(recipe, ingredient, 0),
-                           ingredient->count);
-    }
-    conversion_free(&conversion);
-    memory_free(packed);
+    packing_begin(&packing, writer, &ingredient->type->layout);
+    write_number(writer, (ingredient->type->flags & TW_BUFFER) != 0);
+    write_number(writer, ingredient->off);
+    write_number(writer, ingredient->count);
+    packing_write(&packing, writer, recipe_value(recipe, ingredient, 0), ingredient->count);
+    packing_free(&packing);
 }
 
 static bool read_ingredient(struct reader *reader, struct saved_ingredient *saved)
@@ -149,17 +137,16 @@ void prefab_write(const struct prefab *prefab, struct writer *writer)
 static bool is_outdated(const tw_type *saved, const struct types *types, struct error *error)
 {
     const struct type *type = types_find(types, saved->name);
-    tw_type *packed = type ? layout_packed(&type->layout) : NULL;
+    struct packing packing = {0};
     struct error difference;
+    bool outdated = saved->bytes != 0;
 
-    if (type && !packed)
+    if (type && packing_plan(&packing, &type->layout))
+        outdated = !layout_equal(saved, packing.layout, &difference);
+    else if (type)
         error_no_memory(error);
-    if (!packed)
-        return saved->bytes != 0;
-
-    const bool is_equal = layout_equal(saved, packed, &difference);
-    memory_free(packed);
-    return !is_equal;
+    packing_free(&packing);
+    return outdated;
 }
 
 /* What a prefab has lost must leave its form too, or the next snapshot would have it to lose. */

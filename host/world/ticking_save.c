@@ -1,6 +1,5 @@
 /* Writing the part of a snapshot that ticking_restore.c reads. */
-#include "store/convert.h"
-#include "store/saved_layout.h"
+#include "store/packing.h"
 #include "world/ticking_state.h"
 
 /* Posts or inputs of one type from one author. */
@@ -63,28 +62,19 @@ static void write_streams(struct writer *writer, const struct map *streams, size
 
 static void write_pending(struct writer *writer, const struct pending *pending)
 {
-    tw_type *packed = layout_packed(pending->layout);
-    struct conversion conversion = {0};
+    struct packing packing = {0};
 
-    if (packed && conversion_plan(&conversion, pending->layout, packed, false)) {
-        author_write(writer, pending->author);
-        write_text(writer, pending->site);
-        write_number(writer, pending->flags);
-        layout_write(writer, packed);
-        write_number(writer, pending->count);
-        for (size_t i = 0; pending->targets && i < pending->count; i++) {
-            write_number(writer, pending->targets[i].index);
-            write_number(writer, pending->targets[i].generation);
-        }
-
-        char *room = packed->bytes ? write_room(writer, pending->count * packed->bytes) : NULL;
-        if (room)
-            conversion_run(&conversion, room, pending->values, pending->count);
-    } else {
-        error_no_memory(writer->error);
+    author_write(writer, pending->author);
+    write_text(writer, pending->site);
+    write_number(writer, pending->flags);
+    packing_begin(&packing, writer, pending->layout);
+    write_number(writer, pending->count);
+    for (size_t i = 0; pending->targets && i < pending->count; i++) {
+        write_number(writer, pending->targets[i].index);
+        write_number(writer, pending->targets[i].generation);
     }
-    conversion_free(&conversion);
-    memory_free(packed);
+    packing_write(&packing, writer, pending->values, pending->count);
+    packing_free(&packing);
 }
 
 static void write_posts(struct writer *writer, const struct posts *posts)
