@@ -4,7 +4,7 @@
 #include "base/descriptor.h"
 #include "base/text.h"
 #include "run/recorded_settings.h"
-#include "store/convert.h"
+#include "store/migration.h"
 #include "world/checksum.h"
 #include "world/playback.h"
 #include "world/plugins.h"
@@ -96,28 +96,26 @@ static const tw_type *layout_for(tw_world *world, const struct outside_item *ite
     return type ? &type->layout : NULL;
 }
 
+static bool refuse_loss(void *error, enum loss loss, const char *what)
+{
+    error_set(error, TW_BAD_INPUT, "%s%s", loss == LOSS_OF_PLACE ? "there is no place for " : "",
+              what);
+    return false;
+}
+
 static tw_status convert_value(struct player *player, const struct outside_item *item,
                                const tw_type *to, struct error *error)
 {
-    const tw_type *from = &player->layout.layout;
     const size_t offset = player->values.count;
-    struct conversion conversion = {0};
-    tw_status status = TW_OK;
 
-    for (uint32_t i = 0; i < from->field_count; i++) {
-        if (field_fate(&from->fields[i], to) != FIELD_KEPT)
-            return error_set(error, TW_BAD_INPUT, "its field \"%s\" has no place any more",
-                             from->fields[i].name);
-    }
-    if (!conversion_plan(&conversion, from, to, false) ||
-        !array_extend(&player->values, offset + to->bytes))
-        status = error_no_memory(error);
-    else if (!conversion_is_lossless(&conversion, item->bytes, 1, error))
-        status = TW_BAD_INPUT;
-    else if (to->bytes)
-        conversion_run(&conversion, player->values.items + offset, item->bytes, 1);
-    conversion_free(&conversion);
-    return status;
+    if (!array_reserve_more(&player->values, (size_t)to->bytes + 1))
+        return error_no_memory(error);
+    player->values.count += to->bytes;
+
+    const tw_status status =
+        migration_run(player->values.items + offset, to, item->bytes, &player->layout.layout, 1,
+                      &(struct loss_policy){refuse_loss, error});
+    return status == TW_NO_MEMORY ? error_no_memory(error) : status;
 }
 
 static tw_status add_items(struct player *player, const struct recorded_part *part)

@@ -1,6 +1,7 @@
 #include "store/loader.h"
 
 #include "base/text.h"
+#include "store/migration.h"
 
 enum {
     ALL_SAVED_FLAGS = SAVED_TRANSIENT | SAVED_SWITCHED | SAVED_LOOSE | SAVED_SWITCH_TIMES,
@@ -184,31 +185,15 @@ struct table *loader_table(struct loader *loader, struct saved_archetype *archet
 }
 
 /* A reload would rather keep the old code than lose a value; a load leaves that to its user. */
-static bool lose(struct loader *loader, const char *what)
+static bool lose(void *data, enum loss loss, const char *what)
 {
+    struct loader *loader = data;
+
+    if (loss == LOSS_OF_PLACE)
+        return loader_drop(loader, "%s", what);
     if (loader->purpose == FOR_RELOAD)
         return reader_refuse(&loader->in, "%s", what);
     return loader_drop(loader, "a value (%s)", what);
-}
-
-static bool judge_field(struct loader *loader, const tw_type *from, const tw_field *field,
-                        const tw_type *to)
-{
-    const enum field_fate fate = field_fate(field, to);
-    struct error problem;
-
-    if (fate == FIELD_REMOVED)
-        return loader_drop(loader, "field \"%s\" of \"%s\" (it is no longer listed)", field->name,
-                           from->name);
-    if (fate == FIELD_SHORTENED)
-        return loader_drop(loader, "the last elements of field \"%s\" of \"%s\" (it is shorter)",
-                           field->name, from->name);
-    if (fate == FIELD_KEPT)
-        return true;
-    error_set(&problem, TW_BAD_INPUT, "field \"%s\" of \"%s\" cannot change from %s to %s",
-              field->name, from->name, layout_kind_name((tw_kind)field->kind),
-              layout_kind_name((tw_kind)tw_find_field(to, field->name)->kind));
-    return lose(loader, problem.message);
 }
 
 static bool judge_layout(struct loader *loader, struct saved_type *saved, const tw_type *to)
@@ -218,13 +203,8 @@ static bool judge_layout(struct loader *loader, struct saved_type *saved, const 
 
     if (!conversion_plan(&saved->conversion, from, to, keep_unlisted))
         return reader_no_memory(&loader->in);
-    if (keep_unlisted && saved->conversion.verbatim)
-        return true;
-    for (uint32_t i = 0; i < from->field_count; i++) {
-        if (!judge_field(loader, from, &from->fields[i], to))
-            return false;
-    }
-    return true;
+    return (keep_unlisted && saved->conversion.verbatim) ||
+           migration_judge_fields(from, to, &(struct loss_policy){lose, loader});
 }
 
 /* Whether the values can be given to the type's present hooks, which may have changed. */
@@ -274,7 +254,7 @@ static bool judge_values(struct loader *loader, struct saved_type *saved, const 
     if (saved->loses_values || conversion_is_lossless(&saved->conversion, bytes, count, &loss))
         return true;
     saved->loses_values = true;
-    return lose(loader, loss.message);
+    return lose(loader, LOSS_OF_VALUE, loss.message);
 }
 
 /* Room for the incoming values, none of which is built yet. Null without memory. */

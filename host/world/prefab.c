@@ -1,5 +1,6 @@
 #include "world/prefab.h"
 
+#include "store/migration.h"
 #include "store/packing.h"
 #include "store/saved_layout.h"
 
@@ -52,19 +53,13 @@ static bool convert_values(struct recipe *recipe, struct ingredient *ingredient,
                            const struct saved_ingredient *saved)
 {
     const tw_type *layout = &ingredient->type->layout;
-    struct conversion conversion = {0};
 
     if (!saved->values || !saved->count || !layout->bytes ||
         saved->is_buffer != ((ingredient->type->flags & TW_BUFFER) != 0))
         return true;
-
-    const bool is_ready = (!saved->is_buffer || recipe_reset(recipe, ingredient, saved->count)) &&
-                          conversion_plan(&conversion, &saved->type.layout, layout, false);
-    if (is_ready)
-        conversion_run(&conversion, recipe_value(recipe, ingredient, 0), saved->values,
-                       saved->count);
-    conversion_free(&conversion);
-    return is_ready;
+    return (!saved->is_buffer || recipe_reset(recipe, ingredient, saved->count)) &&
+           migration_run(recipe_value(recipe, ingredient, 0), layout, saved->values,
+                         &saved->type.layout, saved->count, NULL) == TW_OK;
 }
 
 static tw_status add_ingredient(struct recipe *recipe, struct types *types,

@@ -1,7 +1,7 @@
 /* Reading what ticking_save.c wrote: first into storage of its own, which can fail, and then into
  * the world, which cannot. */
 #include "base/text.h"
-#include "store/convert.h"
+#include "store/migration.h"
 #include "store/saved_layout.h"
 #include "world/plugins.h"
 #include "world/ticking_state.h"
@@ -116,54 +116,30 @@ static void read_targets(struct reading *reading, size_t count)
     }
 }
 
-static void report_loss(struct reading *reading, bool is_misfit, const char *why)
+static bool report_loss(void *data, enum loss loss, const char *why)
 {
+    struct reading *reading = data;
     const char *name = reading->into->saved.layout.name;
     const uint32_t flags = reading->into->flags;
 
-    if (!(flags & RESTORE_ALLOW_LOSS) || (is_misfit && (flags & RESTORE_KEEP_VALUES)))
-        reader_refuse(&reading->reader, "a pending \"%s\" would lose data: %s", name, why);
-    else if (reader_ok(&reading->reader))
-        log_line(&reading->world->logger, TW_WARNING, NULL, "a pending \"%s\" lost data: %s", name,
-                 why);
-}
-
-static void report_lost_fields(struct reading *reading, const tw_type *from, const tw_type *to)
-{
-    struct error loss;
-
-    for (uint32_t i = 0; i < from->field_count; i++) {
-        const enum field_fate fate = field_fate(&from->fields[i], to);
-
-        if (fate == FIELD_KEPT)
-            continue;
-        error_set(&loss, TW_BAD_INPUT, "its field \"%s\" has no place any more",
-                  from->fields[i].name);
-        report_loss(reading, fate == FIELD_UNRELATED, loss.message);
-    }
+    if (!(flags & RESTORE_ALLOW_LOSS) || (loss == LOSS_OF_VALUE && (flags & RESTORE_KEEP_VALUES)))
+        return reader_refuse(&reading->reader, "a pending \"%s\" would lose data: %s", name, why);
+    log_line(&reading->world->logger, TW_WARNING, NULL, "a pending \"%s\" lost data: %s", name,
+             why);
+    return true;
 }
 
 /* Leaves the values, in the layout `to`, in the storage for those being read. */
 static void convert(struct reading *reading, const tw_type *to, const char *values, size_t count)
 {
     struct restored *into = reading->into;
-    const tw_type *from = &into->saved.layout;
-    struct conversion conversion = {0};
-    struct error loss;
 
-    if (count * to->bytes > MAX_POST_BYTES) {
+    if (count * to->bytes > MAX_POST_BYTES)
         reader_refuse(&reading->reader, "too many \"%s\" are pending", to->name);
-    } else if (!array_reserve(&into->values, count * to->bytes + 1) ||
-               !conversion_plan(&conversion, from, to, false)) {
+    else if (!array_reserve(&into->values, count * to->bytes + 1) ||
+             migration_run(into->values.items, to, values, &into->saved.layout, count,
+                           &(struct loss_policy){report_loss, reading}) == TW_NO_MEMORY)
         reader_no_memory(&reading->reader);
-    } else {
-        if (!conversion_is_lossless(&conversion, values, count, &loss))
-            report_loss(reading, true, loss.message);
-        report_lost_fields(reading, from, to);
-        if (to->bytes)
-            conversion_run(&conversion, into->values.items, values, count);
-    }
-    conversion_free(&conversion);
 }
 
 static void keep_posts(struct reading *reading, struct post_run *run, size_t count)
@@ -210,7 +186,8 @@ static const tw_type *present_layout(struct reading *reading, bool is_event, str
         type = outside_component(reading->world, name, &error);
     if (type || (run->event && !run->event->builtin))
         return type ? &type->layout : &run->event->layout;
-    report_loss(reading, false, is_event ? "no plugin registers that event" : error.message);
+    report_loss(reading, LOSS_OF_PLACE,
+                is_event ? "no plugin registers that event" : error.message);
     return NULL;
 }
 
