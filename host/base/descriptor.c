@@ -16,10 +16,10 @@ bool descriptor_read(void *copy, size_t size, const void *descriptor)
         memcpy(&given, descriptor, sizeof given);
     if (given < sizeof given || given > LARGEST_DESCRIPTOR)
         return false;
+    memcpy(copy, descriptor, smaller(size, given));
     for (size_t at = size; at < given; at++) {
         if (bytes[at])
             return false;
     }
-    memcpy(copy, descriptor, smaller(size, given));
     return true;
 }

@@ -1,5 +1,7 @@
 #include "base/memory.h"
 
+#include "base/descriptor.h"
+
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -12,10 +14,12 @@ static tw_allocator custom;
 
 tw_status tw_set_allocator(const tw_allocator *allocator)
 {
-    if (allocator && (allocator->size < sizeof *allocator || allocator->reserved ||
-                      !allocator->allocate || !allocator->resize || !allocator->release))
+    tw_allocator copy = {0};
+
+    if (allocator && (!descriptor_read(&copy, sizeof copy, allocator) || copy.reserved ||
+                      !copy.allocate || !copy.resize || !copy.release))
         return TW_MISUSE;
-    custom = allocator ? *allocator : (tw_allocator){0};
+    custom = copy;
     return TW_OK;
 }
 

@@ -161,14 +161,15 @@ bool library_contains(const struct library *library, uintptr_t address)
 __attribute__((no_sanitize("address"))) const tw_type *
 library_next_type(const struct library *library, const tw_type *previous)
 {
-    const uintptr_t start = previous ? (uintptr_t)(previous + 1) : library->constants.start;
+    const uintptr_t start =
+        previous ? (uintptr_t)previous + previous->size : library->constants.start;
 
     for (uintptr_t at = round_up(start, _Alignof(tw_type));
-         at + sizeof(tw_type) <= library->constants.end; at += _Alignof(tw_type)) {
+         at + FIRST_TYPE_SIZE <= library->constants.end; at += _Alignof(tw_type)) {
         const tw_type *found = (const tw_type *)at; /* NOLINT(performance-no-int-to-ptr) */
         const uintptr_t fields = (uintptr_t)found->fields;
 
-        if (found->size == sizeof *found && found->alignment &&
+        if (found->size >= FIRST_TYPE_SIZE && found->size <= sizeof *found && found->alignment &&
             !(found->alignment & (found->alignment - 1)) && found->bytes % found->alignment == 0 &&
             found->field_count <= found->bytes &&
             library_contains(library, (uintptr_t)found->name) &&
@@ -202,7 +203,7 @@ static bool is_whole_descriptor(const tw_plugin_desc *entry)
         return false;
 
     const ElfW(Sym) *symbol = found;
-    return symbol->st_size >= sizeof *entry && symbol->st_size >= entry->size;
+    return symbol->st_size >= SIZE_THROUGH(tw_plugin_desc, needs) && symbol->st_size >= entry->size;
 }
 
 static tw_status load(struct library *library, struct error *error)

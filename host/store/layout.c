@@ -87,7 +87,7 @@ static tw_status check_field(const tw_type *type, uint32_t index, struct error *
 
 tw_status layout_check(const tw_type *type, struct error *error)
 {
-    if (!type || type->size < sizeof *type || (type->field_count && !type->fields))
+    if (!type || type->size < FIRST_TYPE_SIZE || (type->field_count && !type->fields))
         return error_set(error, TW_BAD_INPUT,
                          "the type is null or incomplete; declare it with TW_TYPE");
     if (!layout_name_is_valid(type->name))
@@ -135,7 +135,7 @@ tw_type *layout_copy(const tw_type *type)
 
     tw_field *fields = (tw_field *)(copy + 1);
     char *text = (char *)copy + text_at;
-    *copy = *type;
+    (void)descriptor_read(copy, sizeof *copy, type); /* what a later SDK adds is left out */
     copy->size = sizeof *copy;
     copy->name = put_text(&text, type->name);
     copy->fields = fields;

@@ -1,10 +1,14 @@
 /* Checking, copying and comparing reflected types, for components, events and plugin state. */
 #pragma once
+#include "base/descriptor.h"
 #include "base/error.h"
 
 #include <tickwell/reflect.h>
 
 enum { MAX_TYPE_BYTES = 1 << 20, MAX_NAME_LENGTH = 255 };
+
+/* The size of a tw_type of release 1.0. Later members are read only from a layout_copy. */
+#define FIRST_TYPE_SIZE SIZE_THROUGH(tw_type, defaults)
 
 /* Whether `name` can stand in a query: no white space, control character or any of ",|!?". */
 bool layout_name_is_valid(const char *name);
