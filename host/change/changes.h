@@ -17,7 +17,7 @@ struct monitor;
 struct changes {
     struct store *store;
     struct calls *calls;       /* the main thread's */
-    struct commands *commands; /* the main thread's */
+    struct commands *commands; /* the main thread's; outside a pass, see changes_commands */
     struct subscriptions *subscriptions;
     struct authors *authors;
     uint32_t max_passes;
@@ -53,6 +53,18 @@ static inline tw_status changes_explain_dead(const struct changes *changes, tw_e
     if (changes->explain_dead)
         changes->explain_dead(changes->explain_data, entity, error);
     return error->status;
+}
+
+/* The main thread's commands, with those in the tray counted in. */
+static inline struct commands *changes_commands(const struct changes *changes)
+{
+    return commands_closed(changes->commands);
+}
+
+/* The store, for whoever asks who is doomed, or moves the tables that a tray may point into. */
+static inline struct store *changes_store(const struct changes *changes)
+{
+    return changes_commands(changes)->store;
 }
 
 static inline bool changes_queued(const struct changes *changes)

@@ -23,11 +23,11 @@ void commands_open(struct commands *commands, const tw_tray_ *key)
     }
 }
 
-void commands_close(struct commands *commands)
+void commands_close_tray(struct commands *commands)
 {
     tw_tray_ *tray = commands->tray;
 
-    if (tray->request && tray->request < TW_SPAWN_) {
+    if (tray->request < TW_SPAWN_) {
         struct run *run = &array_last(&commands->runs);
         size_t added = run->count - tray->first;
 
@@ -74,7 +74,6 @@ static bool goes_on(const struct commands *commands, const struct run *last, con
 
 bool commands_begin(struct commands *commands, const struct run *model)
 {
-    commands_close(commands);
     if (commands->runs.count && goes_on(commands, &array_last(&commands->runs), model))
         return true;
 

@@ -47,14 +47,22 @@ struct commands {
  * callback. */
 void commands_open(struct commands *commands, const tw_tray_ *key);
 
-/* Needed before anything else grows the arrays, asks for their counts, or asks who is doomed. */
-void commands_close(struct commands *commands);
+/* Ends what the tray was opened for. It is the accessors that call this: lane_commands,
+ * changes_commands and changes_store. */
+void commands_close_tray(struct commands *commands);
+
+static inline struct commands *commands_closed(struct commands *commands)
+{
+    if (commands->tray->request)
+        commands_close_tray(commands);
+    return commands;
+}
 
 /* For a tray of destroys that is not empty. */
 bool commands_last_destroy_is_first(const struct commands *commands);
 
 /* Starts an empty run like `model`, or goes on with the last if it is the same. False without
- * memory. Either way the tray is closed. */
+ * memory. */
 bool commands_begin(struct commands *commands, const struct run *model);
 
 /* Appends to the last run. `stride` is the distance between values, zero to repeat one. */

@@ -22,7 +22,6 @@ const char *changes_site(struct changes *changes, const char *site)
 void changes_forget_sites(struct changes *changes)
 {
     map_clear(&changes->sites);
-    commands_close(changes->commands);
 }
 
 static size_t staged_count(const struct table *home)
@@ -46,8 +45,7 @@ struct table *changes_spawn(struct changes *changes, struct table *archetype, si
     };
     struct error error;
 
-    commands_close(changes->commands);
-
+    struct commands *commands = changes_commands(changes);
     struct table *staging = store_staging(changes->store, archetype, count, &error);
     if (!staging) {
         calls_blame(changes->calls, error.status, "tw_spawn", "%s", error.message);
@@ -58,7 +56,7 @@ struct table *changes_spawn(struct changes *changes, struct table *archetype, si
         return staging;
 
     const bool has_room =
-        array_reserve_more(&changes->staged, 1) && array_reserve_more(&changes->commands->runs, 1);
+        array_reserve_more(&changes->staged, 1) && array_reserve_more(&commands->runs, 1);
     const tw_status status =
         has_room ? entities_issue(&changes->store->entities, staging->entities + staging->count,
                                   count, staging->slot, staging->count)
@@ -71,8 +69,8 @@ struct table *changes_spawn(struct changes *changes, struct table *archetype, si
                         MAX_ENTITIES);
         return NULL;
     }
-    (void)commands_begin(changes->commands, &model); /* has room */
-    array_last(&changes->commands->runs).count += count;
+    (void)commands_begin(commands, &model); /* has room */
+    array_last(&commands->runs).count += count;
     if (!model.first)
         array_put(&changes->staged, archetype);
     staging->count += (uint32_t)count;
@@ -82,13 +80,12 @@ struct table *changes_spawn(struct changes *changes, struct table *archetype, si
 size_t changes_destroy(struct changes *changes, const tw_entity *entities, size_t count,
                        tw_cause cause, const char *site)
 {
-    struct commands *commands = changes->commands;
+    struct commands *commands = changes_commands(changes);
     const struct run model = {.operation = OP_DESTROY,
                               .cause = cause,
                               .author = changes->calls->frame->author,
                               .site = changes_site(changes, site)};
 
-    commands_close(commands);
     if (!count)
         return 0;
     if (!array_reserve_more(&commands->entities, count) || !commands_begin(commands, &model)) {
@@ -118,12 +115,11 @@ void changes_destroy_everything(struct changes *changes, tw_cause cause)
         changes_destroy(changes, table->entities, table->count, cause, NULL);
     }
     query_free(everything);
-    commands_close(changes->commands);
     for (size_t i = 0; i < changes->staged.count; i++) {
         struct table *home = changes->staged.items[i];
 
         /* Joined, their order does not depend on how the staging tables grew. */
-        if (!store_join_staging(changes->store, home))
+        if (!store_join_staging(changes_store(changes), home))
             calls_no_memory(changes->calls, "tw_destroy");
         for (const struct table *staging = home->staging; staging;
              staging = staging->earlier_staging)
@@ -133,10 +129,11 @@ void changes_destroy_everything(struct changes *changes, tw_cause cause)
 
 struct changes_mark changes_mark(struct changes *changes)
 {
-    commands_close(changes->commands);
-    if (changes->commands->runs.count)
-        array_last(&changes->commands->runs).sealed = true;
-    return (struct changes_mark){changes->commands->runs.count};
+    struct commands *commands = changes_commands(changes);
+
+    if (commands->runs.count)
+        array_last(&commands->runs).sealed = true;
+    return (struct changes_mark){commands->runs.count};
 }
 
 static tw_entity staged_entity(const struct table *home, size_t row)
@@ -206,9 +203,8 @@ static void take_back(struct changes *changes, const struct run *run)
 
 void changes_roll_back(struct changes *changes, struct changes_mark mark)
 {
-    struct commands *commands = changes->commands;
+    struct commands *commands = changes_commands(changes);
 
-    commands_close(commands);
     for (; commands->runs.count > mark.runs; commands->runs.count--)
         take_back(changes, &array_last(&commands->runs));
     while (changes->staged.count && !staged_count(array_last(&changes->staged)))

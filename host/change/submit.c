@@ -103,8 +103,8 @@ static tw_status prepare_pass(struct changes *changes, bool *changed)
 static tw_status run_pass(struct changes *changes, bool *changed)
 {
     const struct pass *pass = &changes->pass;
+    struct commands *commands = changes_commands(changes);
 
-    commands_close(changes->commands);
     if (UNLIKELY(changes->watch_pass))
         changes->watch_pass(changes->watch_data, false);
 
@@ -124,11 +124,11 @@ static tw_status run_pass(struct changes *changes, bool *changed)
         hooks_notify(changes);
     if (has_debug_hooks(changes))
         debug_hooks_call(changes);
-    for (size_t r = 0; r < changes->commands->runs.count; r++) {
-        if (UNLIKELY(changes->commands->runs.items[r].dropped))
-            changes_count_dropped(changes, &changes->commands->runs.items[r]);
+    for (size_t r = 0; r < commands->runs.count; r++) {
+        if (UNLIKELY(commands->runs.items[r].dropped))
+            changes_count_dropped(changes, &commands->runs.items[r]);
     }
-    commands_clear(changes->commands);
+    commands_clear(commands);
     if (pass->deliveries.count)
         observers_deliver(changes);
     subscriptions_release(changes->subscriptions);
@@ -170,7 +170,7 @@ void changes_compact(struct changes *changes)
 {
     free_scratch(changes);
     if (!changes_queued(changes))
-        commands_free(changes->commands);
+        commands_free(changes_commands(changes));
     array_shrink(&changes->graveyard.graves);
     array_shrink(&changes->graveyard.values);
     for (size_t i = 0; i < changes->monitors.count; i++)

@@ -103,7 +103,7 @@ static bool wants_column(const void *data, const struct table *table, const stru
 static bool note_queued_value(struct races *races, const struct run *run, size_t index)
 {
     const struct store *store = &races->world->store;
-    const struct commands *commands = &races->world->lane.commands;
+    const struct commands *commands = lane_commands(&races->world->lane);
     const tw_type *layout = &run->type->layout;
     const tw_entity entity = run_entity(commands, run, index);
     const size_t value = run->values + (run_is_whole(run) ? 0 : index * run->type->value_size);
@@ -127,7 +127,7 @@ static bool note_queued_value(struct races *races, const struct run *run, size_t
 
 static bool note_queued_values(struct races *races)
 {
-    const struct commands *commands = &races->world->lane.commands;
+    const struct commands *commands = lane_commands(&races->world->lane);
 
     for (size_t r = races->next_run; r < commands->runs.count; r++) {
         const struct run *run = &commands->runs.items[r];
@@ -144,7 +144,7 @@ static bool note_queued_values(struct races *races)
 /* The mirror is up to date. The last run of commands may yet grow. */
 static void mark_as_seen(struct races *races)
 {
-    const struct commands *commands = &races->world->lane.commands;
+    const struct commands *commands = lane_commands(&races->world->lane);
 
     races->stale = false;
     races->has_stamps = true;
@@ -158,7 +158,6 @@ static void collect(struct races *races, uint64_t since)
 {
     if (!is_watching(races))
         return;
-    commands_close(&races->world->lane.commands);
     if (!mirror_compare(&races->mirror, since) || !note_queued_values(races))
         report_no_memory(races->world);
     mark_as_seen(races);
@@ -167,7 +166,6 @@ static void collect(struct races *races, uint64_t since)
 /* Puts it down to nobody. */
 static void refresh(struct races *races)
 {
-    commands_close(&races->world->lane.commands);
     if (races->stale && !mirror_take(&races->mirror))
         report_no_memory(races->world);
     mark_as_seen(races);

@@ -118,6 +118,12 @@ bool lane_is_iterating(struct lane *lane, const tw_query *query);
  * job's buffer. Call it for each job in order, on the main thread, inside the system's frame. */
 void lane_merge_commands(tw_context *main, struct lane *job);
 
+/* The commands that the lane has queued, with those in the tray counted in. */
+static inline struct commands *lane_commands(struct lane *lane)
+{
+    return commands_closed(&lane->commands);
+}
+
 static inline struct calls *context_calls(const tw_context *tw)
 {
     return &tw->lane->calls;

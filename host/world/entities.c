@@ -40,9 +40,8 @@ tw_status tw_compact(tw_context *tw)
     const tw_status status = submit_by_hand(tw, __func__);
 
     if (status == TW_OK) {
-        commands_close(&tw->lane->commands);
         changes_compact(&tw->world->changes);
-        store_compact(&tw->world->store);
+        store_compact(changes_store(&tw->world->changes));
     }
     return status;
 }

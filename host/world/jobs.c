@@ -37,6 +37,7 @@ static struct job *open_job(tw_world *world, struct jobs *jobs)
         values_fill(job->scratch.items, scratch->bytes, 1, scratch->defaults);
     job->context = *definition->run.context;
     job->context.lane = &job->lane;
+    job->lane.store = changes_store(&world->changes);
     job->first_piece = jobs->pieces.count;
     job->streams = 0;
     jobs->count++;
@@ -189,7 +190,6 @@ void jobs_run(tw_world *world, struct system *system)
 
     if (!rows || calls_failed(calls))
         return;
-    commands_close(&world->lane.commands); /* jobs ask who is doomed */
     jobs->system = system;
     jobs->frame = calls->frame;
     jobs->pieces.count = 0;

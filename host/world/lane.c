@@ -51,7 +51,7 @@ void lane_forget_types(struct lane *lane)
     queries_forget_descriptors(lane->store);
     lane->spawn = (struct spawn_memory){0};
     map_clear(&lane->types);
-    commands_close(&lane->commands);
+    (void)lane_commands(lane); /* an open tray knows a descriptor by its address */
 }
 
 static NEVER_INLINE struct type *find_by_name(struct lane *lane, const tw_type *descriptor,

@@ -24,9 +24,7 @@ uint64_t playback_switches(const tw_world *world)
 
 uint64_t playback_queued(tw_world *world)
 {
-    struct commands *commands = &world->lane.commands;
-
-    commands_close(commands);
+    const struct commands *commands = lane_commands(&world->lane);
 
     const size_t sizes[] = {commands->runs.count, commands->values.count};
     return XXH3_64bits_withSeed(commands->entities.items,

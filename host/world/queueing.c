@@ -52,8 +52,9 @@ static struct run new_run(tw_context *tw, enum operation operation, const char *
 static bool queue(struct lane *lane, const struct run *model, const tw_entity *entities,
                   size_t count, const void *values, size_t stride, const char *call)
 {
-    if (!count || (!calls_out_of_memory(&lane->calls) && commands_begin(&lane->commands, model) &&
-                   commands_append(&lane->commands, entities, count, values, stride)))
+    if (!count ||
+        (!calls_out_of_memory(&lane->calls) && commands_begin(lane_commands(lane), model) &&
+         commands_append(&lane->commands, entities, count, values, stride)))
         return true;
     calls_no_memory(&lane->calls, call);
     return false;
@@ -180,10 +181,9 @@ void tw_remove_from_entities(tw_context *tw, const tw_entity *entities, size_t c
 static bool queue_whole(struct lane *lane, struct run model, const struct table *table,
                         const void *value)
 {
-    struct commands *commands = &lane->commands;
+    struct commands *commands = lane_commands(lane);
 
     model.table = table->home;
-    commands_close(commands);
     if (!array_reserve_more(&commands->values, run_value_size(&model) + CACHE_LINE) ||
         !commands_begin(commands, &model))
         return false;

@@ -122,7 +122,7 @@ static bool give(const struct recipe *recipe, const struct ingredient *ingredien
     struct type *type = ingredient->type;
     const char *values = recipe_value(recipe, ingredient, 0);
     const bool is_buffer = type->flags & TW_BUFFER;
-    struct commands *commands = &world->lane.commands;
+    struct commands *commands = lane_commands(&world->lane);
     const enum switching switching = ingredient->off ? SWITCH_OFF : SWITCH_ON;
     struct buffer buffer = {0};
     struct run run = {

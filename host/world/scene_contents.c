@@ -137,12 +137,12 @@ static void search_staging(struct search *search, const struct table *staging)
 size_t tw_scene_dangling(tw_context *tw, tw_scene scene, tw_reference *out, size_t capacity)
 {
     const struct loaded_scene *loaded = find(tw, scene);
-    const struct store *store = &tw->world->store;
-    struct search search = {.store = store, .out = out, .capacity = out ? capacity : 0};
+    struct search search = {.out = out, .capacity = out ? capacity : 0};
 
     if (!calls_allow(context_calls(tw), IN_JOB, __func__) || !loaded)
         return 0;
-    commands_close(&tw->lane->commands); /* the doomed are not searched */
+
+    const struct store *store = search.store = changes_store(&tw->world->changes);
     search.going = memory_zeroed(store->entities.records.count, sizeof *search.going);
 
     struct table **tables = store_sorted_tables(store);

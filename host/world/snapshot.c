@@ -159,7 +159,6 @@ static void save_world(struct snapshots *snapshots, tw_world *world)
     struct saver *saver = &snapshots->saver;
     struct writer *out = &saver->out;
 
-    commands_close(&world->lane.commands);
     write_number(out, tw_step_number(tw_world_context(world)) + ticking_step_is_complete(world));
     save_store(saver);
     save_commands(saver, &snapshots->changes, &world->changes);
@@ -188,7 +187,7 @@ tw_status snapshot_take(tw_world *world, tw_snapshot *snapshot, uint32_t flags, 
     error->status = TW_OK;
     saver->out = (struct writer){&snapshot->bytes, error};
     saver->purpose = snapshot->purpose;
-    saver->store = &world->store;
+    saver->store = changes_store(&world->changes);
     saver->calls = &world->lane.calls;
     saver->copies = &snapshot->copies;
     saver_begin(saver);

@@ -203,10 +203,8 @@ static tw_status prepare(struct restore *restore, bool rehearsal, struct error *
     loader->in = snapshot_reader(restore->snapshot, error);
     loader->purpose = restore->snapshot->purpose;
     loader->rehearsal = rehearsal;
-    loader->store = changes->store;
+    loader->store = changes_store(changes);
     loader->calls = changes->calls;
-    /* Even a restore that is refused may have moved the arrays that the tray points into. */
-    commands_close(changes->commands);
     read_number(&loader->in);
     if (!load_store(loader, &snapshots->store) ||
         !load_commands(loader, &snapshots->changes, changes, &snapshots->store) ||

@@ -124,7 +124,7 @@ static bool spawn_now(tw_context *tw, size_t count, tw_entity *out, const tw_par
 static bool spawn_later(struct lane *lane, size_t count, const tw_part *parts, size_t part_count,
                         const char *site)
 {
-    struct commands *commands = &lane->commands;
+    struct commands *commands = lane_commands(lane);
     const struct run model = {
         .operation = OP_SPAWN, .author = lane->calls.frame->author, .site = site};
     const struct deferred_spawn spawn = {count, part_count};
@@ -178,7 +178,6 @@ tw_status tw_spawn_many_parts(tw_context *tw, size_t count, tw_entity *out, cons
     struct lane *lane = tw->lane;
     tw_status status = TW_OK;
 
-    commands_close(&lane->commands);
     if (!parts_are_valid(lane, parts, part_count)) {
         status = TW_MISUSE;
     } else if (!calls_allow(&lane->calls, NO_CHANGES, CALL)) {
