@@ -168,3 +168,29 @@ const char *read_text(struct reader *reader)
         reader_damaged(reader, "a text is missing");
     return text ? text : "";
 }
+
+size_t write_section_start(struct writer *writer)
+{
+    write_room(writer, sizeof(uint64_t));
+    return writer->bytes->count;
+}
+
+void write_section_end(struct writer *writer, size_t start)
+{
+    const uint64_t size = writer->bytes->count - start;
+
+    if (writer_ok(writer))
+        memcpy(writer->bytes->items + start - sizeof size, &size, sizeof size);
+}
+
+struct reader read_section(struct reader *reader)
+{
+    const char *head = read_bytes(reader, 1, sizeof(uint64_t));
+    uint64_t size = 0;
+
+    if (head)
+        memcpy(&size, head, sizeof size);
+
+    const char *body = read_bytes(reader, size, 1);
+    return (struct reader){body, body ? body + size : NULL, reader->error};
+}

@@ -18,6 +18,10 @@ void write_double(struct writer *writer, double number);
 /* Its size with the zero byte that ends it, and those bytes. Null has size zero. */
 void write_text(struct writer *writer, const char *text);
 
+/* A section has its size in front, which its end fills in, given what its start returned. */
+size_t write_section_start(struct writer *writer);
+void write_section_end(struct writer *writer, size_t start);
+
 static inline bool writer_ok(const struct writer *writer)
 {
     return writer->error->status == TW_OK;
@@ -42,6 +46,9 @@ double read_double(struct reader *reader);
 const char *read_optional_text(struct reader *reader);
 /* Never null: "" after a failure. */
 const char *read_text(struct reader *reader);
+
+/* Passes over a section, and gives a reader of its body that shares the error. */
+struct reader read_section(struct reader *reader);
 
 static inline bool reader_ok(const struct reader *reader)
 {

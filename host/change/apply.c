@@ -66,15 +66,6 @@ static void bury_dropped_values(struct changes *changes, const struct move *move
     }
 }
 
-static void end_lives(struct store *store, const tw_entity *entities, size_t count)
-{
-    for (size_t i = 0; i < count && (store->names.oldest.count || store->hierarchy.child_count);
-         i++) {
-        names_set(&store->names, entities[i].index, NULL);
-        hierarchy_remove(&store->hierarchy, entities[i].index);
-    }
-}
-
 static void fill_new_columns(const struct move *move)
 {
     const struct table *to = move->to;
@@ -108,7 +99,7 @@ static void depart(struct changes *changes, struct move *move)
     if (changes->graveyard.graves.capacity)
         bury_dropped_values(changes, move);
     if (cause_is_death(move->cause))
-        end_lives(changes->store, handles, move->count);
+        side_tables_forget(changes->store, handles, move->count);
     if (!move->to && pass->clears_records)
         entities_recycle(entities, handles, move->count);
     else if (!move->to)

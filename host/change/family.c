@@ -79,7 +79,7 @@ tw_status pass_settle_hierarchy(struct changes *changes, bool *changed, struct e
             !change_parents(changes, &commands->runs.items[r], changed))
             return error_no_memory(error);
     }
-    for (size_t r = 0; changes->store->hierarchy.child_count && r < run_count; r++) {
+    for (size_t r = 0; changes->store->hierarchy.side.count && r < run_count; r++) {
         const struct run run = commands->runs.items[r];
 
         for (size_t i = 0; run.operation == OP_DESTROY && i < run.count; i++) {

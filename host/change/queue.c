@@ -176,8 +176,7 @@ static void unspawn_last(struct changes *changes, struct table *home)
             type_release_value(column->type, column_at(column, row), changes->calls);
     }
     staging->count--;
-    names_set(&store->names, entity.index, NULL);
-    hierarchy_remove(&store->hierarchy, entity.index);
+    side_tables_forget(store, &entity, 1);
     if (array_reserve_more(&store->entities.free, 1))
         entities_release(&store->entities, &entity, 1);
     else

@@ -69,7 +69,7 @@ static bool prepare_callbacks(struct changes *changes)
     const struct store *store = changes->store;
     const struct commands *commands = changes->commands;
     const bool notes_deaths = (changes->observers.count || changes->hooks.count) &&
-                              (store->names.oldest.count || store->hierarchy.child_count);
+                              (store->names.side.count || store->hierarchy.side.count);
 
     for (size_t r = 0; notes_deaths && r < commands->runs.count; r++) {
         const struct run *run = &commands->runs.items[r];

@@ -36,7 +36,7 @@ static void detach(struct hierarchy *hierarchy, uint32_t child)
     *(kin.previous ? &all[kin.previous].next : &all[kin.parent].first_child) = kin.next;
     *(kin.next ? &all[kin.next].previous : &all[kin.parent].last_child) = kin.previous;
     all[child].parent = all[child].next = all[child].previous = 0;
-    hierarchy->child_count--;
+    hierarchy->side.count--;
 }
 
 bool hierarchy_attach(struct hierarchy *hierarchy, uint32_t child, uint32_t parent)
@@ -54,7 +54,7 @@ bool hierarchy_attach(struct hierarchy *hierarchy, uint32_t child, uint32_t pare
         all[child].previous = last;
         *(last ? &all[last].next : &all[parent].first_child) = child;
         all[parent].last_child = child;
-        hierarchy->child_count++;
+        hierarchy->side.count++;
     }
     return true;
 }

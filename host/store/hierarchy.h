@@ -1,6 +1,6 @@
 /* Parents and children, by entity index. Zero, the global entity's index, means none. */
 #pragma once
-#include "base/array.h"
+#include "store/side_table.h"
 
 #include <stdint.h>
 
@@ -13,8 +13,8 @@ struct kin {
 };
 
 struct hierarchy {
+    struct side_table side; /* counts the entities that have a parent */
     ARRAY(struct kin) by_index;
-    size_t child_count; /* entities that have a parent */
 };
 
 static inline struct kin hierarchy_get(const struct hierarchy *hierarchy, uint32_t index)
@@ -36,3 +36,5 @@ uint32_t hierarchy_walk(const struct hierarchy *hierarchy, uint32_t root, uint32
                         bool descend);
 
 void hierarchy_compact(struct hierarchy *hierarchy);
+
+extern const struct side_table_kind hierarchy_kind;

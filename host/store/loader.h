@@ -34,6 +34,7 @@ struct built_values {
 struct loader {
     struct reader in;
     enum purpose purpose; /* of the snapshot; only FOR_FILE may be damaged */
+    uint32_t version;     /* of its format */
     bool rehearsal;       /* nothing will be placed, so no hook is called */
     struct store *store;
     struct calls *calls;

@@ -52,6 +52,7 @@ static void unname(struct names *names, uint32_t index)
     if (entry.next == index) {
         map_erase(&names->oldest, oldest);
         name_release(entry.text);
+        names->side.count--;
     } else if (oldest->number == index) {
         oldest->number = entry.next;
     }
@@ -88,6 +89,7 @@ bool names_set(struct names *names, uint32_t index, const char *text)
         return false;
     }
     entry->number = index;
+    names->side.count++;
     unname(names, index);
     entries[index] = (struct name_entry){copy, index, index};
     return true;
@@ -119,4 +121,5 @@ void names_free(struct names *names)
     }
     map_free(&names->oldest);
     array_free(&names->by_index);
+    names->side.count = 0;
 }

@@ -2,6 +2,7 @@
 #pragma once
 #include "base/array.h"
 #include "base/map.h"
+#include "store/side_table.h"
 
 struct name_entry {
     char *text; /* shared by the ring; null if the entity has no name */
@@ -10,6 +11,7 @@ struct name_entry {
 };
 
 struct names {
+    struct side_table side; /* counts the names that differ */
     ARRAY(struct name_entry) by_index;
     struct map oldest; /* text to index */
 };
@@ -37,3 +39,5 @@ static inline uint32_t names_next(const struct names *names, uint32_t index)
 
 void names_compact(struct names *names);
 void names_free(struct names *names);
+
+extern const struct side_table_kind names_kind;

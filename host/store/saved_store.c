@@ -72,7 +72,7 @@ void save_store(struct saver *saver)
     }
     write_number(&saver->out, 0);
     write_number(&saver->out, count_retired(store));
-    save_relations(saver);
+    side_tables_save(saver);
 }
 
 static uint64_t total_key(const struct table *home, bool staged)
@@ -331,7 +331,7 @@ bool load_store(struct loader *loader, struct incoming_store *incoming)
         if (rows->table && !reserve_rows(loader, incoming, rows))
             return false;
     }
-    return load_relations(loader, incoming);
+    return side_tables_load(loader, incoming);
 }
 
 /* Rows that join those of another saved table keep the later time. */
@@ -394,17 +394,16 @@ void place_store(struct store *store, struct incoming_store *incoming)
         if (incoming->rows.items[i].table)
             place_rows(store, incoming, &incoming->rows.items[i]);
     }
-    place_relations(store, incoming);
+    side_tables_end_load(store, true);
 }
 
-void incoming_store_end(struct incoming_store *incoming)
+void incoming_store_end(const struct store *store, struct incoming_store *incoming)
 {
     incoming->row_count = incoming->staged_count = incoming->freed_count = 0;
     incoming->singletons.count = incoming->rows.count = incoming->columns.count = 0;
-    incoming->hierarchy.by_index.count = incoming->hierarchy.child_count = 0;
     incoming->type_names.count = 0;
     map_clear(&incoming->totals);
-    names_free(&incoming->names);
+    side_tables_end_load(store, false);
     array_free(&incoming->census);
 }
 
@@ -414,7 +413,6 @@ void incoming_store_free(struct incoming_store *incoming)
     array_free(&incoming->rows);
     array_free(&incoming->columns);
     array_free(&incoming->type_names);
-    array_free(&incoming->hierarchy.by_index);
     map_free(&incoming->totals);
 }
 
@@ -449,6 +447,5 @@ void store_forget_rows(struct store *store)
         set_counts(store, store->tables.items[i], store->tables.items[i] == bare, 0);
     memset(entities->records.items, 0, entities->records.count * sizeof(entity_record));
     entities_place(entities, bare->entities, 1, bare->slot, 0);
-    store->hierarchy.by_index.count = store->hierarchy.child_count = 0;
-    names_free(&store->names);
+    side_tables_clear(store);
 }

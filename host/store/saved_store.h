@@ -1,4 +1,4 @@
-/* The store's part of a snapshot: handles, rows, names and parents. Records are not saved, as they
+/* The store's part of a snapshot: handles, rows and side tables. Records are not saved, as they
  * follow from the rows. */
 #pragma once
 #include "store/loader.h"
@@ -42,9 +42,6 @@ struct incoming_store {
     ARRAY(struct incoming_column) columns;
     ARRAY(const char *) type_names;
     struct map totals; /* by table, and whether staged */
-    bool keeps_names;
-    struct names names;
-    struct hierarchy hierarchy;
     /* While a file is read, by index: the generation and what is known of the entity. */
     ARRAY(uint32_t) census;
 };
@@ -73,7 +70,7 @@ bool incoming_doom(const struct loader *loader, struct incoming_store *incoming,
 void place_store(struct store *store, struct incoming_store *incoming);
 
 /* Ends a restore, whether it was placed or not. */
-void incoming_store_end(struct incoming_store *incoming);
+void incoming_store_end(const struct store *store, struct incoming_store *incoming);
 void incoming_store_free(struct incoming_store *incoming);
 
 /* Releases the owned values in all rows, staged too, which must then be replaced or forgotten. */
@@ -81,7 +78,7 @@ void store_release_rows(struct store *store, bool spare_carried, struct calls *c
 /* Leaves the global entity alone and bare. The others' handles are not issued again. */
 void store_forget_rows(struct store *store);
 
-/* The parts in saved_handles.c and saved_relations.c. */
+/* The part in saved_handles.c. */
 
 void save_handles(struct saver *saver);
 bool load_handles(struct loader *loader, struct incoming_store *incoming);
@@ -92,7 +89,3 @@ size_t count_retired(const struct store *store);
 void place_handles(struct entities *entities, const struct incoming_store *incoming);
 bool incoming_is_alive(const struct loader *loader, const struct incoming_store *incoming,
                        uint64_t index);
-
-void save_relations(struct saver *saver);
-bool load_relations(struct loader *loader, struct incoming_store *incoming);
-void place_relations(struct store *store, struct incoming_store *incoming);

@@ -332,8 +332,7 @@ void store_compact(struct store *store)
         table_shrink(table);
     }
     entities_compact(&store->entities);
-    names_compact(&store->names);
-    hierarchy_compact(&store->hierarchy);
+    side_tables_compact(store);
 }
 
 static struct type *add_builtin_tag(struct store *store, const char *name)
@@ -353,7 +352,10 @@ bool store_init(struct store *store)
     store->time = 1;
     store->destroyed = add_builtin_tag(store, "Destroyed");
     store->global = add_builtin_tag(store, "(global)");
-    if (!store->destroyed || !store->global || reserve_slot(store, &error))
+    store->names.side = (struct side_table){.kind = &names_kind, .name = "(names)"};
+    store->hierarchy.side = (struct side_table){.kind = &hierarchy_kind, .name = "(parents)"};
+    if (!store->destroyed || !store->global || !side_tables_add(store, &store->names.side) ||
+        !side_tables_add(store, &store->hierarchy.side) || reserve_slot(store, &error))
         return false;
 
     struct table *nowhere = table_new(NULL, 0);
@@ -380,9 +382,8 @@ void store_free(struct store *store)
     array_free(&store->by_slot);
     array_free(&store->tables);
     array_free(&store->free_slots);
-    array_free(&store->hierarchy.by_index);
     map_free(&store->by_hash);
     entities_free(&store->entities);
-    names_free(&store->names);
+    side_tables_free(store);
     types_free(&store->types);
 }

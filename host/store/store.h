@@ -21,8 +21,14 @@ struct store {
     struct type *global;       /* the hidden tag of the global entity */
     ARRAY(tw_query *) queries; /* in no set order: see queries_sort */
     uint64_t queries_made;
+    ARRAY(struct side_table *) side_tables;
     struct names names;
     struct hierarchy hierarchy;
+
+    /* What a restore has read, until it is placed. */
+    struct names incoming_names;
+    bool names_are_incoming; /* or they stay as they are */
+    struct hierarchy incoming_hierarchy;
 };
 
 #define GLOBAL_ENTITY ((tw_entity){0, 1})

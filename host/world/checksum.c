@@ -2,13 +2,11 @@
  * are added up. So neither ids, nor the tables that transient components split rows into, count. */
 #include "world/checksum.h"
 
+#include "store/hashing.h"
 #include "store/packing.h"
 
 #include <math.h>
 #include <tickwell/snapshots.h>
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 enum { BLOCK_BYTES = 8192 };
 
@@ -19,22 +17,6 @@ struct packer {
     size_t block_rows;
     uint64_t key;
 };
-
-static uint64_t hash_text(const char *text, uint64_t seed)
-{
-    return XXH3_64bits_withSeed(text, strlen(text), seed);
-}
-
-static uint64_t hash_number(uint64_t number, uint64_t seed)
-{
-    return XXH3_64bits_withSeed(&number, sizeof number, seed);
-}
-
-/* Spread over all bits, since xxHash folds a short input straight into its seed. */
-static uint64_t entity_seed(tw_entity entity, uint64_t key)
-{
-    return (entity_key(entity) + key) * 0x9E3779B97F4A7C15ULL;
-}
 
 static bool packer_prepare(struct packer *packer, const tw_type *layout, const char *name)
 {
@@ -217,31 +199,6 @@ static uint64_t hash_entities(const struct store *store)
     return sum;
 }
 
-static uint64_t hash_names(const struct store *store)
-{
-    uint64_t sum = 0;
-
-    for (uint32_t index = 0; index < store->names.by_index.count; index++) {
-        const char *name = names_get(&store->names, index);
-        if (name)
-            sum += hash_text(name, entity_seed(entities_at(&store->entities, index), 0));
-    }
-    return sum;
-}
-
-static uint64_t hash_parents(const struct store *store)
-{
-    uint64_t sum = 0;
-
-    for (uint32_t index = 0; index < store->hierarchy.by_index.count; index++) {
-        const struct kin kin = hierarchy_get(&store->hierarchy, index);
-        if (kin.parent)
-            sum += hash_number((uint64_t)kin.parent << 32 | kin.previous,
-                               entity_seed(entities_at(&store->entities, index), 0));
-    }
-    return sum;
-}
-
 static bool hash_state(const tw_context *plugin, uint64_t *hash)
 {
     struct packer packer = {0};
@@ -280,18 +237,20 @@ static bool add_components(const struct store *store, uint64_t *checksum, checks
 bool world_checksum(tw_world *world, uint64_t *checksum, checksum_parts *parts)
 {
     const struct store *store = &world->store;
-    const struct checksum_part structure[] = {
-        {"(entities)", false, hash_entities(store)},
-        {"(names)", false, hash_names(store)},
-        {"(parents)", false, hash_parents(store)},
-    };
-    bool done = true;
 
     *checksum = 0;
     if (parts)
         parts->count = 0;
-    for (size_t i = 0; done && i < COUNT_OF(structure); i++)
-        done = add_part(checksum, parts, structure[i]);
+
+    bool done = add_part(checksum, parts,
+                         (struct checksum_part){"(entities)", false, hash_entities(store)});
+    for (size_t i = 0; done && i < store->side_tables.count; i++) {
+        const struct side_table *side = store->side_tables.items[i];
+
+        if (side->count || side->kind->is_hashed_empty)
+            done = add_part(checksum, parts,
+                            (struct checksum_part){side->name, false, side->kind->hash(side)});
+    }
     done = done && add_components(store, checksum, parts);
     for (size_t owner = 0; done && owner < world->contexts.count; owner++) {
         const tw_context *plugin = world->contexts.items[owner];

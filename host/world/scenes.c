@@ -284,13 +284,9 @@ tw_status tw_unload_scene(tw_context *tw, tw_scene scene)
     return world_status(tw->world);
 }
 
-bool scenes_save(const tw_world *world, byte_array *out)
+void scenes_save(const tw_world *world, struct writer *writer)
 {
-    struct error error = {0};
-    struct writer writer = {out, &error};
-
-    scene_list_write(scenes_of(world), &writer);
-    return writer_ok(&writer);
+    scene_list_write(scenes_of(world), writer);
 }
 
 bool scenes_judge(tw_world *world, const char *bytes, size_t size, struct loader *loader)

@@ -31,9 +31,9 @@ bool scenes_allow(tw_context *tw, const char *call);
  * resolved. A bad file is logged, and fails the run. */
 tw_status scenes_load_at_start(tw_world *world);
 
-/* Appends the loaded scenes and their prefabs to `out`, in a form that does not depend on ids,
- * layouts or addresses. False without memory. */
-bool scenes_save(const tw_world *world, byte_array *out);
+/* Writes the loaded scenes and their prefabs, in a form that does not depend on ids,
+ * layouts or addresses. */
+void scenes_save(const tw_world *world, struct writer *writer);
 
 /* Has the loader of a restore note or refuse what the prefabs in such bytes would lose. */
 bool scenes_judge(tw_world *world, const char *bytes, size_t size, struct loader *loader);

@@ -127,31 +127,14 @@ static void save_states(struct saver *saver, const tw_world *world)
     write_text(&saver->out, NULL);
 }
 
-/* A section that another module appends has its size in front, which is filled in afterwards. */
-static size_t begin_section(struct writer *out)
-{
-    write_room(out, sizeof(uint64_t));
-    return out->bytes->count;
-}
-
-static void end_section(struct writer *out, size_t start, bool written)
-{
-    const uint64_t size = out->bytes->count - start;
-
-    if (written)
-        memcpy(out->bytes->items + start - sizeof size, &size, sizeof size);
-    else if (writer_ok(out))
-        error_no_memory(out->error);
-}
-
 static void save_settings(struct writer *out, const tw_world *world)
 {
     write_text(out, SETTINGS_SECTION);
 
-    const size_t start = begin_section(out);
+    const size_t start = write_section_start(out);
     write_number(out, world->options.seed);
     write_double(out, world->options.fixed_rate);
-    end_section(out, start, writer_ok(out));
+    write_section_end(out, start);
 }
 
 static void save_world(struct snapshots *snapshots, tw_world *world)
@@ -165,10 +148,12 @@ static void save_world(struct snapshots *snapshots, tw_world *world)
     save_monitors(saver, &world->changes);
     save_states(saver, world);
 
-    size_t start = begin_section(out);
-    end_section(out, start, writer_ok(out) && ticking_save(world, out->bytes));
-    start = begin_section(out);
-    end_section(out, start, writer_ok(out) && scenes_save(world, out->bytes));
+    size_t start = write_section_start(out);
+    ticking_save(world, out);
+    write_section_end(out, start);
+    start = write_section_start(out);
+    scenes_save(world, out);
+    write_section_end(out, start);
     if (saver->purpose == FOR_FILE)
         save_settings(out, world);
     write_text(out, NULL);

@@ -6,14 +6,14 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
                "snapshots and checksums take values as they lie in memory, lowest byte first");
 
-enum { FORMAT_VERSION = 2, MAGIC_SIZE = 8, VERSION_AT = 8, SIZE_AT = 12 };
+enum { MAGIC_SIZE = 8, VERSION_AT = 8, SIZE_AT = 12 };
 
 static const char magic[] = ENVELOPE_MAGIC;
 
 void envelope_open(struct writer *writer)
 {
     write_bytes(writer, magic, MAGIC_SIZE);
-    write_bytes(writer, &(uint32_t){FORMAT_VERSION}, sizeof(uint32_t));
+    write_bytes(writer, &(uint32_t){SNAPSHOT_VERSION}, sizeof(uint32_t));
     write_room(writer, sizeof(uint64_t));
 }
 
@@ -51,11 +51,11 @@ tw_status envelope_check(const char *bytes, size_t size, struct error *error)
     const uint32_t version = envelope_version(bytes);
     memcpy(&full_size, bytes + SIZE_AT, sizeof full_size);
     memcpy(&checksum, bytes + size - ENVELOPE_TAIL, sizeof checksum);
-    if (version > FORMAT_VERSION)
+    if (version > SNAPSHOT_VERSION)
         return error_set(error, TW_BAD_INPUT,
                          "it is from a newer Tickwell: its format is version %" PRIu32
                          ", and this one reads up to %d",
-                         version, FORMAT_VERSION);
+                         version, SNAPSHOT_VERSION);
     if (size < full_size)
         return error_set(error, TW_BAD_INPUT, "it is cut short, at %zu of %" PRIu64 " bytes", size,
                          full_size);

@@ -5,7 +5,7 @@
 /* The line end shows when a transfer has treated the file as text. */
 #define ENVELOPE_MAGIC "TWSNAP\r\n"
 
-enum { ENVELOPE_HEAD = 20, ENVELOPE_TAIL = 8 };
+enum { SNAPSHOT_VERSION = 2, ENVELOPE_HEAD = 20, ENVELOPE_TAIL = 8 };
 
 /* Call the first on an empty stream, and the second after the contents. */
 void envelope_open(struct writer *writer);

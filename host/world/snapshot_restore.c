@@ -81,14 +81,11 @@ static void place_states(const struct snapshots *snapshots)
     }
 }
 
-static bool read_section(struct reader *in, struct section *section)
+static bool take_section(struct reader *in, struct section *section)
 {
-    const char *head = read_bytes(in, 1, sizeof(uint64_t));
-    uint64_t size = 0;
+    const struct reader body = read_section(in);
 
-    if (head)
-        memcpy(&size, head, sizeof size);
-    *section = (struct section){read_bytes(in, size, 1), (size_t)size};
+    *section = (struct section){body.at, body.at ? (size_t)(body.end - body.at) : 0};
     return reader_ok(in);
 }
 
@@ -102,14 +99,10 @@ static void read_settings(struct restore *restore, struct reader *in)
 
 static bool read_named_sections(struct restore *restore, struct reader *in)
 {
-    const tw_snapshot *snapshot = restore->snapshot;
-    struct section section;
-
-    if (snapshot->purpose == FOR_FILE && envelope_version(snapshot->bytes.items) == 1)
+    if (restore->snapshots->loader.version == 1)
         return true;
-    for (const char *name = read_optional_text(in); name && read_section(in, &section);
-         name = read_optional_text(in)) {
-        struct reader body = {section.bytes, section.bytes + section.size, in->error};
+    for (const char *name = read_optional_text(in); name; name = read_optional_text(in)) {
+        struct reader body = read_section(in);
 
         if (strcmp(name, SETTINGS_SECTION) == 0)
             read_settings(restore, &body);
@@ -202,6 +195,8 @@ static tw_status prepare(struct restore *restore, bool rehearsal, struct error *
                          "plugin that has since been reloaded");
     loader->in = snapshot_reader(restore->snapshot, error);
     loader->purpose = restore->snapshot->purpose;
+    loader->version = loader->purpose == FOR_FILE ? envelope_version(restore->snapshot->bytes.items)
+                                                  : SNAPSHOT_VERSION;
     loader->rehearsal = rehearsal;
     loader->store = changes_store(changes);
     loader->calls = changes->calls;
@@ -209,8 +204,8 @@ static tw_status prepare(struct restore *restore, bool rehearsal, struct error *
     if (!load_store(loader, &snapshots->store) ||
         !load_commands(loader, &snapshots->changes, changes, &snapshots->store) ||
         !load_monitors(loader, &snapshots->changes, changes) || !load_states(restore) ||
-        !read_section(&loader->in, &restore->ticking) ||
-        !read_section(&loader->in, &restore->scenes) || !read_named_sections(restore, &loader->in))
+        !take_section(&loader->in, &restore->ticking) ||
+        !take_section(&loader->in, &restore->scenes) || !read_named_sections(restore, &loader->in))
         return error->status;
     if (loader->in.at != loader->in.end)
         reader_damaged(&loader->in, "it has bytes left over");
@@ -224,8 +219,12 @@ static tw_status prepare(struct restore *restore, bool rehearsal, struct error *
 static tw_status restore_scenes(const struct restore *restore, struct error *error)
 {
     byte_array *present = &restore->snapshots->loader.scratch;
-    const bool same = restore->snapshot->purpose == FOR_MEMORY && restore->scenes.bytes &&
-                      scenes_save(restore->world, present) &&
+    const bool may_be_same = restore->snapshot->purpose == FOR_MEMORY && restore->scenes.bytes;
+
+    if (may_be_same)
+        scenes_save(restore->world, &(struct writer){present, error});
+
+    const bool same = may_be_same && error->status == TW_OK &&
                       present->count == restore->scenes.size &&
                       memcmp(present->items, restore->scenes.bytes, present->count) == 0;
 
@@ -262,10 +261,12 @@ static void replace_world(const struct restore *restore)
                  restore->snapshot->source ? ": " : "", snapshots->loader.dropped.items[i]);
 }
 
-static void finish(struct snapshots *snapshots, bool placed)
+static void finish(const struct restore *restore, bool placed)
 {
+    struct snapshots *snapshots = restore->snapshots;
+
     loader_end(&snapshots->loader, placed);
-    incoming_store_end(&snapshots->store);
+    incoming_store_end(&restore->world->store, &snapshots->store);
     saved_changes_end(&snapshots->changes);
     snapshots->states.count = snapshots->state_values.count = 0;
     snapshots->working = false;
@@ -279,7 +280,7 @@ static tw_status snapshot_rehearse(tw_world *world, const tw_snapshot *snapshot,
         .world = world, .snapshots = snapshots_of(world), .snapshot = snapshot, .flags = flags};
     const tw_status status = prepare(&restore, true, error);
 
-    finish(restore.snapshots, false);
+    finish(&restore, false);
     return status;
 }
 
@@ -295,7 +296,7 @@ tw_status snapshot_restore(tw_world *world, const tw_snapshot *snapshot, uint32_
         status = restore_scenes(&restore, error);
     if (!status)
         replace_world(&restore);
-    finish(restore.snapshots, !status);
+    finish(&restore, !status);
     if (!status)
         observers_report_existing(&world->changes);
     return status;

@@ -1,5 +1,6 @@
 /* The moving parts of a world: its bus, schedule, clock and workers. */
 #pragma once
+#include "base/stream.h"
 #include "bus/frame_events.h"
 #include "loop/probes.h"
 #include "loop/rules.h"
@@ -89,8 +90,8 @@ void ticking_clear_posts(tw_world *world);
 
 /* Appends the clock, the systems' state, the random streams and the pending posts and inputs, all
  * by name. The systems' last runs are in the store's time, so store->time and the columns'
- * `written` must be saved with them. False without memory. */
-bool ticking_save(tw_world *world, byte_array *out);
+ * `written` must be saved with them. */
+void ticking_save(tw_world *world, struct writer *writer);
 
 enum ticking_restore_flags {
     RESTORE_CHECK_ONLY = 1,  /* changes nothing; the same call without it then needs no memory */

@@ -109,19 +109,15 @@ static void write_inputs(struct writer *writer, const struct parcels *inputs)
     }
 }
 
-bool ticking_save(tw_world *world, byte_array *out)
+void ticking_save(tw_world *world, struct writer *writer)
 {
     struct ticking *ticking = world->ticking;
-    struct error error;
-    struct writer writer = {out, &error};
 
-    error.status = TW_OK;
-    write_clock(&writer, ticking);
-    write_systems(&writer, &ticking->schedule.order);
-    write_streams(&writer, &ticking->streams,
+    write_clock(writer, ticking);
+    write_systems(writer, &ticking->schedule.order);
+    write_streams(writer, &ticking->streams,
                   ticking->tick.step_is_complete ? 0 : ticking->streams.count);
-    write_posts(&writer, &ticking->strand.posts);
-    write_inputs(&writer, inputs_lock(&ticking->inputs));
+    write_posts(writer, &ticking->strand.posts);
+    write_inputs(writer, inputs_lock(&ticking->inputs));
     inputs_unlock(&ticking->inputs);
-    return writer_ok(&writer);
 }
