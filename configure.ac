@@ -54,6 +54,9 @@ PKG_CHECK_MODULES([HOST], [jansson >= 2.11 libxxhash >= 0.8.0 sleef >= 3.5.1], [
 Tickwell needs jansson 2.11, xxHash 0.8.0 and SLEEF 3.5.1, or later ones
 (Debian: libjansson-dev libxxhash-dev libsleef-dev).])])
 
+AC_ARG_ENABLE([assertions], [AS_HELP_STRING([--enable-assertions], [check the host's own invariants])])
+AS_IF([test "$enable_assertions" = yes], [AC_DEFINE([WITH_ASSERTIONS], [1], [Check invariants.])])
+
 # TICKWELL_OPTIONAL(PREFIX, option, modules, purpose)
 # Uses the pkg-config modules if present; --with-option insists, --without-option declines.
 AC_DEFUN([TICKWELL_OPTIONAL], [

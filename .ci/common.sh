@@ -76,7 +76,7 @@ sources() {
 # Leaves in $WORK/flags.rsp, for `cc @file`, flags that compile any source file as the build does.
 # shellcheck disable=SC2016 # make expands these
 write_compile_flags() (
-    configure_in plain --with-sdl --with-microhttpd --with-check
+    configure_in plain --enable-assertions --with-sdl --with-microhttpd --with-check
     {
         echo "-std=c11 -pthread -I$PWD"
         make_value '$(DEFS) $(libtickwell_la_CPPFLAGS) $(SUPPORT_CPPFLAGS) $(WARNING_CFLAGS)'
@@ -89,7 +89,7 @@ write_compile_flags() (
 # Moves to the build that the steps `sanitizers` and `fuzz` share. Its counters guide libFuzzer, at
 # much less cost to the tests than all of -fsanitize=fuzzer-no-link.
 configure_sanitized() {
-    configure_in address CC=clang CFLAGS="-O1 -g1 -fno-omit-frame-pointer \
+    configure_in address --enable-assertions CC=clang CFLAGS="-O1 -g1 -fno-omit-frame-pointer \
 -fsanitize=address,undefined -fno-sanitize-recover=all -fsanitize-coverage=inline-8bit-counters,pc-table"
     # A status of their own, so that a test which expects 1 cannot pass on a report.
     export ASAN_OPTIONS=exitcode=99:allocator_may_return_null=1

@@ -26,8 +26,9 @@ typedef ARRAY(char) byte_array;
 #define array_push(array, ...) \
     (array_reserve_more(array, 1) && (array_put(array, __VA_ARGS__), true))
 /* Pushes into room that was reserved. */
-#define array_put(array, ...) \
-    ((void)((array)->items[(array)->count] = (__VA_ARGS__)), (void)(array)->count++)
+#define array_put(array, ...)                       \
+    (INVARIANT((array)->count < (array)->capacity), \
+     (void)((array)->items[(array)->count] = (__VA_ARGS__)), (void)(array)->count++)
 #define array_last(array) ((array)->items[(array)->count - 1])
 
 #define array_append(array, from, more) \

@@ -104,6 +104,7 @@ static inline void calls_enter(struct calls *calls, struct frame *frame, struct 
 
 static inline void calls_leave(struct calls *calls)
 {
+    INVARIANT(calls->frame != &calls->root);
     if (AID_IS_ON(calls->before_switch))
         calls->before_switch(calls->switch_data, NULL);
     calls_on_thread = calls->frame->outer_on_thread;

@@ -69,6 +69,7 @@ static inline void subscriptions_hold(struct subscriptions *list)
 
 static inline void subscriptions_release(struct subscriptions *list)
 {
+    INVARIANT(list->holds > 0);
     if (--list->holds == 0 && list->disposed)
         subscriptions_sweep(list);
 }

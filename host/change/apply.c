@@ -181,5 +181,7 @@ void pass_apply(struct changes *changes)
         if (move_is_real(&moves[i]) && moves[i].to)
             arrive(changes, &moves[i]);
     }
+    for (size_t i = 0; i < pass->tables.count; i++)
+        INVARIANT(store_records_agree(changes->store, pass->tables.items[i]));
     changes->staged.count = 0;
 }

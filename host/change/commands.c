@@ -9,6 +9,7 @@ void commands_open(struct commands *commands, const tw_tray_ *key)
     const size_t size = run_value_size(run);
     tw_tray_ *tray = commands->tray;
 
+    INVARIANT(!tray->request);
     *tray = *key;
     tray->count = &run->count;
     tray->first = run->count;
@@ -74,6 +75,7 @@ static bool goes_on(const struct commands *commands, const struct run *last, con
 
 bool commands_begin(struct commands *commands, const struct run *model)
 {
+    INVARIANT(!commands->tray->request);
     if (commands->runs.count && goes_on(commands, &array_last(&commands->runs), model))
         return true;
 
@@ -99,6 +101,7 @@ bool commands_append(struct commands *commands, const tw_entity *entities, size_
     struct run *run = &array_last(&commands->runs);
     const size_t size = run_value_size(run);
 
+    INVARIANT(!commands->tray->request);
     if (!array_reserve_more(&commands->values, count * size) ||
         !array_append(&commands->entities, entities, count))
         return false;

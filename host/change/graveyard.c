@@ -21,6 +21,7 @@ void graveyard_put(struct graveyard *graveyard, const struct type *type, const v
 {
     const size_t offset = round_up(graveyard->values.count, alignment_of(type));
 
+    INVARIANT(graveyard->values.count + type->value_size <= graveyard->values.capacity);
     memmove(graveyard->values.items + offset, value, type->value_size);
     graveyard->values.count = offset + type->value_size;
     array_put(&graveyard->graves, (struct grave){type, pass, offset});

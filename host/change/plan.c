@@ -368,6 +368,7 @@ tw_status pass_plan(struct changes *changes, struct error *error)
     bool planned = true;
     uint32_t first = 0;
 
+    INVARIANT(changes->submitting && !changes->commands->tray->request);
     if (!start(changes))
         return error_no_memory(error);
     for (size_t r = 0; planned && r < changes->commands->runs.count; r++) {

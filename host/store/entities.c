@@ -112,6 +112,7 @@ void entities_recycle(struct entities *entities, const tw_entity *handles, size_
     tw_entity *restrict free_handles = entities->free.items;
     size_t free_count = entities->free.count;
 
+    INVARIANT(free_count + count <= entities->free.capacity);
     for (size_t i = count; i-- > 0;) {
         if (LIKELY(handles[i].generation < LAST_GENERATION))
             free_handles[free_count++] = (tw_entity){handles[i].index, handles[i].generation + 1};

@@ -41,6 +41,7 @@ static void detach(struct hierarchy *hierarchy, uint32_t child)
 
 bool hierarchy_attach(struct hierarchy *hierarchy, uint32_t child, uint32_t parent)
 {
+    INVARIANT(child != 0 && child != parent);
     if (hierarchy_get(hierarchy, child).parent == parent)
         return true;
     if (!array_extend(&hierarchy->by_index, larger(child, parent) + 1))

@@ -394,6 +394,8 @@ void place_store(struct store *store, struct incoming_store *incoming)
         if (incoming->rows.items[i].table)
             place_rows(store, incoming, &incoming->rows.items[i]);
     }
+    for (size_t i = 0; i < store->tables.count; i++)
+        INVARIANT(store_records_agree(store, store->tables.items[i]));
     side_tables_end_load(store, true);
 }
 

@@ -234,6 +234,7 @@ void store_remember_column(const struct store *store, tw_entity entity, struct t
 
 void store_set_count(struct table *table, uint32_t count)
 {
+    INVARIANT(count <= table->capacity);
     if (!table->count != !count)
         queries_list_table(table, count > 0);
     table->count = count;
@@ -249,6 +250,7 @@ void store_relabel(struct store *store, struct table *from, struct table *to)
 {
     const uint32_t slot = from->slot;
 
+    INVARIANT(!to->count);
     table_swap_storage(from, to);
     from->slot = to->slot;
     to->slot = slot;
@@ -309,6 +311,20 @@ struct table **store_sorted_tables(const struct store *store)
     if (tables)
         tables_sort(tables, store->tables.count);
     return tables;
+}
+
+bool store_records_agree(const struct store *store, const struct table *table)
+{
+    enum { SAMPLES = 256 };
+    bool agree = store->by_slot.items[table->slot] == table;
+
+    for (uint32_t row = 0; agree && row < table->count; row += table->count / SAMPLES + 1) {
+        const tw_entity entity = table->entities[row];
+
+        agree = (entities_find(&store->entities, entity) & ~RECORD_DOOMED) ==
+                record_make(entity, table->slot, row);
+    }
+    return agree;
 }
 
 size_t store_alive_count(const struct store *store)

@@ -130,5 +130,8 @@ bool store_reshape(struct store *store);
 /* A copy of `tables` in the fixed order, for memory_free. Null without memory. */
 struct table **store_sorted_tables(const struct store *store);
 
+/* Whether the records of a table's entities lead back to their rows. It samples a long table. */
+bool store_records_agree(const struct store *store, const struct table *table);
+
 size_t store_alive_count(const struct store *store);
 void store_compact(struct store *store);

@@ -195,6 +195,7 @@ bool table_reshape(struct table *table)
     const uint32_t old_count = table->column_count;
     struct column *columns = memory_zeroed((size_t)old_count * 2, sizeof *columns);
 
+    INVARIANT(!table->count);
     if (!columns)
         return false;
     table->columns = columns;

@@ -138,6 +138,7 @@ static void merge(tw_world *world, const struct system *system, struct job *job)
 {
     struct error *failure = &job->lane.calls.failure;
 
+    INVARIANT(!job->lane.job_view && job->lane.calls.frame == &job->lane.calls.root);
     PROBE(&world->ticking->probes, .kind = PROBE_JOB, .phase = system->info.phase,
           .author = system->author, .job = (uint32_t)job->number, .worker = job->worker,
           .started = job->started, .ended = job->ended);

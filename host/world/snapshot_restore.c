@@ -247,6 +247,7 @@ static void replace_world(const struct restore *restore)
     tw_world *world = restore->world;
     struct error unused;
 
+    INVARIANT(!world->changes.submitting && !ticking_is_in_tick(world));
     release_world(world, false);
     place_store(&world->store, &snapshots->store);
     place_commands(&world->changes, &snapshots->changes);

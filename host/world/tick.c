@@ -262,6 +262,7 @@ static tw_status run_tick(tw_world *world, double dt, bool one_step,
     struct ticking *ticking = world->ticking;
     struct tick *tick = &ticking->tick;
 
+    INVARIANT(!tick->running && !world->changes.submitting);
     *tick = (struct tick){.record.dt = dt, .script = script, .running = true};
     if (script)
         outside_start_tick(world);
