@@ -38,11 +38,3 @@ struct author *authors_intern(struct authors *authors, owner_id owner, const cha
 /* Without memory, `author` itself. */
 struct author *authors_chain(struct authors *authors, struct author *author, struct author *after);
 void authors_free(struct authors *authors);
-
-struct reader;
-struct writer;
-
-/* By name, since owners' numbers differ between worlds. */
-void author_write(struct writer *out, const struct author *author);
-/* The author of a plugin that this world lacks belongs to the host. Null if the reader fails. */
-struct author *authors_read(struct authors *authors, struct reader *in);

@@ -104,3 +104,16 @@ void memory_copy_column(void *restrict to, const void *restrict from, size_t siz
     }
     memcpy((char *)to + done, (const char *)from + done, size - done);
 }
+
+void values_fill(char *values, size_t size, size_t count, const void *value)
+{
+    if (!size || !count)
+        return;
+    if (!value) {
+        memset(values, 0, size * count);
+        return;
+    }
+    memcpy(values, value, size);
+    for (size_t done = 1; done < count; done *= 2)
+        memcpy(values + done * size, values, smaller(done, count - done) * size);
+}

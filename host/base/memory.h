@@ -110,3 +110,6 @@ ALWAYS_INLINE void memory_copy_value(void *to, const void *from, size_t size)
     default:                                      \
         CASE_OF_SIZE(size, name, statement);      \
     }
+
+/* Repeats `value`, or zeroes if it is null, over `count` values. */
+void values_fill(char *values, size_t size, size_t count, const void *value);

@@ -1,6 +1,7 @@
 /* Queued commands in a snapshot. */
 #include "change/saved_changes.h"
 
+#include "base/saved_author.h"
 #include "base/text.h"
 
 /* Writes the number of `known`, from 1, and says whether it is new. */

@@ -5,7 +5,6 @@
 #include "format/json_text.h"
 #include "store/layout.h"
 #include "store/scalar.h"
-#include "world/context.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -324,9 +323,8 @@ static tw_status read_numbered_entity(struct value_reader *reader, const char *t
     return TW_OK;
 }
 
-/* Parses JSON into a copy of `size` bytes of a field or, without one, of a type. */
-static tw_status parse_into(const tw_type *type, const tw_field *field, char *bytes, size_t size,
-                            const char *json, struct error *error)
+tw_status value_parse(const tw_type *type, const tw_field *field, char *bytes, size_t size,
+                      const char *json, struct error *error)
 {
     const char *name = field ? field->name : type->name;
     struct value_reader reader = {.error = error, .read_entity = read_numbered_entity};
@@ -350,27 +348,4 @@ static tw_status parse_into(const tw_type *type, const tw_field *field, char *by
     array_free(&text);
     memory_free(copy);
     return status;
-}
-
-tw_status tw_parse_field(tw_context *tw, const tw_field *field, void *value, const char *json)
-{
-    struct error error = {0};
-
-    if (!field || !field->name || !tw_kind_size((tw_kind)field->kind) ||
-        field->bytes < tw_kind_size((tw_kind)field->kind) || !value || !json)
-        return calls_misuse(context_calls(tw), __func__, "it needs a field, a value and text");
-    if (parse_into(NULL, field, (char *)value + field->offset, field->bytes, json, &error))
-        return context_refuse(tw, &error);
-    return TW_OK;
-}
-
-tw_status tw_parse_value(tw_context *tw, const tw_type *type, void *value, const char *json)
-{
-    struct error error = {0};
-
-    if (layout_check(type, &error) || !value || !json)
-        return calls_misuse(context_calls(tw), __func__, "it needs a type, a value and text");
-    if (parse_into(type, NULL, value, type->bytes, json, &error))
-        return context_refuse(tw, &error);
-    return TW_OK;
 }

@@ -20,3 +20,7 @@ tw_status value_read(struct value_reader *reader, const tw_type *type, char *val
 /* Reads a whole number from 0 to `limit`. */
 tw_status value_read_count(const json_t *json, uint32_t limit, uint32_t *count,
                            const struct place *place, struct error *error);
+
+/* Parses JSON into a copy of `size` bytes of a field or, without one, of a type. */
+tw_status value_parse(const tw_type *type, const tw_field *field, char *bytes, size_t size,
+                      const char *json, struct error *error);

@@ -4,6 +4,7 @@
 #include "store/layout.h"
 #include "store/query.h"
 #include "world/lifecycle.h"
+#include "world/problems.h"
 
 static bool keep(layout_list *list, const tw_type *layout)
 {

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "plugin/library.h"
+#include "world/problems.h"
 
 #include <dirent.h>
 #include <limits.h>

@@ -5,6 +5,7 @@
 #include "plugin/swap.h"
 #include "world/config.h"
 #include "world/needs.h"
+#include "world/problems.h"
 #include "world/ticking.h"
 
 /* Stands in for the world's sink, and gathers the host's errors into one message. */

@@ -1,7 +1,9 @@
 #include "plugin/swap.h"
 
 #include "plugin/laggards.h"
+#include "world/components.h"
 #include "world/lifecycle.h"
+#include "world/problems.h"
 #include "world/services.h"
 #include "world/snapshot.h"
 #include "world/ticking.h"

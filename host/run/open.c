@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "format/output.h"
 #include "plugin/loader.h"
+#include "world/lifecycle.h"
+#include "world/problems.h"
 #include "world/renderer.h"
 #include "world/ticking.h"
 

@@ -4,6 +4,7 @@
 #include "plugin/library.h"
 #include "plugin/reload.h"
 #include "run/open.h"
+#include "world/queries.h"
 #include "world/ticking.h"
 
 #define TAKES_A_RESTART ", which takes a restart"

@@ -1,7 +1,7 @@
 /* The one comparison of reflected values. It agrees with the checksum: padding, unlisted bytes and
  * what follows the end of a text do not count. */
 #pragma once
-#include "store/type.h"
+#include "store/layout.h"
 
 /* `a` and `b` point to whole structs, at any alignment. */
 bool field_differs(const tw_field *field, const char *a, const char *b);

@@ -1,7 +1,6 @@
 #include "store/convert.h"
 
 #include "store/scalar.h"
-#include "store/table.h"
 
 #include <inttypes.h>
 

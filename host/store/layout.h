@@ -10,6 +10,13 @@ enum { MAX_TYPE_BYTES = 1 << 20, MAX_NAME_LENGTH = 255 };
 /* The size of a tw_type of release 1.0. Later members are read only from a layout_copy. */
 #define FIRST_TYPE_SIZE SIZE_THROUGH(tw_type, defaults)
 
+/* What a column holds for a buffer component. The items are the store's. */
+struct buffer {
+    void *items;
+    uint32_t count;
+    uint32_t capacity;
+};
+
 /* Whether `name` can stand in a query: no white space, control character or any of ",|!?". */
 bool layout_name_is_valid(const char *name);
 

@@ -276,19 +276,6 @@ void table_swap_storage(struct table *a, struct table *b)
     table_measure(b);
 }
 
-void values_fill(char *values, size_t size, size_t count, const void *value)
-{
-    if (!size || !count)
-        return;
-    if (!value) {
-        memset(values, 0, size * count);
-        return;
-    }
-    memcpy(values, value, size);
-    for (size_t done = 1; done < count; done *= 2)
-        memcpy(values + done * size, values, smaller(done, count - done) * size);
-}
-
 void column_fill_initial(const struct column *column, size_t first, size_t count)
 {
     if (column->size && count)

@@ -163,6 +163,4 @@ bool table_reserve_unshared(struct table *to, const struct table *from);
 /* Exchanges the entities and the shared columns of two tables, but not their counts. */
 void table_swap_storage(struct table *a, struct table *b);
 
-/* Repeats `value`, or zeroes if it is null, over `count` values. */
-void values_fill(char *values, size_t size, size_t count, const void *value);
 void column_fill_initial(const struct column *column, size_t first, size_t count);

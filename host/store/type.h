@@ -2,17 +2,11 @@
 #pragma once
 #include "base/calls.h"
 #include "base/sorted_list.h"
+#include "store/layout.h"
 
 #include <tickwell/components.h>
 
 enum { MAX_TYPES = 16384 };
-
-/* What a column holds for a buffer component. The items are the store's. */
-struct buffer {
-    void *items;
-    uint32_t count;
-    uint32_t capacity;
-};
 
 /* What one registrant said of a type, so that it can be taken back. */
 struct claim {

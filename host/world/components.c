@@ -1,4 +1,5 @@
 /* Registering and finding components. */
+#include "world/components.h"
 #include "base/descriptor.h"
 #include "base/text.h"
 #include "store/layout.h"

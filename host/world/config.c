@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "base/quoted.h"
 #include "base/text.h"
-#include "world/lifecycle.h"
+#include "world/problems.h"
 
 #include <inttypes.h>
 #include <math.h>

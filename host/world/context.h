@@ -1,6 +1,7 @@
 /* Contexts, and the per-thread state behind them. */
 #pragma once
 #include "change/commands.h"
+#include "loop/workers.h"
 #include "store/cursor.h"
 
 #include <tickwell/observers.h>
@@ -63,6 +64,10 @@ struct lane {
     /* Set while a job runs: the system's query, and the view of the rows that the job was given. */
     const struct view *job_view;
     struct job *job;
+    /* For a job: the world's own, the pool that runs it, and which of its threads does. */
+    struct lane *main;
+    struct workers *workers;
+    uint32_t worker;
     struct error error; /* why the last call was refused */
     struct calls calls;
 };
@@ -107,17 +112,6 @@ void lane_allow_reading(struct lane *lane, const tw_type *descriptor, struct typ
 /* Zeroed memory for a misused accessor to return, which lasts as long as the lane. */
 void *lane_scratch(struct lane *lane, size_t count, size_t size);
 
-/* Starts a cursor for the running callback; false after reporting a misuse. */
-bool lane_start_cursor(struct lane *lane, struct cursor *cursor, const tw_query *query,
-                       const char *call);
-
-/* Whether a running callback has an iteration open; over `query`, unless that is null. */
-bool lane_is_iterating(struct lane *lane, const tw_query *query);
-
-/* Queues a job's commands on the main lane, issuing the handles of its spawns, and empties the
- * job's buffer. Call it for each job in order, on the main thread, inside the system's frame. */
-void lane_merge_commands(tw_context *main, struct lane *job);
-
 /* The commands that the lane has queued, with those in the tray counted in. */
 static inline struct commands *lane_commands(struct lane *lane)
 {
@@ -143,13 +137,3 @@ tw_status context_fail(tw_context *tw, const char *call, const struct error *err
 
 /* True while types and systems may be registered; otherwise reports the misuse. */
 bool context_may_register(tw_context *tw, const char *call);
-
-/* A query that is resolved now or, while plugins initialise, at world_resolve_queries. Null with
- * the reason in `error`. */
-tw_query *context_query(tw_context *tw, const char *text, enum query_kind kind,
-                        struct author *author, struct error *error);
-
-/* Subscribes an observer under an author of the caller's choice, as for a system's own handlers.
- * An `automatic` one is left to the host to dispose. */
-tw_subscription context_observe(tw_context *tw, const tw_observer_desc *desc, struct author *author,
-                                bool automatic);

@@ -19,6 +19,8 @@ static struct job *make_job(tw_world *world, struct jobs *jobs)
     memset(job, 0, sizeof *job);
     lane_init(&job->lane, &world->store, &world->logger, world->lane.calls.root.author);
     job->lane.job = job;
+    job->lane.main = &world->lane;
+    job->lane.workers = &world->ticking->workers;
     job->number = jobs->all.count;
     array_put(&jobs->all, job);
     return job;
@@ -82,7 +84,7 @@ static void run_job(void *data, size_t number, uint32_t worker)
     struct calls *calls = &job->lane.calls;
     tw_batch_fn *run = (tw_batch_fn *)jobs->system->definition.run.function;
 
-    job->worker = worker;
+    job->lane.worker = worker;
     job->started = jobs->timed ? clock_real_time() : 0;
     for (size_t i = job->first_piece; i < job->end_piece && !calls_failed(calls); i++) {
         const struct view *piece = &jobs->pieces.items[i];
@@ -140,7 +142,7 @@ static void merge(tw_world *world, const struct system *system, struct job *job)
 
     INVARIANT(!job->lane.job_view && job->lane.calls.frame == &job->lane.calls.root);
     PROBE(&world->ticking->probes, .kind = PROBE_JOB, .phase = system->info.phase,
-          .author = system->author, .job = (uint32_t)job->number, .worker = job->worker,
+          .author = system->author, .job = (uint32_t)job->number, .worker = job->lane.worker,
           .started = job->started, .ended = job->ended);
     lane_merge_commands(system->definition.run.context, &job->lane);
     merge_posts(world, &job->strand.posts);
@@ -148,29 +150,6 @@ static void merge(tw_world *world, const struct system *system, struct job *job)
         calls_fail(&world->lane.calls, failure->status, "%s", failure->message);
         error_set(failure, TW_OK, "%s", "");
     }
-}
-
-struct release {
-    struct lane *lane;
-    const struct type *type;
-    const void *values;
-    size_t count;
-};
-
-static void run_release(void *data)
-{
-    const struct release *release = data;
-
-    lane_release_given(release->lane, release->type, release->values, release->count);
-}
-
-void job_release_given(const struct job *job, const struct type *type, const void *values,
-                       size_t count)
-{
-    tw_world *world = job->context.world;
-
-    workers_run_alone(&world->ticking->workers, job->worker, run_release,
-                      &(struct release){&world->lane, type, values, count});
 }
 
 static bool any_failed(const struct jobs *jobs)

@@ -1,8 +1,11 @@
 #include "world/lifecycle.h"
 
 #include "base/float_mode.h"
+#include "change/observers.h"
+#include "world/components.h"
 #include "world/config.h"
 #include "world/needs.h"
+#include "world/problems.h"
 #include "world/renderer.h"
 #include "world/scenes.h"
 #include "world/services.h"
@@ -10,33 +13,6 @@
 #include "world/ticking.h"
 
 #include <tickwell/run.h>
-
-static void count_problem(tw_world *world, const struct error *error)
-{
-    struct plugins *plugins = world->plugins;
-
-    if (plugins->problem_count++)
-        return;
-    plugins->first_problem = *error;
-    if (error->status != TW_NO_MEMORY)
-        plugins->first_problem.status = TW_BAD_INPUT;
-}
-
-tw_status lifecycle_problem(tw_world *world, const struct error *error)
-{
-    log_line(&world->logger, TW_ERROR, NULL, "%s", error->message);
-    count_problem(world, error);
-    return error->status;
-}
-
-void lifecycle_absorb_failure(tw_world *world)
-{
-    struct error *failure = &world->lane.calls.failure;
-
-    if (failure->status)
-        count_problem(world, failure);
-    error_set(failure, TW_OK, "%s", "");
-}
 
 static void report_silent_failure(tw_world *world, const struct plugin *plugin, tw_status status)
 {
@@ -125,6 +101,33 @@ static bool init_plugins(tw_world *world)
     config_report_unknown_keys(world, &plugins->host);
     config_report_unknown_plugins(world, &plugins->settings);
     return complete;
+}
+
+tw_status world_resolve_queries(tw_world *world)
+{
+    tw_status status = TW_OK;
+
+    queries_sort(&world->store);
+    for (size_t i = 0; i < world->store.queries.count; i++) {
+        tw_query *query = world->store.queries.items[i];
+        struct error error;
+
+        if (query_resolve(query, &error) == TW_OK)
+            continue;
+        error_blame(&error, query->author);
+        const char *origin = plugins_owner(world, query->author->owner)->origin;
+        if (origin)
+            error_prefix(&error, "%s: ", origin);
+        if (calls_failed(&world->lane.calls))
+            log_line(&world->logger, TW_ERROR, NULL, "%s", error.message);
+        status = calls_fail(&world->lane.calls, error.status, "%s", error.message);
+    }
+    world->changes.observers_epoch++;
+    if (status == TW_OK) {
+        world->changes.started = true;
+        observers_report_existing(&world->changes);
+    }
+    return status;
 }
 
 static void link_up(tw_world *world)

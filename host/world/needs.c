@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "store/layout.h"
-#include "world/lifecycle.h"
+#include "world/problems.h"
 
 struct need {
     const char *rest;

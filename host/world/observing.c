@@ -1,9 +1,11 @@
 /* Subscribing observers, monitors and debug hooks, and disposing of any subscription. */
+#include "world/observing.h"
 #include "base/descriptor.h"
 #include "base/namesakes.h"
 #include "base/text.h"
 #include "change/hooks.h"
 #include "change/monitors.h"
+#include "world/queries.h"
 #include "world/world.h"
 
 static const tw_subscription no_subscription;

@@ -1,8 +1,8 @@
 /* Queries as objects. */
-#include "change/observers.h"
+#include "world/queries.h"
 #include "store/layout.h"
 #include "world/access.h"
-#include "world/plugins.h"
+#include "world/world.h"
 
 tw_query *context_query(tw_context *tw, const char *text, enum query_kind kind,
                         struct author *author, struct error *error)
@@ -13,33 +13,6 @@ tw_query *context_query(tw_context *tw, const char *text, enum query_kind kind,
         return query;
     query_free(query);
     return NULL;
-}
-
-tw_status world_resolve_queries(tw_world *world)
-{
-    tw_status status = TW_OK;
-
-    queries_sort(&world->store);
-    for (size_t i = 0; i < world->store.queries.count; i++) {
-        tw_query *query = world->store.queries.items[i];
-        struct error error;
-
-        if (query_resolve(query, &error) == TW_OK)
-            continue;
-        error_blame(&error, query->author);
-        const char *origin = plugins_owner(world, query->author->owner)->origin;
-        if (origin)
-            error_prefix(&error, "%s: ", origin);
-        if (calls_failed(&world->lane.calls))
-            log_line(&world->logger, TW_ERROR, NULL, "%s", error.message);
-        status = calls_fail(&world->lane.calls, error.status, "%s", error.message);
-    }
-    world->changes.observers_epoch++;
-    if (status == TW_OK) {
-        world->changes.started = true;
-        observers_report_existing(&world->changes);
-    }
-    return status;
 }
 
 tw_query *tw_query_new(tw_context *tw, const char *terms)

@@ -2,6 +2,7 @@
 #include "world/queueing.h"
 
 #include "change/monitors.h"
+#include "world/queries.h"
 
 #include <limits.h>
 
@@ -22,6 +23,20 @@ struct type *lane_command_type(struct lane *lane, const tw_type *descriptor, boo
     return NULL;
 }
 
+struct release {
+    struct lane *lane;
+    const struct type *type;
+    const void *values;
+    size_t count;
+};
+
+static void run_release(void *data)
+{
+    const struct release *release = data;
+
+    lane_release_given(release->lane, release->type, release->values, release->count);
+}
+
 /* The hook gets copies, which lie on the stack since this must also work without memory. */
 void lane_release_given(struct lane *lane, const struct type *type, const void *values,
                         size_t count)
@@ -29,7 +44,8 @@ void lane_release_given(struct lane *lane, const struct type *type, const void *
     if (!values || !type->release.function)
         return;
     if (lane->job) {
-        job_release_given(lane->job, type, values, count);
+        workers_run_alone(lane->workers, lane->worker, run_release,
+                          &(struct release){lane->main, type, values, count});
         return;
     }
 

@@ -1,6 +1,7 @@
 /* Correcting the inputs of kept steps, and going back to them. */
 #include "store/layout.h"
 #include "world/history.h"
+#include "world/queries.h"
 #include "world/ticking_state.h"
 
 #include <inttypes.h>

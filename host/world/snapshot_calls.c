@@ -1,6 +1,7 @@
 /* The SDK's calls on snapshots, which act now or wait for the end of the tick. */
 #include "world/snapshot_parts.h"
 
+#include "world/queries.h"
 #include "world/ticking.h"
 
 struct request {

@@ -2,6 +2,8 @@
 #include "base/descriptor.h"
 #include "base/text.h"
 #include "store/layout.h"
+#include "world/observing.h"
+#include "world/queries.h"
 #include "world/ticking_state.h"
 
 enum { DEFAULT_JOB_ROWS = 256, SYSTEM_FLAGS = TW_PARALLEL | TW_DISABLED | TW_SUBMIT_AFTER };

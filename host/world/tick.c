@@ -1,4 +1,5 @@
 /* One tick from start to end, with its steps, syncs and frame events. */
+#include "world/queries.h"
 #include "world/ticking_state.h"
 
 #include <math.h>

@@ -15,6 +15,9 @@ void ticking_free(tw_world *world);
  * system that is registered again under its name has its place and its state back. */
 void ticking_drop_owner(tw_world *world, owner_id owner);
 
+/* A submission with its two frame events. */
+tw_status world_submit(tw_world *world);
+
 /* Fire the two frame events of a submission. */
 void ticking_submission_started(tw_world *world);
 void ticking_submission_completed(tw_world *world);

@@ -1,5 +1,6 @@
 /* Reading what ticking_save.c wrote: first into storage of its own, which can fail, and then into
  * the world, which cannot. */
+#include "base/saved_author.h"
 #include "base/text.h"
 #include "store/migration.h"
 #include "store/saved_layout.h"

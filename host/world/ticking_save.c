@@ -1,4 +1,5 @@
 /* Writing the part of a snapshot that ticking_restore.c reads. */
+#include "base/saved_author.h"
 #include "store/packing.h"
 #include "world/ticking_state.h"
 

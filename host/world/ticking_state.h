@@ -25,7 +25,6 @@ struct job {
     size_t end_piece;
     uint64_t streams; /* drawn in this run */
     byte_array scratch;
-    uint32_t worker;
     uint64_t started; /* in real time, if the run is timed */
     uint64_t ended;
 };

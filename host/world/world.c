@@ -3,6 +3,7 @@
 #include "base/descriptor.h"
 #include "change/monitors.h"
 #include "store/saved_store.h"
+#include "world/lifecycle.h"
 #include "world/plugins.h"
 #include "world/ticking.h"
 
@@ -108,28 +109,6 @@ void tw_world_free(tw_world *world)
     dismantle(world);
 }
 
-tw_context *tw_world_context(tw_world *world)
-{
-    return world->contexts.items[HOST_OWNER];
-}
-
-tw_context *world_add_owner(tw_world *world, const char *name)
-{
-    const tw_context model = {
-        .lane = &world->lane,
-        .world = world,
-        .author =
-            authors_intern(&world->authors, (owner_id)world->contexts.count, name, "plugin", name),
-    };
-    tw_context *context = NULL;
-
-    if (model.author && array_reserve_more(&world->contexts, 1))
-        context = memory_duplicate(&model, sizeof model);
-    if (context)
-        array_put(&world->contexts, context);
-    return context;
-}
-
 void world_drop_owner(tw_world *world, owner_id owner, bool withdraw)
 {
     subscriptions_drop_owner(&world->subscriptions, owner);
@@ -145,37 +124,6 @@ void world_drop_owner(tw_world *world, owner_id owner, bool withdraw)
     types_drop_owner(&world->store.types, owner, withdraw);
     changes_forget_sites(&world->changes);
     lane_forget_types(&world->lane);
-}
-
-bool world_attach(tw_world *world, const struct attachment_kind *kind, void *data)
-{
-    if (array_push(&world->attachments, (struct attachment){kind, data}))
-        return true;
-    kind->free(data);
-    return false;
-}
-
-void *world_need(tw_world *world, const struct attachment_kind *kind)
-{
-    void *data = world_attachment(world, kind);
-
-    if (data || !array_reserve_more(&world->attachments, 1))
-        return data;
-    data = memory_zeroed(1, kind->size);
-    if (data)
-        array_put(&world->attachments, (struct attachment){kind, data});
-    if (data && kind->start)
-        kind->start(data, world);
-    return data;
-}
-
-void *world_attachment(const tw_world *world, const struct attachment_kind *kind)
-{
-    for (size_t i = 0; i < world->attachments.count; i++) {
-        if (world->attachments.items[i].kind == kind)
-            return world->attachments.items[i].data;
-    }
-    return NULL;
 }
 
 void world_release_values(tw_world *world)

@@ -61,11 +61,6 @@ static inline tw_status world_status(const tw_world *world)
 /* Adds an owner and returns its context, which lasts as long as the world. Null without memory. */
 tw_context *world_add_owner(tw_world *world, const char *name);
 
-/* Drops all that a plugin owns: subscriptions, queries, systems, type hooks and whatever the
- * attachments keep, but not its context or state. With `withdraw`, as after a failed init, the
- * types that it alone registered go too. */
-void world_drop_owner(tw_world *world, owner_id owner, bool withdraw);
-
 /* The world's data of that kind, or null. */
 void *world_attachment(const tw_world *world, const struct attachment_kind *kind);
 
@@ -74,19 +69,3 @@ void *world_need(tw_world *world, const struct attachment_kind *kind);
 
 /* Takes over data that was made ahead of the world. Without memory, frees it and returns false. */
 bool world_attach(tw_world *world, const struct attachment_kind *kind, void *data);
-
-/* Once all plugins have initialised: resolves every query, logging each bad one. After success,
- * submissions may run. */
-tw_status world_resolve_queries(tw_world *world);
-
-/* Queues the singletons that the global entity lacks. */
-void world_add_singletons(tw_world *world);
-
-/* Warns of each cleanup component that no system or observer handles. */
-void world_check_cleanup(tw_world *world);
-
-/* A submission with its two frame events. */
-tw_status world_submit(tw_world *world);
-
-/* Releases every value that is left in the world, in commands or in the graveyard. */
-void world_release_values(tw_world *world);
