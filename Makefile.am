@@ -66,15 +66,25 @@ check_PROGRAMS = $(TEST_SUITES)
 
 include sdk/sources.am
 include host/base/sources.am
+include host/io/sources.am
+include host/reflect/sources.am
 include host/store/sources.am
 include host/change/sources.am
 include host/bus/sources.am
 include host/loop/sources.am
-include host/world/sources.am
-include host/format/sources.am
+include host/context/sources.am
+include host/entity/sources.am
 include host/plugin/sources.am
+include host/tick/sources.am
+include host/render/sources.am
+include host/scene/sources.am
+include host/snapshot/sources.am
+include host/world/sources.am
+include host/reload/sources.am
 include host/diagnose/sources.am
+include host/ini/sources.am
 include host/run/sources.am
+include host/replay/sources.am
 include host/cli/sources.am
 include plugins/plugins.am
 include config/worlds.am

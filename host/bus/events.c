@@ -1,6 +1,6 @@
 #include "bus/events.h"
 
-#include "store/layout.h"
+#include "reflect/layout.h"
 
 static const char frame_prefix[] = "frame.";
 

@@ -1,6 +1,6 @@
 #include "bus/parcels.h"
 
-#include "store/layout.h"
+#include "reflect/layout.h"
 
 bool parcels_add(struct parcels *parcels, const struct parcel *model, const void *values)
 {

@@ -1,6 +1,6 @@
 #include "bus/shared.h"
 
-#include "store/layout.h"
+#include "reflect/layout.h"
 
 /* The lock guards all of the bus and of its members, but for their `received`. */
 struct tw_bus {

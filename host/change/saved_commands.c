@@ -1,8 +1,8 @@
 /* Queued commands in a snapshot. */
 #include "change/saved_changes.h"
 
-#include "base/saved_author.h"
 #include "base/text.h"
+#include "io/saved_author.h"
 
 /* Writes the number of `known`, from 1, and says whether it is new. */
 static bool introduce(struct writer *out, struct map *numbers, const void *known)

@@ -1,8 +1,8 @@
 /* Running two worlds in step, or one world twice, and finding where the runs part. */
 #include "base/descriptor.h"
 #include "diagnose/trail.h"
-#include "world/snapshot.h"
-#include "world/ticking.h"
+#include "snapshot/snapshot.h"
+#include "tick/ticking.h"
 
 #include <tickwell/replay.h>
 

@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "diagnose/report.h"
-#include "world/needs.h"
-#include "world/ticking.h"
+#include "plugin/needs.h"
+#include "tick/ticking.h"
 
 #include <inttypes.h>
 

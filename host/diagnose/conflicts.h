@@ -1,6 +1,6 @@
 /* Who has changed what in one step, tick or delivery, and the conflicts that this has shown. */
 #pragma once
-#include "world/world.h"
+#include "context/world.h"
 
 #include <tickwell/diagnose.h>
 

@@ -7,7 +7,7 @@
 #include "diagnose/report.h"
 #include "diagnose/timings.h"
 #include "diagnose/trace.h"
-#include "world/ticking.h"
+#include "tick/ticking.h"
 
 enum {
     KNOWN_FLAGS =

@@ -1,9 +1,9 @@
 #include "diagnose/event_log.h"
 
 #include "diagnose/event_ring.h"
-#include "store/layout.h"
-#include "world/history.h"
-#include "world/ticking.h"
+#include "reflect/layout.h"
+#include "snapshot/history.h"
+#include "tick/ticking.h"
 
 enum { KEPT_EVENTS = 256, KEPT_OF_A_KIND = 64 };
 

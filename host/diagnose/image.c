@@ -1,8 +1,8 @@
 #include "diagnose/image.h"
 
 #include "base/text.h"
-#include "store/compare.h"
-#include "store/layout.h"
+#include "reflect/compare.h"
+#include "reflect/layout.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* A copy of one part of a world's checksum, from which to tell later what exactly differs. */
 #pragma once
-#include "world/checksum.h"
+#include "snapshot/checksum.h"
 
 enum { IMAGE_TEXT_SIZE = 512 };
 

@@ -1,6 +1,6 @@
 /* The listings that need no aid to be on. */
 #include "diagnose/report.h"
-#include "world/plugins.h"
+#include "plugin/plugins.h"
 
 #include <tickwell/introspect.h>
 

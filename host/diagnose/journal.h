@@ -1,7 +1,7 @@
 /* The newest structural changes, with their authors. */
 #pragma once
 #include "change/hooks.h"
-#include "world/world.h"
+#include "context/world.h"
 
 #include <tickwell/diagnose.h>
 

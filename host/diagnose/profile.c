@@ -1,8 +1,8 @@
 #include "diagnose/profile.h"
 
-#include "format/output.h"
+#include "io/output.h"
 #include "loop/clock.h"
-#include "store/printer.h"
+#include "reflect/printer.h"
 
 enum { BUFFER_SIZE = 4096, NANOSECONDS_PER_MICROSECOND = 1000 };
 

@@ -1,7 +1,7 @@
 /* The spans of a world's ticks, streamed to a file as Chrome trace events. */
 #pragma once
+#include "context/world.h"
 #include "loop/probes.h"
-#include "world/world.h"
 
 struct profile;
 

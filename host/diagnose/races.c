@@ -3,8 +3,8 @@
 #include "diagnose/mirror.h"
 #include "diagnose/report.h"
 #include "diagnose/rivals.h"
-#include "store/compare.h"
-#include "world/renderer.h"
+#include "reflect/compare.h"
+#include "render/renderer.h"
 
 static const char switch_field[] = "(switch)";
 

@@ -1,6 +1,6 @@
 /* What the aids share in reporting: the words for authors and entities, and visits. */
 #pragma once
-#include "world/world.h"
+#include "context/world.h"
 
 /* Appends `system "fish.eat" (fish.c:12)`, then `, after ...` for each earlier link of a chain. */
 void describe_author(struct error *text, const struct author *author, const char *site);

@@ -1,7 +1,7 @@
 #include "diagnose/timings.h"
 
 #include "loop/clock.h"
-#include "store/printer.h"
+#include "reflect/printer.h"
 
 #include <inttypes.h>
 #include <stdio.h>

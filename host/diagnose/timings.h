@@ -1,7 +1,7 @@
 /* How long each system takes. */
 #pragma once
+#include "context/world.h"
 #include "loop/probes.h"
-#include "world/world.h"
 
 #include <tickwell/diagnose.h>
 

@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "diagnose/mirror.h"
 #include "diagnose/report.h"
-#include "store/compare.h"
-#include "world/plugins.h"
+#include "plugin/plugins.h"
+#include "reflect/compare.h"
 
 #include <inttypes.h>
 

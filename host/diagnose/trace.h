@@ -1,8 +1,8 @@
 /* Logs the changes to chosen components and fields as they happen. */
 #pragma once
 #include "change/hooks.h"
+#include "context/world.h"
 #include "loop/probes.h"
-#include "world/world.h"
 
 struct tracer;
 

@@ -1,7 +1,7 @@
 #include "diagnose/trail.h"
 
-#include "world/playback.h"
-#include "world/ticking.h"
+#include "tick/playback.h"
+#include "tick/ticking.h"
 
 struct image *trail_image(const struct trail *trail, const struct point *point,
                           const struct checksum_part *part)

@@ -1,7 +1,7 @@
 #include "loop/schedule.h"
 
 #include "base/text.h"
-#include "store/layout.h"
+#include "reflect/layout.h"
 
 #include <stdio.h>
 

@@ -1,15 +1,15 @@
 #include "plugin/library.h"
 
 #include "base/float_mode.h"
-#include "base/path.h"
 #include "base/text.h"
-#include "format/file.h"
+#include "io/file.h"
+#include "io/path.h"
 #include "plugin/elf_file.h"
 #include "plugin/keeping.h"
 #include "plugin/origin.h"
 #include "plugin/own_names.h"
 #include "plugin/residence.h"
-#include "store/layout.h"
+#include "reflect/layout.h"
 
 #include <dlfcn.h>
 #include <errno.h>

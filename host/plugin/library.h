@@ -1,6 +1,6 @@
 /* One open shared object that holds a plugin. */
 #pragma once
-#include "plugin/file_stamp.h"
+#include "io/file_stamp.h"
 #include "plugin/private_copy.h"
 
 #include <tickwell/plugin.h>

@@ -1,9 +1,9 @@
 #include "plugin/loader.h"
 
-#include "base/path.h"
 #include "base/text.h"
+#include "io/path.h"
 #include "plugin/library.h"
-#include "world/problems.h"
+#include "plugin/problems.h"
 
 #include <dirent.h>
 #include <limits.h>

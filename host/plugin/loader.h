@@ -1,6 +1,6 @@
 /* Finding plugins' files and adding them to a world. */
 #pragma once
-#include "world/plugins.h"
+#include "plugin/plugins.h"
 
 /* The search path is the SEARCH_FIRST folders (plugin_path), TICKWELL_PLUGIN_PATH, the SEARCH_LATER
  * folders (that of world.ini), then the installed plugin folder. False without memory. */

@@ -1,7 +1,7 @@
 #include "plugin/private_copy.h"
 
-#include "base/path.h"
 #include "base/text.h"
+#include "io/path.h"
 #include "plugin/origin.h"
 
 #include <dirent.h>

@@ -1,6 +1,6 @@
 #include "plugin/residence.h"
 
-#include "plugin/file_stamp.h"
+#include "io/file_stamp.h"
 
 #include <dlfcn.h>
 #include <inttypes.h>

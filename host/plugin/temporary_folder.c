@@ -1,7 +1,7 @@
 #include "plugin/temporary_folder.h"
 
 #include "base/memory.h"
-#include "base/path.h"
+#include "io/path.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -1,10 +1,10 @@
 #include "run/crash.h"
 
 #include "base/signal_stack.h"
+#include "plugin/plugins.h"
 #include "plugin/temporary_folder.h"
 #include "run/backtrace.h"
 #include "run/open.h"
-#include "world/plugins.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 /* The text that `tickwell check` prints. */
 #include "base/text.h"
 #include "plugin/loader.h"
-#include "store/layout.h"
+#include "reflect/layout.h"
 
 #include <inttypes.h>
 #include <stdio.h>

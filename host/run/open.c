@@ -2,12 +2,12 @@
 
 #include "base/descriptor.h"
 #include "base/text.h"
-#include "format/output.h"
+#include "io/output.h"
 #include "plugin/loader.h"
+#include "plugin/problems.h"
+#include "render/renderer.h"
+#include "tick/ticking.h"
 #include "world/lifecycle.h"
-#include "world/problems.h"
-#include "world/renderer.h"
-#include "world/ticking.h"
 
 #include <errno.h>
 #include <tickwell/run.h>

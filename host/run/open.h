@@ -1,8 +1,8 @@
 /* Assembling a world from its file. */
 #pragma once
-#include "format/world_file.h"
-#include "plugin/file_stamp.h"
-#include "world/world.h"
+#include "context/world.h"
+#include "ini/world_file.h"
+#include "io/file_stamp.h"
 
 /* What a world that was opened from a file keeps of that, as long as it lasts. */
 struct opening {

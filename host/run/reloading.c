@@ -1,11 +1,11 @@
 #include "run/reloading.h"
 
 #include "base/text.h"
+#include "entity/queries.h"
 #include "plugin/library.h"
-#include "plugin/reload.h"
+#include "reload/reload.h"
 #include "run/open.h"
-#include "world/queries.h"
-#include "world/ticking.h"
+#include "tick/ticking.h"
 
 #define TAKES_A_RESTART ", which takes a restart"
 

@@ -1,7 +1,7 @@
 /* Working out what a reload should take: the plugins' files, world.ini, and settings that wait. */
 #pragma once
-#include "plugin/file_stamp.h"
-#include "world/plugins.h"
+#include "io/file_stamp.h"
+#include "plugin/plugins.h"
 
 /* Which of the changed files a reload takes. */
 struct reload_filter {

@@ -2,9 +2,9 @@
 #include "base/descriptor.h"
 #include "base/text.h"
 #include "loop/clock.h"
+#include "plugin/plugins.h"
 #include "run/open.h"
 #include "run/watch.h"
-#include "world/plugins.h"
 
 #include <errno.h>
 #include <math.h>

@@ -1,8 +1,8 @@
 /* Reloading a world when its files change. They are polled, which works on every file system and
  * through links, renames and folders that are deleted and made again. */
 #pragma once
-#include "plugin/file_stamp.h"
-#include "world/world.h"
+#include "context/world.h"
+#include "io/file_stamp.h"
 
 struct watched_file {
     const char *path;

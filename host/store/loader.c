@@ -1,7 +1,7 @@
 #include "store/loader.h"
 
 #include "base/text.h"
-#include "store/migration.h"
+#include "reflect/migration.h"
 
 enum {
     ALL_SAVED_FLAGS = SAVED_TRANSIENT | SAVED_SWITCHED | SAVED_LOOSE | SAVED_SWITCH_TIMES,

@@ -1,7 +1,7 @@
 #include "store/query_parse.h"
 
 #include "base/text.h"
-#include "store/layout.h"
+#include "reflect/layout.h"
 
 enum modifier { NOT = 1, OPTIONAL = 2, MUT = 4, CHANGED = 8 };
 

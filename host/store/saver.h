@@ -1,8 +1,8 @@
 /* Writing types and their values into a snapshot. docs/snapshot-format.md has the bytes. */
 #pragma once
+#include "reflect/packing.h"
+#include "reflect/saved_layout.h"
 #include "store/owned.h"
-#include "store/packing.h"
-#include "store/saved_layout.h"
 #include "store/store.h"
 
 /* How a type's values are written. Files have only the first four. */

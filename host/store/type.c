@@ -1,6 +1,6 @@
 #include "store/type.h"
 
-#include "store/layout.h"
+#include "reflect/layout.h"
 #include "store/table.h"
 
 #define KNOWN_FLAGS \

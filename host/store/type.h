@@ -2,7 +2,7 @@
 #pragma once
 #include "base/calls.h"
 #include "base/sorted_list.h"
-#include "store/layout.h"
+#include "reflect/layout.h"
 
 #include <tickwell/components.h>
 

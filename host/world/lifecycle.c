@@ -2,15 +2,15 @@
 
 #include "base/float_mode.h"
 #include "change/observers.h"
-#include "world/components.h"
-#include "world/config.h"
-#include "world/needs.h"
-#include "world/problems.h"
-#include "world/renderer.h"
-#include "world/scenes.h"
-#include "world/services.h"
-#include "world/snapshot.h"
-#include "world/ticking.h"
+#include "entity/components.h"
+#include "plugin/config.h"
+#include "plugin/needs.h"
+#include "plugin/problems.h"
+#include "plugin/services.h"
+#include "render/renderer.h"
+#include "scene/scenes.h"
+#include "snapshot/snapshot.h"
+#include "tick/ticking.h"
 
 #include <tickwell/run.h>
 

@@ -1,7 +1,7 @@
 /* Starting and stopping a world and its plugins. The start logs all its problems and returns the
  * first; tw_world_shutdown is right however far it got. */
 #pragma once
-#include "world/plugins.h"
+#include "plugin/plugins.h"
 
 /* Orders and initialises the plugins, reports unknown settings, resolves the queries and builds the
  * schedule. Afterwards the stage is STAGE_RUNNING, with the singletons queued, and scenes or a

@@ -1,6 +1,6 @@
 /* The end of a world, and of one plugin. */
+#include "tick/ticking.h"
 #include "world/lifecycle.h"
-#include "world/ticking.h"
 
 void lifecycle_shut_down_plugin(tw_world *world, struct plugin *plugin)
 {

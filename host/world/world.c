@@ -1,11 +1,11 @@
-#include "world/world.h"
+#include "context/world.h"
 
 #include "base/descriptor.h"
 #include "change/monitors.h"
+#include "plugin/plugins.h"
 #include "store/saved_store.h"
+#include "tick/ticking.h"
 #include "world/lifecycle.h"
-#include "world/plugins.h"
-#include "world/ticking.h"
 
 #include <math.h>
 

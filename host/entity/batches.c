@@ -1,0 +1,227 @@
+/* The accessors of a batch. */
+#include "entity/access.h"
+
+static const struct view *view_of(const tw_batch *batch)
+{
+    return (const struct view *)batch;
+}
+
+static uint64_t terms_of(const struct view *view, const struct type *type)
+{
+    return view->query ? query_terms_of(view->query, type) : 0;
+}
+
+static NEVER_INLINE bool refuse_term(const struct view *view, const struct type *type,
+                                     const char *call)
+{
+    struct calls *calls = context_calls(view->batch.context);
+    const char *query = view->query ? view->query->text : "";
+
+    if (terms_of(view, type))
+        calls_misuse(calls, call, "\"%s\" is not mut in \"%s\"", type->layout.name, query);
+    else
+        calls_misuse(calls, call, "\"%s\" is not in the query \"%s\"", type->layout.name, query);
+    return false;
+}
+
+ALWAYS_INLINE bool may_access(const struct view *view, const struct type *type, uint64_t terms,
+                              bool writes, const char *call)
+{
+    struct lane *lane = view->batch.context->lane;
+
+    if (!writes) {
+        if (UNLIKELY(!terms && !view->observed))
+            return refuse_term(view, type, call);
+        return !view->in_cursor || access_may_read_elsewhere(lane, type, call);
+    }
+    if (UNLIKELY(!terms || !(terms & view->query->writable)))
+        return refuse_term(view, type, call);
+    return access_may_write(lane, type, call) &&
+           (!view->in_cursor || calls_allow(&lane->calls, IN_JOB, call));
+}
+
+/* Sets `*values` to the batch's part of a column, or null if that is absent. False for misuse. */
+ALWAYS_INLINE bool find_values(const tw_batch *batch, const tw_type *descriptor,
+                               enum holding holding, bool writes, const char *call, char **values)
+{
+    const struct view *view = view_of(batch);
+    struct lane *lane = batch->context->lane;
+    const struct type *type = lane_type(lane, descriptor, call);
+
+    *values = NULL;
+    if (UNLIKELY(!type || !access_holds(lane, type, holding, call)))
+        return false;
+
+    const uint64_t terms = terms_of(view, type);
+    if (UNLIKELY(!may_access(view, type, terms, writes, call)))
+        return false;
+
+    const struct column *model =
+        view->table && !(terms & view->off) ? table_column(view->table, type) : NULL;
+    struct column *column = model ? &view->columns[model - view->table->columns] : NULL;
+    if (column && column->data) {
+        *values = column_at(column, view->row);
+        if (writes && !lane->job_view)
+            access_stamp(lane, column);
+    }
+    return true;
+}
+
+static NEVER_INLINE void *values_with_checks(const tw_batch *batch, const tw_type *descriptor,
+                                             bool writes)
+{
+    const struct view *view = view_of(batch);
+    struct lane *lane = batch->context->lane;
+    const char *call = writes ? "tw_write" : "tw_read";
+    char *values = NULL;
+
+    if (!find_values(batch, descriptor, HOLDS_VALUE, writes, call, &values))
+        return lane_scratch(lane, larger(batch->count, 1), descriptor ? descriptor->bytes : 0);
+
+    const uint64_t terms = lane->job_view ? 0 : terms_of(view, lane_type(lane, descriptor, call));
+    if (terms) {
+        struct term *term = &view->query->terms.items[__builtin_ctzll(terms)];
+        *(writes ? &term->written_as : &term->read_as) = descriptor;
+    }
+    return values;
+}
+
+/* How many terms there are from the one that has passed the checks for this descriptor before, to
+ * the last; zero if there is none. */
+ALWAYS_INLINE size_t terms_from(const tw_query *query, const tw_type *descriptor, bool writes)
+{
+    const struct term *term = query->terms.items;
+    size_t left = query->terms.count;
+
+    for (; left && (writes ? term->written_as : term->read_as) != descriptor; left--)
+        term++;
+    return descriptor ? left : 0;
+}
+
+ALWAYS_INLINE uint32_t limits_of(const struct view *view)
+{
+    return context_calls(view->batch.context)->frame->limits;
+}
+
+ALWAYS_INLINE bool may_stamp(const struct view *view)
+{
+    return !(limits_of(view) & (IN_JOB | NO_WRITES | NO_TRANSIENT_WRITES));
+}
+
+ALWAYS_INLINE void *hand_out(const struct view *view, struct column *column, bool writes)
+{
+    if (writes)
+        access_stamp(view->batch.context->lane, column);
+    /* The size may be in a line that was not fetched. */
+    return LIKELY(!view->row) ? column->data : column_at(column, view->row);
+}
+
+static NEVER_INLINE void *unlisted_values(const tw_batch *batch, const tw_type *descriptor,
+                                          bool writes)
+{
+    const struct view *view = view_of(batch);
+    const bool is_plain =
+        view->table && !view->off && (writes ? may_stamp(view) : !(limits_of(view) & IN_JOB));
+    const size_t left = is_plain ? terms_from(view->query, descriptor, writes) : 0;
+
+    if (left) {
+        const struct term *term = &view->query->terms.items[view->query->terms.count - left];
+        const uint32_t place = table_place(view->table, term->type);
+
+        if (place)
+            return hand_out(view, &view->columns[place - 1], writes);
+    }
+    return values_with_checks(batch, descriptor, writes);
+}
+
+ALWAYS_INLINE void *values_of(const tw_batch *batch, const tw_type *descriptor, bool writes)
+{
+    const struct view *view = view_of(batch);
+    const size_t left = LIKELY(view->listed) ? terms_from(view->query, descriptor, writes) : 0;
+    struct column *column = LIKELY(left) ? view->query->columns.items[view->listed - left] : NULL;
+
+    if (UNLIKELY(!column || (writes && !may_stamp(view))))
+        return unlisted_values(batch, descriptor, writes);
+    return hand_out(view, column, writes);
+}
+
+const void *tw_read_type(const tw_batch *batch, const tw_type *type)
+{
+    return values_of(batch, type, false);
+}
+
+void *tw_write_type(const tw_batch *batch, const tw_type *type)
+{
+    return values_of(batch, type, true);
+}
+
+static void *row_items(const tw_batch *batch, size_t row, const tw_type *type, size_t *count,
+                       bool writes)
+{
+    const char *call = writes ? "tw_write_buffer" : "tw_read_buffer";
+    char *values = NULL;
+
+    if (row < batch->count)
+        find_values(batch, type, HOLDS_BUFFER, writes, call, &values);
+    else
+        calls_misuse(context_calls(batch->context), call, "row %zu is outside a batch of %zu", row,
+                     batch->count);
+    return buffer_items(values ? (void *)(values + row * sizeof(struct buffer)) : NULL, count);
+}
+
+const void *tw_read_buffer_type(const tw_batch *batch, size_t row, const tw_type *type,
+                                size_t *count)
+{
+    return row_items(batch, row, type, count, false);
+}
+
+void *tw_write_buffer_type(const tw_batch *batch, size_t row, const tw_type *type, size_t *count)
+{
+    return row_items(batch, row, type, count, true);
+}
+
+bool tw_batch_has_type(const tw_batch *batch, const tw_type *type)
+{
+    const struct view *view = view_of(batch);
+    const struct type *known = lane_type(batch->context->lane, type, "tw_batch_has");
+
+    return known && view->table && table_column(view->table, known) &&
+           !(terms_of(view, known) & view->off);
+}
+
+static bool only_in(const tw_batch *batch, const tw_type *type, const tw_archetype *with,
+                    const tw_archetype *without, const char *call)
+{
+    const struct type *known = lane_type(batch->context->lane, type, call);
+
+    return known && view_of(batch)->observed && with &&
+           table_column(archetype_table(with), known) &&
+           !(without && table_column(archetype_table(without), known));
+}
+
+bool tw_arrived_type(const tw_batch *batch, const tw_type *type)
+{
+    return only_in(batch, type, batch->after, batch->before, "tw_arrived");
+}
+
+bool tw_left_type(const tw_batch *batch, const tw_type *type)
+{
+    return only_in(batch, type, batch->before, batch->after, "tw_left");
+}
+
+size_t tw_archetype_ids(const tw_archetype *archetype, tw_id *ids, size_t capacity)
+{
+    const struct table *table = archetype_table(archetype);
+    size_t count = 0;
+
+    for (uint32_t i = 0; table && i < table->column_count; i++) {
+        const struct column *column = &table->columns[i];
+
+        if (column->is_switch || (table->is_global && column->type->builtin))
+            continue;
+        if (count < capacity)
+            ids[count] = column->type->id;
+        count++;
+    }
+    return count;
+}

@@ -1,0 +1,202 @@
+/* Queries as objects. */
+#include "entity/queries.h"
+#include "context/world.h"
+#include "entity/access.h"
+#include "reflect/layout.h"
+
+tw_query *context_query(tw_context *tw, const char *text, enum query_kind kind,
+                        struct author *author, struct error *error)
+{
+    tw_query *query = query_new(&tw->world->store, text ? text : "", kind, author, error);
+
+    if (!query || tw->world->stage <= STAGE_INITIALISING || query_resolve(query, error) == TW_OK)
+        return query;
+    query_free(query);
+    return NULL;
+}
+
+tw_query *tw_query_new(tw_context *tw, const char *terms)
+{
+    struct error error;
+
+    if (!calls_allow(context_calls(tw), IN_JOB, __func__))
+        return NULL;
+
+    tw_query *query = context_query(tw, terms, QUERY_OBJECT, tw->author, &error);
+    if (!query && (tw->world->stage <= STAGE_INITIALISING || error.status == TW_NO_MEMORY))
+        context_fail(tw, __func__, &error);
+    else if (!query)
+        context_refuse(tw, &error);
+    return query;
+}
+
+static const tw_batch *end_iteration(struct lane *lane, struct open_cursor *cursor)
+{
+    cursor->open = false;
+    lane->plain_cursor = NULL;
+    return NULL;
+}
+
+/* An iteration that a callback left open has ended with it. */
+static bool is_open(struct lane *lane, struct open_cursor *cursor)
+{
+    if (cursor->open && !calls_running(&lane->calls, cursor->frame))
+        end_iteration(lane, cursor);
+    return cursor->open;
+}
+
+bool lane_is_iterating(struct lane *lane, const tw_query *query)
+{
+    for (size_t i = 0; i < lane->cursors.count; i++) {
+        struct open_cursor *cursor = lane->cursors.items[i];
+        if (is_open(lane, cursor) && (!query || cursor->cursor.view.query == query))
+            return true;
+    }
+    return false;
+}
+
+void tw_query_free(tw_context *tw, tw_query *query)
+{
+    if (!query || !calls_allow(context_calls(tw), IN_JOB, __func__))
+        return;
+    if (lane_is_iterating(tw->lane, query))
+        calls_misuse(context_calls(tw), __func__, "\"%s\" is being iterated; end that with tw_stop",
+                     query->text);
+    else
+        query_free(query);
+}
+
+bool lane_start_cursor(struct lane *lane, struct cursor *cursor, const tw_query *query,
+                       const char *call)
+{
+    if (!query || query->store != lane->store) {
+        calls_misuse(&lane->calls, call, "the query is null, or belongs to another world");
+        return false;
+    }
+    for (uint64_t terms = lane->job_view ? query->enableable : 0; terms; terms &= terms - 1) {
+        if (!access_may_read_elsewhere(lane, query->terms.items[__builtin_ctzll(terms)].type, call))
+            return false;
+    }
+    cursor_start(cursor, query, lane->calls.frame->changed_since);
+    return true;
+}
+
+size_t tw_count(tw_context *tw, const tw_query *query)
+{
+    struct cursor cursor;
+
+    return lane_start_cursor(tw->lane, &cursor, query, __func__)
+               ? query_count(query, cursor.changed_since)
+               : 0;
+}
+
+static struct open_cursor *idle_cursor(struct lane *lane)
+{
+    for (size_t i = lane->cursors.count; i-- > 0;) {
+        if (!is_open(lane, lane->cursors.items[i]))
+            return lane->cursors.items[i];
+    }
+
+    struct open_cursor *cursor =
+        array_reserve_more(&lane->cursors, 1) ? memory_zeroed(1, sizeof *cursor) : NULL;
+    if (cursor)
+        array_put(&lane->cursors, cursor);
+    else
+        calls_no_memory(&lane->calls, "tw_first");
+    return cursor;
+}
+
+static const tw_batch *advance(struct lane *lane, struct open_cursor *open)
+{
+    struct cursor *cursor = &open->cursor;
+    const bool is_plain = !query_is_filtered(cursor->view.query) && !lane->job_view;
+
+    if (!(is_plain ? cursor_next_whole(cursor) : cursor_next_filtered(cursor)))
+        return end_iteration(lane, open);
+    lane->plain_cursor = is_plain ? open : NULL;
+    return &cursor->view.batch;
+}
+
+const tw_batch *tw_first(tw_context *tw, const tw_query *query)
+{
+    struct open_cursor *cursor = idle_cursor(tw->lane);
+
+    if (!cursor || !lane_start_cursor(tw->lane, &cursor->cursor, query, __func__))
+        return NULL;
+    cursor->frame = context_calls(tw)->frame->serial;
+    cursor->cursor.view.batch.context = tw;
+    cursor->cursor.view.in_cursor = true;
+    cursor->open = true;
+    return advance(tw->lane, cursor);
+}
+
+static struct open_cursor *cursor_of(const tw_batch *batch, const char *call)
+{
+    struct lane *lane = batch->context->lane;
+
+    for (size_t i = lane->cursors.count; i-- > 0;) {
+        struct open_cursor *cursor = lane->cursors.items[i];
+        if (&cursor->cursor.view.batch == batch && cursor->open)
+            return cursor;
+    }
+    calls_misuse(&lane->calls, call, "the batch is not from tw_first, or its iteration has ended");
+    return NULL;
+}
+
+static NEVER_INLINE const tw_batch *next_with_checks(const tw_batch *batch)
+{
+    struct open_cursor *cursor = cursor_of(batch, "tw_next");
+
+    return cursor ? advance(batch->context->lane, cursor) : NULL;
+}
+
+const tw_batch *tw_next(const tw_batch *batch)
+{
+    if (UNLIKELY(!batch))
+        return NULL;
+
+    struct lane *lane = batch->context->lane;
+    struct open_cursor *cursor = (struct open_cursor *)batch; /* which starts with its batch */
+    if (UNLIKELY(cursor != lane->plain_cursor))
+        return next_with_checks(batch);
+    return LIKELY(cursor_next_whole(&cursor->cursor)) ? batch : end_iteration(lane, cursor);
+}
+
+void tw_stop(const tw_batch *batch)
+{
+    struct open_cursor *cursor = batch ? cursor_of(batch, __func__) : NULL;
+
+    if (cursor)
+        end_iteration(batch->context->lane, cursor);
+}
+
+/* A scene may or may not have introduced a tag, so a lone unknown name just has no matches. */
+static bool is_unknown_tag(const struct store *store, const char *terms)
+{
+    return layout_name_is_valid(terms) && !types_find(&store->types, terms);
+}
+
+size_t tw_find_all(tw_context *tw, const char *terms, tw_entity *out, size_t capacity)
+{
+    struct cursor cursor;
+    struct error error;
+    size_t count = 0;
+
+    if (!calls_allow(context_calls(tw), IN_JOB, __func__) || is_unknown_tag(tw->lane->store, terms))
+        return 0;
+
+    tw_query *query = context_query(tw, terms, QUERY_OBJECT, tw->author, &error);
+    if (!query) {
+        error.status = error.status == TW_BAD_INPUT ? TW_MISUSE : error.status;
+        context_fail(tw, __func__, &error);
+        return 0;
+    }
+    for (cursor_start(&cursor, query, context_calls(tw)->frame->changed_since);
+         cursor_next(&cursor); count += cursor.view.batch.count) {
+        if (count < capacity)
+            memcpy(out + count, cursor.view.batch.entities,
+                   smaller(cursor.view.batch.count, capacity - count) * sizeof *out);
+    }
+    query_free(query);
+    return count;
+}

@@ -1,0 +1,295 @@
+/* Queueing destroys, adds, removes and changes of parent. */
+#include "entity/queueing.h"
+
+#include "change/monitors.h"
+#include "entity/queries.h"
+
+#include <limits.h>
+
+struct type *lane_command_type(struct lane *lane, const tw_type *descriptor, bool has_value,
+                               const char *call)
+{
+    struct type *type = lane_type(lane, descriptor, call);
+
+    if (type && type->builtin)
+        calls_misuse(&lane->calls, call, "only the host adds and removes \"%s\"",
+                     type->layout.name);
+    else if (type && has_value && (type->flags & TW_BUFFER))
+        calls_misuse(&lane->calls, call,
+                     "buffer \"%s\" starts empty; fill it with tw_append once the entity has it",
+                     type->layout.name);
+    else
+        return type;
+    return NULL;
+}
+
+struct release {
+    struct lane *lane;
+    const struct type *type;
+    const void *values;
+    size_t count;
+};
+
+static void run_release(void *data)
+{
+    const struct release *release = data;
+
+    lane_release_given(release->lane, release->type, release->values, release->count);
+}
+
+/* The hook gets copies, which lie on the stack since this must also work without memory. */
+void lane_release_given(struct lane *lane, const struct type *type, const void *values,
+                        size_t count)
+{
+    if (!values || !type->release.function)
+        return;
+    if (lane->job) {
+        workers_run_alone(lane->workers, lane->worker, run_release,
+                          &(struct release){lane->main, type, values, count});
+        return;
+    }
+
+    const size_t size = type->value_size;
+    char *copy = __builtin_alloca_with_align(size, CACHE_LINE * CHAR_BIT);
+    for (size_t i = 0; i < count; i++)
+        type_release_value(type, memcpy(copy, (const char *)values + i * size, size), &lane->calls);
+}
+
+/* A job keeps the plugin's own text, as the world's pool is not for threads. */
+static struct run new_run(tw_context *tw, enum operation operation, const char *site)
+{
+    return (struct run){
+        .operation = operation,
+        .author = context_calls(tw)->frame->author,
+        .site = lane_in_job(tw->lane) ? site : changes_site(&tw->world->changes, site),
+    };
+}
+
+static bool queue(struct lane *lane, const struct run *model, const tw_entity *entities,
+                  size_t count, const void *values, size_t stride, const char *call)
+{
+    if (!count ||
+        (!calls_out_of_memory(&lane->calls) && commands_begin(lane_commands(lane), model) &&
+         commands_append(&lane->commands, entities, count, values, stride)))
+        return true;
+    calls_no_memory(&lane->calls, call);
+    return false;
+}
+
+static bool may_queue(struct lane *lane, const tw_entity *entities, size_t count, const char *call)
+{
+    if (entities || !count)
+        return calls_allow(&lane->calls, NO_CHANGES, call);
+    calls_misuse(&lane->calls, call, "the entities are null");
+    return false;
+}
+
+size_t tw_destroy_entities(tw_context *tw, const tw_entity *entities, size_t count,
+                           const char *site)
+{
+    static const char call[] = "tw_destroy";
+    struct lane *lane = tw->lane;
+    size_t first_requests = 0;
+
+    if (!may_queue(lane, entities, count, call) || calls_out_of_memory(&lane->calls))
+        return 0;
+    if (!lane_in_job(lane))
+        return changes_destroy(&tw->world->changes, entities, count, TW_CAUSE_DESTROY, site);
+
+    const struct run model = new_run(tw, OP_DESTROY, site);
+    for (size_t i = 0; i < count; i++)
+        first_requests += store_can_doom(lane->store, entities[i]) &&
+                          queue(lane, &model, &entities[i], 1, NULL, 0, call);
+    return first_requests;
+}
+
+static NEVER_INLINE bool destroy_first(tw_context *tw, tw_entity entity, const char *site)
+{
+    const bool first = tw_destroy_entities(tw, &entity, 1, site) == 1;
+
+    if (first && !lane_in_job(tw->lane))
+        lane_open_tray(tw->lane, TW_DESTROY_, NULL, site);
+    return first;
+}
+
+bool tw_tray_destroys_first_(const tw_context *tw)
+{
+    return commands_last_destroy_is_first(&tw->lane->commands);
+}
+
+bool tw_destroy_entity(tw_context *tw, tw_entity entity, const char *site)
+{
+    if (tw_tray_put_(tw, &tw->lane->shortcuts.changes, TW_DESTROY_, &entity, NULL, NULL, site))
+        return tw_tray_destroys_first_(tw);
+    return destroy_first(tw, entity, site);
+}
+
+size_t tw_destroy_matches(tw_context *tw, const tw_query *query, const char *site)
+{
+    struct cursor cursor;
+    size_t count = 0;
+
+    if (!lane_start_cursor(tw->lane, &cursor, query, "tw_destroy_all"))
+        return 0;
+    while (cursor_next(&cursor))
+        count += tw_destroy_entities(tw, cursor.view.batch.entities, cursor.view.batch.count, site);
+    return count;
+}
+
+/* The model of an add or a remove; its type is null if the call is refused. */
+static struct run component_run(tw_context *tw, enum operation operation, const tw_type *descriptor,
+                                const void *values, const char *site, const char *call)
+{
+    struct run run = new_run(tw, operation, site);
+
+    run.type = lane_command_type(tw->lane, descriptor, values != NULL, call);
+    run.has_values = values && run.type && run.type->value_size;
+    return run;
+}
+
+static NEVER_INLINE void change_entities(tw_context *tw, enum operation operation,
+                                         const tw_entity *entities, size_t count,
+                                         const tw_type *type, const void *values, const char *site)
+{
+    const char *call = operation == OP_ADD ? "tw_add" : "tw_remove";
+    const struct run model = component_run(tw, operation, type, values, site, call);
+    struct lane *lane = tw->lane;
+
+    if (!model.type || !count)
+        return;
+    if (!may_queue(lane, entities, count, call) ||
+        !queue(lane, &model, entities, count, values, model.type->value_size, call)) {
+        lane_release_given(lane, model.type, values, count);
+        return;
+    }
+    if (operation == OP_REMOVE)
+        lane_open_tray(lane, TW_REMOVE_, type, site);
+    else
+        lane_open_tray(lane, model.has_values ? TW_ADD_VALUE_ : TW_ADD_, type, site);
+}
+
+void tw_add_type(tw_context *tw, tw_entity entity, const tw_type *type, const void *value,
+                 const char *site)
+{
+    if (!tw_tray_put_(tw, &tw->lane->shortcuts.changes, value ? TW_ADD_VALUE_ : TW_ADD_, &entity,
+                      type, value, site))
+        change_entities(tw, OP_ADD, &entity, 1, type, value, site);
+}
+
+void tw_remove_type(tw_context *tw, tw_entity entity, const tw_type *type, const char *site)
+{
+    if (!tw_tray_put_(tw, &tw->lane->shortcuts.changes, TW_REMOVE_, &entity, type, NULL, site))
+        change_entities(tw, OP_REMOVE, &entity, 1, type, NULL, site);
+}
+
+void tw_add_to_entities(tw_context *tw, const tw_entity *entities, size_t count,
+                        const tw_type *type, const void *values, const char *site)
+{
+    change_entities(tw, OP_ADD, entities, count, type, values, site);
+}
+
+void tw_remove_from_entities(tw_context *tw, const tw_entity *entities, size_t count,
+                             const tw_type *type, const char *site)
+{
+    change_entities(tw, OP_REMOVE, entities, count, type, NULL, site);
+}
+
+static bool queue_whole(struct lane *lane, struct run model, const struct table *table,
+                        const void *value)
+{
+    struct commands *commands = lane_commands(lane);
+
+    model.table = table->home;
+    if (!array_reserve_more(&commands->values, run_value_size(&model) + CACHE_LINE) ||
+        !commands_begin(commands, &model))
+        return false;
+    array_last(&commands->runs).count = table->count;
+    return array_append(&commands->values, value, run_value_size(&model));
+}
+
+static void change_matches(tw_context *tw, enum operation operation, const tw_query *query,
+                           const tw_type *type, const void *value, const char *site,
+                           const char *call)
+{
+    const struct run model = component_run(tw, operation, type, value, site, call);
+    struct lane *lane = tw->lane;
+    struct cursor cursor;
+
+    if (!model.type || !calls_allow(&lane->calls, NO_CHANGES, call) ||
+        !lane_start_cursor(lane, &cursor, query, call))
+        return;
+    if (value && type_owns_values(model.type)) {
+        calls_misuse(&lane->calls, call,
+                     "\"%s\" has a release hook, so entities cannot share a value",
+                     model.type->layout.name);
+        return;
+    }
+    while (cursor_next(&cursor)) {
+        const struct view *view = &cursor.view;
+
+        if (view->batch.count < view->table->count || lane_in_job(lane))
+            queue(lane, &model, view->batch.entities, view->batch.count, value, 0, call);
+        else if (!queue_whole(lane, model, view->table, value))
+            calls_no_memory(&lane->calls, call);
+    }
+}
+
+void tw_add_to_matches(tw_context *tw, const tw_query *query, const tw_type *type,
+                       const void *value, const char *site)
+{
+    change_matches(tw, OP_ADD, query, type, value, site, "tw_add_all");
+}
+
+void tw_remove_from_matches(tw_context *tw, const tw_query *query, const tw_type *type,
+                            const char *site)
+{
+    change_matches(tw, OP_REMOVE, query, type, NULL, site, "tw_remove_all");
+}
+
+void tw_set_parent_of(tw_context *tw, tw_entity child, tw_entity parent, const char *site)
+{
+    static const char call[] = "tw_set_parent";
+    struct run model = new_run(tw, OP_PARENT, site);
+
+    model.has_values = true;
+    if (tw_same(child, GLOBAL_ENTITY) || tw_same(parent, GLOBAL_ENTITY))
+        calls_misuse(context_calls(tw), call, "the global entity has no parent and no children");
+    else if (calls_allow(context_calls(tw), NO_CHANGES, call))
+        queue(tw->lane, &model, &child, 1, &parent, sizeof parent, call);
+}
+
+static void merge_run(tw_context *main, const struct commands *job, const struct run *run)
+{
+    if (run->operation == OP_SPAWN) {
+        spawns_merge(main, job, run);
+        return;
+    }
+
+    const tw_entity *entities = job->entities.items + run->first;
+    const char *values = run->has_values ? job->values.items + run->values : NULL;
+    if (run->operation == OP_DESTROY) {
+        tw_destroy_entities(main, entities, run->count, run->site);
+    } else if (run->operation == OP_PARENT) {
+        struct run model = new_run(main, OP_PARENT, run->site);
+
+        model.has_values = true;
+        queue(main->lane, &model, entities, run->count, values, sizeof(tw_entity), "tw_set_parent");
+    } else {
+        change_entities(main, run->operation, entities, run->count, &run->type->layout, values,
+                        run->site);
+    }
+}
+
+void lane_merge_commands(tw_context *main, struct lane *job)
+{
+    for (size_t r = 0; r < job->commands.runs.count; r++) {
+        if (job->commands.runs.items[r].count)
+            merge_run(main, &job->commands, &job->commands.runs.items[r]);
+    }
+    commands_clear(&job->commands);
+    /* Without memory, the rest waits for the next merge. */
+    while (job->retired.count &&
+           monitors_retire_value(&main->world->changes, array_last(&job->retired).type,
+                                 &array_last(&job->retired).buffer))
+        job->retired.count--;
+}

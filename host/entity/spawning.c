@@ -1,0 +1,266 @@
+/* Spawning. Values go straight into the columns of a staging table. */
+#include "entity/queueing.h"
+
+#define CALL "tw_spawn"
+
+/* A job cannot issue handles, so it writes down each call: this, and then for each part the type,
+ * whether values follow, and the values. */
+struct deferred_spawn {
+    size_t count;
+    size_t part_count;
+};
+
+static bool parts_are_valid(struct lane *lane, const tw_part *parts, size_t part_count)
+{
+    if (part_count > MAX_TYPES_PER_ENTITY || (part_count && !parts)) {
+        calls_misuse(&lane->calls, CALL, "the parts are null, or more than %d",
+                     MAX_TYPES_PER_ENTITY);
+        return false;
+    }
+    for (size_t i = 0; i < part_count; i++) {
+        if (!lane_command_type(lane, parts[i].type, parts[i].value != NULL, CALL))
+            return false;
+    }
+    return true;
+}
+
+static void drop_parts(struct lane *lane, size_t count, const tw_part *parts, size_t part_count)
+{
+    for (size_t i = 0; i < part_count; i++)
+        lane_release_given(lane, lane_type(lane, parts[i].type, CALL), parts[i].value, count);
+}
+
+static struct table *archetype_of(struct lane *lane, const tw_part *parts, size_t part_count)
+{
+    struct table *archetype = lane->store->empty;
+    struct error error;
+
+    for (size_t i = 0; i < part_count; i++) {
+        struct type *type = lane_type(lane, parts[i].type, CALL);
+
+        if (table_column(archetype, type)) {
+            calls_misuse(&lane->calls, CALL, "\"%s\" is given twice", type->layout.name);
+            return NULL;
+        }
+        archetype = store_edge(lane->store, archetype, type, true, &error);
+        if (!archetype) {
+            calls_blame(&lane->calls, error.status, CALL, "%s", error.message);
+            return NULL;
+        }
+    }
+    return archetype;
+}
+
+static void remember(struct lane *lane, struct table *staging, const tw_part *parts,
+                     size_t part_count, const char *site)
+{
+    struct spawn_memory *memory = &lane->spawn;
+    struct run *run = &array_last(&lane->commands.runs);
+    const struct entities *entities = &lane->store->entities;
+
+    if (part_count > TW_TRAY_PARTS_)
+        return;
+    for (size_t i = 0; i < part_count; i++) {
+        const struct type *type = lane_type(lane, parts[i].type, CALL);
+        const struct column *column = table_column(staging, type);
+
+        if (!column || (type->flags & TW_BUFFER))
+            return;
+        memory->columns[i] = column;
+        lane->shortcuts.parts[i] =
+            (tw_tray_part_){parts[i].type, column->size ? column_at(column, staging->count) : NULL};
+    }
+    memory->staging = staging;
+    memory->first_place = record_make(tw_null(), staging->slot, staging->count);
+    memory->free_end = entities->free.count && !staging->has_switches
+                           ? entities->free.items + entities->free.count
+                           : NULL;
+    lane->shortcuts.changes = (tw_tray_){
+        .request = TW_SPAWN_ + part_count,
+        .site = site,
+        .callback = lane->calls.serial,
+        .count = &run->count,
+        .first = run->count,
+        .room = smaller(staging->capacity - staging->count, entities_ready(entities)),
+        .entities = staging->entities + staging->count,
+    };
+}
+
+static void switch_all_on(const struct table *staging, uint32_t row, size_t count)
+{
+    for (uint32_t i = 0; i < staging->column_count; i++) {
+        if (staging->columns[i].is_switch)
+            column_fill_initial(&staging->columns[i], row, count);
+    }
+}
+
+static bool spawn_now(tw_context *tw, size_t count, tw_entity *out, const tw_part *parts,
+                      size_t part_count, const char *site)
+{
+    struct lane *lane = tw->lane;
+    struct table *archetype =
+        calls_out_of_memory(&lane->calls) ? NULL : archetype_of(lane, parts, part_count);
+    uint32_t row = 0;
+    struct table *staging =
+        archetype ? changes_spawn(&tw->world->changes, archetype, count, site, &row) : NULL;
+
+    if (!staging)
+        return false;
+    if (out)
+        memcpy(out, staging->entities + row, count * sizeof *out); /* while they are in cache */
+    for (size_t i = 0; i < part_count; i++) {
+        const struct column *column = table_column(staging, lane_type(lane, parts[i].type, CALL));
+
+        if (column && column->size && parts[i].value)
+            memory_copy_column(column_at(column, row), parts[i].value, count * column->size);
+        else if (column)
+            column_fill_initial(column, row, count);
+    }
+    switch_all_on(staging, row, count);
+    remember(lane, staging, parts, part_count, site);
+    return true;
+}
+
+static bool spawn_later(struct lane *lane, size_t count, const tw_part *parts, size_t part_count,
+                        const char *site)
+{
+    struct commands *commands = lane_commands(lane);
+    const struct run model = {
+        .operation = OP_SPAWN, .author = lane->calls.frame->author, .site = site};
+    const struct deferred_spawn spawn = {count, part_count};
+    bool written = count <= MAX_ENTITIES && commands_begin(commands, &model);
+    const size_t start = commands->values.count;
+
+    written = written && array_append(&commands->values, &spawn, sizeof spawn);
+    for (size_t i = 0; written && i < part_count; i++) {
+        const tw_type *layout = &lane_type(lane, parts[i].type, CALL)->layout;
+        const tw_part part = {layout, parts[i].value};
+
+        written =
+            array_append(&commands->values, &part, sizeof part) &&
+            (!part.value || array_append(&commands->values, part.value, count * layout->bytes));
+    }
+    if (written) {
+        array_last(&commands->runs).count++;
+        return true;
+    }
+    commands->values.count = start;
+    calls_no_memory(&lane->calls, CALL);
+    return false;
+}
+
+void spawns_merge(tw_context *main, const struct commands *job, const struct run *run)
+{
+    const char *at = job->values.items + run->values;
+    tw_part parts[MAX_TYPES_PER_ENTITY];
+
+    for (size_t call = 0; call < run->count; call++) {
+        struct deferred_spawn spawn;
+
+        memcpy(&spawn, at, sizeof spawn);
+        at += sizeof spawn;
+        for (tw_part *part = parts; part < parts + spawn.part_count; part++) {
+            memcpy(part, at, sizeof *part);
+            at += sizeof *part;
+            part->value = part->value ? at : NULL;
+            at += part->value ? spawn.count * part->type->bytes : 0;
+        }
+        if (spawn.count == 1)
+            tw_spawn_parts(main, parts, spawn.part_count, run->site);
+        else
+            tw_spawn_many_parts(main, spawn.count, NULL, parts, spawn.part_count, run->site);
+    }
+}
+
+tw_status tw_spawn_many_parts(tw_context *tw, size_t count, tw_entity *out, const tw_part *parts,
+                              size_t part_count, const char *site)
+{
+    struct lane *lane = tw->lane;
+    tw_status status = TW_OK;
+
+    if (!parts_are_valid(lane, parts, part_count)) {
+        status = TW_MISUSE;
+    } else if (!calls_allow(&lane->calls, NO_CHANGES, CALL)) {
+        status = TW_MISUSE;
+        drop_parts(lane, count, parts, part_count);
+    } else if (!count || (tw->world->changes.closing && !lane_in_job(lane))) {
+        drop_parts(lane, count, parts, part_count);
+    } else if (lane_in_job(lane) ? !spawn_later(lane, count, parts, part_count, site)
+                                 : !spawn_now(tw, count, out, parts, part_count, site)) {
+        status = lane->calls.failure.status;
+        drop_parts(lane, count, parts, part_count);
+    } else if (!lane_in_job(lane)) {
+        return TW_OK;
+    }
+    if (out)
+        memset(out, 0, count * sizeof *out);
+    return status;
+}
+
+static NEVER_INLINE tw_entity finish_any_spawn(struct lane *lane, entity_record place)
+{
+    struct entities *entities = &lane->store->entities;
+    const struct table *staging = lane->spawn.staging;
+
+    if (staging->has_switches)
+        switch_all_on(staging, record_row(place), 1);
+    return staging->entities[record_row(place)] =
+               entities->free.count
+                   ? entities_issue_free(entities, &array_last(&entities->free), place)
+                   : entities_issue_new(entities, place);
+}
+
+tw_entity tw_spawn_from_tray_(tw_context *tw, size_t at)
+{
+    enum { AHEAD = 16 };
+    struct lane *lane = tw->lane;
+    const struct spawn_memory *memory = &lane->spawn;
+    const tw_tray_ *tray = &lane->shortcuts.changes;
+    const entity_record place = memory->first_place + at;
+
+    *tray->count = tray->first + at + 1;
+    memory->staging->count = record_row(place) + 1;
+    if (UNLIKELY(!memory->free_end))
+        return finish_any_spawn(lane, place);
+
+    struct entities *entities = &world_of_main_lane(lane)->store.entities;
+    const tw_entity *last = memory->free_end - at - 1;
+    if (LIKELY(at + AHEAD < tray->room))
+        __builtin_prefetch(&entities->records.items[last[-AHEAD].index], 1);
+    return tray->entities[at] = entities_issue_free(entities, last, place);
+}
+
+/* Writes the values of a spawn that repeats the last one's types; false if it does not. */
+static bool fill_tray(tw_context *tw, const tw_part *parts, size_t part_count, const char *site)
+{
+    const tw_tray_ *tray = &tw->lane->shortcuts.changes;
+    const struct spawn_memory *memory = &tw->lane->spawn;
+
+    if (!tw_tray_takes_(tw, tray, TW_SPAWN_ + part_count, site) || part_count > TW_TRAY_PARTS_ ||
+        (part_count && !parts))
+        return false;
+
+    const uint32_t row = memory->staging->count;
+    for (size_t i = 0; i < part_count; i++) {
+        const struct column *column = memory->columns[i];
+
+        if (parts[i].type != tw->lane->shortcuts.parts[i].type)
+            return false;
+        if (column->size && parts[i].value)
+            memory_copy_value(column_at(column, row), parts[i].value, column->size);
+        else if (column->size)
+            column_fill_initial(column, row, 1);
+    }
+    return true;
+}
+
+tw_entity tw_spawn_parts(tw_context *tw, const tw_part *parts, size_t part_count, const char *site)
+{
+    const tw_tray_ *tray = &tw->lane->shortcuts.changes;
+    tw_entity entity;
+
+    if (fill_tray(tw, parts, part_count, site))
+        return tw_spawn_from_tray_(tw, *tray->count - tray->first);
+    tw_spawn_many_parts(tw, 1, &entity, parts, part_count, site);
+    return entity;
+}

@@ -1,0 +1,377 @@
+/* Reading and writing by handle. */
+#include "change/monitors.h"
+#include "context/world.h"
+#include "entity/access.h"
+
+enum { FETCHED_AT_ONCE = 64 };
+
+void access_refuse_holding(struct lane *lane, const struct type *type, const char *call)
+{
+    const char *what =
+        type->flags & TW_BUFFER ? "is a buffer; use the buffer calls" : "is not a buffer";
+
+    calls_misuse(&lane->calls, call, "\"%s\" %s", type->layout.name,
+                 type->value_size ? what : "is a tag, which has no value");
+}
+
+/* Where an entity's value is. The column is null if there is none, or after a misuse. */
+struct place {
+    struct column *column;
+    uint32_t row;
+    bool misused;
+};
+
+ALWAYS_INLINE struct place locate(const struct store *store, tw_entity entity,
+                                  const struct type *type)
+{
+    const entity_record record = entities_find(&store->entities, entity);
+
+    return (struct place){table_column(store_table_of(store, record), type), record_row(record),
+                          false};
+}
+
+ALWAYS_INLINE struct type *readable_type(struct lane *lane, const tw_type *descriptor,
+                                         enum holding holding, const char *call)
+{
+    struct type *type = lane_type(lane, descriptor, call);
+
+    return type && access_holds(lane, type, holding, call) &&
+                   access_may_read_elsewhere(lane, type, call)
+               ? type
+               : NULL;
+}
+
+static struct place place_to_read(struct lane *lane, tw_entity entity, const tw_type *descriptor,
+                                  enum holding holding, const char *call)
+{
+    const struct type *type = readable_type(lane, descriptor, holding, call);
+
+    return type ? locate(lane->store, entity, type) : (struct place){.misused = true};
+}
+
+static bool job_owns(struct lane *lane, const struct type *type, struct place place,
+                     const char *call)
+{
+    const struct view *view = lane->job_view;
+
+    if (access_job_writes(lane, type) && place.column == table_column(view->table, type) &&
+        place.row - view->row < view->batch.count)
+        return true;
+    calls_misuse(&lane->calls, call,
+                 "a parallel job may write \"%s\" only in its own batch, through a mut term",
+                 type->layout.name);
+    return false;
+}
+
+ALWAYS_INLINE struct place place_to_write(struct lane *lane, tw_entity entity,
+                                          const tw_type *descriptor, enum holding holding,
+                                          const char *call)
+{
+    const struct type *type = lane_type(lane, descriptor, call);
+
+    if (!type || !access_holds(lane, type, holding, call) || !access_may_write(lane, type, call))
+        return (struct place){.misused = true};
+
+    const struct place place = locate(lane->store, entity, type);
+    if (place.column && !lane->job_view)
+        access_stamp(lane, place.column);
+    else if (place.column && !job_owns(lane, type, place, call))
+        return (struct place){.misused = true};
+    return place;
+}
+
+static void *value_at(struct lane *lane, struct place place, const tw_type *descriptor)
+{
+    if (place.misused)
+        return lane_scratch(lane, 1, descriptor ? descriptor->bytes : 0);
+    return place.column ? column_at(place.column, place.row) : NULL;
+}
+
+bool tw_has_type(tw_context *tw, tw_entity entity, const tw_type *type)
+{
+    const struct type *known = lane_type(tw->lane, type, "tw_has");
+
+    return known && locate(tw->lane->store, entity, known).column;
+}
+
+static NEVER_INLINE const void *get_with_checks(tw_context *tw, tw_entity entity,
+                                                const tw_type *descriptor)
+{
+    struct lane *lane = tw->lane;
+    struct type *type = readable_type(lane, descriptor, HOLDS_VALUE, "tw_get");
+
+    if (!type)
+        return value_at(lane, (struct place){.misused = true}, descriptor);
+
+    const char *value = store_value(lane->store, entity, type);
+    if (value && !lane->job_view)
+        lane_allow_reading(lane, descriptor, type, entity);
+    return value;
+}
+
+const void *tw_get_type(tw_context *tw, tw_entity entity, const tw_type *type)
+{
+    const struct readable_type *readable = &tw->lane->readable[descriptor_hash(type)];
+
+    if (UNLIKELY(readable->descriptor != type))
+        return get_with_checks(tw, entity, type);
+
+    const struct entities *entities = &world_of_main_lane(tw->lane)->store.entities;
+    if (UNLIKELY(entity.index >= entities->records.count))
+        return NULL;
+
+    const entity_record record = entities->records.items[entity.index];
+    const uint64_t slot = record_slot_for(record, entity);
+    if (UNLIKELY(slot >= readable->slot_count || !readable->values_by_slot[slot]))
+        return get_with_checks(tw, entity, type);
+    return readable->values_by_slot[slot] + record_row(record) * readable->value_size;
+}
+
+void *tw_edit_type(tw_context *tw, tw_entity entity, const tw_type *type)
+{
+    return value_at(tw->lane, place_to_write(tw->lane, entity, type, HOLDS_VALUE, "tw_edit"), type);
+}
+
+/* Hands an owned value that is about to be overwritten to the graveyard. */
+static bool retire(tw_context *tw, const struct type *type, const void *value, const char *call)
+{
+    if (!calls_allow(context_calls(tw), IN_JOB, call))
+        return false;
+    if (monitors_retire_value(&tw->world->changes, type, value))
+        return true;
+    calls_no_memory(context_calls(tw), call);
+    return false;
+}
+
+bool tw_set_type(tw_context *tw, tw_entity entity, const tw_type *type, const void *value)
+{
+    const struct place place = place_to_write(tw->lane, entity, type, HOLDS_VALUE, "tw_set");
+
+    if (!place.column)
+        return false;
+
+    char *target = column_at(place.column, place.row);
+    const bool releases = type_owns_values(place.column->type) && value != target;
+    if (releases && !retire(tw, place.column->type, target, "tw_set"))
+        return false;
+    if (value)
+        memmove(target, value, place.column->size);
+    else
+        column_fill_initial(place.column, place.row, 1);
+    if (releases)
+        monitors_release_values(&tw->world->changes);
+    return true;
+}
+
+/* Finds the values of the first entities, for as long as they are in the table in `slot`, whose
+ * column is `data`; returns how many. It starts to load them, and the records of those that lie
+ * `ahead`. Few loads to an entity let many misses overlap. */
+static NEVER_INLINE size_t find_streak(const struct entities *known, const tw_entity *entities,
+                                       size_t count, size_t ahead, uint32_t slot,
+                                       const struct column *column, const char **values)
+{
+    const entity_record *records = known->records.items;
+    const size_t limit = known->records.count;
+    const char *data = column->data;
+    const size_t size = column->size;
+    size_t i = 0;
+
+#pragma GCC unroll 2
+    for (; i < count; i++) {
+        const tw_entity entity = entity_load(&entities[i]);
+
+        if (UNLIKELY(entity.index >= limit))
+            break;
+
+        const entity_record record = records[entity.index];
+        if (UNLIKELY(record_slot_for(record, entity) != slot))
+            break;
+        __builtin_prefetch(&records[entities[i + ahead].index]);
+        values[i] = data + record_row(record) * size;
+        __builtin_prefetch(values[i]);
+    }
+    return i;
+}
+
+/* Returns how many there are; a missing one is null. Neighbours that share a table start a streak,
+ * and `*last_slot` carries that from one call to the next. */
+static size_t find_values(const struct store *store, const tw_entity *entities, size_t count,
+                          size_t ahead, const struct type *type, uint32_t *last_slot,
+                          const char **values)
+{
+    size_t missing = 0;
+
+    for (size_t i = 0; i < count;) {
+        const entity_record record = entities_find(&store->entities, entities[i]);
+        const struct column *column = table_column(store_table_of(store, record), type);
+
+        if (column && record_slot(record) == *last_slot) {
+            i += find_streak(&store->entities, entities + i, count - i, ahead, *last_slot, column,
+                             values + i);
+            continue;
+        }
+        __builtin_prefetch(&store->entities.records.items[entities[i + ahead].index]);
+        values[i] = column ? column_at(column, record_row(record)) : NULL;
+        __builtin_prefetch(values[i++]);
+        missing += !column;
+        *last_slot = record_slot(record);
+    }
+    return count - missing;
+}
+
+ALWAYS_INLINE void copy_sized(char *out, const char *const *values, size_t count, size_t size)
+{
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        if (LIKELY(values[i]))
+            memcpy(out + i * size, values[i], size);
+        else
+            memset(out + i * size, 0, size);
+    }
+}
+
+size_t tw_get_many_type(tw_context *tw, const tw_entity *entities, size_t count,
+                        const tw_type *type, void *out, bool *found)
+{
+    const struct type *known = readable_type(tw->lane, type, HOLDS_VALUE, "tw_get_many");
+    uint32_t last_slot = 0;
+    size_t total = 0;
+
+    if (!known) {
+        values_fill(out, type ? type->bytes : 0, count, NULL);
+        values_fill((char *)found, found ? sizeof *found : 0, count, NULL);
+        return 0;
+    }
+    for (size_t i = 0; i < smaller(count, FETCHED_AT_ONCE); i++)
+        __builtin_prefetch(&tw->lane->store->entities.records.items[entities[i].index]);
+    for (size_t at = 0; at < count; at += FETCHED_AT_ONCE) {
+        const size_t now = smaller(count - at, FETCHED_AT_ONCE);
+        const char *values[FETCHED_AT_ONCE];
+
+        total += find_values(tw->lane->store, entities + at, now, smaller(count - at - now, now),
+                             known, &last_slot, values);
+        WITH_CONSTANT_SIZE(known->value_size, size,
+                           copy_sized((char *)out + at * size, values, now, size));
+        for (size_t i = 0; found && i < now; i++)
+            found[at + i] = values[i] != NULL;
+    }
+    return total;
+}
+
+bool tw_enable_type(tw_context *tw, tw_entity entity, const tw_type *type, bool on)
+{
+    static const char call[] = "tw_enable";
+    struct lane *lane = tw->lane;
+    const struct type *known = lane_type(lane, type, call);
+
+    if (known && !(known->flags & TW_ENABLEABLE)) {
+        calls_misuse(&lane->calls, call, "\"%s\" is not registered as TW_ENABLEABLE",
+                     known->layout.name);
+        return false;
+    }
+
+    const struct place place = place_to_write(lane, entity, type, HOLDS_ANYTHING, call);
+    if (place.column)
+        column_switch(place.column, place.row, on, lane->store->time);
+    return place.column != NULL;
+}
+
+bool tw_enabled_type(tw_context *tw, tw_entity entity, const tw_type *type)
+{
+    const struct place place = place_to_read(tw->lane, entity, type, HOLDS_ANYTHING, "tw_enabled");
+
+    return place.column &&
+           !((place.column->type->flags & TW_ENABLEABLE) && place.column[1].data[place.row]);
+}
+
+static struct buffer *buffer_at(struct place place)
+{
+    return place.column ? (void *)column_at(place.column, place.row) : NULL;
+}
+
+const void *tw_buffer_type(tw_context *tw, tw_entity entity, const tw_type *type, size_t *count)
+{
+    return buffer_items(buffer_at(place_to_read(tw->lane, entity, type, HOLDS_BUFFER, "tw_buffer")),
+                        count);
+}
+
+void *tw_edit_buffer_type(tw_context *tw, tw_entity entity, const tw_type *type, size_t *count)
+{
+    return buffer_items(
+        buffer_at(place_to_write(tw->lane, entity, type, HOLDS_BUFFER, "tw_edit_buffer")), count);
+}
+
+static bool retire_buffer(tw_context *tw, const struct type *type, const struct buffer *buffer)
+{
+    if (tw->lane->job_view)
+        return array_push(&tw->lane->retired, (struct retired_buffer){type, *buffer});
+    return monitors_retire_value(&tw->world->changes, type, buffer);
+}
+
+/* Sets the length, and copies `items`, if given, to the new end. They may be the buffer's own, and
+ * an observer or a monitor may be showing the old block, so that is retired and not freed. */
+static bool resize(tw_context *tw, struct place place, size_t count, const void *items,
+                   const char *call)
+{
+    const struct type *type = place.column->type;
+    const size_t size = type->layout.bytes;
+    struct buffer *buffer = buffer_at(place);
+    const struct buffer old = *buffer;
+    /* Later observers of a pass may still be shown the items that are cut off. */
+    const bool moves = count > old.capacity || (count < old.count && tw->world->changes.submitting);
+    const size_t capacity =
+        count > old.capacity ? larger(count, (size_t)old.capacity * 2) : old.capacity;
+
+    if (moves) {
+        struct buffer grown = {0};
+
+        if (count > UINT32_MAX) {
+            calls_blame(context_calls(tw), TW_FAILED, call, "a buffer has at most %u items",
+                        UINT32_MAX);
+            return false;
+        }
+        if (calls_out_of_memory(context_calls(tw)) ||
+            !buffer_resize(&grown, type, smaller(capacity, UINT32_MAX)) ||
+            (old.items && !retire_buffer(tw, type, &old))) {
+            memory_free(grown.items);
+            calls_no_memory(context_calls(tw), call);
+            return false;
+        }
+        if (old.items && old.count)
+            memcpy(grown.items, old.items, old.count * size);
+        grown.count = old.count;
+        *buffer = grown;
+    }
+    buffer_resize(buffer, type, count); /* has room */
+    if (items && count > old.count)
+        memcpy((char *)buffer->items + old.count * size, items, (count - old.count) * size);
+    if (moves && !tw->lane->job_view)
+        monitors_release_values(&tw->world->changes);
+    return true;
+}
+
+bool tw_resize_buffer_type(tw_context *tw, tw_entity entity, const tw_type *type, size_t count)
+{
+    const struct place place =
+        place_to_write(tw->lane, entity, type, HOLDS_BUFFER, "tw_resize_buffer");
+
+    return place.column && resize(tw, place, count, NULL, "tw_resize_buffer");
+}
+
+bool tw_append_type(tw_context *tw, tw_entity entity, const tw_type *type, const void *items,
+                    size_t count)
+{
+    const struct place place = place_to_write(tw->lane, entity, type, HOLDS_BUFFER, "tw_append");
+
+    return place.column &&
+           resize(tw, place, buffer_at(place)->count + smaller(count, (size_t)UINT32_MAX + 1),
+                  items, "tw_append");
+}
+
+const tw_archetype *tw_archetype_of(tw_context *tw, tw_entity entity)
+{
+    const struct store *store = tw->lane->store;
+    const entity_record record = entities_find(&store->entities, entity);
+
+    return record ? table_archetype(store_table_of(store, record)) : NULL;
+}

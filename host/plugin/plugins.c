@@ -1,0 +1,211 @@
+#include "plugin/plugins.h"
+
+#include "base/descriptor.h"
+#include "base/text.h"
+#include "plugin/config.h"
+#include "plugin/services.h"
+#include "reflect/layout.h"
+
+#define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+
+bool plugins_create(tw_world *world)
+{
+    world->plugins = memory_zeroed(1, sizeof *world->plugins);
+    if (!world->plugins)
+        return false;
+    world->plugins->host =
+        (struct plugin){.name = "host", .context = tw_world_context(world), .stage = PLUGIN_LIVE};
+    return true;
+}
+
+static void drop_state(tw_context *tw)
+{
+    memory_free(tw->state);
+    memory_free((void *)tw->state_layout);
+    tw->state = NULL;
+    tw->state_layout = tw->state_descriptor = NULL;
+}
+
+void plugins_free(tw_world *world)
+{
+    struct plugins *plugins = world->plugins;
+
+    if (!plugins)
+        return;
+    for (size_t i = 0; i < plugins->list.count; i++) {
+        struct plugin *plugin = plugins->list.items[i];
+
+        plugin_close(plugin);
+        drop_state(plugin->context);
+        config_forget(plugin);
+        plugin_forget_hand_over(plugin);
+        memory_free(plugin);
+    }
+    config_forget(&plugins->host);
+    services_free(world);
+    settings_free(&plugins->settings);
+    settings_free(&plugins->next_settings);
+    array_free(&plugins->list);
+    array_free(&plugins->missing);
+    memory_free(plugins);
+    world->plugins = NULL;
+}
+
+static bool is_plugin_name(const char *name)
+{
+    return name && *name && strlen(name) <= MAX_NAME_LENGTH && !name[strspn(name, NAME_LETTERS)] &&
+           !text_equal_ignoring_case(name, "host");
+}
+
+tw_status plugin_read_descriptor(tw_plugin_desc *copy, const tw_plugin_desc *desc,
+                                 struct error *error)
+{
+    if (desc && desc->size >= offsetof(tw_plugin_desc, name) && desc->sdk_version > TW_SDK_VERSION)
+        return error_set(error, TW_BAD_INPUT,
+                         "it needs a newer SDK: it was built for %u.%u, and this Tickwell is %d.%d",
+                         desc->sdk_version / 1000, desc->sdk_version % 1000, TW_VERSION_MAJOR,
+                         TW_VERSION_MINOR);
+    if (!descriptor_read(copy, sizeof *copy, desc))
+        return error_set(error, TW_BAD_INPUT, BAD_DESCRIPTOR);
+    if (!is_plugin_name(copy->name))
+        return error_set(error, TW_BAD_INPUT,
+                         "\"%.300s\" cannot name a plugin: use letters, digits, _ and -, and not "
+                         "\"host\"",
+                         copy->name ? copy->name : "");
+    if (copy->state && layout_check(copy->state, error))
+        return error_prefix(error, "the state of \"%s\": ", copy->name);
+    return TW_OK;
+}
+
+static bool make_state(tw_context *tw, const tw_type *type)
+{
+    if (!type)
+        return true;
+    tw->state = memory_aligned(1, larger(type->bytes, 1));
+    tw->state_layout = layout_copy(type);
+    tw->state_descriptor = type;
+    if (!tw->state || !tw->state_layout) {
+        drop_state(tw);
+        return false;
+    }
+    values_fill(tw->state, type->bytes, 1, type->defaults);
+    return true;
+}
+
+bool plugin_make_state(struct plugin *plugin)
+{
+    drop_state(plugin->context);
+    return make_state(plugin->context, plugin->desc.state);
+}
+
+void plugin_forget_hand_over(struct plugin *plugin)
+{
+    memory_free(plugin->handed_over);
+    plugin->handed_over = NULL;
+    plugin->handed_over_bytes = 0;
+}
+
+void plugin_close(struct plugin *plugin)
+{
+    const struct plugin_code code = plugin->code;
+
+    plugin->desc = (tw_plugin_desc){0};
+    plugin->code = (struct plugin_code){0};
+    plugin->context->state_descriptor = NULL;
+    if (code.library)
+        code.close(code.library);
+}
+
+tw_status plugin_blame(const struct plugin *plugin, struct error *error)
+{
+    error_prefix(error, "plugin \"%s\": ", plugin->name);
+    return plugin->origin ? error_prefix(error, "%s: ", plugin->origin) : error->status;
+}
+
+tw_status plugins_add(tw_world *world, const tw_plugin_desc *desc, struct plugin_code code,
+                      const char *origin, struct error *error)
+{
+    struct plugin model = {.code = code};
+    tw_context holder = {0};
+
+    if (world->stage != STAGE_BUILDING)
+        return error_set(error, TW_MISUSE, "plugins are added before the world starts");
+    if (plugin_read_descriptor(&model.desc, desc, error))
+        return error->status;
+    if (plugins_find(world, model.desc.name))
+        return error_set(error, TW_BAD_INPUT, "the world already has a plugin \"%s\"",
+                         model.desc.name);
+    model.name = text_intern(&world->authors.texts, model.desc.name);
+    model.origin = origin ? text_intern(&world->authors.texts, origin) : NULL;
+
+    /* An owner cannot be taken back, so it comes last. */
+    struct plugin *plugin = memory_duplicate(&model, sizeof model);
+    if (plugin && model.name && (model.origin || !origin) &&
+        array_reserve_more(&world->plugins->list, 1) && make_state(&holder, model.desc.state))
+        plugin->context = world_add_owner(world, model.name);
+    if (!plugin || !plugin->context) {
+        drop_state(&holder);
+        memory_free(plugin);
+        return error_no_memory(error);
+    }
+    plugin->context->state = holder.state;
+    plugin->context->state_layout = holder.state_layout;
+    plugin->context->state_descriptor = holder.state_descriptor;
+    array_put(&world->plugins->list, plugin);
+    return TW_OK;
+}
+
+tw_status tw_world_add_plugin(tw_world *world, const tw_plugin_desc *plugin)
+{
+    struct error error;
+
+    if (plugins_add(world, plugin, (struct plugin_code){0}, NULL, &error) == TW_OK)
+        return TW_OK;
+    if (error.status == TW_MISUSE)
+        return context_fail(tw_world_context(world), __func__, &error);
+    error_prefix(&error, "cannot add the plugin: ");
+    return context_refuse(tw_world_context(world), &error);
+}
+
+struct plugin *plugins_find(const tw_world *world, const char *name)
+{
+    for (size_t i = 0; i < world->plugins->list.count; i++) {
+        if (text_equal_ignoring_case(world->plugins->list.items[i]->name, name))
+            return world->plugins->list.items[i];
+    }
+    return NULL;
+}
+
+bool plugins_is_missing(const tw_world *world, const char *name)
+{
+    for (size_t i = 0; i < world->plugins->missing.count; i++) {
+        if (text_equal_ignoring_case(world->plugins->missing.items[i], name))
+            return true;
+    }
+    return false;
+}
+
+tw_status plugins_suggest(const tw_world *world, const char *name, struct error *error)
+{
+    struct suggestion suggestion = {.word = name};
+
+    for (size_t i = 0; i < world->plugins->list.count; i++)
+        suggestion_consider(&suggestion, world->plugins->list.items[i]->name);
+    return error_suggest(error, &suggestion);
+}
+
+size_t plugins_rank(const tw_world *world, owner_id owner)
+{
+    for (size_t i = 0; i < world->plugins->list.count; i++) {
+        if (world->plugins->list.items[i]->context->author->owner == owner)
+            return i + 1;
+    }
+    return 0;
+}
+
+struct plugin *plugins_owner(const tw_world *world, owner_id owner)
+{
+    const size_t rank = plugins_rank(world, owner);
+
+    return rank ? world->plugins->list.items[rank - 1] : &world->plugins->host;
+}

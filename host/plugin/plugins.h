@@ -1,0 +1,103 @@
+/* The plugins of a world: their descriptors, their state and their order. */
+#pragma once
+#include "context/world.h"
+#include "plugin/settings.h"
+
+#include <tickwell/introspect.h>
+
+/* The code that a plugin came from. Zeroed for one that is linked into the program. */
+struct library;
+struct plugin_code {
+    struct library *library;
+    void (*close)(struct library *library);
+};
+
+enum plugin_stage {
+    PLUGIN_ADDED,
+    PLUGIN_INITIALISING,
+    PLUGIN_LIVE,
+    PLUGIN_FAILED, /* its init failed, or never ran for want of another plugin */
+    PLUGIN_SHUTTING_DOWN,
+    PLUGIN_SHUT_DOWN
+};
+
+struct plugin {
+    const char *name;    /* lasts as long as the world */
+    const char *origin;  /* "world.ini:7", or null; likewise */
+    tw_plugin_desc desc; /* points into the code; zeroed once that is closed */
+    struct plugin_code code;
+    tw_context *context; /* has the owner, the state and the state's layout */
+    enum plugin_stage stage;
+    ARRAY(struct asked_setting) asked; /* by its last init, in order */
+    ARRAY(void *) answers;             /* the text that the last init was given */
+    uint64_t turn;                     /* among subscribers, for what its later inits subscribe */
+    bool reloading;
+    void *handed_over;
+    size_t handed_over_bytes;
+};
+
+struct service;
+
+struct plugins {
+    /* In the order added; from the start on, in the order of initialisation. */
+    ARRAY(struct plugin *) list;
+    struct plugin host;            /* stands for the program's own context; not in the list */
+    struct settings settings;      /* fill it before the start */
+    struct settings next_settings; /* from tw_world_set after the start, for the next reload */
+    ARRAY(struct service *) services;
+    ARRAY(const char *) missing; /* names of those that could not be loaded */
+    size_t problem_count;        /* see lifecycle_problem */
+    struct error first_problem;
+    bool was_populated; /* the first submission has been made */
+    bool was_loaded;    /* from a snapshot, instead of the scenes */
+    bool was_ready;
+    tw_reload_info latest_reload;
+    struct error reload_outcome; /* holds its message */
+};
+
+/* Sets world->plugins. False without memory; plugins_free is right either way. */
+bool plugins_create(tw_world *world);
+/* Called after tw_world_shutdown. Frees the plugins' states. */
+void plugins_free(tw_world *world);
+
+/* Checks a descriptor and copies it. TW_BAD_INPUT says what is wrong, but not where it is from. */
+tw_status plugin_read_descriptor(tw_plugin_desc *copy, const tw_plugin_desc *desc,
+                                 struct error *error);
+
+/* Adds a plugin before the start, and on success takes over its code. `origin` may be null. */
+tw_status plugins_add(tw_world *world, const tw_plugin_desc *desc, struct plugin_code code,
+                      const char *origin, struct error *error);
+
+/* Gives a plugin the fresh state that its descriptor asks for. Without memory it has none. */
+bool plugin_make_state(struct plugin *plugin);
+
+void plugin_forget_hand_over(struct plugin *plugin);
+
+/* Ends the host's use of a plugin's descriptor, and closes its code. */
+void plugin_close(struct plugin *plugin);
+
+/* Puts the plugin's origin and name before a message. */
+tw_status plugin_blame(const struct plugin *plugin, struct error *error);
+
+/* The state of `holder` if `type` describes it; otherwise scratch, after reporting misuse. */
+void *plugin_checked_state(tw_context *tw, const tw_context *holder, const tw_type *type,
+                           const char *call);
+
+/* By name, ignoring case; null if there is none. */
+struct plugin *plugins_find(const tw_world *world, const char *name);
+
+/* Whether a plugin of that name was asked for but could not be loaded. */
+bool plugins_is_missing(const tw_world *world, const char *name);
+
+/* Appends the nearest plugin's name to an error about an unknown one. */
+tw_status plugins_suggest(const tw_world *world, const char *name, struct error *error);
+
+/* The plugin that has an owner's id; `host` for HOST_OWNER. */
+struct plugin *plugins_owner(const tw_world *world, owner_id owner);
+
+/* An owner's place in the order of initialisation, which a reload keeps: the host is 0. */
+size_t plugins_rank(const tw_world *world, owner_id owner);
+
+/* To catch writes to state from parallel jobs: take this before the jobs of a system start and
+ * again when they have ended. It covers the context's state and that of the services it uses. */
+uint64_t plugins_state_digest(const tw_context *tw);

@@ -1,0 +1,30 @@
+#include "plugin/problems.h"
+
+#include "plugin/plugins.h"
+
+static void count_problem(tw_world *world, const struct error *error)
+{
+    struct plugins *plugins = world->plugins;
+
+    if (plugins->problem_count++)
+        return;
+    plugins->first_problem = *error;
+    if (error->status != TW_NO_MEMORY)
+        plugins->first_problem.status = TW_BAD_INPUT;
+}
+
+tw_status lifecycle_problem(tw_world *world, const struct error *error)
+{
+    log_line(&world->logger, TW_ERROR, NULL, "%s", error->message);
+    count_problem(world, error);
+    return error->status;
+}
+
+void lifecycle_absorb_failure(tw_world *world)
+{
+    struct error *failure = &world->lane.calls.failure;
+
+    if (failure->status)
+        count_problem(world, failure);
+    error_set(failure, TW_OK, "%s", "");
+}

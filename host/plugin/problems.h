@@ -1,0 +1,10 @@
+/* The problems of a start or a reload, gathered so that one attempt can report them all. */
+#pragma once
+#include "context/world.h"
+
+/* Logs a problem that will fail the start, but lets the search for others go on. For use until
+ * lifecycle_initialise returns; later, fail the run. Returns the error's status. */
+tw_status lifecycle_problem(tw_world *world, const struct error *error);
+
+/* Turns the run's failure, which has been logged, into a problem, and lets callbacks run again. */
+void lifecycle_absorb_failure(tw_world *world);

@@ -1,0 +1,310 @@
+/* Writing a world as a scene, an entity a line, in memory that does not grow with the entities. */
+#include "base/text.h"
+#include "io/output.h"
+#include "reflect/printer.h"
+#include "scene/scenes.h"
+
+#include <stdio.h>
+
+enum { DUMP_BUFFER = 16 * 1024 };
+
+struct dump {
+    struct printer printer; /* first, so that print_reference can find the rest */
+    tw_world *world;
+    const struct store *store;
+    byte_array name; /* the last one invented */
+    bool out_of_memory;
+    bool needs_global;
+    size_t members; /* in the open section */
+};
+
+/* One component of an entity or of a prefab. */
+struct piece {
+    const struct type *type;
+    const char *values;
+    size_t count;
+    bool off;
+};
+
+/* An entity's row, or else a recipe. */
+struct subject {
+    const struct table *table;
+    uint32_t row;
+    const struct recipe *recipe;
+};
+
+static bool is_dumped(const struct type *type)
+{
+    return !type->builtin && !(type->flags & TW_TRANSIENT);
+}
+
+static size_t piece_count(const struct subject *subject)
+{
+    return subject->recipe ? subject->recipe->ingredients.count : subject->table->column_count;
+}
+
+/* False for one that is left out. */
+static bool piece_at(const struct subject *subject, size_t number, struct piece *piece)
+{
+    if (subject->recipe) {
+        const struct ingredient *ingredient = &subject->recipe->ingredients.items[number];
+
+        *piece = (struct piece){ingredient->type, recipe_value(subject->recipe, ingredient, 0),
+                                ingredient->count, ingredient->off};
+        return is_dumped(piece->type);
+    }
+
+    const struct column *column = &subject->table->columns[number];
+    if (column->is_switch || !is_dumped(column->type))
+        return false;
+    *piece = (struct piece){.type = column->type, .off = column_is_off(column, subject->row)};
+    piece->values = column_items(column, subject->row, &piece->count);
+    return true;
+}
+
+/* A name that stands for this entity alone: its own if it can, or else that with its index. */
+static const char *unique_name(struct dump *dump, uint32_t index)
+{
+    const struct names *names = &dump->store->names;
+    const char *own = names_get(names, index);
+    const bool is_usable = own && text_is_utf8(own, strlen(own));
+    uint32_t holder = 0;
+    char number[16] = "";
+
+    if (is_usable && names_find(names, own, &holder) && holder == index)
+        return own;
+
+    const char *stem = is_usable ? own : index ? "" : "world";
+    if (index || is_usable)
+        (void)snprintf(number, sizeof number, "#%u", index);
+    dump->name.count = 0;
+
+    bool built = array_append(&dump->name, stem, strlen(stem)) &&
+                 array_append(&dump->name, number, strlen(number) + 1);
+    while (built && names_find(names, dump->name.items, &holder)) {
+        array_last(&dump->name) = '#';
+        built = array_push(&dump->name, '\0');
+    }
+    dump->out_of_memory |= !built;
+    return built ? dump->name.items : "";
+}
+
+static void print_reference(struct printer *printer, tw_entity entity)
+{
+    struct dump *dump = (struct dump *)printer;
+    const entity_record record = entities_find(&dump->store->entities, entity);
+    const struct table *table = store_table_of(dump->store, record);
+
+    if (!record || table->is_tombstone || table->home != table) {
+        print_text(printer, "null");
+        return;
+    }
+    dump->needs_global |= table->is_global;
+    print_quoted(printer, unique_name(dump, entity.index));
+}
+
+static void print_component(struct printer *printer, const struct piece *piece)
+{
+    const tw_type *layout = &piece->type->layout;
+    const bool is_buffer = piece->type->flags & TW_BUFFER;
+
+    print_text(printer, is_buffer ? ": [" : ": ");
+    for (size_t i = 0; i < piece->count; i++) {
+        print_text(printer, i ? ", " : "");
+        print_value(printer, layout, piece->values + i * layout->bytes);
+    }
+    print_text(printer, is_buffer ? "]" : "");
+}
+
+enum list { TAGS, COMPONENTS, OFF };
+
+/* Prints one of an entry's lists unless it is empty, and returns what must come before the next. */
+static const char *print_list(struct printer *printer, const struct subject *subject,
+                              enum list list, const char *separator)
+{
+    static const char *const openings[] = {"\"tags\": [", "\"components\": {", "\"off\": ["};
+    bool is_open = false;
+    struct piece piece;
+
+    for (size_t i = 0; i < piece_count(subject); i++) {
+        if (!piece_at(subject, i, &piece) ||
+            !(list == OFF ? piece.off : (list == TAGS) == !piece.type->layout.bytes))
+            continue;
+        print_text(printer, separator);
+        print_text(printer, is_open ? "" : openings[list]);
+        print_quoted(printer, piece.type->layout.name);
+        if (list == COMPONENTS)
+            print_component(printer, &piece);
+        separator = ", ";
+        is_open = true;
+    }
+    if (is_open)
+        print_text(printer, list == COMPONENTS ? "}" : "]");
+    return separator;
+}
+
+static void print_entry(struct dump *dump, const char *name, const struct subject *subject,
+                        uint32_t parent)
+{
+    struct printer *printer = &dump->printer;
+    const char *separator = "";
+
+    print_text(printer, dump->members++ ? ",\n    " : "\n    ");
+    print_quoted(printer, name);
+    print_text(printer, ": {");
+    if (parent) {
+        print_text(printer, "\"parent\": ");
+        print_quoted(printer, unique_name(dump, parent));
+        separator = ", ";
+    }
+    for (enum list list = TAGS; list <= OFF; list++)
+        separator = print_list(printer, subject, list, separator);
+    print_text(printer, "}");
+}
+
+static struct subject subject_of(const struct store *store, uint32_t index)
+{
+    const entity_record record = store->entities.records.items[index];
+
+    return (struct subject){.table = store_table_of(store, record), .row = record_row(record)};
+}
+
+static void print_entity(struct dump *dump, uint32_t index)
+{
+    const struct subject subject = subject_of(dump->store, index);
+
+    print_entry(dump, unique_name(dump, index), &subject,
+                hierarchy_get(&dump->store->hierarchy, index).parent);
+}
+
+/* Descendants follow their root, so that a load gives the children the same order. */
+static void print_table(struct dump *dump, const struct table *table)
+{
+    const struct hierarchy *hierarchy = &dump->store->hierarchy;
+
+    for (uint32_t row = 0; row < table->count && !dump->printer.failed; row++) {
+        const uint32_t root = table->entities[row].index;
+
+        if (hierarchy_get(hierarchy, root).parent)
+            continue;
+        for (uint32_t at = root; at; at = hierarchy_walk(hierarchy, root, at, true))
+            print_entity(dump, at);
+    }
+}
+
+/* Comes last, when it is known whether anything refers to it. */
+static void print_global(struct dump *dump)
+{
+    const struct subject global = subject_of(dump->store, GLOBAL_ENTITY.index);
+    struct piece piece;
+
+    for (size_t i = 0; i < piece_count(&global); i++)
+        dump->needs_global |= piece_at(&global, i, &piece);
+    if (dump->needs_global)
+        print_entity(dump, GLOBAL_ENTITY.index);
+}
+
+static tw_status print_entities(struct dump *dump, struct error *error)
+{
+    struct table **tables = store_sorted_tables(dump->store);
+
+    if (!tables)
+        return error_no_memory(error);
+    dump->members = 0;
+    print_text(&dump->printer, "\n  \"entities\": {");
+    for (size_t i = 0; i < dump->store->tables.count; i++) {
+        if (!tables[i]->is_tombstone && !tables[i]->is_global)
+            print_table(dump, tables[i]);
+    }
+    print_global(dump);
+    print_text(&dump->printer, dump->members ? "\n  }" : "}");
+    memory_free((void *)tables);
+    return TW_OK;
+}
+
+static tw_status print_prefabs(struct dump *dump, struct error *error)
+{
+    struct prefab_walk walk = {0};
+
+    for (struct prefab *prefab; (prefab = scene_list_next_prefab(scenes_of(dump->world), &walk));) {
+        const struct subject subject = {.recipe = prefab_recipe(prefab, dump->world, error)};
+
+        if (!subject.recipe)
+            return error->status;
+        print_text(&dump->printer, dump->members ? "" : "\n  \"prefabs\": {");
+        print_entry(dump, prefab_name(prefab), &subject, 0);
+    }
+    print_text(&dump->printer, dump->members ? "\n  }," : "");
+    return TW_OK;
+}
+
+static tw_status print_world(struct dump *dump, struct error *error)
+{
+    print_text(&dump->printer, "{");
+    if (print_prefabs(dump, error) || print_entities(dump, error))
+        return error->status;
+    if (dump->needs_global) {
+        print_text(&dump->printer, ",\n  \"worldEntity\": ");
+        print_quoted(&dump->printer, unique_name(dump, GLOBAL_ENTITY.index));
+    }
+    if (dump->out_of_memory)
+        return error_no_memory(error);
+    print_text(&dump->printer, "\n}\n");
+    if (!printer_flush(&dump->printer))
+        return error_set(error, TW_FAILED, "the scene could not be written");
+    return TW_OK;
+}
+
+static tw_status write_world(tw_context *tw, tw_write_fn *write, void *data, struct error *error)
+{
+    struct calls *calls = context_calls(tw);
+    char buffer[DUMP_BUFFER];
+    struct frame frame;
+    struct dump dump = {
+        .printer = {.buffer = buffer,
+                    .capacity = sizeof buffer,
+                    .drain = write,
+                    .drain_data = data,
+                    .print_entity = print_reference},
+        .world = tw->world,
+        .store = &tw->world->store,
+    };
+
+    calls_enter(calls, &frame, calls->frame->author, READ_ONLY);
+    frame.limited_as = "the writer of a scene";
+    const tw_status status = print_world(&dump, error);
+    calls_leave(calls);
+    array_free(&dump.name);
+    return status;
+}
+
+tw_status tw_write_scene(tw_context *tw, tw_write_fn *write, void *data)
+{
+    struct error error;
+
+    if (!calls_allow(context_calls(tw), IN_JOB, __func__))
+        return TW_MISUSE;
+    if (!write)
+        return calls_misuse(context_calls(tw), __func__, "the function is null");
+    return write_world(tw, write, data, &error) ? context_refuse(tw, &error) : TW_OK;
+}
+
+tw_status tw_dump_scene(tw_context *tw, const char *path)
+{
+    struct error error;
+
+    if (!calls_allow(context_calls(tw), IN_JOB, __func__))
+        return TW_MISUSE;
+    if (!path)
+        return calls_misuse(context_calls(tw), __func__, "the path is null");
+
+    struct output *output = output_open(path, &error);
+    if (!output)
+        return context_refuse(tw, &error);
+    /* If it was the output that failed, its commit knows why. */
+    if (write_world(tw, output_drain, output, &error) && !output_failed(output)) {
+        output_discard(output);
+        return context_refuse(tw, &error);
+    }
+    return output_commit(output, &error) ? context_refuse(tw, &error) : TW_OK;
+}

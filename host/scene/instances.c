@@ -1,0 +1,201 @@
+/* Entities made from a prefab, and from another entity. */
+#include "scene/scenes.h"
+#include "store/owned.h"
+
+static void clear_handles(tw_entity *out, size_t count)
+{
+    if (out)
+        values_fill((char *)out, sizeof *out, count, NULL);
+}
+
+static tw_status hand_out(const struct staged_rows *rows, tw_entity *out)
+{
+    if (out)
+        memcpy(out, rows->table->entities + rows->first, rows->count * sizeof *out);
+    return TW_OK;
+}
+
+bool tw_has_prefab(tw_context *tw, const char *prefab)
+{
+    return prefab && scene_list_prefab(scenes_of(tw->world), prefab);
+}
+
+static const struct recipe *find_recipe(tw_world *world, const char *name, struct error *error)
+{
+    struct prefab *prefab = scene_list_prefab(scenes_of(world), name);
+
+    if (!prefab) {
+        struct suggestion suggestion = {.word = name};
+
+        scene_list_suggest_prefab(scenes_of(world), &suggestion);
+        error_set(error, TW_BAD_INPUT, "no loaded scene defines the prefab \"%s\"", name);
+        error_suggest(error, &suggestion);
+        return NULL;
+    }
+
+    struct recipe *recipe = prefab_recipe(prefab, world, error);
+    if (recipe && !recipe->archetype && recipe_finish(recipe, &world->store, error))
+        return NULL;
+    return recipe;
+}
+
+tw_status tw_instantiate_entities(tw_context *tw, const char *prefab, size_t count, tw_entity *out,
+                                  const char *site)
+{
+    static const char call[] = "tw_instantiate";
+    tw_world *world = tw->world;
+    struct staged_rows rows;
+    struct error error;
+
+    clear_handles(out, count);
+    if (!scenes_allow(tw, call))
+        return TW_MISUSE;
+    if (!prefab)
+        return calls_misuse(context_calls(tw), call, "the name is null");
+    if (world->changes.closing)
+        return TW_OK;
+
+    const struct recipe *recipe = find_recipe(world, prefab, &error);
+    if (!recipe)
+        return context_fail(tw, call, &error);
+    if (!count)
+        return TW_OK;
+    if (!rows_spawn(&rows, world, recipe->archetype, count, site))
+        return world_status(world);
+    return rows_fill(&rows, recipe) ? hand_out(&rows, out)
+                                    : calls_no_memory(context_calls(tw), call);
+}
+
+tw_entity tw_instantiate_entity(tw_context *tw, const char *prefab, const char *site)
+{
+    tw_entity entity;
+
+    tw_instantiate_entities(tw, prefab, 1, &entity, site);
+    return entity;
+}
+
+static bool is_cloned(const struct column *column)
+{
+    return !column->is_switch && !(column->type->flags & TW_CLEANUP);
+}
+
+static struct table *clone_archetype(struct store *store, tw_entity original, struct error *error)
+{
+    const struct table *table = store_table_of(store, entities_find(&store->entities, original));
+    struct table *archetype = table->home;
+
+    if (!store_is_alive(store, original) || table->is_global) {
+        error_set(error, TW_BAD_INPUT, "cannot clone entity %u:%u: it is %s", original.index,
+                  original.generation, table->is_global ? "the global entity" : "not alive");
+        return NULL;
+    }
+    for (uint32_t i = 0; archetype && i < table->column_count; i++) {
+        struct type *type = table->columns[i].type;
+
+        if (type->flags & TW_CLEANUP) {
+            archetype = store_edge(store, archetype, type, false, error);
+        } else if (type->release.function && !type->copy.function) {
+            error_set(error, TW_BAD_INPUT,
+                      "cannot clone \"%s\": it has a release hook but no copy hook",
+                      type->layout.name);
+            return NULL;
+        }
+    }
+    return archetype;
+}
+
+/* A row that the hook has not made its own keeps the defaults, which are safe to release. */
+static tw_status copy_with_hook(const struct staged_rows *rows, const struct type *type,
+                                const char *value, struct calls *calls)
+{
+    const struct column *column = table_column(rows->table, type);
+    size_t made = 0;
+    const tw_status status =
+        values_copy(type, column_at(column, rows->first),
+                    (struct originals){.values = value, .count = rows->count}, &made, calls);
+
+    if (status != TW_OK)
+        column_fill_initial(column, rows->first + made, 1);
+    return status;
+}
+
+static tw_status copy_values(tw_context *tw, const struct staged_rows *rows, tw_entity original)
+{
+    const entity_record record = entities_find(&tw->world->store.entities, original);
+    const struct table *table = store_table_of(&tw->world->store, record);
+    struct error error;
+
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        const struct column *column = &table->columns[i];
+        const struct type *type = column->type;
+        size_t count = 0;
+
+        if (!is_cloned(column))
+            continue;
+
+        const char *values = column_items(column, record_row(record), &count);
+        if (column_is_off(column, record_row(record)))
+            rows_switch_off(rows, type);
+        if (!type->copy.function && !rows_set(rows, type, values, count))
+            return calls_no_memory(context_calls(tw), "tw_clone");
+
+        const tw_status status =
+            type->copy.function ? copy_with_hook(rows, type, values, context_calls(tw)) : TW_OK;
+        if (status != TW_OK) {
+            error_set(&error, status, "cannot clone \"%s\": its copy hook failed",
+                      type->layout.name);
+            return context_refuse(tw, &error);
+        }
+    }
+    return TW_OK;
+}
+
+static void copy_parent(tw_context *tw, const struct staged_rows *rows, tw_entity original,
+                        const char *site)
+{
+    const tw_entity parent = tw_parent(tw, original);
+
+    for (size_t i = 0; !tw_is_null(parent) && i < rows->count; i++)
+        tw_set_parent_of(tw, rows->table->entities[rows->first + i], parent, site);
+}
+
+tw_status tw_clone_entities(tw_context *tw, tw_entity original, size_t count, tw_entity *out,
+                            const char *site)
+{
+    tw_world *world = tw->world;
+    struct staged_rows rows;
+    struct error error;
+
+    error.status = TW_OK;
+    clear_handles(out, count);
+    if (!scenes_allow(tw, "tw_clone"))
+        return TW_MISUSE;
+
+    struct table *archetype = clone_archetype(&world->store, original, &error);
+    if (!archetype) {
+        changes_explain_dead(&world->changes, original, &error);
+        return context_refuse(tw, &error);
+    }
+    if (!count || world->changes.closing)
+        return TW_OK;
+
+    const struct changes_mark mark = changes_mark(&world->changes);
+    if (!rows_spawn(&rows, world, archetype, count, site))
+        return world_status(world);
+
+    const tw_status status = copy_values(tw, &rows, original);
+    if (status != TW_OK) {
+        changes_roll_back(&world->changes, mark);
+        return status;
+    }
+    copy_parent(tw, &rows, original, site);
+    return hand_out(&rows, out);
+}
+
+tw_entity tw_clone_entity(tw_context *tw, tw_entity original, const char *site)
+{
+    tw_entity entity;
+
+    tw_clone_entities(tw, original, 1, &entity, site);
+    return entity;
+}

@@ -1,0 +1,194 @@
+#include "scene/list.h"
+
+#include "base/text.h"
+
+static int compare_id(const void *key, const struct sorted_node *node)
+{
+    const uint64_t id = *(const uint64_t *)key;
+    const struct loaded_scene *scene = (const struct loaded_scene *)node;
+
+    return (id > scene->id) - (id < scene->id);
+}
+
+struct loaded_scene *scene_list_add(struct scene_list *list, uint64_t id, const char *name)
+{
+    struct loaded_scene *scene =
+        memory_duplicate(&(struct loaded_scene){.id = id, .name = name}, sizeof *scene);
+
+    if (scene)
+        sorted_insert(&list->scenes, &scene->node, &id, compare_id);
+    return scene;
+}
+
+struct loaded_scene *scene_list_newest(const struct scene_list *list)
+{
+    return (struct loaded_scene *)sorted_at(&list->scenes, list->scenes.count - 1);
+}
+
+struct loaded_scene *scene_list_find(const struct scene_list *list, tw_scene scene)
+{
+    return (struct loaded_scene *)sorted_find(&list->scenes, &scene.id, compare_id);
+}
+
+/* The key is replaced too, since each prefab owns its name. */
+static void put_in_force(struct map_entry *entry, struct prefab_definition *definition)
+{
+    entry->text = prefab_name(definition->prefab);
+    entry->pointer = definition;
+}
+
+bool scene_list_add_prefab(struct scene_list *list, struct prefab *prefab)
+{
+    struct loaded_scene *scene = scene_list_newest(list);
+    struct prefab_definition *definition = prefab && array_reserve_more(&scene->prefabs, 1)
+                                               ? memory_zeroed(1, sizeof *definition)
+                                               : NULL;
+    struct map_entry *entry =
+        definition ? map_insert_text(&list->in_force, prefab_name(prefab)) : NULL;
+
+    if (!entry) {
+        memory_free(definition);
+        prefab_free(prefab);
+        return false;
+    }
+    *definition = (struct prefab_definition){.prefab = prefab, .older = entry->pointer};
+    if (definition->older)
+        definition->older->newer = definition;
+    put_in_force(entry, definition);
+    array_put(&scene->prefabs, definition);
+    return true;
+}
+
+/* Also those that a newer one hides. */
+static struct prefab *next_defined(const struct scene_list *list, struct prefab_walk *walk)
+{
+    if (!walk->has_started)
+        *walk = (struct prefab_walk){.has_started = true, .scene = scene_list_oldest(list)};
+    for (; walk->scene; walk->scene = scene_list_after(walk->scene), walk->prefab = 0) {
+        if (walk->prefab < walk->scene->prefabs.count)
+            return walk->scene->prefabs.items[walk->prefab++]->prefab;
+    }
+    return NULL;
+}
+
+static void withdraw(struct scene_list *list, struct prefab_definition *definition)
+{
+    struct map_entry *entry = map_find_text(&list->in_force, prefab_name(definition->prefab));
+
+    if (definition->older)
+        definition->older->newer = definition->newer;
+    if (definition->newer)
+        definition->newer->older = definition->older;
+    else if (definition->older)
+        put_in_force(entry, definition->older);
+    else
+        map_erase(&list->in_force, entry);
+    prefab_free(definition->prefab);
+    memory_free(definition);
+}
+
+void scene_list_drop_prefabs(struct scene_list *list, struct loaded_scene *scene, size_t kept)
+{
+    while (scene->prefabs.count > kept)
+        withdraw(list, scene->prefabs.items[--scene->prefabs.count]);
+}
+
+void scene_list_remove(struct scene_list *list, struct loaded_scene *scene)
+{
+    scene_list_drop_prefabs(list, scene, 0);
+    sorted_remove(&list->scenes, &scene->node);
+    array_free(&scene->prefabs);
+    array_free(&scene->entities);
+    memory_free(scene);
+}
+
+struct prefab *scene_list_next_prefab(const struct scene_list *list, struct prefab_walk *walk)
+{
+    struct prefab *prefab = next_defined(list, walk);
+
+    while (prefab && scene_list_prefab(list, prefab_name(prefab)) != prefab)
+        prefab = next_defined(list, walk);
+    return prefab;
+}
+
+void scene_list_suggest_prefab(const struct scene_list *list, struct suggestion *suggestion)
+{
+    struct prefab_walk walk = {0};
+
+    for (const struct prefab *prefab; (prefab = next_defined(list, &walk));)
+        suggestion_consider(suggestion, prefab_name(prefab));
+}
+
+void scene_list_forget_recipes(const struct scene_list *list)
+{
+    struct prefab_walk walk = {0};
+
+    for (struct prefab *prefab; (prefab = next_defined(list, &walk));)
+        prefab_forget_recipe(prefab);
+}
+
+bool scene_list_judge(const struct scene_list *list, struct loader *loader)
+{
+    struct prefab_walk walk = {0};
+    const struct prefab *prefab = next_defined(list, &walk);
+
+    while (prefab && prefab_judge(prefab, loader))
+        prefab = next_defined(list, &walk);
+    return !prefab;
+}
+
+void scene_list_write(const struct scene_list *list, struct writer *writer)
+{
+    write_number(writer, list->last_id);
+    write_number(writer, list->scenes.count);
+    for (const struct loaded_scene *scene = scene_list_oldest(list); scene;
+         scene = scene_list_after(scene)) {
+        write_number(writer, scene->id);
+        write_text(writer, scene->name);
+        write_number(writer, scene->entities.count);
+        write_bytes(writer, scene->entities.items, scene->entities.count * sizeof(tw_entity));
+        write_number(writer, scene->prefabs.count);
+        for (size_t k = 0; k < scene->prefabs.count; k++)
+            prefab_write(scene->prefabs.items[k]->prefab, writer);
+    }
+}
+
+static bool read_scene(struct scene_list *list, struct reader *reader, struct map *pool,
+                       struct types *types)
+{
+    const uint64_t id = read_at_most(reader, list->last_id, "the id of a scene");
+    const char *name = read_text(reader);
+    const size_t count = read_count(reader);
+    const char *entities = read_bytes(reader, count, sizeof(tw_entity));
+
+    if (!reader_ok(reader) || id <= (list->scenes.count ? scene_list_newest(list)->id : 0))
+        return reader_damaged(reader, "the scenes are out of order");
+    name = text_intern(pool, name);
+
+    struct loaded_scene *scene = name ? scene_list_add(list, id, name) : NULL;
+    if (!scene || !array_append(&scene->entities, entities, count))
+        return reader_no_memory(reader);
+    for (size_t left = read_count(reader); left; left--) {
+        if (!scene_list_add_prefab(list, prefab_read(reader, types)))
+            return reader_no_memory(reader);
+    }
+    return reader_ok(reader);
+}
+
+bool scene_list_read(struct scene_list *list, struct reader *reader, struct map *pool,
+                     struct types *types)
+{
+    list->last_id = read_number(reader);
+    for (size_t left = read_count(reader); left; left--) {
+        if (!read_scene(list, reader, pool, types))
+            return false;
+    }
+    return reader_ok(reader);
+}
+
+void scene_list_free(struct scene_list *list)
+{
+    while (list->scenes.count)
+        scene_list_remove(list, scene_list_oldest(list));
+    map_free(&list->in_force);
+}

@@ -1,0 +1,107 @@
+/* Loading JSON scenes, from files and from text. */
+#include "io/file.h"
+#include "reflect/json_text.h"
+#include "scene/reader.h"
+#include "scene/scenes.h"
+
+enum { MAX_SCENE_BYTES = 1 << 30 };
+
+/* Bad input here is an entry for which no archetype could be made. */
+static tw_status spawn_plan(tw_context *tw, struct json_document *document, struct scene_plan *plan,
+                            struct error *error)
+{
+    const tw_status status = scenes_spawn(tw, plan, error);
+
+    if (status != TW_BAD_INPUT)
+        return status;
+    if (!plan->entries.count)
+        return place_error(ROOT(document), error, "%s", error->message);
+
+    const struct plan_entry *entry = plan->entries.items;
+    while (entry < &array_last(&plan->entries) && entry->recipe.archetype)
+        entry++;
+    return place_error(MEMBER(MEMBER(ROOT(document), "entities"), entry->name), error, "%s",
+                       error->message);
+}
+
+/* Frees the text. */
+static tw_status spawn_decoded(tw_context *tw, const char *source, byte_array *text,
+                               struct error *error)
+{
+    struct types *types = &tw->world->store.types;
+    const size_t known_types = types->by_id.count;
+    struct scene_plan plan = {0};
+    json_t *root = json_text_parse(source, text, error);
+
+    if (!root) {
+        array_free(text);
+        return error->status;
+    }
+
+    struct json_document document = {.source = source, .text = text->items, .root = root};
+    tw_status status = scene_read(tw->world, &document, &plan, error);
+    if (status == TW_OK)
+        status = spawn_plan(tw, &document, &plan, error);
+    plan_free(&plan);
+    document_free_lines(&document);
+    json_decref(root);
+    array_free(text);
+    if (status == TW_OK)
+        return TW_OK;
+    scene_list_forget_recipes(scenes_of(tw->world)); /* one may have introduced a tag */
+    types_take_back(types, known_types);
+    return status == TW_BAD_INPUT ? status : error_prefix(error, "%s: ", source);
+}
+
+static tw_status spawn_file(tw_context *tw, const char *path, struct error *error)
+{
+    byte_array text = {0};
+
+    if (file_read_text(path, MAX_SCENE_BYTES, &text, error))
+        return error->status;
+    return spawn_decoded(tw, path, &text, error);
+}
+
+static tw_status spawn_text(tw_context *tw, const struct scene_source *given, struct error *error)
+{
+    const char *source = given->name;
+    byte_array text = {0};
+
+    if (given->size > MAX_SCENE_BYTES)
+        return error_set(error, TW_BAD_INPUT, "%s: larger than the limit of %d MiB", source,
+                         MAX_SCENE_BYTES >> 20);
+    if (!array_append(&text, given->text, given->size))
+        return error_no_memory(error);
+    if (file_decode_text(source, &text, error))
+        return error->status;
+    return spawn_decoded(tw, source, &text, error);
+}
+
+static tw_status spawn_json(tw_context *tw, const struct scene_source *source, struct error *error)
+{
+    return source->text ? spawn_text(tw, source, error) : spawn_file(tw, source->name, error);
+}
+
+tw_status tw_load_scene(tw_context *tw, const char *path, tw_scene *scene)
+{
+    if (!path)
+        return calls_misuse(context_calls(tw), __func__, "the path is null");
+    return scenes_load(tw, __func__, &(struct scene_source){.name = path, .spawn = spawn_json},
+                       scene);
+}
+
+tw_status tw_load_scene_text(tw_context *tw, const char *source, const char *text, size_t size,
+                             tw_scene *scene)
+{
+    if (!source || !text)
+        return calls_misuse(context_calls(tw), __func__, "the source or the text is null");
+    return scenes_load(tw, __func__, &(struct scene_source){source, text, size, spawn_json}, scene);
+}
+
+tw_status tw_add_start_scene(tw_context *tw, const char *path)
+{
+    if (!path)
+        return calls_misuse(context_calls(tw), __func__, "the path is null");
+    return scenes_add_start(tw, __func__,
+                            &(struct scene_source){.name = path, .spawn = spawn_json});
+}

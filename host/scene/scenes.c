@@ -1,0 +1,320 @@
+#include "scene/scenes.h"
+
+#include "base/descriptor.h"
+#include "base/text.h"
+
+struct scenes {
+    struct scene_list list;
+    tw_scene_options options;
+    ARRAY(struct scene_source) at_start;
+    /* While a scene loads, it is the newest in the list. */
+    bool is_loading;
+    bool has_own_name;
+    const char *global_name; /* of its world entity */
+};
+
+static void free_scenes(void *data)
+{
+    struct scenes *scenes = data;
+
+    scene_list_free(&scenes->list);
+    array_free(&scenes->at_start);
+    memory_free(scenes);
+}
+
+/* A plugin that goes may come back with other layouts and defaults. */
+static void forget_recipes(void *data, owner_id owner TW_UNUSED)
+{
+    scene_list_forget_recipes(&((struct scenes *)data)->list);
+}
+
+static const struct attachment_kind scenes_kind = {
+    .size = sizeof(struct scenes), .free = free_scenes, .drop_owner = forget_recipes};
+
+static struct scenes *find_scenes(const tw_world *world)
+{
+    return world_attachment(world, &scenes_kind);
+}
+
+const struct scene_list *scenes_of(const tw_world *world)
+{
+    static const struct scene_list none;
+    const struct scenes *scenes = find_scenes(world);
+
+    return scenes ? &scenes->list : &none;
+}
+
+bool scenes_skip_unknown(const tw_world *world)
+{
+    const struct scenes *scenes = find_scenes(world);
+
+    return scenes && (scenes->options.flags & TW_SKIP_UNKNOWN);
+}
+
+bool scenes_allow(tw_context *tw, const char *call)
+{
+    if (!calls_allow(context_calls(tw), NO_CHANGES | IN_JOB, call))
+        return false;
+    if (tw->world->stage >= STAGE_RUNNING)
+        return true;
+    calls_misuse(context_calls(tw), call,
+                 "not before every plugin has initialised; wait for ready");
+    return false;
+}
+
+static const char *keep_text(tw_world *world, const char *text)
+{
+    return text_intern(&world->authors.texts, text);
+}
+
+/* Of several JSON files that a loader joins, the first that has a name gives it. */
+static bool adopt_names(tw_world *world, struct scenes *scenes, const struct scene_plan *plan)
+{
+    if (plan->name && !scenes->has_own_name) {
+        const char *name = keep_text(world, plan->name);
+
+        if (!name)
+            return false;
+        scene_list_newest(&scenes->list)->name = name;
+        scenes->has_own_name = true;
+    }
+    for (size_t i = 0; i < plan->entries.count; i++) {
+        const struct plan_entry *entry = &plan->entries.items[i];
+
+        if (entry->is_global && *entry->name) {
+            scenes->global_name = keep_text(world, entry->name);
+            return scenes->global_name != NULL;
+        }
+    }
+    return true;
+}
+
+tw_status scenes_spawn(tw_context *tw, struct scene_plan *plan, struct error *error)
+{
+    struct scenes *scenes = find_scenes(tw->world);
+
+    if (plan_spawn(plan, tw, error))
+        return error->status;
+    for (size_t i = 0; i < plan->prefabs.count; i++) {
+        const struct plan_prefab *prefab = &plan->prefabs.items[i];
+
+        if (!scene_list_add_prefab(&scenes->list, prefab_new(prefab->name, &prefab->recipe)))
+            return error_no_memory(error);
+    }
+    return adopt_names(tw->world, scenes, plan) ? TW_OK : error_no_memory(error);
+}
+
+static tw_status call_loader(tw_context *tw, const tw_scene_options *options, const char *path,
+                             struct error *error)
+{
+    struct calls *calls = context_calls(tw);
+    char reason[ERROR_MESSAGE_SIZE] = "";
+    struct frame frame;
+
+    tw->lane->error.message[0] = '\0';
+    calls_enter(calls, &frame, calls->frame->author, NO_SUBMIT);
+    frame.limited_as = "a scene loader";
+    tw_status status =
+        options->loader(tw_world_context(tw->world), path, options->data, reason, sizeof reason);
+    calls_leave(calls);
+    reason[sizeof reason - 1] = '\0';
+    status = status == TW_OK ? world_status(tw->world) : status;
+    if (status == TW_OK)
+        return TW_OK;
+
+    const char *cause = *reason ? reason : *tw_error(tw) ? tw_error(tw) : "the loader refused it";
+    error_set(error, status, "%s", cause);
+    return strncmp(cause, path, strlen(path)) == 0 ? status : error_prefix(error, "%s: ", path);
+}
+
+/* A part of the scene that a loader is building. If it fails, the loader may go on without it. */
+static tw_status load_part(tw_context *tw, struct scenes *scenes, const struct scene_source *source,
+                           struct error *error)
+{
+    const struct changes_mark mark = changes_mark(&tw->world->changes);
+    const size_t prefab_count = scene_list_newest(&scenes->list)->prefabs.count;
+
+    if (source->spawn(tw, source, error) == TW_OK)
+        return TW_OK;
+    changes_roll_back(&tw->world->changes, mark);
+    scene_list_drop_prefabs(&scenes->list, scene_list_newest(&scenes->list), prefab_count);
+    return error->status;
+}
+
+/* The last steps that can fail. Naming the global entity cannot be taken back, so it ends them. */
+static bool complete(tw_world *world, struct scenes *scenes, struct changes_mark mark)
+{
+    struct names *names = &world->store.names;
+
+    return changes_spawned_since(&world->changes, mark,
+                                 &scene_list_newest(&scenes->list)->entities) &&
+           (!scenes->global_name || names_set(names, GLOBAL_ENTITY.index, scenes->global_name));
+}
+
+static tw_status load_whole(tw_context *tw, struct scenes *scenes,
+                            const struct scene_source *source, struct error *error)
+{
+    tw_world *world = tw->world;
+    const char *name = keep_text(world, source->name);
+    struct loaded_scene *scene =
+        name ? scene_list_add(&scenes->list, scenes->list.last_id + 1, name) : NULL;
+
+    if (!scene)
+        return error_no_memory(error);
+
+    const struct changes_mark mark = changes_mark(&world->changes);
+    scenes->is_loading = true;
+    scenes->has_own_name = false;
+    scenes->global_name = NULL;
+    tw_status status = scenes->options.loader && !source->text
+                           ? call_loader(tw, &scenes->options, source->name, error)
+                           : source->spawn(tw, source, error);
+    scenes->is_loading = false;
+    if (status == TW_OK && !complete(world, scenes, mark))
+        status = error_no_memory(error);
+    if (status == TW_OK) {
+        scenes->list.last_id = scene->id;
+    } else {
+        changes_roll_back(&world->changes, mark);
+        scene_list_remove(&scenes->list, scene);
+    }
+    return status;
+}
+
+static tw_status load(tw_context *tw, const struct scene_source *source, struct error *error)
+{
+    struct scenes *scenes = world_need(tw->world, &scenes_kind);
+
+    if (!scenes)
+        return error_no_memory(error);
+    if (tw->world->changes.closing)
+        return error_set(error, TW_FAILED, "%s: the world is shutting down", source->name);
+    return scenes->is_loading ? load_part(tw, scenes, source, error)
+                              : load_whole(tw, scenes, source, error);
+}
+
+tw_status scenes_load(tw_context *tw, const char *call, const struct scene_source *source,
+                      tw_scene *scene)
+{
+    struct error error;
+
+    if (scene)
+        *scene = (tw_scene){0};
+    if (!scenes_allow(tw, call))
+        return TW_MISUSE;
+    if (load(tw, source, &error))
+        return context_refuse(tw, &error);
+    if (scene)
+        scene->id = scene_list_newest(scenes_of(tw->world))->id;
+    return TW_OK;
+}
+
+tw_status scenes_load_at_start(tw_world *world)
+{
+    const struct scenes *scenes = find_scenes(world);
+    struct error error;
+
+    for (size_t i = 0; scenes && i < scenes->at_start.count; i++) {
+        if (load(tw_world_context(world), &scenes->at_start.items[i], &error))
+            return calls_fail(&world->lane.calls, error.status, "%s", error.message);
+    }
+    return TW_OK;
+}
+
+/* The world's scenes, if `tw` is the context of its owner. Null after failing the run. */
+static struct scenes *owned_scenes(tw_context *tw, const char *call)
+{
+    if (tw != tw_world_context(tw->world)) {
+        calls_misuse(context_calls(tw), call, "only the program that owns the world may call it");
+        return NULL;
+    }
+
+    struct scenes *scenes = world_need(tw->world, &scenes_kind);
+    if (!scenes)
+        calls_no_memory(context_calls(tw), call);
+    return scenes;
+}
+
+tw_status scenes_add_start(tw_context *tw, const char *call, const struct scene_source *source)
+{
+    struct scenes *scenes = owned_scenes(tw, call);
+    struct scene_source kept = *source;
+
+    if (!scenes)
+        return context_calls(tw)->failure.status;
+    if (tw->world->stage != STAGE_BUILDING)
+        return calls_misuse(context_calls(tw), call, "the world has started; use tw_load_scene");
+    kept.name = keep_text(tw->world, source->name);
+    if (!kept.name || !array_push(&scenes->at_start, kept))
+        return calls_no_memory(context_calls(tw), call);
+    return TW_OK;
+}
+
+tw_status tw_set_scene_options(tw_context *tw, const tw_scene_options *options)
+{
+    struct scenes *scenes = owned_scenes(tw, __func__);
+    tw_scene_options copy;
+
+    if (!scenes)
+        return context_calls(tw)->failure.status;
+    if (!descriptor_read(&copy, sizeof copy, options) || (copy.flags & ~(uint32_t)TW_SKIP_UNKNOWN))
+        return calls_misuse(context_calls(tw), __func__, BAD_DESCRIPTOR);
+    scenes->options = copy;
+    return TW_OK;
+}
+
+tw_status tw_unload_scene(tw_context *tw, tw_scene scene)
+{
+    struct error error;
+
+    if (!scenes_allow(tw, __func__))
+        return TW_MISUSE;
+
+    struct scenes *scenes = find_scenes(tw->world);
+    struct loaded_scene *loaded = scenes ? scene_list_find(&scenes->list, scene) : NULL;
+    if (!loaded) {
+        error_set(&error, TW_BAD_INPUT, "scene %llu is not loaded", (unsigned long long)scene.id);
+        return context_refuse(tw, &error);
+    }
+    if (scenes->is_loading)
+        return calls_misuse(context_calls(tw), __func__, "not from a scene loader");
+    changes_destroy(&tw->world->changes, loaded->entities.items, loaded->entities.count,
+                    TW_CAUSE_UNLOAD, NULL);
+    scene_list_remove(&scenes->list, loaded);
+    return world_status(tw->world);
+}
+
+void scenes_save(const tw_world *world, struct writer *writer)
+{
+    scene_list_write(scenes_of(world), writer);
+}
+
+bool scenes_judge(tw_world *world, const char *bytes, size_t size, struct loader *loader)
+{
+    struct reader reader = {bytes, bytes + size, loader->in.error};
+    struct scene_list list = {0};
+    const bool fits = scene_list_read(&list, &reader, &world->authors.texts, NULL) &&
+                      scene_list_judge(&list, loader);
+
+    scene_list_free(&list);
+    return fits;
+}
+
+tw_status scenes_restore(tw_world *world, const char *bytes, size_t size, struct error *error)
+{
+    struct scenes *scenes = world_need(world, &scenes_kind);
+    struct reader reader = {bytes, bytes + size, error};
+    struct scene_list list = {0};
+
+    if (!scenes)
+        return error_no_memory(error);
+    error->status = TW_OK;
+    if (scene_list_read(&list, &reader, &world->authors.texts, &world->store.types)) {
+        const struct scene_list replaced = scenes->list;
+
+        scenes->list = list;
+        list = replaced;
+    }
+    scene_list_free(&list);
+    return error->status;
+}

@@ -1,0 +1,43 @@
+/* Loading scenes into a world, whole or not at all, and unloading them. */
+#pragma once
+#include "scene/list.h"
+#include "scene/plan.h"
+
+/* A file, or text that stands for one, with the function of a higher layer that can read it. */
+struct scene_source {
+    const char *name;
+    const char *text; /* null for a file */
+    size_t size;
+    /* Reads it and calls scenes_spawn. An error starts with the name. */
+    tw_status (*spawn)(tw_context *tw, const struct scene_source *source, struct error *error);
+};
+
+/* Do the work of the SDK's `call`. */
+tw_status scenes_load(tw_context *tw, const char *call, const struct scene_source *source,
+                      tw_scene *scene);
+tw_status scenes_add_start(tw_context *tw, const char *call, const struct scene_source *source);
+
+/* Adds a plan's entities and prefabs to the scene that is being loaded. */
+tw_status scenes_spawn(tw_context *tw, struct scene_plan *plan, struct error *error);
+
+/* Never null. */
+const struct scene_list *scenes_of(const tw_world *world);
+bool scenes_skip_unknown(const tw_world *world);
+
+/* True where scenes, prefabs and clones may queue their changes; otherwise reports the misuse. */
+bool scenes_allow(tw_context *tw, const char *call);
+
+/* Loads the files of tw_add_start_scene, in order, without submitting. Called once the queries are
+ * resolved. A bad file is logged, and fails the run. */
+tw_status scenes_load_at_start(tw_world *world);
+
+/* Writes the loaded scenes and their prefabs, in a form that does not depend on ids,
+ * layouts or addresses. */
+void scenes_save(const tw_world *world, struct writer *writer);
+
+/* Has the loader of a restore note or refuse what the prefabs in such bytes would lose. */
+bool scenes_judge(tw_world *world, const char *bytes, size_t size, struct loader *loader);
+
+/* Replaces them with what scenes_save wrote. Damaged bytes give TW_BAD_INPUT; after any failure
+ * nothing has changed. Prefabs are converted to the present layouts. It looks at no entity. */
+tw_status scenes_restore(tw_world *world, const char *bytes, size_t size, struct error *error);

@@ -1,0 +1,161 @@
+/* Running the systems of a phase. */
+#include "tick/state.h"
+
+/* What all systems of one run of a phase have in common. */
+struct turn {
+    tw_world *world;
+    uint32_t limits;
+    const char *limited_as;
+    float alpha;
+};
+
+static struct turn turn_of(tw_world *world, tw_phase phase)
+{
+    const uint32_t only_transient = NO_CHANGES | NO_WRITES | NO_SUBMIT;
+
+    if (phase == TW_INPUT)
+        return (struct turn){world, READ_ONLY, "an input system", 0};
+    if (phase == TW_RENDER)
+        return (struct turn){world, only_transient, "a render system",
+                             clock_alpha(&world->ticking->clock)};
+    if (phase != TW_FIXED && (world->options.flags & TW_STRICT))
+        return (struct turn){world, only_transient,
+                             "an update or late system when strict is on, since the result would "
+                             "depend on frame times",
+                             0};
+    return (struct turn){.world = world};
+}
+
+/* The callbacks of a run share a frame; a new serial ends what the last one left open. */
+ALWAYS_INLINE void call(struct calls *calls, const struct callback *callback, const tw_batch *batch)
+{
+    ((tw_batch_fn *)callback->function)(callback->context, batch);
+    calls->frame->serial = ++calls->serial;
+}
+
+NEVER_INLINE static void call_with_no_rows(struct calls *calls, const struct system *system,
+                                           const struct callback *callback)
+{
+    const tw_batch *model = &system->cursor.view.batch;
+    const struct view view = {.batch = {.context = model->context,
+                                        .data = model->data,
+                                        .dt = model->dt,
+                                        .alpha = model->alpha},
+                              .query = system->definition.query};
+
+    if (!calls_failed(calls))
+        call(calls, callback, &view.batch);
+}
+
+ALWAYS_INLINE void run_batches(tw_world *world, struct system *system, struct frame *frame)
+{
+    struct calls *calls = &world->lane.calls;
+    struct cursor *cursor = &system->cursor;
+    const uint32_t limits = frame->limits;
+
+    if (!system->definition.query) {
+        if (!calls_failed(calls))
+            call(calls, &system->definition.run, &cursor->view.batch);
+        return;
+    }
+    cursor->next_table = 0;
+    cursor->next_row = 0;
+    cursor->changed_since = frame->changed_since;
+    frame->limits |= NO_SUBMIT;
+    if (UNLIKELY(system->info.flags & TW_PARALLEL)) {
+        jobs_run(world, system);
+    } else {
+        while (!calls_failed(calls) && cursor_next(cursor))
+            call(calls, &system->definition.run, &cursor->view.batch);
+    }
+    frame->limits = limits;
+}
+
+NEVER_INLINE static bool has_matches(const tw_query *query, uint64_t changed_since)
+{
+    struct cursor cursor;
+
+    cursor_start(&cursor, query, changed_since);
+    return cursor_next(&cursor);
+}
+
+ALWAYS_INLINE void run_system(const struct turn *turn, struct system *system, double dt)
+{
+    tw_world *world = turn->world;
+    const struct system_definition *definition = &system->definition;
+    const probe_array *probes = &world->ticking->probes;
+    struct calls *calls = &world->lane.calls;
+    struct frame frame;
+
+    if (definition->required && !has_matches(definition->required, system->state.last_run))
+        return;
+    /* One time for its own writes, and the next for those of the callbacks that it sets off. */
+    const uint64_t own_time = ++world->store.time;
+    PROBE(probes, .kind = PROBE_SYSTEM, .phase = system->info.phase, .author = system->author);
+    world->store.time++;
+    calls_enter(calls, &frame, system->author, turn->limits);
+    frame.is_system = true;
+    frame.limited_as = turn->limited_as;
+    frame.changed_since = system->state.last_run;
+    system->cursor.view.batch.dt = (float)dt;
+    system->cursor.view.batch.alpha = turn->alpha;
+    if (definition->begin.function)
+        call_with_no_rows(calls, system, &definition->begin);
+    if (LIKELY(definition->run.function))
+        run_batches(world, system, &frame);
+    if (definition->end.function)
+        call_with_no_rows(calls, system, &definition->end);
+    calls_leave(calls);
+    system->state.last_run = own_time;
+    PROBE(probes, .kind = PROBE_SYSTEM, .ends = true, .phase = system->info.phase,
+          .author = system->author);
+    if (UNLIKELY(system->info.flags & TW_SUBMIT_AFTER) && !calls_failed(calls))
+        world_submit(world);
+}
+
+void systems_run_phase(tw_world *world, tw_phase phase, double dt)
+{
+    const struct schedule *schedule = &world->ticking->schedule;
+    const size_t first = schedule->phase_start[phase_rank(phase)];
+    const size_t end = schedule->phase_start[phase_rank(phase) + 1];
+
+    if (first == end)
+        return;
+
+    const struct turn turn = turn_of(world, phase);
+    PROBE(&world->ticking->probes, .kind = PROBE_PHASE, .phase = phase);
+    for (size_t i = first; i < end && !world_status(world); i++) {
+        struct system *system = schedule->order.items[i];
+        struct system_state *state = &system->state;
+        const double elapsed = state->elapsed + dt;
+
+        if (system->info.flags & TW_DISABLED)
+            continue;
+        if (state->waited + 1 < system->info.every) {
+            state->waited++;
+            state->elapsed = elapsed;
+            continue;
+        }
+        state->waited = 0;
+        state->elapsed = 0;
+        run_system(&turn, system, elapsed);
+    }
+    PROBE(&world->ticking->probes, .kind = PROBE_PHASE, .ends = true, .phase = phase);
+}
+
+void ticking_last_run(tw_world *world)
+{
+    struct ticking *ticking = world->ticking;
+    const system_array *order = &ticking->schedule.order;
+
+    ticking->last_run = true;
+    for (size_t i = 0; i < order->count && !world_status(world); i++) {
+        struct system *system = order->items[i];
+        const tw_query *query = system->definition.query;
+        const struct turn turn = turn_of(world, system->info.phase);
+
+        if (query && query->names_destroyed && !(system->info.flags & TW_DISABLED))
+            run_system(&turn, system, 1 / world->options.fixed_rate);
+    }
+    ticking->last_run = false;
+}

@@ -1,0 +1,38 @@
+#include "tick/playback.h"
+
+#include "tick/state.h"
+
+#include <xxhash.h>
+
+size_t playback_pending_posts(const tw_world *world)
+{
+    return world->ticking->strand.posts.count;
+}
+
+uint64_t playback_switches(const tw_world *world)
+{
+    const system_array *order = &world->ticking->schedule.order;
+    uint64_t digest = 0;
+
+    for (size_t i = 0; i < order->count; i++) {
+        const enum system_switch switched = order->items[i]->state.switched;
+
+        digest = XXH3_64bits_withSeed(&switched, sizeof switched, digest);
+    }
+    return digest;
+}
+
+uint64_t playback_queued(tw_world *world)
+{
+    const struct commands *commands = lane_commands(&world->lane);
+
+    const size_t sizes[] = {commands->runs.count, commands->values.count};
+    return XXH3_64bits_withSeed(commands->entities.items,
+                                commands->entities.count * sizeof(tw_entity),
+                                XXH3_64bits(sizes, sizeof sizes));
+}
+
+void playback_drop_inputs(tw_world *world)
+{
+    (void)inputs_take(&world->ticking->inputs);
+}

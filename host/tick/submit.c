@@ -1,0 +1,48 @@
+/* Submissions, with their frame events. */
+#include "entity/queries.h"
+#include "tick/ticking.h"
+
+tw_status world_submit(tw_world *world)
+{
+    bool changed = false;
+
+    ticking_submission_started(world);
+
+    const tw_status status = changes_submit(&world->changes, &changed);
+    if (changed)
+        ticking_submission_completed(world);
+    ticking_submission_ended(world);
+    return status ? status : world_status(world);
+}
+
+static tw_status submit_by_hand(tw_context *tw, const char *call)
+{
+    struct calls *calls = context_calls(tw);
+    tw_world *world = tw->world;
+
+    if (!calls_allow(calls, NO_SUBMIT | NO_CHANGES | IN_JOB, call))
+        return TW_MISUSE;
+    if (world->stage < STAGE_RUNNING || world->stage == STAGE_STOPPED || !world->changes.started)
+        return calls_misuse(calls, call, "the world is not running");
+    if (world->changes.submitting)
+        return calls_misuse(calls, call, "not allowed inside a submission");
+    if (lane_is_iterating(tw->lane, NULL))
+        return calls_misuse(calls, call, "not allowed inside an iteration; end it with tw_stop");
+    return world_submit(world);
+}
+
+tw_status tw_submit(tw_context *tw)
+{
+    return submit_by_hand(tw, __func__);
+}
+
+tw_status tw_compact(tw_context *tw)
+{
+    const tw_status status = submit_by_hand(tw, __func__);
+
+    if (status == TW_OK) {
+        changes_compact(&tw->world->changes);
+        store_compact(changes_store(&tw->world->changes));
+    }
+    return status;
+}
