@@ -40,6 +40,9 @@ struct tw_world {
     struct logger logger;
     tw_world_desc options; /* with the defaults filled in */
     enum stage stage;
+    bool was_populated; /* the first submission has been made */
+    bool was_loaded;    /* from a snapshot, instead of the scenes */
+    bool was_ready;
     _Atomic bool quit;
     ARRAY(tw_context *) contexts; /* by owner */
     ARRAY(struct attachment) attachments;

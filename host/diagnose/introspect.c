@@ -122,7 +122,7 @@ size_t tw_each_subscription(tw_context *tw, tw_subscription_fn *visit, void *dat
 
 const tw_reload_info *tw_latest_reload(tw_context *tw)
 {
-    const tw_reload_info *latest = &tw->world->plugins->latest_reload;
+    const tw_reload_info *latest = &plugins_latest_reload(tw->world)->info;
 
     return calls_allow(context_calls(tw), IN_JOB, __func__) && latest->number ? latest : NULL;
 }

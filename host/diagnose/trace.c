@@ -1,9 +1,9 @@
 #include "diagnose/trace.h"
 
 #include "base/text.h"
+#include "context/world.h"
 #include "diagnose/mirror.h"
 #include "diagnose/report.h"
-#include "plugin/plugins.h"
 #include "reflect/compare.h"
 
 #include <inttypes.h>
@@ -383,7 +383,7 @@ static void resolve_early_subjects(struct tracer *tracer)
     tw_world *world = tracer->world;
     struct error error;
 
-    if (!world->plugins->was_populated || world->stage != STAGE_RUNNING)
+    if (!world->was_populated || world->stage != STAGE_RUNNING)
         return;
     for (size_t i = 0; i < tracer->subjects.count; i++) {
         struct subject *subject = &tracer->subjects.items[i];
@@ -404,7 +404,7 @@ tw_status tracer_add(struct tracer *tracer, const char *text, struct error *erro
 
     if (!subject.text || !array_reserve_more(&tracer->subjects, 1))
         status = error_no_memory(error);
-    else if (tracer->world->plugins->was_populated)
+    else if (tracer->world->was_populated)
         status = resolve(&tracer->world->store.types, &subject, error);
     if (status != TW_OK) {
         memory_free(subject.text);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "io/path.h"
 #include "plugin/problems.h"
+#include "plugin/state.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -4,6 +4,7 @@
 #include "io/path.h"
 #include "plugin/library.h"
 #include "plugin/problems.h"
+#include "plugin/state.h"
 
 #include <dirent.h>
 #include <limits.h>

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "plugin/problems.h"
+#include "plugin/state.h"
 #include "reflect/layout.h"
 
 struct need {

@@ -1,6 +1,6 @@
 /* Reaching a plugin's state, and what it hands over to its next build. */
-#include "plugin/plugins.h"
 #include "plugin/services.h"
+#include "plugin/state.h"
 #include "reflect/layout.h"
 
 #include <xxhash.h>

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "plugin/config.h"
 #include "plugin/services.h"
+#include "plugin/state.h"
 #include "reflect/layout.h"
 
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
@@ -165,6 +166,36 @@ tw_status tw_world_add_plugin(tw_world *world, const tw_plugin_desc *plugin)
         return context_fail(tw_world_context(world), __func__, &error);
     error_prefix(&error, "cannot add the plugin: ");
     return context_refuse(tw_world_context(world), &error);
+}
+
+size_t plugins_count(const tw_world *world)
+{
+    return world->plugins->list.count;
+}
+
+struct plugin *plugins_at(const tw_world *world, size_t index)
+{
+    return world->plugins->list.items[index];
+}
+
+struct settings *plugins_settings(const tw_world *world)
+{
+    return &world->plugins->settings;
+}
+
+struct settings *plugins_next_settings(const tw_world *world)
+{
+    return &world->plugins->next_settings;
+}
+
+struct reload_report *plugins_latest_reload(const tw_world *world)
+{
+    return &world->plugins->latest_reload;
+}
+
+bool plugins_all_found(const tw_world *world)
+{
+    return world->plugins->missing.count == 0;
 }
 
 struct plugin *plugins_find(const tw_world *world, const char *name)

@@ -36,23 +36,9 @@ struct plugin {
     size_t handed_over_bytes;
 };
 
-struct service;
-
-struct plugins {
-    /* In the order added; from the start on, in the order of initialisation. */
-    ARRAY(struct plugin *) list;
-    struct plugin host;            /* stands for the program's own context; not in the list */
-    struct settings settings;      /* fill it before the start */
-    struct settings next_settings; /* from tw_world_set after the start, for the next reload */
-    ARRAY(struct service *) services;
-    ARRAY(const char *) missing; /* names of those that could not be loaded */
-    size_t problem_count;        /* see lifecycle_problem */
-    struct error first_problem;
-    bool was_populated; /* the first submission has been made */
-    bool was_loaded;    /* from a snapshot, instead of the scenes */
-    bool was_ready;
-    tw_reload_info latest_reload;
-    struct error reload_outcome; /* holds its message */
+struct reload_report {
+    tw_reload_info info;
+    struct error outcome; /* holds its message */
 };
 
 /* Sets world->plugins. False without memory; plugins_free is right either way. */
@@ -82,6 +68,20 @@ tw_status plugin_blame(const struct plugin *plugin, struct error *error);
 /* The state of `holder` if `type` describes it; otherwise scratch, after reporting misuse. */
 void *plugin_checked_state(tw_context *tw, const tw_context *holder, const tw_type *type,
                            const char *call);
+
+/* The plugins in the order added; from the start on, in the order of initialisation. */
+size_t plugins_count(const tw_world *world);
+struct plugin *plugins_at(const tw_world *world, size_t index);
+
+/* The settings in force, to be filled before the start; and those that tw_world_set has given
+ * since, for the next reload. */
+struct settings *plugins_settings(const tw_world *world);
+struct settings *plugins_next_settings(const tw_world *world);
+
+struct reload_report *plugins_latest_reload(const tw_world *world);
+
+/* Whether every plugin that was asked for could be loaded. */
+bool plugins_all_found(const tw_world *world);
 
 /* By name, ignoring case; null if there is none. */
 struct plugin *plugins_find(const tw_world *world, const char *name);

@@ -1,6 +1,6 @@
 #include "plugin/problems.h"
 
-#include "plugin/plugins.h"
+#include "plugin/state.h"
 
 static void count_problem(tw_world *world, const struct error *error)
 {
@@ -27,4 +27,19 @@ void lifecycle_absorb_failure(tw_world *world)
     if (failure->status)
         count_problem(world, failure);
     error_set(failure, TW_OK, "%s", "");
+}
+
+size_t plugins_problem_count(const tw_world *world)
+{
+    return world->plugins->problem_count;
+}
+
+const struct error *plugins_first_problem(const tw_world *world)
+{
+    return world->plugins->problem_count ? &world->plugins->first_problem : NULL;
+}
+
+void plugins_forget_problems(tw_world *world)
+{
+    world->plugins->problem_count = 0;
 }

@@ -8,3 +8,9 @@ tw_status lifecycle_problem(tw_world *world, const struct error *error);
 
 /* Turns the run's failure, which has been logged, into a problem, and lets callbacks run again. */
 void lifecycle_absorb_failure(tw_world *world);
+
+size_t plugins_problem_count(const tw_world *world);
+
+/* The first that was reported, or null. */
+const struct error *plugins_first_problem(const tw_world *world);
+void plugins_forget_problems(tw_world *world);

@@ -1,6 +1,7 @@
 #include "plugin/services.h"
 
 #include "base/text.h"
+#include "plugin/state.h"
 
 enum { MAX_TABLE_BYTES = 4096 };
 

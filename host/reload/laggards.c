@@ -91,13 +91,12 @@ static bool uses_old_layout(const tw_world *world, const struct plugin *plugin, 
 static void report_users(tw_world *world, const tw_type *old, const tw_type *present,
                          const struct type *component)
 {
-    const struct plugins *plugins = world->plugins;
     struct error difference;
 
     if (!present || layout_equal(old, present, &difference))
         return;
-    for (size_t i = 0; i < plugins->list.count; i++) {
-        const struct plugin *plugin = plugins->list.items[i];
+    for (size_t i = 0; i < plugins_count(world); i++) {
+        const struct plugin *plugin = plugins_at(world, i);
 
         if (uses_old_layout(world, plugin, old, component))
             report(world, plugin->name, component ? "component" : "event", old->name);
@@ -175,11 +174,11 @@ void laggards_report_new_builds(tw_world *world, const struct swap *swap,
     for (size_t i = 0; i < swap->replacements.count; i++) {
         const struct replacement *replacement = &swap->replacements.items[i];
         const struct library *library = replacement->plugin->code.library;
-        const size_t problems = world->plugins->problem_count;
+        const size_t problems = plugins_problem_count(world);
 
         /* One report is enough: each of a plugin's files has a descriptor of its own. */
         for (const tw_type *declared = NULL; replacement->code.library &&
-                                             world->plugins->problem_count == problems &&
+                                             plugins_problem_count(world) == problems &&
                                              (declared = library_next_type(library, declared));)
             report_if_different(world, replacement, layouts, declared);
     }

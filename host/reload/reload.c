@@ -89,19 +89,18 @@ static tw_status open_new_code(const tw_world *world, struct replacement *replac
 
 static void plan(tw_world *world, const struct reload *reload, struct swap *swap)
 {
-    const struct plugins *plugins = world->plugins;
     struct error error;
 
-    if (!array_reserve(&swap->replacements, plugins->list.count)) {
+    if (!array_reserve(&swap->replacements, plugins_count(world))) {
         error_no_memory(&error);
         lifecycle_problem(world, &error);
         return;
     }
-    for (size_t i = 0; i < plugins->list.count; i++) {
-        struct plugin *plugin = plugins->list.items[i];
+    for (size_t i = 0; i < plugins_count(world); i++) {
+        struct plugin *plugin = plugins_at(world, i);
         const bool wanted = is_wanted(reload, plugin);
 
-        if (!wanted && settings_agree(&plugins->settings, &reload->settings, plugin->name) &&
+        if (!wanted && settings_agree(plugins_settings(world), &reload->settings, plugin->name) &&
             !holds_outgoing_code(world, reload, plugin->context->author->owner))
             continue;
         array_put(&swap->replacements, (struct replacement){.plugin = plugin});
@@ -120,31 +119,29 @@ static void plan(tw_world *world, const struct reload *reload, struct swap *swap
 static tw_status attempt(tw_world *world, const struct reload *reload, struct swap *swap,
                          struct error *error)
 {
-    struct plugins *plugins = world->plugins;
     struct logger *logger = &world->logger;
     struct gatherer gatherer = {logger->sink, logger->data, error};
 
     error_set(error, TW_OK, "%s", "");
     logger_redirect(logger, gather, &gatherer);
-    plugins->problem_count = 0;
+    plugins_forget_problems(world);
     plan(world, reload, swap);
-    if (!plugins->problem_count)
+    if (!plugins_problem_count(world))
         swap_run(world, swap);
     logger_redirect(logger, gatherer.sink, gatherer.data);
-    error->status = plugins->problem_count ? plugins->first_problem.status : world_status(world);
-    plugins->problem_count = 0;
+    error->status =
+        plugins_problem_count(world) ? plugins_first_problem(world)->status : world_status(world);
+    plugins_forget_problems(world);
     return error->status;
 }
 
 void reload_report(tw_world *world, const struct error *outcome)
 {
-    struct plugins *plugins = world->plugins;
-
-    plugins->reload_outcome = *outcome;
-    plugins->latest_reload = (tw_reload_info){
-        .number = plugins->latest_reload.number + 1,
+    plugins_latest_reload(world)->outcome = *outcome;
+    plugins_latest_reload(world)->info = (tw_reload_info){
+        .number = plugins_latest_reload(world)->info.number + 1,
         .step = tw_step_number(tw_world_context(world)),
-        .message = plugins->reload_outcome.message,
+        .message = plugins_latest_reload(world)->outcome.message,
         .status = outcome->status,
     };
     log_line(&world->logger, outcome->status ? TW_ERROR : TW_INFO, NULL, "%s", outcome->message);

@@ -35,7 +35,7 @@ bool swap_includes(const struct swap *swap, owner_id owner)
 static bool goes_well(const struct attempt *attempt)
 {
     lifecycle_absorb_failure(attempt->world);
-    return attempt->world->plugins->problem_count == attempt->earlier_problems;
+    return plugins_problem_count(attempt->world) == attempt->earlier_problems;
 }
 
 static void report_no_memory(tw_world *world)
@@ -64,9 +64,9 @@ static void drop(const struct attempt *attempt)
 
 static void exchange_settings(tw_world *world, struct swap *swap)
 {
-    const struct settings settings = world->plugins->settings;
+    const struct settings settings = *plugins_settings(world);
 
-    world->plugins->settings = *swap->settings;
+    *plugins_settings(world) = *swap->settings;
     *swap->settings = settings;
 }
 
@@ -164,12 +164,12 @@ static void go_back(struct attempt *attempt)
     drop(attempt);
     exchange(attempt);
     lifecycle_absorb_failure(world);
-    attempt->earlier_problems = world->plugins->problem_count;
+    attempt->earlier_problems = plugins_problem_count(world);
     if (init_all(attempt) &&
         link_up(attempt, attempt->rules_changed ? attempt->swap->old_rules : NULL) &&
         refill(attempt))
         return;
-    world->plugins->was_populated = false;
+    world->was_populated = false;
     calls_fail(&world->lane.calls, TW_FAILED, "the old code could not start again either");
 }
 
@@ -213,7 +213,7 @@ static void change_only_rules(tw_world *world, struct swap *swap)
 void swap_run(tw_world *world, struct swap *swap)
 {
     struct attempt attempt = {
-        .world = world, .swap = swap, .earlier_problems = world->plugins->problem_count};
+        .world = world, .swap = swap, .earlier_problems = plugins_problem_count(world)};
     struct error error;
 
     if (!swap->replacements.count) {
@@ -242,7 +242,7 @@ void swap_announce(tw_world *world, const struct swap *swap)
         const bool was_initialised = plugin->reloading;
 
         plugin->reloading = false;
-        if (was_initialised && world->plugins->was_ready && !world_status(world))
+        if (was_initialised && world->was_ready && !world_status(world))
             ticking_fire_ready(world, TW_READY_RELOADED, plugin->context);
     }
     world->changes.reloading = false;

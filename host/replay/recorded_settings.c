@@ -39,16 +39,14 @@ static bool only_watches(const tw_world *world, const char *plugin)
 
 static void write_plugins(struct writer *writer, const tw_world *world)
 {
-    const struct plugins *plugins = world->plugins;
-
-    for (size_t i = 0; i < plugins->list.count; i++) {
-        const char *name = plugins->list.items[i]->name;
+    for (size_t i = 0; i < plugins_count(world); i++) {
+        const char *name = plugins_at(world, i)->name;
 
         if (!only_watches(world, name))
             write_pair(writer, text_format("plugin.%s.enabled", name), text_copy("yes"));
     }
-    for (size_t i = 0; i < plugins->settings.given.count; i++) {
-        const struct setting *setting = &plugins->settings.given.items[i];
+    for (size_t i = 0; i < plugins_settings(world)->given.count; i++) {
+        const struct setting *setting = &plugins_settings(world)->given.items[i];
 
         if (!only_watches(world, setting->plugin) && !actions_are_bound_by(world, setting))
             write_pair(writer, text_format("plugin.%s.%s", setting->plugin, setting->key),

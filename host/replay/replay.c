@@ -363,7 +363,7 @@ static tw_status start(struct player *player)
 {
     tw_world *world = player->world;
 
-    if (player->starts_later && world->plugins->was_populated) {
+    if (player->starts_later && world->was_populated) {
         player->replay->loaded_digest = 0; /* it is that of another snapshot */
     } else if (player->starts_later) {
         tw_snapshot *first =
@@ -373,7 +373,7 @@ static tw_status start(struct player *player)
             return player->error.status;
         snapshots_set_start(first, 0);
     }
-    return world->plugins->was_ready ? TW_OK : tw_world_start(world);
+    return world->was_ready ? TW_OK : tw_world_start(world);
 }
 
 tw_status tw_world_replay(tw_world *world, const tw_replay_desc *desc)

@@ -1,7 +1,7 @@
 #include "run/crash.h"
 
 #include "base/signal_stack.h"
-#include "plugin/plugins.h"
+#include "context/world.h"
 #include "plugin/temporary_folder.h"
 #include "run/backtrace.h"
 #include "run/open.h"
@@ -65,7 +65,7 @@ static void report_moment(int descriptor, tw_world *world)
 
     if (world->stage >= STAGE_STOPPING)
         backtrace_say(descriptor, "  at the shutdown of %s, after %llu ticks", name, tick);
-    else if (!world->plugins->was_ready)
+    else if (!world->was_ready)
         backtrace_say(descriptor, "  at the start of %s", name);
     else
         backtrace_say(descriptor, "  at tick %llu of %s", tick, name);

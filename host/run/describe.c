@@ -129,7 +129,7 @@ static void print_settings(struct page *page, const struct plugin *plugin)
     for (size_t i = 0; i < plugin->asked.count; i++) {
         const struct asked_setting *asked = &plugin->asked.items[i];
         const struct setting *given =
-            settings_find(&page->world->plugins->settings, plugin->name, asked->key);
+            settings_find(plugins_settings(page->world), plugin->name, asked->key);
 
         print(page, "  setting %s: %s", asked->key, asked->kind);
         if (asked->fallback)
@@ -202,8 +202,8 @@ tw_status tw_world_describe(tw_world *world, uint32_t flags, tw_write_fn *write,
     if (world->stage != STAGE_RUNNING || !write || (flags & ~(uint32_t)TW_DESCRIBE_PLUGINS))
         return calls_misuse(&world->lane.calls, __func__,
                             "needs a checked or started world, a function and known flags");
-    for (size_t i = 0; (flags & TW_DESCRIBE_PLUGINS) && i < world->plugins->list.count; i++)
-        print_plugin(&page, world->plugins->list.items[i]);
+    for (size_t i = 0; (flags & TW_DESCRIBE_PLUGINS) && i < plugins_count(world); i++)
+        print_plugin(&page, plugins_at(world, i));
     print_systems(&page, NULL);
     if (!page.failed)
         return TW_OK;

@@ -119,7 +119,7 @@ static bool set_settings_and_rules(const struct assembly *assembly)
     const struct world_file *file = assembly->file;
     struct error error;
 
-    return settings_copy(&assembly->world->plugins->settings, &file->settings) &&
+    return settings_copy(plugins_settings(assembly->world), &file->settings) &&
            ticking_set_rules(assembly->world, file->rules.items, file->rules.count, &error) ==
                TW_OK;
 }
@@ -226,7 +226,7 @@ static tw_status assemble(const struct assembly *assembly)
             return calls_fail(&world->lane.calls, TW_NO_MEMORY, "out of memory");
     }
     /* Only their inits can tell which of the plugins' settings are wrong too. */
-    return world->plugins->problem_count ? lifecycle_initialise(world) : TW_OK;
+    return plugins_problem_count(world) ? lifecycle_initialise(world) : TW_OK;
 }
 
 tw_status tw_world_open(const tw_open_desc *desc, tw_world **world)

@@ -42,8 +42,8 @@ static tw_status want_named(tw_world *world, const char *names, struct reload *r
 
 static bool want_changed(tw_world *world, const struct reload_filter *filter, struct reload *reload)
 {
-    for (size_t i = 0; i < world->plugins->list.count; i++) {
-        struct plugin *plugin = world->plugins->list.items[i];
+    for (size_t i = 0; i < plugins_count(world); i++) {
+        struct plugin *plugin = plugins_at(world, i);
         const struct library *library = plugin->code.library;
 
         if (library && has_changed(library->full_path, library->stamp, filter) &&
@@ -138,11 +138,9 @@ static bool put_programs_settings(struct settings *to, const struct settings *fr
 static tw_status run_with(tw_world *world, struct reload *reload, const struct settings *settings,
                           struct error *error)
 {
-    const struct plugins *plugins = world->plugins;
-
     if (!settings_copy(&reload->settings, settings) ||
-        !put_programs_settings(&reload->settings, &plugins->settings) ||
-        !put_programs_settings(&reload->settings, &plugins->next_settings))
+        !put_programs_settings(&reload->settings, plugins_settings(world)) ||
+        !put_programs_settings(&reload->settings, plugins_next_settings(world)))
         return error_no_memory(error);
     return reload_run(world, reload, error);
 }
@@ -180,14 +178,14 @@ tw_status reloading_try(tw_world *world, const char *names, const struct reload_
 
     if (status == TW_OK && !want_changed(world, filter, &reload))
         status = error_no_memory(error);
-    *found = is_edited || reload.wanted.count || world->plugins->next_settings.given.count;
+    *found = is_edited || reload.wanted.count || plugins_next_settings(world)->given.count;
     if (status == TW_OK && *found && lane_is_iterating(&world->lane, NULL))
         status = error_set(error, TW_BAD_INPUT,
                            "the program has an iteration open; it must finish or stop that first");
     if (status == TW_OK && *found)
         status = is_edited ? run_with_edited_file(world, opening, &reload, error)
-                           : run_with(world, &reload, &world->plugins->settings, error);
-    settings_free(&world->plugins->next_settings);
+                           : run_with(world, &reload, plugins_settings(world), error);
+    settings_free(plugins_next_settings(world));
     reload_free(&reload);
     return status;
 }

@@ -1,8 +1,8 @@
 /* Ticking several worlds in turn, in real time or as fast as they go. */
 #include "base/descriptor.h"
 #include "base/text.h"
+#include "context/world.h"
 #include "loop/clock.h"
-#include "plugin/plugins.h"
 #include "run/open.h"
 #include "run/watch.h"
 
@@ -269,7 +269,7 @@ static void start_all(tw_runner *runner)
     for (size_t i = 0; i < runner->members.count && runner->status == TW_OK; i++) {
         struct member *member = &runner->members.items[i];
 
-        if (!member->world->plugins->was_ready)
+        if (!member->world->was_ready)
             note(runner, tw_world_start(member->world));
         member->period = period_of(member->world);
     }

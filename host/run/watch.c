@@ -27,8 +27,8 @@ static bool list_files(struct watch *watch, tw_world *world)
     const struct opening *opening = opening_of(world);
     bool listed = !opening || add_file(watch, world, opening->request.path, opening->stamp);
 
-    for (size_t i = 0; listed && i < world->plugins->list.count; i++) {
-        const struct library *library = world->plugins->list.items[i]->code.library;
+    for (size_t i = 0; listed && i < plugins_count(world); i++) {
+        const struct library *library = plugins_at(world, i)->code.library;
 
         listed = !library || add_file(watch, world, library->full_path, library->stamp);
     }

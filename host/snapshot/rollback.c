@@ -2,7 +2,8 @@
 #include "entity/queries.h"
 #include "reflect/layout.h"
 #include "snapshot/history.h"
-#include "tick/state.h"
+#include "tick/outside.h"
+#include "tick/ticking.h"
 
 #include <inttypes.h>
 
@@ -36,9 +37,9 @@ static const tw_type *input_layout(tw_context *tw, const tw_type *type, bool is_
     if (!snapshots_allow(tw, call))
         return NULL;
     if (is_event && layout_check(type, &error) == TW_OK) {
-        const struct event *event = events_resolve(&tw->world->ticking->bus.events, type, &error);
+        const tw_type *event = outside_event(tw->world, type, &error);
         if (event)
-            return &event->layout;
+            return event;
     } else if (!is_event) {
         const struct type *known = lane_type(tw->lane, type, call);
         if (!known || outside_component(tw->world, known->layout.name, &error))

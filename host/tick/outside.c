@@ -55,6 +55,13 @@ const struct type *outside_component(const tw_world *world, const char *name, st
     return NULL;
 }
 
+const tw_type *outside_event(const tw_world *world, const tw_type *type, struct error *error)
+{
+    const struct event *event = events_resolve(&world->ticking->bus.events, type, error);
+
+    return event ? &event->layout : NULL;
+}
+
 static void write_value(tw_world *world, const struct type *type, tw_entity entity,
                         const void *value)
 {

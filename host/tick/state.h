@@ -6,6 +6,7 @@
 #include "loop/inputs.h"
 #include "loop/schedule.h"
 #include "loop/workers.h"
+#include "tick/outside.h"
 #include "tick/ticking.h"
 
 /* What a lane needs to send events and to draw random streams. */
@@ -116,11 +117,6 @@ void outside_reset_inputs(tw_world *world);
 void outside_receive(tw_world *world);
 /* Fails the run if the script has items that no step or sync took. */
 void outside_end_tick(tw_world *world);
-/* Repeats, between ticks, what the program sent or amended for a tick that has not run. Unlike a
- * script's, such a post has yet to cross the shared bus. */
-void outside_send_again(tw_world *world, const struct outside_item *item);
-/* The component that inputs of that name may be given for. Null with the reason in `error`. */
-const struct type *outside_component(const tw_world *world, const char *name, struct error *error);
 
 /* tasks.c: discards the tasks of one owner or, if that is null, all. */
 void tasks_discard(struct ticking *ticking, const owner_id *owner);

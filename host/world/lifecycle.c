@@ -51,7 +51,7 @@ static tw_status call_init(tw_world *world, const struct plugin *plugin)
 void lifecycle_init_plugin(tw_world *world, struct plugin *plugin)
 {
     const struct changes_mark mark = changes_mark(&world->changes);
-    const size_t earlier_problems = world->plugins->problem_count;
+    const size_t earlier_problems = plugins_problem_count(world);
 
     config_forget(plugin);
     plugin->stage = PLUGIN_INITIALISING;
@@ -63,7 +63,7 @@ void lifecycle_init_plugin(tw_world *world, struct plugin *plugin)
         config_report_unknown_keys(world, plugin);
         return;
     }
-    if (world->plugins->problem_count == earlier_problems)
+    if (plugins_problem_count(world) == earlier_problems)
         report_silent_failure(world, plugin, status);
     changes_roll_back(&world->changes, mark);
     lifecycle_absorb_failure(world);
@@ -82,12 +82,11 @@ void lifecycle_drop_plugin(tw_world *world, struct plugin *plugin, bool withdraw
 /* Whether every plugin that was asked for has initialised. */
 static bool init_plugins(tw_world *world)
 {
-    const struct plugins *plugins = world->plugins;
-    bool complete = plugins->missing.count == 0;
+    bool complete = plugins_all_found(world);
 
     needs_sort(world);
-    for (size_t i = 0; i < plugins->list.count; i++) {
-        struct plugin *plugin = plugins->list.items[i];
+    for (size_t i = 0; i < plugins_count(world); i++) {
+        struct plugin *plugin = plugins_at(world, i);
 
         plugin->turn = subscriptions_present_turn(&world->subscriptions);
         if (plugin->stage == PLUGIN_ADDED && needs_are_live(world, plugin))
@@ -98,8 +97,8 @@ static bool init_plugins(tw_world *world)
             complete = false;
         }
     }
-    config_report_unknown_keys(world, &plugins->host);
-    config_report_unknown_plugins(world, &plugins->settings);
+    config_report_unknown_keys(world, plugins_owner(world, HOST_OWNER));
+    config_report_unknown_plugins(world, plugins_settings(world));
     return complete;
 }
 
@@ -153,8 +152,8 @@ tw_status lifecycle_initialise(tw_world *world)
     /* Without one plugin, the names that it would have registered would only add noise. */
     if (init_plugins(world))
         link_up(world);
-    if (world->plugins->problem_count) {
-        calls->failure = world->plugins->first_problem;
+    if (plugins_problem_count(world)) {
+        calls->failure = *plugins_first_problem(world);
         return world_status(world);
     }
     world->stage = STAGE_RUNNING;
@@ -168,7 +167,7 @@ static tw_status populate(tw_world *world)
 {
     if (world_status(world))
         return world_status(world);
-    world->plugins->was_populated = true;
+    world->was_populated = true;
     world_submit(world);
     return world_status(world);
 }
@@ -178,7 +177,7 @@ static tw_status announce_ready(tw_world *world, bool loaded)
 {
     if (world_status(world))
         return world_status(world);
-    world->plugins->was_ready = true;
+    world->was_ready = true;
     ticking_fire_ready(world, loaded ? TW_READY_LOADED : TW_READY_FRESH, NULL);
     return world_status(world);
 }
@@ -192,15 +191,13 @@ tw_status tw_world_check(tw_world *world)
         return populate(world);
     }
     /* No submission: what the snapshot had queued waits for its tick, as it did then. */
-    world->plugins->was_populated = world->plugins->was_loaded = world_status(world) == TW_OK;
+    world->was_populated = world->was_loaded = world_status(world) == TW_OK;
     return world_status(world);
 }
 
 tw_status tw_world_start(tw_world *world)
 {
-    const struct plugins *plugins = world->plugins;
-
-    if (!plugins->was_populated || plugins->was_ready || world->stage != STAGE_RUNNING)
+    if (!world->was_populated || world->was_ready || world->stage != STAGE_RUNNING)
         tw_world_check(world);
-    return announce_ready(world, plugins->was_loaded);
+    return announce_ready(world, world->was_loaded);
 }

@@ -87,33 +87,29 @@ static void destroy_entities(tw_world *world)
 
 static void unload_plugins(tw_world *world)
 {
-    const struct plugins *plugins = world->plugins;
-
-    for (size_t i = plugins->list.count; i-- > 0;) {
-        lifecycle_report_leftovers(world, plugins->list.items[i]);
-        lifecycle_drop_plugin(world, plugins->list.items[i], false);
+    for (size_t i = plugins_count(world); i-- > 0;) {
+        lifecycle_report_leftovers(world, plugins_at(world, i));
+        lifecycle_drop_plugin(world, plugins_at(world, i), false);
     }
-    for (size_t i = plugins->list.count; i-- > 0;)
-        plugin_close(plugins->list.items[i]);
+    for (size_t i = plugins_count(world); i-- > 0;)
+        plugin_close(plugins_at(world, i));
 }
 
 tw_status tw_world_shutdown(tw_world *world)
 {
-    const struct plugins *plugins = world->plugins;
-
-    if (world->stage == STAGE_STOPPED || !plugins || !world->ticking)
+    if (world->stage == STAGE_STOPPED || !world->plugins || !world->ticking)
         return world_status(world);
     if (world->stage == STAGE_STOPPING || ticking_is_busy(world))
         return calls_misuse(&world->lane.calls, __func__, "not from a callback; call tw_quit");
 
     world->stage = STAGE_STOPPING;
-    if (plugins->was_ready)
+    if (world->was_ready)
         ticking_fire(world, FRAME_STOPPING);
     world->changes.closing = true;
-    if (plugins->was_populated)
+    if (world->was_populated)
         destroy_entities(world);
-    for (size_t i = plugins->list.count; i-- > 0;)
-        lifecycle_shut_down_plugin(world, plugins->list.items[i]);
+    for (size_t i = plugins_count(world); i-- > 0;)
+        lifecycle_shut_down_plugin(world, plugins_at(world, i));
     ticking_fire(world, FRAME_SHUTDOWN);
     world_release_values(world);
     unload_plugins(world);
