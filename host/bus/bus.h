@@ -66,7 +66,7 @@ tw_subscription bus_listen(struct bus *bus, const struct listener *model);
 bool bus_introduce(struct bus *bus, struct event *event);
 
 /* Whether a subscription is a listener to one name that no plugin registers. */
-bool bus_is_stranded(const struct bus *bus, const struct subscription *subscription);
+bool bus_has_unknown_topic(const struct bus *bus, const struct subscription *subscription);
 
 /* After the subscriptions are freed. */
 void bus_free(struct bus *bus);

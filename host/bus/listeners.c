@@ -142,7 +142,7 @@ bool bus_introduce(struct bus *bus, struct event *event)
            link_those_that_match(map_get_text(&bus->by_awaited_name, event->layout.name), event);
 }
 
-bool bus_is_stranded(const struct bus *bus, const struct subscription *subscription)
+bool bus_has_unknown_topic(const struct bus *bus, const struct subscription *subscription)
 {
     return subscription->kind == &listener_kind && !subscription->disposed &&
            !strchr(subscription->topic, '*') && !events_find(&bus->events, subscription->topic);

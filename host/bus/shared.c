@@ -13,8 +13,8 @@ struct member {
     tw_bus *bus;
     layout_pool pool;
     struct map layouts; /* by name, of the events that it receives */
-    struct parcels inbox;
-    struct parcels received;
+    struct messages inbox;
+    struct messages received;
     bool overflowed;
 };
 
@@ -70,8 +70,8 @@ void member_leave(struct member *member)
             array_remove(&bus->members, i);
     }
     pthread_mutex_unlock(&bus->lock);
-    parcels_free(&member->inbox);
-    parcels_free(&member->received);
+    messages_free(&member->inbox);
+    messages_free(&member->received);
     map_free(&member->layouts);
     layout_pool_free(&member->pool);
     memory_free(member);
@@ -124,17 +124,18 @@ tw_status member_declare(struct member *member, const struct events *events, str
 static bool send_run(struct member *to, const struct posts *posts, size_t index)
 {
     const struct post_run *run = &posts->runs.items[index];
-    const struct parcel parcel = {
+    const struct message message = {
         .layout = map_get_text(&to->layouts, run->event->layout.name),
         .is_event = true,
         .count = posts_in_run(posts, index),
     };
 
-    if (!parcel.layout)
+    if (!message.layout)
         return true;
-    to->overflowed |= to->inbox.total + parcel.count > MAX_POSTS ||
-                      to->inbox.bytes.count + parcel.count * parcel.layout->bytes > MAX_POST_BYTES;
-    return to->overflowed || parcels_add(&to->inbox, &parcel, posts_payloads(posts, run, 0));
+    to->overflowed |=
+        to->inbox.total + message.count > MAX_POSTS ||
+        to->inbox.bytes.count + message.count * message.layout->bytes > MAX_POST_BYTES;
+    return to->overflowed || messages_add(&to->inbox, &message, posts_payloads(posts, run, 0));
 }
 
 bool member_send(struct member *member, const struct posts *posts)
@@ -155,11 +156,11 @@ bool member_send(struct member *member, const struct posts *posts)
     return sent;
 }
 
-const struct parcels *member_receive(struct member *member)
+const struct messages *member_receive(struct member *member)
 {
-    parcels_clear(&member->received);
+    messages_clear(&member->received);
     pthread_mutex_lock(&member->bus->lock);
-    parcels_swap(&member->inbox, &member->received);
+    messages_swap(&member->inbox, &member->received);
     const bool overflowed = member->overflowed;
     pthread_mutex_unlock(&member->bus->lock);
     return overflowed ? NULL : &member->received;

@@ -1,6 +1,6 @@
 /* A world's place on a bus that it shares with others, which may tick on other threads. */
 #pragma once
-#include "bus/parcels.h"
+#include "bus/messages.h"
 #include "bus/posts.h"
 
 #include <tickwell/bus.h>
@@ -20,4 +20,4 @@ tw_status member_declare(struct member *member, const struct events *events, str
 bool member_send(struct member *member, const struct posts *posts);
 
 /* What has arrived since the last call, until the next. Null if more came than a queue holds. */
-const struct parcels *member_receive(struct member *member);
+const struct messages *member_receive(struct member *member);

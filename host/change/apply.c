@@ -112,7 +112,7 @@ static void depart(struct changes *changes, struct move *move)
         memcpy(move->to->entities + move_waiting_row(move), handles, move->count * sizeof *handles);
 }
 
-static void close_ranks(struct changes *changes, struct table *table)
+static void remove_leaving_rows(struct changes *changes, struct table *table)
 {
     rows_take_out(changes, table);
     store_set_count(table, table->count - table->plan.leaving + table->plan.arriving);
@@ -164,7 +164,7 @@ void pass_apply(struct changes *changes)
     struct pass *pass = &changes->pass;
     struct move *moves = pass->moves.items;
 
-    if (pass->contested)
+    if (pass->conflicted)
         pass_choose_values(changes);
     if (pass->interleaved)
         sort_changes(pass);
@@ -176,7 +176,7 @@ void pass_apply(struct changes *changes)
             depart(changes, &moves[i]);
     }
     for (size_t i = 0; i < pass->tables.count; i++)
-        close_ranks(changes, pass->tables.items[i]);
+        remove_leaving_rows(changes, pass->tables.items[i]);
     for (size_t i = 0; i < pass->moves.count; i++) {
         if (move_is_real(&moves[i]) && moves[i].to)
             arrive(changes, &moves[i]);

@@ -47,7 +47,7 @@ struct commands {
  * callback. */
 void commands_open(struct commands *commands, const tw_tray_ *key);
 
-/* Ends what the tray was opened for. It is the accessors that call this: lane_commands,
+/* Ends what the tray was opened for. It is the accessors that call this: thread_commands,
  * changes_commands and changes_store. */
 void commands_close_tray(struct commands *commands);
 

@@ -59,40 +59,40 @@ static size_t part_size(size_t rows, size_t size)
     return round_up(rows * size, CACHE_LINE);
 }
 
-static tw_entity *entities_of(const struct monitor *monitor, const struct episode *episode)
+static tw_entity *entities_of(const struct monitor *monitor, const struct kept_batch *kept_batch)
 {
-    return (void *)(monitor->kept.blocks.items + episode->block);
+    return (void *)(monitor->kept.blocks.items + kept_batch->block);
 }
 
-/* Points the monitor's columns at the parts of an episode's block; returns where that ends. */
-static size_t lay_out(struct monitor *monitor, const struct episode *episode)
+/* Points the monitor's columns at the parts of a kept batch's block; returns where that ends. */
+static size_t lay_out(struct monitor *monitor, const struct kept_batch *kept_batch)
 {
-    const struct table *shown = episode_table(episode);
-    size_t at = episode->block + part_size(episode->capacity, sizeof(tw_entity));
+    const struct table *shown = kept_batch_table(kept_batch);
+    size_t at = kept_batch->block + part_size(kept_batch->capacity, sizeof(tw_entity));
 
     for (uint32_t i = 0; i < shown->column_count; i++) {
         struct column *column = &monitor->columns.items[i];
 
         *column = shown->columns[i];
         column->data = monitor_keeps(monitor, column) ? monitor->kept.blocks.items + at : NULL;
-        at += column->data ? part_size(episode->capacity, column->size) : 0;
+        at += column->data ? part_size(kept_batch->capacity, column->size) : 0;
     }
     return at;
 }
 
 void monitor_show(struct monitor *monitor, size_t index, struct view *view)
 {
-    const struct episode *episode = &monitor->kept.list.items[index];
+    const struct kept_batch *kept_batch = &monitor->kept.list.items[index];
 
-    lay_out(monitor, episode);
+    lay_out(monitor, kept_batch);
     view->query = monitor->observer->scope;
-    view->table = episode_table(episode);
+    view->table = kept_batch_table(kept_batch);
     view->columns = monitor->columns.items;
     view->row = 0;
-    view->batch.entities = entities_of(monitor, episode);
-    view->batch.count = episode->count;
-    view->batch.cause = episode->cause;
-    view_set_transition(view, episode->before, episode->after);
+    view->batch.entities = entities_of(monitor, kept_batch);
+    view->batch.count = kept_batch->count;
+    view->batch.cause = kept_batch->cause;
+    view_set_transition(view, kept_batch->before, kept_batch->after);
 }
 
 /* The map keeps the size that it once needed, so wiping all of it may cost far more than the rows.
@@ -105,10 +105,10 @@ static void forget_enters(struct monitor *monitor)
     if (monitor->rows >= entered->capacity / ENTRIES_PER_ERASURE)
         map_clear(entered);
     for (size_t e = 0; entered->count && e < monitor->kept.list.count; e++) {
-        const struct episode *episode = &monitor->kept.list.items[e];
-        const tw_entity *entities = entities_of(monitor, episode);
+        const struct kept_batch *kept_batch = &monitor->kept.list.items[e];
+        const tw_entity *entities = entities_of(monitor, kept_batch);
 
-        for (size_t row = 0; row < episode->count; row++)
+        for (size_t row = 0; row < kept_batch->count; row++)
             map_erase(entered, map_find(entered, entity_key(entities[row])));
     }
 }
@@ -117,13 +117,13 @@ static void forget_enters(struct monitor *monitor)
 static void strike_pairs(struct monitor *monitor)
 {
     for (size_t e = 0; e < monitor->kept.list.count; e++) {
-        const struct episode *episode = &monitor->kept.list.items[e];
-        tw_entity *entities = entities_of(monitor, episode);
+        const struct kept_batch *kept_batch = &monitor->kept.list.items[e];
+        tw_entity *entities = entities_of(monitor, kept_batch);
 
-        for (tw_entity *entity = entities; entity < entities + episode->count; entity++) {
+        for (tw_entity *entity = entities; entity < entities + kept_batch->count; entity++) {
             const uint64_t key = entity_key(*entity);
 
-            if (episode->event == TW_ADDED) {
+            if (kept_batch->event == TW_ADDED) {
                 (void)map_put(&monitor->entered, key, entity); /* has room */
                 continue;
             }
@@ -150,28 +150,28 @@ static uint32_t squeeze(char *values, size_t size, const tw_entity *entities, ui
     return kept;
 }
 
-/* Drops an episode's struck rows and moves its block down to `at`; returns where it now ends. */
-static size_t repack(struct monitor *monitor, struct episode *episode, size_t at)
+/* Drops a kept batch's struck rows and moves its block down to `at`; returns where it now ends. */
+static size_t repack(struct monitor *monitor, struct kept_batch *kept_batch, size_t at)
 {
     const struct column *const columns = monitor->columns.items;
-    const uint32_t column_count = episode_table(episode)->column_count;
-    tw_entity *entities = entities_of(monitor, episode);
+    const uint32_t column_count = kept_batch_table(kept_batch)->column_count;
+    tw_entity *entities = entities_of(monitor, kept_batch);
     char *blocks = monitor->kept.blocks.items;
 
-    lay_out(monitor, episode);
+    lay_out(monitor, kept_batch);
     for (uint32_t i = 0; i < column_count; i++) {
         if (columns[i].data)
-            squeeze(columns[i].data, columns[i].size, entities, episode->count);
+            squeeze(columns[i].data, columns[i].size, entities, kept_batch->count);
     }
-    episode->count = episode->capacity =
-        squeeze((char *)entities, sizeof *entities, entities, episode->count);
-    episode->block = at;
-    memmove(blocks + at, entities, episode->count * sizeof *entities);
-    at += part_size(episode->count, sizeof *entities);
+    kept_batch->count = kept_batch->capacity =
+        squeeze((char *)entities, sizeof *entities, entities, kept_batch->count);
+    kept_batch->block = at;
+    memmove(blocks + at, entities, kept_batch->count * sizeof *entities);
+    at += part_size(kept_batch->count, sizeof *entities);
     for (uint32_t i = 0; i < column_count; i++) {
         if (columns[i].data) {
-            memmove(blocks + at, columns[i].data, (size_t)episode->count * columns[i].size);
-            at += part_size(episode->count, columns[i].size);
+            memmove(blocks + at, columns[i].data, (size_t)kept_batch->count * columns[i].size);
+            at += part_size(kept_batch->count, columns[i].size);
         }
     }
     return at;
@@ -179,7 +179,7 @@ static size_t repack(struct monitor *monitor, struct episode *episode, size_t at
 
 static bool cancel(struct monitor *monitor)
 {
-    struct episodes *kept = &monitor->kept;
+    struct kept_batches *kept = &monitor->kept;
     size_t count = 0;
     size_t end = 0;
 
@@ -188,12 +188,12 @@ static bool cancel(struct monitor *monitor)
     strike_pairs(monitor);
     monitor->rows = 0;
     for (size_t e = 0; e < kept->list.count; e++) {
-        struct episode episode = kept->list.items[e];
+        struct kept_batch kept_batch = kept->list.items[e];
 
-        end = repack(monitor, &episode, end);
-        monitor->rows += episode.count;
-        if (episode.count)
-            kept->list.items[count++] = episode;
+        end = repack(monitor, &kept_batch, end);
+        monitor->rows += kept_batch.count;
+        if (kept_batch.count)
+            kept->list.items[count++] = kept_batch;
     }
     kept->list.count = count;
     kept->blocks.count = end;
@@ -222,27 +222,28 @@ bool monitor_reserve(struct monitor *monitor, const struct table *shown, size_t 
             monitor->rows > monitor->rows_after_cancelling * 2 + ROWS_BETWEEN_CANCELLING)
             (void)cancel(monitor); /* it can wait */
         monitor->reserved_pass = pass;
-        monitor->reserved_episodes = monitor->reserved_bytes = 0;
+        monitor->reserved_kept_batches = monitor->reserved_bytes = 0;
     }
-    monitor->reserved_episodes++;
+    monitor->reserved_kept_batches++;
     monitor->reserved_bytes += monitor_room(monitor, shown, count);
-    return array_reserve_more(&monitor->kept.list, monitor->reserved_episodes) &&
+    return array_reserve_more(&monitor->kept.list, monitor->reserved_kept_batches) &&
            array_reserve_more(&monitor->kept.blocks, monitor->reserved_bytes) &&
            array_reserve(&monitor->columns, shown->column_count);
 }
 
-const struct column *monitor_open(struct monitor *monitor, struct episode episode,
+const struct column *monitor_open(struct monitor *monitor, struct kept_batch kept_batch,
                                   const void *handles)
 {
-    episode.capacity = episode.count;
-    episode.block = monitor->kept.blocks.count;
-    monitor->may_cancel |= episode.event == TW_REMOVED && monitor->has_enters;
-    monitor->has_enters |= episode.event == TW_ADDED;
-    monitor->rows += episode.count;
-    monitor->kept.blocks.count = lay_out(monitor, &episode);
-    array_put(&monitor->kept.list, episode);
-    memory_copy_column(entities_of(monitor, &episode), handles, episode.count * sizeof(tw_entity));
-    for (uint32_t i = 0; i < episode_table(&episode)->column_count; i++) {
+    kept_batch.capacity = kept_batch.count;
+    kept_batch.block = monitor->kept.blocks.count;
+    monitor->may_cancel |= kept_batch.event == TW_REMOVED && monitor->has_enters;
+    monitor->has_enters |= kept_batch.event == TW_ADDED;
+    monitor->rows += kept_batch.count;
+    monitor->kept.blocks.count = lay_out(monitor, &kept_batch);
+    array_put(&monitor->kept.list, kept_batch);
+    memory_copy_column(entities_of(monitor, &kept_batch), handles,
+                       kept_batch.count * sizeof(tw_entity));
+    for (uint32_t i = 0; i < kept_batch_table(&kept_batch)->column_count; i++) {
         const struct column *column = &monitor->columns.items[i];
 
         if (!column->data || !type_owns_values(column->type))
@@ -277,7 +278,7 @@ static void copy_buffers(struct changes *changes, const struct column *column, u
 
 void monitor_keep(struct monitor *monitor, tw_lifecycle event, const struct view *view)
 {
-    const struct episode episode = {
+    const struct kept_batch kept_batch = {
         .event = event,
         .cause = view->batch.cause,
         .before = archetype_table(view->batch.before),
@@ -285,18 +286,18 @@ void monitor_keep(struct monitor *monitor, tw_lifecycle event, const struct view
         .count = (uint32_t)view->batch.count,
     };
     const size_t start = monitor->kept.blocks.count;
-    const struct column *columns = monitor_open(monitor, episode, view->batch.entities);
+    const struct column *columns = monitor_open(monitor, kept_batch, view->batch.entities);
 
     monitor->reserved_bytes -= monitor->kept.blocks.count - start;
-    monitor->reserved_episodes--;
+    monitor->reserved_kept_batches--;
     for (uint32_t i = 0; i < view->table->column_count; i++) {
         if (!columns[i].data)
             continue;
         memory_copy_column(columns[i].data, column_at(&view->columns[i], view->row),
-                           (size_t)episode.count * columns[i].size);
-        if ((columns[i].type->flags & TW_BUFFER) && episode.after &&
-            table_twin(episode.after, &columns[i]))
-            copy_buffers(monitor->observer->changes, &columns[i], episode.count);
+                           (size_t)kept_batch.count * columns[i].size);
+        if ((columns[i].type->flags & TW_BUFFER) && kept_batch.after &&
+            table_twin(kept_batch.after, &columns[i]))
+            copy_buffers(monitor->observer->changes, &columns[i], kept_batch.count);
     }
 }
 

@@ -4,7 +4,7 @@
 
 /* Entities that made one transition in one pass. Its block has the handles and then, for each
  * column of the shown table that the scope names, the values; each part starts on a cache line. */
-struct episode {
+struct kept_batch {
     tw_lifecycle event; /* TW_ADDED or TW_REMOVED */
     tw_cause cause;
     struct table *before; /* null for new entities; shown for an exit */
@@ -14,21 +14,21 @@ struct episode {
     size_t block;      /* where it starts in `blocks` */
 };
 
-/* The archetype whose values an episode shows. */
-static inline struct table *episode_table(const struct episode *episode)
+/* The archetype whose values a kept batch shows. */
+static inline struct table *kept_batch_table(const struct kept_batch *kept_batch)
 {
-    return episode->event == TW_REMOVED ? episode->before : episode->after;
+    return kept_batch->event == TW_REMOVED ? kept_batch->before : kept_batch->after;
 }
 
-struct episodes {
-    ARRAY(struct episode) list; /* oldest first */
+struct kept_batches {
+    ARRAY(struct kept_batch) list; /* oldest first */
     byte_array blocks;
 };
 
 struct monitor {
     struct observer *observer;
     size_t place; /* in the list of monitors, which has no set order */
-    struct episodes kept;
+    struct kept_batches kept;
     uint64_t owned_terms; /* the scope's terms of which it holds owned values */
     uint64_t oldest_pass; /* of those values, if there are any */
     size_t rows;
@@ -39,7 +39,7 @@ struct monitor {
     bool is_matched; /* the snapshot that is being restored has it */
     /* Room that the present pass has asked for. */
     uint64_t reserved_pass;
-    size_t reserved_episodes;
+    size_t reserved_kept_batches;
     size_t reserved_bytes;
     struct map entered;
     ARRAY(struct column) columns;
@@ -57,9 +57,10 @@ void monitors_sort(const struct changes *changes);
 bool monitor_keeps(const struct monitor *monitor, const struct column *column);
 size_t monitor_room(const struct monitor *monitor, const struct table *shown, size_t count);
 
-/* Adds an episode in reserved room. The caller fills those of the returned columns that have data.
+/* Adds a kept batch in reserved room. The caller fills those of the returned columns that have
+ * data.
  */
-const struct column *monitor_open(struct monitor *monitor, struct episode episode,
+const struct column *monitor_open(struct monitor *monitor, struct kept_batch kept_batch,
                                   const void *handles);
 
 /* Makes room for a batch of `count` rows of `shown`, on top of what this pass has asked for. */
@@ -67,7 +68,7 @@ bool monitor_reserve(struct monitor *monitor, const struct table *shown, size_t 
 /* Copies a batch into reserved room. */
 void monitor_keep(struct monitor *monitor, tw_lifecycle event, const struct view *view);
 
-/* Shows one episode in `view`, whose columns last until the monitor is next used. */
+/* Shows one kept batch in `view`, whose columns last until the monitor is next used. */
 void monitor_show(struct monitor *monitor, size_t index, struct view *view);
 
 /* Hands everything to the handlers, whose context and data are those of `model`. */

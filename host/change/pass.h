@@ -53,7 +53,7 @@ struct pass {
     bool clears_records;
     bool repeats;     /* some entity changed its move */
     bool interleaved; /* the changes are not in order of move */
-    bool contested;   /* some values must be sorted out one by one */
+    bool conflicted;  /* some values must be sorted out one by one */
     /* By entity and type: whether a later command settles its value, and which run had the last
      * word. */
     struct map settled;
@@ -68,8 +68,8 @@ tw_status pass_settle_hierarchy(struct changes *changes, bool *changed, struct e
 
 /* Turns the commands into moves. On failure, pass_abandon must follow. */
 tw_status pass_plan(struct changes *changes, struct error *error);
-/* Spells out the whole-table commands that cannot be applied to a table as a whole. */
-bool pass_spell_out_tables(struct changes *changes);
+/* Expands the whole-table commands that cannot be applied to a table as a whole. */
+bool pass_expand_tables(struct changes *changes);
 /* Resets the scratch of a table when a pass first meets it. False without memory. */
 bool pass_meet_table(struct pass *pass, struct table *table);
 bool pass_reserve(struct changes *changes);

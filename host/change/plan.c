@@ -105,10 +105,10 @@ static void drop(struct run *run, tw_entity *entity)
     *entity = (tw_entity){0};
 }
 
-static void contest(struct pass *pass, struct type *type)
+static void note_conflict(struct pass *pass, struct type *type)
 {
-    type->contested = pass->number;
-    pass->contested = true;
+    type->conflicted = pass->number;
+    pass->conflicted = true;
 }
 
 /* A further command for an entity that already has a change. */
@@ -130,7 +130,7 @@ static bool plan_again(struct changes *changes, struct run *run, tw_entity *enti
         pass->repeats = true;
         /* This may undo a remove, which must still cancel the values given before it. */
         if (run->operation == OP_ADD && !run->has_values && run->type->value_size)
-            contest(pass, run->type);
+            note_conflict(pass, run->type);
     }
     return true;
 }
@@ -267,7 +267,7 @@ static bool plan_run(struct changes *changes, struct run *run, struct error *err
     if (run->operation == OP_PARENT)
         return true;
     if (run->has_values && type_owns_values(run->type))
-        contest(&changes->pass, run->type);
+        note_conflict(&changes->pass, run->type);
     return run_is_whole(run) ? plan_whole(changes, run, error) : plan_entities(changes, run, error);
 }
 
@@ -289,13 +289,13 @@ static bool start(struct changes *changes)
     pass->clears_records = only_destroys_and_spawns(changes->commands);
     pass->moves.count = pass->tables.count = pass->deliveries.count = 0;
     pass->entities.count = pass->rows.count = pass->move_of.count = 0;
-    pass->repeats = pass->interleaved = pass->contested = false;
+    pass->repeats = pass->interleaved = pass->conflicted = false;
     for (size_t i = 0; i < changes->staged.count; i++) {
         struct table *home = changes->staged.items[i];
         if (!store_join_staging(changes->store, home) || !pass_meet_table(pass, home->staging))
             return false;
     }
-    if (!pass_spell_out_tables(changes))
+    if (!pass_expand_tables(changes))
         return false;
 
     /* Filling holes writes one past the rows that it lists. */

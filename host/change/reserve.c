@@ -93,7 +93,7 @@ bool pass_reserve(struct changes *changes)
             return false;
         add_needs(changes, move, &needs);
     }
-    if (pass->contested && !pass_reserve_values(changes, &needs.graves, &needs.grave_room))
+    if (pass->conflicted && !pass_reserve_values(changes, &needs.graves, &needs.grave_room))
         return false;
     if (pass->interleaved && !array_reserve(&pass->spare_entities, pass->entities.count))
         return false;

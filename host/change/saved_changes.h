@@ -10,9 +10,9 @@ struct incoming_run {
     struct incoming values;
 };
 
-struct incoming_episode {
+struct incoming_kept_batch {
     struct monitor *monitor;
-    struct episode episode;
+    struct kept_batch kept_batch;
     const char *handles;
     size_t first_column;
     size_t column_count;
@@ -31,7 +31,7 @@ struct saved_changes {
     size_t handle_count;
     size_t value_bytes;
     ARRAY(struct monitor *) candidates; /* by plugin and scope */
-    ARRAY(struct incoming_episode) episodes;
+    ARRAY(struct incoming_kept_batch) kept_batches;
     ARRAY(struct incoming) columns;
     ARRAY(struct incoming) graves;
     size_t grave_count;

@@ -280,7 +280,7 @@ void saved_changes_end(struct saved_changes *saved)
     map_clear(&saved->site_numbers);
     map_clear(&saved->spawned);
     saved->authors.count = saved->sites.count = saved->runs.count = 0;
-    saved->episodes.count = saved->columns.count = saved->graves.count = 0;
+    saved->kept_batches.count = saved->columns.count = saved->graves.count = 0;
     saved->spawn_count = saved->handle_count = saved->value_bytes = 0;
     saved->grave_count = saved->grave_room = 0;
 }
@@ -294,7 +294,7 @@ void saved_changes_free(struct saved_changes *saved)
     array_free(&saved->sites);
     array_free(&saved->runs);
     array_free(&saved->candidates);
-    array_free(&saved->episodes);
+    array_free(&saved->kept_batches);
     array_free(&saved->columns);
     array_free(&saved->graves);
 }

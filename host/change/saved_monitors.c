@@ -22,20 +22,20 @@ static void save_optional_archetype(struct saver *saver, const struct table *tab
         save_archetype(saver, table);
 }
 
-static void save_episode(struct saver *saver, struct monitor *monitor, size_t index)
+static void save_kept_batch(struct saver *saver, struct monitor *monitor, size_t index)
 {
-    const struct episode *episode = &monitor->kept.list.items[index];
+    const struct kept_batch *kept_batch = &monitor->kept.list.items[index];
     struct writer *out = &saver->out;
     struct view view = {0};
     size_t kept = 0;
 
     monitor_show(monitor, index, &view);
-    write_number(out, episode->count);
-    write_number(out, episode->event == TW_ADDED);
-    write_number(out, episode->cause);
-    save_optional_archetype(saver, episode->before);
-    save_optional_archetype(saver, episode->after);
-    write_bytes(out, view.batch.entities, episode->count * sizeof(tw_entity));
+    write_number(out, kept_batch->count);
+    write_number(out, kept_batch->event == TW_ADDED);
+    write_number(out, kept_batch->cause);
+    save_optional_archetype(saver, kept_batch->before);
+    save_optional_archetype(saver, kept_batch->after);
+    write_bytes(out, view.batch.entities, kept_batch->count * sizeof(tw_entity));
     for (uint32_t i = 0; i < view.table->column_count; i++)
         kept += view.columns[i].data != NULL;
     write_number(out, kept);
@@ -43,7 +43,7 @@ static void save_episode(struct saver *saver, struct monitor *monitor, size_t in
         if (!view.columns[i].data)
             continue;
         save_type(saver, view.columns[i].type);
-        save_values(saver, view.columns[i].type, view.columns[i].data, episode->count);
+        save_values(saver, view.columns[i].type, view.columns[i].data, kept_batch->count);
     }
 }
 
@@ -73,7 +73,7 @@ void save_monitors(struct saver *saver, const struct changes *changes)
         write_text(&saver->out, monitor->observer->scope->text);
         for (size_t e = 0; e < monitor->kept.list.count; e++) {
             if (monitor->kept.list.items[e].count)
-                save_episode(saver, monitor, e);
+                save_kept_batch(saver, monitor, e);
         }
         write_number(&saver->out, 0);
     }
@@ -147,9 +147,9 @@ static void count_graves(struct saved_changes *saved, const struct incoming *val
 }
 
 static bool load_shown_values(struct loader *loader, struct saved_changes *saved,
-                              struct incoming_episode *incoming)
+                              struct incoming_kept_batch *incoming)
 {
-    const struct table *shown = episode_table(&incoming->episode);
+    const struct table *shown = kept_batch_table(&incoming->kept_batch);
     const size_t count = read_at_most(&loader->in, MAX_TERMS, "a number of columns");
 
     incoming->first_column = saved->columns.count;
@@ -159,7 +159,7 @@ static bool load_shown_values(struct loader *loader, struct saved_changes *saved
         const bool wanted = incoming->monitor && column && monitor_keeps(incoming->monitor, column);
         struct incoming values;
 
-        if (!type || !load_values(loader, type, incoming->episode.count, wanted, &values))
+        if (!type || !load_values(loader, type, incoming->kept_batch.count, wanted, &values))
             return false;
         if (wanted && !array_push(&saved->columns, values))
             return reader_no_memory(&loader->in);
@@ -170,53 +170,54 @@ static bool load_shown_values(struct loader *loader, struct saved_changes *saved
     return reader_ok(&loader->in);
 }
 
-static bool load_episode(struct loader *loader, struct saved_changes *saved,
-                         struct incoming_episode *incoming)
+static bool load_kept_batch(struct loader *loader, struct saved_changes *saved,
+                            struct incoming_kept_batch *incoming)
 {
-    struct episode *episode = &incoming->episode;
+    struct kept_batch *kept_batch = &incoming->kept_batch;
     struct reader *in = &loader->in;
 
-    episode->event = read_flag(in) ? TW_ADDED : TW_REMOVED;
-    episode->cause = (tw_cause)read_at_most(in, TW_CAUSE_EXISTING, "a cause");
-    if (!load_optional_archetype(loader, &episode->before) ||
-        !load_optional_archetype(loader, &episode->after))
+    kept_batch->event = read_flag(in) ? TW_ADDED : TW_REMOVED;
+    kept_batch->cause = (tw_cause)read_at_most(in, TW_CAUSE_EXISTING, "a cause");
+    if (!load_optional_archetype(loader, &kept_batch->before) ||
+        !load_optional_archetype(loader, &kept_batch->after))
         return false;
-    incoming->handles = read_bytes(in, episode->count, sizeof(tw_entity));
-    if (!incoming->handles || !episode_table(episode))
+    incoming->handles = read_bytes(in, kept_batch->count, sizeof(tw_entity));
+    if (!incoming->handles || !kept_batch_table(kept_batch))
         return reader_damaged(in, "a transition has no archetype");
-    for (size_t i = 0; loader->purpose == FOR_FILE && i < episode->count; i++) {
+    for (size_t i = 0; loader->purpose == FOR_FILE && i < kept_batch->count; i++) {
         if (tw_is_null(handle_at(incoming->handles, i)))
             return reader_damaged(in, "a transition has no entity");
     }
     /* A dropped component can take an archetype out of the scope. */
     if (incoming->monitor &&
-        !query_matches(incoming->monitor->observer->scope, episode_table(episode)))
+        !query_matches(incoming->monitor->observer->scope, kept_batch_table(kept_batch)))
         incoming->monitor = NULL;
     return load_shown_values(loader, saved, incoming);
 }
 
 /* Returns how many transitions there are. A null monitor skips them. */
-static size_t load_episodes(struct loader *loader, struct saved_changes *saved,
-                            struct monitor *monitor)
+static size_t load_kept_batches(struct loader *loader, struct saved_changes *saved,
+                                struct monitor *monitor)
 {
     struct reader *in = &loader->in;
     size_t transitions = 0;
-    size_t episodes = 0;
+    size_t kept_batches = 0;
     size_t bytes = 0;
 
     for (size_t count = 0; (count = read_at_most(in, MAX_ENTITIES, "a number of transitions"));) {
-        struct incoming_episode incoming = {.monitor = monitor, .episode.count = (uint32_t)count};
+        struct incoming_kept_batch incoming = {.monitor = monitor,
+                                               .kept_batch.count = (uint32_t)count};
 
         transitions += count;
-        if (!load_episode(loader, saved, &incoming) || !incoming.monitor)
+        if (!load_kept_batch(loader, saved, &incoming) || !incoming.monitor)
             continue;
 
-        const struct table *shown = episode_table(&incoming.episode);
+        const struct table *shown = kept_batch_table(&incoming.kept_batch);
         bytes += monitor_room(monitor, shown, count);
-        episodes++;
-        if (!array_push(&saved->episodes, incoming) ||
+        kept_batches++;
+        if (!array_push(&saved->kept_batches, incoming) ||
             !array_reserve(&monitor->columns, shown->column_count) ||
-            !array_reserve(&monitor->kept.list, episodes) ||
+            !array_reserve(&monitor->kept.list, kept_batches) ||
             !array_reserve(&monitor->kept.blocks, bytes))
             reader_no_memory(in);
     }
@@ -250,7 +251,7 @@ bool load_monitors(struct loader *loader, struct saved_changes *saved, struct ch
         struct monitor *monitor = match_monitor(saved, plugin, scope);
 
         /* Subscriptions are not saved, so within one run a monitor may well have gone. */
-        if (load_episodes(loader, saved, monitor) && !monitor && loader->purpose != FOR_MEMORY)
+        if (load_kept_batches(loader, saved, monitor) && !monitor && loader->purpose != FOR_MEMORY)
             loader_drop(loader, "the transitions of \"%s\" (plugin \"%s\" has no such monitor)",
                         scope, plugin);
     }
@@ -276,13 +277,13 @@ void discard_transitions(struct changes *changes, bool spare_carried)
     graveyard->graves.count = graveyard->values.count = 0;
 }
 
-static void place_episode(struct changes *changes, const struct saved_changes *saved,
-                          const struct incoming_episode *incoming)
+static void place_kept_batch(struct changes *changes, const struct saved_changes *saved,
+                             const struct incoming_kept_batch *incoming)
 {
-    const struct table *shown = episode_table(&incoming->episode);
-    const size_t count = incoming->episode.count;
+    const struct table *shown = kept_batch_table(&incoming->kept_batch);
+    const size_t count = incoming->kept_batch.count;
     const struct column *columns =
-        monitor_open(incoming->monitor, incoming->episode, incoming->handles);
+        monitor_open(incoming->monitor, incoming->kept_batch, incoming->handles);
 
     for (uint32_t i = 0; i < shown->column_count; i++) {
         if (columns[i].data)
@@ -305,8 +306,8 @@ void place_monitors(struct changes *changes, const struct saved_changes *saved)
     for (size_t i = 0; i < saved->graves.count; i++)
         graveyard_put(&changes->graveyard, saved->graves.items[i].type,
                       saved->graves.items[i].bytes, changes->pass.number);
-    for (size_t i = 0; i < saved->episodes.count; i++)
-        place_episode(changes, saved, &saved->episodes.items[i]);
+    for (size_t i = 0; i < saved->kept_batches.count; i++)
+        place_kept_batch(changes, saved, &saved->kept_batches.items[i]);
     for (size_t i = 0; i < changes->monitors.count; i++) {
         struct observer *observer = changes->monitors.items[i]->observer;
 

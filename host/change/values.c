@@ -4,9 +4,9 @@
 
 enum { AHEAD = 16 };
 
-static bool is_contested(const struct pass *pass, const struct run *run)
+static bool has_conflict(const struct pass *pass, const struct run *run)
 {
-    return run->type && run->type->contested == pass->number && !run_is_whole(run) &&
+    return run->type && run->type->conflicted == pass->number && !run_is_whole(run) &&
            (run->has_values || run->operation == OP_REMOVE);
 }
 
@@ -18,7 +18,7 @@ bool pass_reserve_values(struct changes *changes, size_t *graves, size_t *room)
     for (size_t r = 0; r < changes->commands->runs.count; r++) {
         const struct run *run = &changes->commands->runs.items[r];
 
-        if (!is_contested(pass, run))
+        if (!has_conflict(pass, run))
             continue;
         commands += run->count;
         if (run->has_values && type_owns_values(run->type)) {
@@ -70,7 +70,7 @@ static void choose_in_run(struct changes *changes, const struct run *run)
 void pass_choose_values(struct changes *changes)
 {
     for (size_t r = changes->commands->runs.count; r-- > 0;) {
-        if (is_contested(&changes->pass, &changes->commands->runs.items[r]))
+        if (has_conflict(&changes->pass, &changes->commands->runs.items[r]))
             choose_in_run(changes, &changes->commands->runs.items[r]);
     }
     map_clear(&changes->pass.settled);

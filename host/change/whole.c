@@ -1,5 +1,5 @@
 /* Commands for a whole table stay whole, and can relabel or splice it, only where that gives the
- * same result as a command per row. The others are spelt out before planning. */
+ * same result as a command per row. The others are expanded before planning. */
 #include "change/changes.h"
 
 static bool mark_tables_of(struct changes *changes, const struct run *run)
@@ -18,7 +18,7 @@ static bool mark_tables_of(struct changes *changes, const struct run *run)
     return true;
 }
 
-static bool spell_out(struct commands *commands, struct run *run)
+static bool expand(struct commands *commands, struct run *run)
 {
     const size_t size = run_value_size(run);
     const size_t first = commands->entities.count;
@@ -37,7 +37,7 @@ static bool spell_out(struct commands *commands, struct run *run)
     return true;
 }
 
-bool pass_spell_out_tables(struct changes *changes)
+bool pass_expand_tables(struct changes *changes)
 {
     struct run *const runs = changes->commands->runs.items;
     struct run *const end = runs + changes->commands->runs.count;
@@ -59,7 +59,7 @@ bool pass_spell_out_tables(struct changes *changes)
             return false;
     }
     for (struct run *run = runs; any && run < end; run++) {
-        if (run_is_whole(run) && run->table->plan.needs_rows && !spell_out(changes->commands, run))
+        if (run_is_whole(run) && run->table->plan.needs_rows && !expand(changes->commands, run))
             return false;
     }
     return true;

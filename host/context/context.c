@@ -19,12 +19,12 @@ struct author *context_author(tw_context *tw, const char *kind, const char *name
 
 tw_status context_refuse(tw_context *tw, const struct error *error)
 {
-    return error_set(&tw->lane->error, error->status, "%s", error->message);
+    return error_set(&tw->thread->error, error->status, "%s", error->message);
 }
 
 tw_status context_no_memory(tw_context *tw)
 {
-    return error_no_memory(&tw->lane->error);
+    return error_no_memory(&tw->thread->error);
 }
 
 tw_status context_fail(tw_context *tw, const char *call, const struct error *error)
@@ -67,7 +67,7 @@ void tw_quit(tw_context *tw)
 
 const char *tw_error(tw_context *tw)
 {
-    const struct lane *lane = tw->lane;
+    const struct thread_state *thread = tw->thread;
 
-    return calls_failed(&lane->calls) ? lane->calls.failure.message : lane->error.message;
+    return calls_failed(&thread->calls) ? thread->calls.failure.message : thread->error.message;
 }

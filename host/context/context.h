@@ -46,9 +46,10 @@ struct retired_buffer {
 
 struct job;
 
-/* What one thread of execution needs. All plugins' contexts share the world's main lane, which
- * keeps their commands in one order; each job of a parallel system has a lane of its own. */
-struct lane {
+/* What one thread of execution needs. All plugins' contexts share the world's main thread state,
+ * which keeps their commands in one order; each job of a parallel system has a thread state of its
+ * own. */
+struct thread_state {
     tw_shortcuts_ shortcuts; /* first, where the SDK's inline code looks for them */
     struct store *store;
     struct commands commands;
@@ -65,7 +66,7 @@ struct lane {
     const struct view *job_view;
     struct job *job;
     /* For a job: the world's own, the pool that runs it, and which of its threads does. */
-    struct lane *main;
+    struct thread_state *main;
     struct workers *workers;
     uint32_t worker;
     struct error error; /* why the last call was refused */
@@ -73,7 +74,7 @@ struct lane {
 };
 
 struct tw_context {
-    struct lane *lane; /* first, likewise */
+    struct thread_state *thread; /* first, likewise */
     struct tw_world *world;
     struct author *author; /* the plugin acting outside its systems and handlers; has the owner */
     void *state;
@@ -81,14 +82,17 @@ struct tw_context {
     const tw_type *state_descriptor; /* the plugin's own, only to compare addresses with */
 };
 
-/* For a zeroed lane. A job's lane runs all its callbacks in frames limited by IN_JOB. */
-void lane_init(struct lane *lane, struct store *store, struct logger *logger, struct author *root);
-void lane_free(struct lane *lane);
+/* For a zeroed thread state. A job's thread state runs all its callbacks in frames limited by
+ * IN_JOB. */
+void thread_init(struct thread_state *thread, struct store *store, struct logger *logger,
+                 struct author *root);
+void thread_free(struct thread_state *thread);
 
 /* Forgets all descriptor addresses; needed before a plugin's code goes or a layout changes. */
-void lane_forget_types(struct lane *lane);
+void thread_forget_types(struct thread_state *thread);
 
-struct type *lane_look_up_type(struct lane *lane, const tw_type *descriptor, const char *call);
+struct type *thread_look_up_type(struct thread_state *thread, const tw_type *descriptor,
+                                 const char *call);
 
 static inline size_t descriptor_hash(const tw_type *descriptor)
 {
@@ -97,30 +101,31 @@ static inline size_t descriptor_hash(const tw_type *descriptor)
 
 /* The type for a descriptor. Null, after reporting the misuse, if none of that name and layout is
  * registered. */
-static inline struct type *lane_type(struct lane *lane, const tw_type *descriptor, const char *call)
+static inline struct type *thread_type(struct thread_state *thread, const tw_type *descriptor,
+                                       const char *call)
 {
-    const struct recent_type *recent = &lane->recent[descriptor_hash(descriptor)];
+    const struct recent_type *recent = &thread->recent[descriptor_hash(descriptor)];
 
     return LIKELY(recent->descriptor == descriptor) ? recent->type
-                                                    : lane_look_up_type(lane, descriptor, call);
+                                                    : thread_look_up_type(thread, descriptor, call);
 }
 
 /* Makes the type, and the column that has the entity's value, `readable`. Not from a job. */
-void lane_allow_reading(struct lane *lane, const tw_type *descriptor, struct type *type,
-                        tw_entity entity);
+void thread_allow_reading(struct thread_state *thread, const tw_type *descriptor, struct type *type,
+                          tw_entity entity);
 
-/* Zeroed memory for a misused accessor to return, which lasts as long as the lane. */
-void *lane_scratch(struct lane *lane, size_t count, size_t size);
+/* Zeroed memory for a misused accessor to return, which lasts as long as the thread state. */
+void *thread_scratch(struct thread_state *thread, size_t count, size_t size);
 
-/* The commands that the lane has queued, with those in the tray counted in. */
-static inline struct commands *lane_commands(struct lane *lane)
+/* The commands that the thread state has queued, with those in the tray counted in. */
+static inline struct commands *thread_commands(struct thread_state *thread)
 {
-    return commands_closed(&lane->commands);
+    return commands_closed(&thread->commands);
 }
 
 static inline struct calls *context_calls(const tw_context *tw)
 {
-    return &tw->lane->calls;
+    return &tw->thread->calls;
 }
 
 /* The author for one of a plugin's callbacks: "system" and "eat" give system "fish.eat". Null,

@@ -9,7 +9,7 @@ tw_context *tw_world_context(tw_world *world)
 tw_context *world_add_owner(tw_world *world, const char *name)
 {
     const tw_context model = {
-        .lane = &world->lane,
+        .thread = &world->thread,
         .world = world,
         .author =
             authors_intern(&world->authors, (owner_id)world->contexts.count, name, "plugin", name),

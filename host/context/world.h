@@ -32,7 +32,7 @@ struct attachment {
 };
 
 struct tw_world {
-    struct lane lane; /* the main thread's */
+    struct thread_state thread; /* the main thread's */
     struct store store;
     struct changes changes;
     struct subscriptions subscriptions;
@@ -51,14 +51,14 @@ struct tw_world {
 };
 
 /* Without a load, for the calls that wait on memory. */
-static inline tw_world *world_of_main_lane(struct lane *lane)
+static inline tw_world *world_of_main_thread(struct thread_state *thread)
 {
-    return (tw_world *)((char *)lane - offsetof(tw_world, lane));
+    return (tw_world *)((char *)thread - offsetof(tw_world, thread));
 }
 
 static inline tw_status world_status(const tw_world *world)
 {
-    return world->lane.calls.failure.status;
+    return world->thread.calls.failure.status;
 }
 
 /* Adds an owner and returns its context, which lasts as long as the world. Null without memory. */

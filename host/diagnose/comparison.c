@@ -1,6 +1,6 @@
 /* Running two worlds in step, or one world twice, and finding where the runs part. */
 #include "base/descriptor.h"
-#include "diagnose/trail.h"
+#include "diagnose/step_log.h"
 #include "snapshot/snapshot.h"
 #include "tick/ticking.h"
 
@@ -10,11 +10,11 @@ struct comparison {
     tw_compare_desc desc;
     tw_world *worlds[2];
     tw_snapshot *snapshot; /* if the two worlds are one */
-    struct trail trails[2];
+    struct step_log step_logs[2];
     uint64_t tick;
 };
 
-/* A point in each trail. */
+/* A point in each step log. */
 struct parting {
     const struct point *points[2];
     const struct point *cause; /* the end of what brought the difference about */
@@ -27,19 +27,19 @@ static bool is_same_place(const struct point *a, const struct point *b)
            strcmp(a->system, b->system) == 0;
 }
 
-static const struct point *last_point(const struct trail *trail)
+static const struct point *last_point(const struct step_log *step_log)
 {
-    return &array_last(&trail->points);
+    return &array_last(&step_log->points);
 }
 
 /* The next point after `from` that is where `wanted` is in the other run, or null. The search for
  * a system stays inside its phase, and that for a submission goes past systems alone. */
-static const struct point *counterpart(const struct trail *trail, const struct point *from,
+static const struct point *counterpart(const struct step_log *step_log, const struct point *from,
                                        const struct point *wanted)
 {
     const bool is_local = wanted->kind == PROBE_SYSTEM || wanted->kind == PROBE_SUBMISSION;
 
-    for (const struct point *point = from + 1; point <= last_point(trail); point++) {
+    for (const struct point *point = from + 1; point <= last_point(step_log); point++) {
         if (is_same_place(point, wanted))
             return point;
         if (is_local && point->kind != PROBE_SYSTEM &&
@@ -79,17 +79,17 @@ static struct parting explain(const struct parting *agreed, const struct point *
 
 /* Where the runs last went from agreeing to differing: the schedules may differ, and a system that
  * merely runs earlier in one of them is not to blame. They agree at their first points. */
-static struct parting find_parting(const struct trail trails[2])
+static struct parting find_parting(const struct step_log step_logs[2])
 {
-    const struct point *first = trails[0].points.items;
-    struct parting agreed = {{first, trails[1].points.items}, NULL, ""};
-    struct parting parting = {{last_point(&trails[0]), last_point(&trails[1])}, NULL, ""};
+    const struct point *first = step_logs[0].points.items;
+    struct parting agreed = {{first, step_logs[1].points.items}, NULL, ""};
+    struct parting parting = {{last_point(&step_logs[0]), last_point(&step_logs[1])}, NULL, ""};
     bool agree = true;
 
     parting.cause = parting.points[0];
-    for (const struct point *second = agreed.points[1] + 1; second <= last_point(&trails[1]);
+    for (const struct point *second = agreed.points[1] + 1; second <= last_point(&step_logs[1]);
          second++) {
-        const struct point *match = counterpart(&trails[0], first, second);
+        const struct point *match = counterpart(&step_logs[0], first, second);
 
         if (!match)
             continue;
@@ -143,7 +143,7 @@ static const char *describe_moment(const struct point *cause, struct error *text
 }
 
 /* Returns the name of the first part that differs, or "". */
-static const char *find_value(const struct trail trails[2], const struct parting *parting,
+static const char *find_value(const struct step_log step_logs[2], const struct parting *parting,
                               struct image_difference *found)
 {
     for (size_t side = 0; side < 2; side++) {
@@ -151,10 +151,10 @@ static const char *find_value(const struct trail trails[2], const struct parting
 
         for (size_t i = 0; i < point->part_count; i++) {
             const struct checksum_part *part =
-                image_part(trails[side].parts.items[point->first_part + i]);
+                image_part(step_logs[side].parts.items[point->first_part + i]);
 
-            if (images_differ(trail_image(&trails[0], parting->points[0], part),
-                              trail_image(&trails[1], parting->points[1], part), found))
+            if (images_differ(step_log_image(&step_logs[0], parting->points[0], part),
+                              step_log_image(&step_logs[1], parting->points[1], part), found))
                 return part->name;
         }
     }
@@ -166,7 +166,7 @@ static void report(const struct comparison *comparison, const struct parting *pa
     const struct store *store = &comparison->worlds[0]->store;
     struct image_difference found = {0};
     struct error moment;
-    const char *component = find_value(comparison->trails, parting, &found);
+    const char *component = find_value(comparison->step_logs, parting, &found);
     const char *system = describe_moment(parting->cause, &moment);
     const char *name = entities_find(&store->entities, found.entity)
                            ? names_get(&store->names, found.entity.index)
@@ -181,16 +181,16 @@ static void report(const struct comparison *comparison, const struct parting *pa
 
 static tw_status judge(const struct comparison *comparison)
 {
-    const struct trail *trails = comparison->trails;
-    const struct point *first = trails[0].points.items;
-    const struct point *second = trails[1].points.items;
+    const struct step_log *step_logs = comparison->step_logs;
+    const struct point *first = step_logs[0].points.items;
+    const struct point *second = step_logs[1].points.items;
     const bool began_alike = first->checksum == second->checksum;
 
-    if (began_alike && last_point(&trails[0])->checksum == last_point(&trails[1])->checksum)
+    if (began_alike && last_point(&step_logs[0])->checksum == last_point(&step_logs[1])->checksum)
         return TW_OK;
 
     const struct parting parting =
-        began_alike ? find_parting(trails) : (struct parting){{first, second}, first, ""};
+        began_alike ? find_parting(step_logs) : (struct parting){{first, second}, first, ""};
     if (comparison->desc.found)
         report(comparison, &parting);
     return TW_FAILED;
@@ -204,13 +204,13 @@ static tw_status follow_both(struct comparison *comparison, bool ticks)
 
     comparison->tick = tw_tick_number(tw_world_context(world));
     if (snapshot && snapshot_take(world, snapshot, 0, &error))
-        return calls_fail(&world->lane.calls, error.status, "cannot take a snapshot: %s",
+        return calls_fail(&world->thread.calls, error.status, "cannot take a snapshot: %s",
                           error.message);
-    if (trail_follow(&comparison->trails[0], world, ticks))
+    if (step_log_follow(&comparison->step_logs[0], world, ticks))
         return world_status(world);
     if (snapshot && snapshot_deserialize(world, snapshot, 0, &error))
-        return calls_fail(&world->lane.calls, error.status, "%s", error.message);
-    if (trail_follow(&comparison->trails[1], comparison->worlds[1], ticks))
+        return calls_fail(&world->thread.calls, error.status, "%s", error.message);
+    if (step_log_follow(&comparison->step_logs[1], comparison->worlds[1], ticks))
         return world_status(comparison->worlds[1]);
     return judge(comparison);
 }
@@ -238,23 +238,23 @@ tw_status tw_world_compare(tw_world *first, tw_world *second, const tw_compare_d
 
     if ((desc && !descriptor_read(&comparison.desc, sizeof comparison.desc, desc)) ||
         comparison.desc.reserved)
-        return calls_misuse(&first->lane.calls, __func__, BAD_DESCRIPTOR);
+        return calls_misuse(&first->thread.calls, __func__, BAD_DESCRIPTOR);
     for (size_t i = 0; i < 2; i++) {
         tw_world *world = comparison.worlds[i];
 
         if (world->stage != STAGE_RUNNING || ticking_is_busy(world))
-            return calls_misuse(&world->lane.calls, __func__,
+            return calls_misuse(&world->thread.calls, __func__,
                                 "only for started worlds, outside any callback");
     }
     if (first == comparison.worlds[1]) {
         comparison.snapshot = snapshot_new(first, HOST_OWNER);
         if (!comparison.snapshot)
-            return calls_no_memory(&first->lane.calls, __func__);
+            return calls_no_memory(&first->thread.calls, __func__);
     }
 
     const tw_status status = run(&comparison);
     snapshot_free(comparison.snapshot);
-    trail_free(&comparison.trails[0]);
-    trail_free(&comparison.trails[1]);
+    step_log_free(&comparison.step_logs[0]);
+    step_log_free(&comparison.step_logs[1]);
     return status;
 }

@@ -91,8 +91,8 @@ static void on_switch(void *data, const struct frame *entering)
 
 static void watch_switches(struct diagnostics *diagnostics)
 {
-    diagnostics->world->lane.calls.before_switch = on_switch;
-    diagnostics->world->lane.calls.switch_data = diagnostics;
+    diagnostics->world->thread.calls.before_switch = on_switch;
+    diagnostics->world->thread.calls.switch_data = diagnostics;
 }
 
 static void on_change(const struct hook *hook, const struct change_note *note)
@@ -151,7 +151,7 @@ static void diagnostics_free(void *data)
         log_line(&world->logger, TW_ERROR, NULL, "%s", error.message);
     if (diagnostics->probing)
         ticking_remove_probe(world, &(struct probe){on_probe, diagnostics});
-    world->lane.calls.before_switch = NULL;
+    world->thread.calls.before_switch = NULL;
     world->changes.watch_pass = NULL;
     world->changes.explain_dead = NULL;
     journal_free(&diagnostics->journal);
@@ -334,7 +334,7 @@ tw_status tw_start_profile(tw_context *tw, const char *path)
     if (!diagnostics)
         return context_no_memory(tw);
     if (diagnostics->profile)
-        return error_set(&tw->lane->error, TW_BAD_INPUT, "a profile is running already");
+        return error_set(&tw->thread->error, TW_BAD_INPUT, "a profile is running already");
     diagnostics->profile = profile_open(tw->world, path, &error);
     return diagnostics->profile ? switch_on(tw, TW_TIME_SYSTEMS) : context_refuse(tw, &error);
 }
@@ -347,7 +347,7 @@ tw_status tw_finish_profile(tw_context *tw)
     if (!may_call(tw, __func__))
         return TW_MISUSE;
     if (!diagnostics || !diagnostics->profile)
-        return error_set(&tw->lane->error, TW_BAD_INPUT, "no profile is running");
+        return error_set(&tw->thread->error, TW_BAD_INPUT, "no profile is running");
 
     const tw_status status = profile_close(diagnostics->profile, &error);
     diagnostics->profile = NULL;
@@ -448,7 +448,7 @@ tw_status tw_write_timings(tw_context *tw, tw_write_fn *write, void *data)
     if (!write)
         return calls_misuse(context_calls(tw), __func__, "the function is null");
     if (!(tw_diagnostics(tw) & TW_TIME_SYSTEMS))
-        return error_set(&tw->lane->error, TW_BAD_INPUT, "TW_TIME_SYSTEMS is off");
+        return error_set(&tw->thread->error, TW_BAD_INPUT, "TW_TIME_SYSTEMS is off");
     return timings_write(&diagnostics->timings, tw, write, data, &error) == TW_OK
                ? TW_OK
                : context_refuse(tw, &error);

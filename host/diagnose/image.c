@@ -72,16 +72,16 @@ static bool take_state(struct image *image, const tw_world *world)
 static const char *aspect_of(const struct store *store, const char *part, uint32_t index,
                              char text[IMAGE_TEXT_SIZE])
 {
-    const struct kin kin = hierarchy_get(&store->hierarchy, index);
+    const struct tree_node node = hierarchy_get(&store->hierarchy, index);
 
     if (strcmp(part, "(names)") == 0)
         return names_get(&store->names, index);
     if (strcmp(part, "(parents)") != 0)
         return "present";
-    if (!kin.parent)
+    if (!node.parent)
         return NULL;
     (void)snprintf(text, IMAGE_TEXT_SIZE, "child of %" PRIu32 ", after sibling %" PRIu32,
-                   kin.parent, kin.previous);
+                   node.parent, node.previous);
     return text;
 }
 

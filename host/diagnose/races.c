@@ -103,7 +103,7 @@ static bool wants_column(const void *data, const struct table *table, const stru
 static bool note_queued_value(struct races *races, const struct run *run, size_t index)
 {
     const struct store *store = &races->world->store;
-    const struct commands *commands = lane_commands(&races->world->lane);
+    const struct commands *commands = thread_commands(&races->world->thread);
     const tw_type *layout = &run->type->layout;
     const tw_entity entity = run_entity(commands, run, index);
     const size_t value = run->values + (run_is_whole(run) ? 0 : index * run->type->value_size);
@@ -127,7 +127,7 @@ static bool note_queued_value(struct races *races, const struct run *run, size_t
 
 static bool note_queued_values(struct races *races)
 {
-    const struct commands *commands = lane_commands(&races->world->lane);
+    const struct commands *commands = thread_commands(&races->world->thread);
 
     for (size_t r = races->next_run; r < commands->runs.count; r++) {
         const struct run *run = &commands->runs.items[r];
@@ -144,7 +144,7 @@ static bool note_queued_values(struct races *races)
 /* The mirror is up to date. The last run of commands may yet grow. */
 static void mark_as_seen(struct races *races)
 {
-    const struct commands *commands = lane_commands(&races->world->lane);
+    const struct commands *commands = thread_commands(&races->world->thread);
 
     races->stale = false;
     races->has_stamps = true;
@@ -245,7 +245,7 @@ void races_switch(struct races *races, const struct frame *entering)
     if (entering && entering->subscription && races->world->stage >= STAGE_RUNNING) {
         begin_callback(races, entering);
     } else if (!entering && races->depth &&
-               races->rounds.items[races->depth - 1].frame == races->world->lane.calls.frame) {
+               races->rounds.items[races->depth - 1].frame == races->world->thread.calls.frame) {
         collect(races, races->looked);
         races->depth--;
         races->stale |= !is_watching(races);

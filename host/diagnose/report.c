@@ -34,7 +34,7 @@ void describe_entity(struct error *text, const struct store *store, tw_entity en
 
 void report_no_memory(tw_world *world)
 {
-    calls_fail(&world->lane.calls, TW_NO_MEMORY, "out of memory for diagnostics");
+    calls_fail(&world->thread.calls, TW_NO_MEMORY, "out of memory for diagnostics");
 }
 
 bool visit_begin(tw_context *tw, struct frame *frame, const char *call)

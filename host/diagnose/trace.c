@@ -209,7 +209,7 @@ static void look(struct tracer *tracer, struct writer writer, uint64_t since)
 
 static struct writer present_writer(const struct tracer *tracer)
 {
-    const struct calls *calls = &tracer->world->lane.calls;
+    const struct calls *calls = &tracer->world->thread.calls;
 
     return (struct writer){
         .author = calls->frame == &calls->root ? tracer->running : calls->frame->author,
@@ -219,7 +219,7 @@ static struct writer present_writer(const struct tracer *tracer)
 
 void tracer_switch(struct tracer *tracer)
 {
-    const struct frame *frame = tracer->world->lane.calls.frame;
+    const struct frame *frame = tracer->world->thread.calls.frame;
     /* Hooks are called per entity, so a look around each would take quadratic time. */
     const bool may_have_written =
         !(frame->limits & NO_TRANSIENT_WRITES && frame->limits & NO_WRITES) &&
@@ -255,7 +255,7 @@ static bool note_replacement(struct tracer *tracer, const struct run *run, tw_en
 
 static bool note_replacements(struct tracer *tracer)
 {
-    const struct commands *commands = &tracer->world->lane.commands;
+    const struct commands *commands = &tracer->world->thread.commands;
 
     tracer->replacements.count = 0;
     tracer->old_values.count = 0;
@@ -297,7 +297,7 @@ void tracer_pass(struct tracer *tracer, bool applied)
     if (!tracer->follows_values)
         return;
     tracer->applying = !applied;
-    tracer->submitter = tracer->world->lane.calls.frame;
+    tracer->submitter = tracer->world->thread.calls.frame;
     tracer->stale |= applied;
     look(tracer, present_writer(tracer), 0);
     if (applied)
@@ -393,7 +393,7 @@ static void resolve_early_subjects(struct tracer *tracer)
         if (resolve(&world->store.types, subject, &error) == TW_OK)
             follow(tracer, subject);
         else
-            calls_fail(&world->lane.calls, error.status, "%s", error.message);
+            calls_fail(&world->thread.calls, error.status, "%s", error.message);
     }
 }
 

@@ -4,46 +4,47 @@
 
 enum holding { HOLDS_VALUE, HOLDS_BUFFER, HOLDS_ANYTHING };
 
-void access_refuse_holding(struct lane *lane, const struct type *type, const char *call)
+void access_refuse_holding(struct thread_state *thread, const struct type *type, const char *call)
     __attribute__((cold));
 
-static inline bool access_holds(struct lane *lane, const struct type *type, enum holding holding,
-                                const char *call)
+static inline bool access_holds(struct thread_state *thread, const struct type *type,
+                                enum holding holding, const char *call)
 {
     if (LIKELY(holding == HOLDS_ANYTHING ||
                (type->value_size && !(type->flags & TW_BUFFER) == (holding == HOLDS_VALUE))))
         return true;
-    access_refuse_holding(lane, type, call);
+    access_refuse_holding(thread, type, call);
     return false;
 }
 
-static inline bool access_may_write(struct lane *lane, const struct type *type, const char *call)
+static inline bool access_may_write(struct thread_state *thread, const struct type *type,
+                                    const char *call)
 {
-    return calls_allow(&lane->calls, type->flags & TW_TRANSIENT ? NO_TRANSIENT_WRITES : NO_WRITES,
+    return calls_allow(&thread->calls, type->flags & TW_TRANSIENT ? NO_TRANSIENT_WRITES : NO_WRITES,
                        call);
 }
 
 /* Notes that the running callback, which is no job, may write the column. */
-static inline void access_stamp(const struct lane *lane, struct column *column)
+static inline void access_stamp(const struct thread_state *thread, struct column *column)
 {
-    column_stamp(column, lane->store->time, lane->calls.frame->is_system);
+    column_stamp(column, thread->store->time, thread->calls.frame->is_system);
 }
 
 /* Whether the system of the running job writes the type. */
-static inline bool access_job_writes(const struct lane *lane, const struct type *type)
+static inline bool access_job_writes(const struct thread_state *thread, const struct type *type)
 {
-    const tw_query *query = lane->job_view ? lane->job_view->query : NULL;
+    const tw_query *query = thread->job_view ? thread->job_view->query : NULL;
 
     return query && (query_terms_of(query, type) & query->writable);
 }
 
 /* Outside its batch, a job may not read what other jobs are writing. */
-static inline bool access_may_read_elsewhere(struct lane *lane, const struct type *type,
+static inline bool access_may_read_elsewhere(struct thread_state *thread, const struct type *type,
                                              const char *call)
 {
-    if (LIKELY(!access_job_writes(lane, type)))
+    if (LIKELY(!access_job_writes(thread, type)))
         return true;
-    calls_misuse(&lane->calls, call,
+    calls_misuse(&thread->calls, call,
                  "a parallel system writes \"%s\", so it may read that only in its batch",
                  type->layout.name);
     return false;

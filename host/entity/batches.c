@@ -27,17 +27,17 @@ static NEVER_INLINE bool refuse_term(const struct view *view, const struct type 
 ALWAYS_INLINE bool may_access(const struct view *view, const struct type *type, uint64_t terms,
                               bool writes, const char *call)
 {
-    struct lane *lane = view->batch.context->lane;
+    struct thread_state *thread = view->batch.context->thread;
 
     if (!writes) {
         if (UNLIKELY(!terms && !view->observed))
             return refuse_term(view, type, call);
-        return !view->in_cursor || access_may_read_elsewhere(lane, type, call);
+        return !view->in_cursor || access_may_read_elsewhere(thread, type, call);
     }
     if (UNLIKELY(!terms || !(terms & view->query->writable)))
         return refuse_term(view, type, call);
-    return access_may_write(lane, type, call) &&
-           (!view->in_cursor || calls_allow(&lane->calls, IN_JOB, call));
+    return access_may_write(thread, type, call) &&
+           (!view->in_cursor || calls_allow(&thread->calls, IN_JOB, call));
 }
 
 /* Sets `*values` to the batch's part of a column, or null if that is absent. False for misuse. */
@@ -45,11 +45,11 @@ ALWAYS_INLINE bool find_values(const tw_batch *batch, const tw_type *descriptor,
                                enum holding holding, bool writes, const char *call, char **values)
 {
     const struct view *view = view_of(batch);
-    struct lane *lane = batch->context->lane;
-    const struct type *type = lane_type(lane, descriptor, call);
+    struct thread_state *thread = batch->context->thread;
+    const struct type *type = thread_type(thread, descriptor, call);
 
     *values = NULL;
-    if (UNLIKELY(!type || !access_holds(lane, type, holding, call)))
+    if (UNLIKELY(!type || !access_holds(thread, type, holding, call)))
         return false;
 
     const uint64_t terms = terms_of(view, type);
@@ -61,8 +61,8 @@ ALWAYS_INLINE bool find_values(const tw_batch *batch, const tw_type *descriptor,
     struct column *column = model ? &view->columns[model - view->table->columns] : NULL;
     if (column && column->data) {
         *values = column_at(column, view->row);
-        if (writes && !lane->job_view)
-            access_stamp(lane, column);
+        if (writes && !thread->job_view)
+            access_stamp(thread, column);
     }
     return true;
 }
@@ -71,14 +71,15 @@ static NEVER_INLINE void *values_with_checks(const tw_batch *batch, const tw_typ
                                              bool writes)
 {
     const struct view *view = view_of(batch);
-    struct lane *lane = batch->context->lane;
+    struct thread_state *thread = batch->context->thread;
     const char *call = writes ? "tw_write" : "tw_read";
     char *values = NULL;
 
     if (!find_values(batch, descriptor, HOLDS_VALUE, writes, call, &values))
-        return lane_scratch(lane, larger(batch->count, 1), descriptor ? descriptor->bytes : 0);
+        return thread_scratch(thread, larger(batch->count, 1), descriptor ? descriptor->bytes : 0);
 
-    const uint64_t terms = lane->job_view ? 0 : terms_of(view, lane_type(lane, descriptor, call));
+    const uint64_t terms =
+        thread->job_view ? 0 : terms_of(view, thread_type(thread, descriptor, call));
     if (terms) {
         struct term *term = &view->query->terms.items[__builtin_ctzll(terms)];
         *(writes ? &term->written_as : &term->read_as) = descriptor;
@@ -111,7 +112,7 @@ ALWAYS_INLINE bool may_stamp(const struct view *view)
 ALWAYS_INLINE void *hand_out(const struct view *view, struct column *column, bool writes)
 {
     if (writes)
-        access_stamp(view->batch.context->lane, column);
+        access_stamp(view->batch.context->thread, column);
     /* The size may be in a line that was not fetched. */
     return LIKELY(!view->row) ? column->data : column_at(column, view->row);
 }
@@ -183,7 +184,7 @@ void *tw_write_buffer_type(const tw_batch *batch, size_t row, const tw_type *typ
 bool tw_batch_has_type(const tw_batch *batch, const tw_type *type)
 {
     const struct view *view = view_of(batch);
-    const struct type *known = lane_type(batch->context->lane, type, "tw_batch_has");
+    const struct type *known = thread_type(batch->context->thread, type, "tw_batch_has");
 
     return known && view->table && table_column(view->table, known) &&
            !(terms_of(view, known) & view->off);
@@ -192,7 +193,7 @@ bool tw_batch_has_type(const tw_batch *batch, const tw_type *type)
 static bool only_in(const tw_batch *batch, const tw_type *type, const tw_archetype *with,
                     const tw_archetype *without, const char *call)
 {
-    const struct type *known = lane_type(batch->context->lane, type, call);
+    const struct type *known = thread_type(batch->context->thread, type, call);
 
     return known && view_of(batch)->observed && with &&
            table_column(archetype_table(with), known) &&

@@ -117,7 +117,7 @@ tw_status tw_partition(tw_context *tw, const char *tags)
 
 static const struct type *type_at(const tw_context *tw, tw_id id)
 {
-    const struct store *store = tw->lane->store;
+    const struct store *store = tw->thread->store;
     const struct type *type = id < store->types.by_id.count ? store->types.by_id.items[id] : NULL;
 
     return type == store->global ? NULL : type;
@@ -125,7 +125,7 @@ static const struct type *type_at(const tw_context *tw, tw_id id)
 
 tw_id tw_find_id(tw_context *tw, const char *name)
 {
-    return name ? id_of(type_at(tw, id_of(types_find(&tw->lane->store->types, name)))) : 0;
+    return name ? id_of(type_at(tw, id_of(types_find(&tw->thread->store->types, name)))) : 0;
 }
 
 const tw_type *tw_type_by_id(tw_context *tw, tw_id id)
@@ -142,7 +142,7 @@ const tw_type *tw_type_by_name(tw_context *tw, const char *name)
 
 tw_id tw_id_limit(tw_context *tw)
 {
-    return (tw_id)tw->lane->store->types.by_id.count;
+    return (tw_id)tw->thread->store->types.by_id.count;
 }
 
 uint32_t tw_component_flags_of(tw_context *tw, tw_id id)

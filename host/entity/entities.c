@@ -3,17 +3,17 @@
 
 bool tw_exists(tw_context *tw, tw_entity entity)
 {
-    return entities_find(&tw->lane->store->entities, entity) != 0;
+    return entities_find(&tw->thread->store->entities, entity) != 0;
 }
 
 bool tw_alive(tw_context *tw, tw_entity entity)
 {
-    return store_is_alive(tw->lane->store, entity);
+    return store_is_alive(tw->thread->store, entity);
 }
 
 size_t tw_entity_count(tw_context *tw)
 {
-    return store_alive_count(tw->lane->store);
+    return store_alive_count(tw->thread->store);
 }
 
 tw_entity tw_global(tw_context *tw)
@@ -24,30 +24,30 @@ tw_entity tw_global(tw_context *tw)
 
 tw_status tw_set_name(tw_context *tw, tw_entity entity, const char *name)
 {
-    struct lane *lane = tw->lane;
+    struct thread_state *thread = tw->thread;
 
-    if (!calls_allow(&lane->calls, NO_CHANGES | IN_JOB, __func__))
+    if (!calls_allow(&thread->calls, NO_CHANGES | IN_JOB, __func__))
         return TW_MISUSE;
-    if (!store_is_alive(lane->store, entity)) {
-        error_set(&lane->error, TW_FAILED, "tw_set_name: entity %u:%u is dead", entity.index,
+    if (!store_is_alive(thread->store, entity)) {
+        error_set(&thread->error, TW_FAILED, "tw_set_name: entity %u:%u is dead", entity.index,
                   entity.generation);
-        return changes_explain_dead(&tw->world->changes, entity, &lane->error);
+        return changes_explain_dead(&tw->world->changes, entity, &thread->error);
     }
-    if (!names_set(&lane->store->names, entity.index, name && *name ? name : NULL))
-        return calls_no_memory(&lane->calls, __func__);
+    if (!names_set(&thread->store->names, entity.index, name && *name ? name : NULL))
+        return calls_no_memory(&thread->calls, __func__);
     return TW_OK;
 }
 
 const char *tw_name(tw_context *tw, tw_entity entity)
 {
-    return store_is_alive(tw->lane->store, entity)
-               ? names_get(&tw->lane->store->names, entity.index)
+    return store_is_alive(tw->thread->store, entity)
+               ? names_get(&tw->thread->store->names, entity.index)
                : departed_find(&tw->world->changes.departed, entity).name;
 }
 
 tw_entity tw_find(tw_context *tw, const char *name)
 {
-    const struct store *store = tw->lane->store;
+    const struct store *store = tw->thread->store;
     uint32_t index = 0;
 
     return name && names_find(&store->names, name, &index) ? entities_at(&store->entities, index)
@@ -56,7 +56,7 @@ tw_entity tw_find(tw_context *tw, const char *name)
 
 size_t tw_find_named(tw_context *tw, const char *name, tw_entity *out, size_t capacity)
 {
-    const struct store *store = tw->lane->store;
+    const struct store *store = tw->thread->store;
     uint32_t oldest = 0;
     size_t count = 0;
 
@@ -70,20 +70,20 @@ size_t tw_find_named(tw_context *tw, const char *name, tw_entity *out, size_t ca
     return count;
 }
 
-static struct kin kin_of(tw_context *tw, tw_entity entity)
+static struct tree_node node_of(tw_context *tw, tw_entity entity)
 {
-    return tw_exists(tw, entity) ? hierarchy_get(&tw->lane->store->hierarchy, entity.index)
-                                 : (struct kin){0};
+    return tw_exists(tw, entity) ? hierarchy_get(&tw->thread->store->hierarchy, entity.index)
+                                 : (struct tree_node){0};
 }
 
 static tw_entity relative(const tw_context *tw, uint32_t index)
 {
-    return index ? entities_at(&tw->lane->store->entities, index) : (tw_entity){0};
+    return index ? entities_at(&tw->thread->store->entities, index) : (tw_entity){0};
 }
 
 tw_entity tw_parent(tw_context *tw, tw_entity entity)
 {
-    const uint32_t parent = kin_of(tw, entity).parent;
+    const uint32_t parent = node_of(tw, entity).parent;
     const struct departed *departed = &tw->world->changes.departed;
 
     return UNLIKELY(!parent && departed->list.count) ? departed_find(departed, entity).parent
@@ -92,10 +92,10 @@ tw_entity tw_parent(tw_context *tw, tw_entity entity)
 
 tw_entity tw_first_child(tw_context *tw, tw_entity entity)
 {
-    return relative(tw, kin_of(tw, entity).first_child);
+    return relative(tw, node_of(tw, entity).first_child);
 }
 
 tw_entity tw_next_sibling(tw_context *tw, tw_entity entity)
 {
-    return relative(tw, kin_of(tw, entity).next);
+    return relative(tw, node_of(tw, entity).next);
 }

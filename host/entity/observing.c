@@ -165,7 +165,7 @@ tw_subscription tw_debug_hook_type(tw_context *tw, tw_lifecycle event, const tw_
     static const char call[] = "tw_debug_hook";
     struct calls *calls = context_calls(tw);
     const struct type *known =
-        calls_allow(calls, IN_JOB, call) ? lane_type(tw->lane, type, call) : NULL;
+        calls_allow(calls, IN_JOB, call) ? thread_type(tw->thread, type, call) : NULL;
 
     if (!known)
         return no_subscription;

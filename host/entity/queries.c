@@ -30,26 +30,26 @@ tw_query *tw_query_new(tw_context *tw, const char *terms)
     return query;
 }
 
-static const tw_batch *end_iteration(struct lane *lane, struct open_cursor *cursor)
+static const tw_batch *end_iteration(struct thread_state *thread, struct open_cursor *cursor)
 {
     cursor->open = false;
-    lane->plain_cursor = NULL;
+    thread->plain_cursor = NULL;
     return NULL;
 }
 
 /* An iteration that a callback left open has ended with it. */
-static bool is_open(struct lane *lane, struct open_cursor *cursor)
+static bool is_open(struct thread_state *thread, struct open_cursor *cursor)
 {
-    if (cursor->open && !calls_running(&lane->calls, cursor->frame))
-        end_iteration(lane, cursor);
+    if (cursor->open && !calls_running(&thread->calls, cursor->frame))
+        end_iteration(thread, cursor);
     return cursor->open;
 }
 
-bool lane_is_iterating(struct lane *lane, const tw_query *query)
+bool thread_is_iterating(struct thread_state *thread, const tw_query *query)
 {
-    for (size_t i = 0; i < lane->cursors.count; i++) {
-        struct open_cursor *cursor = lane->cursors.items[i];
-        if (is_open(lane, cursor) && (!query || cursor->cursor.view.query == query))
+    for (size_t i = 0; i < thread->cursors.count; i++) {
+        struct open_cursor *cursor = thread->cursors.items[i];
+        if (is_open(thread, cursor) && (!query || cursor->cursor.view.query == query))
             return true;
     }
     return false;
@@ -59,25 +59,26 @@ void tw_query_free(tw_context *tw, tw_query *query)
 {
     if (!query || !calls_allow(context_calls(tw), IN_JOB, __func__))
         return;
-    if (lane_is_iterating(tw->lane, query))
+    if (thread_is_iterating(tw->thread, query))
         calls_misuse(context_calls(tw), __func__, "\"%s\" is being iterated; end that with tw_stop",
                      query->text);
     else
         query_free(query);
 }
 
-bool lane_start_cursor(struct lane *lane, struct cursor *cursor, const tw_query *query,
-                       const char *call)
+bool thread_start_cursor(struct thread_state *thread, struct cursor *cursor, const tw_query *query,
+                         const char *call)
 {
-    if (!query || query->store != lane->store) {
-        calls_misuse(&lane->calls, call, "the query is null, or belongs to another world");
+    if (!query || query->store != thread->store) {
+        calls_misuse(&thread->calls, call, "the query is null, or belongs to another world");
         return false;
     }
-    for (uint64_t terms = lane->job_view ? query->enableable : 0; terms; terms &= terms - 1) {
-        if (!access_may_read_elsewhere(lane, query->terms.items[__builtin_ctzll(terms)].type, call))
+    for (uint64_t terms = thread->job_view ? query->enableable : 0; terms; terms &= terms - 1) {
+        if (!access_may_read_elsewhere(thread, query->terms.items[__builtin_ctzll(terms)].type,
+                                       call))
             return false;
     }
-    cursor_start(cursor, query, lane->calls.frame->changed_since);
+    cursor_start(cursor, query, thread->calls.frame->changed_since);
     return true;
 }
 
@@ -85,61 +86,62 @@ size_t tw_count(tw_context *tw, const tw_query *query)
 {
     struct cursor cursor;
 
-    return lane_start_cursor(tw->lane, &cursor, query, __func__)
+    return thread_start_cursor(tw->thread, &cursor, query, __func__)
                ? query_count(query, cursor.changed_since)
                : 0;
 }
 
-static struct open_cursor *idle_cursor(struct lane *lane)
+static struct open_cursor *idle_cursor(struct thread_state *thread)
 {
-    for (size_t i = lane->cursors.count; i-- > 0;) {
-        if (!is_open(lane, lane->cursors.items[i]))
-            return lane->cursors.items[i];
+    for (size_t i = thread->cursors.count; i-- > 0;) {
+        if (!is_open(thread, thread->cursors.items[i]))
+            return thread->cursors.items[i];
     }
 
     struct open_cursor *cursor =
-        array_reserve_more(&lane->cursors, 1) ? memory_zeroed(1, sizeof *cursor) : NULL;
+        array_reserve_more(&thread->cursors, 1) ? memory_zeroed(1, sizeof *cursor) : NULL;
     if (cursor)
-        array_put(&lane->cursors, cursor);
+        array_put(&thread->cursors, cursor);
     else
-        calls_no_memory(&lane->calls, "tw_first");
+        calls_no_memory(&thread->calls, "tw_first");
     return cursor;
 }
 
-static const tw_batch *advance(struct lane *lane, struct open_cursor *open)
+static const tw_batch *advance(struct thread_state *thread, struct open_cursor *open)
 {
     struct cursor *cursor = &open->cursor;
-    const bool is_plain = !query_is_filtered(cursor->view.query) && !lane->job_view;
+    const bool is_plain = !query_is_filtered(cursor->view.query) && !thread->job_view;
 
     if (!(is_plain ? cursor_next_whole(cursor) : cursor_next_filtered(cursor)))
-        return end_iteration(lane, open);
-    lane->plain_cursor = is_plain ? open : NULL;
+        return end_iteration(thread, open);
+    thread->plain_cursor = is_plain ? open : NULL;
     return &cursor->view.batch;
 }
 
 const tw_batch *tw_first(tw_context *tw, const tw_query *query)
 {
-    struct open_cursor *cursor = idle_cursor(tw->lane);
+    struct open_cursor *cursor = idle_cursor(tw->thread);
 
-    if (!cursor || !lane_start_cursor(tw->lane, &cursor->cursor, query, __func__))
+    if (!cursor || !thread_start_cursor(tw->thread, &cursor->cursor, query, __func__))
         return NULL;
     cursor->frame = context_calls(tw)->frame->serial;
     cursor->cursor.view.batch.context = tw;
     cursor->cursor.view.in_cursor = true;
     cursor->open = true;
-    return advance(tw->lane, cursor);
+    return advance(tw->thread, cursor);
 }
 
 static struct open_cursor *cursor_of(const tw_batch *batch, const char *call)
 {
-    struct lane *lane = batch->context->lane;
+    struct thread_state *thread = batch->context->thread;
 
-    for (size_t i = lane->cursors.count; i-- > 0;) {
-        struct open_cursor *cursor = lane->cursors.items[i];
+    for (size_t i = thread->cursors.count; i-- > 0;) {
+        struct open_cursor *cursor = thread->cursors.items[i];
         if (&cursor->cursor.view.batch == batch && cursor->open)
             return cursor;
     }
-    calls_misuse(&lane->calls, call, "the batch is not from tw_first, or its iteration has ended");
+    calls_misuse(&thread->calls, call,
+                 "the batch is not from tw_first, or its iteration has ended");
     return NULL;
 }
 
@@ -147,7 +149,7 @@ static NEVER_INLINE const tw_batch *next_with_checks(const tw_batch *batch)
 {
     struct open_cursor *cursor = cursor_of(batch, "tw_next");
 
-    return cursor ? advance(batch->context->lane, cursor) : NULL;
+    return cursor ? advance(batch->context->thread, cursor) : NULL;
 }
 
 const tw_batch *tw_next(const tw_batch *batch)
@@ -155,11 +157,11 @@ const tw_batch *tw_next(const tw_batch *batch)
     if (UNLIKELY(!batch))
         return NULL;
 
-    struct lane *lane = batch->context->lane;
+    struct thread_state *thread = batch->context->thread;
     struct open_cursor *cursor = (struct open_cursor *)batch; /* which starts with its batch */
-    if (UNLIKELY(cursor != lane->plain_cursor))
+    if (UNLIKELY(cursor != thread->plain_cursor))
         return next_with_checks(batch);
-    return LIKELY(cursor_next_whole(&cursor->cursor)) ? batch : end_iteration(lane, cursor);
+    return LIKELY(cursor_next_whole(&cursor->cursor)) ? batch : end_iteration(thread, cursor);
 }
 
 void tw_stop(const tw_batch *batch)
@@ -167,7 +169,7 @@ void tw_stop(const tw_batch *batch)
     struct open_cursor *cursor = batch ? cursor_of(batch, __func__) : NULL;
 
     if (cursor)
-        end_iteration(batch->context->lane, cursor);
+        end_iteration(batch->context->thread, cursor);
 }
 
 /* A scene may or may not have introduced a tag, so a lone unknown name just has no matches. */
@@ -182,7 +184,8 @@ size_t tw_find_all(tw_context *tw, const char *terms, tw_entity *out, size_t cap
     struct error error;
     size_t count = 0;
 
-    if (!calls_allow(context_calls(tw), IN_JOB, __func__) || is_unknown_tag(tw->lane->store, terms))
+    if (!calls_allow(context_calls(tw), IN_JOB, __func__) ||
+        is_unknown_tag(tw->thread->store, terms))
         return 0;
 
     tw_query *query = context_query(tw, terms, QUERY_OBJECT, tw->author, &error);

@@ -8,8 +8,8 @@ tw_query *context_query(tw_context *tw, const char *text, enum query_kind kind,
                         struct author *author, struct error *error);
 
 /* Starts a cursor for the running callback; false after reporting a misuse. */
-bool lane_start_cursor(struct lane *lane, struct cursor *cursor, const tw_query *query,
-                       const char *call);
+bool thread_start_cursor(struct thread_state *thread, struct cursor *cursor, const tw_query *query,
+                         const char *call);
 
 /* Whether a running callback has an iteration open; over `query`, unless that is null. */
-bool lane_is_iterating(struct lane *lane, const tw_query *query);
+bool thread_is_iterating(struct thread_state *thread, const tw_query *query);

@@ -6,16 +6,16 @@
 
 #include <limits.h>
 
-struct type *lane_command_type(struct lane *lane, const tw_type *descriptor, bool has_value,
-                               const char *call)
+struct type *thread_command_type(struct thread_state *thread, const tw_type *descriptor,
+                                 bool has_value, const char *call)
 {
-    struct type *type = lane_type(lane, descriptor, call);
+    struct type *type = thread_type(thread, descriptor, call);
 
     if (type && type->builtin)
-        calls_misuse(&lane->calls, call, "only the host adds and removes \"%s\"",
+        calls_misuse(&thread->calls, call, "only the host adds and removes \"%s\"",
                      type->layout.name);
     else if (type && has_value && (type->flags & TW_BUFFER))
-        calls_misuse(&lane->calls, call,
+        calls_misuse(&thread->calls, call,
                      "buffer \"%s\" starts empty; fill it with tw_append once the entity has it",
                      type->layout.name);
     else
@@ -24,7 +24,7 @@ struct type *lane_command_type(struct lane *lane, const tw_type *descriptor, boo
 }
 
 struct release {
-    struct lane *lane;
+    struct thread_state *thread;
     const struct type *type;
     const void *values;
     size_t count;
@@ -34,25 +34,26 @@ static void run_release(void *data)
 {
     const struct release *release = data;
 
-    lane_release_given(release->lane, release->type, release->values, release->count);
+    thread_release_given(release->thread, release->type, release->values, release->count);
 }
 
 /* The hook gets copies, which lie on the stack since this must also work without memory. */
-void lane_release_given(struct lane *lane, const struct type *type, const void *values,
-                        size_t count)
+void thread_release_given(struct thread_state *thread, const struct type *type, const void *values,
+                          size_t count)
 {
     if (!values || !type->release.function)
         return;
-    if (lane->job) {
-        workers_run_alone(lane->workers, lane->worker, run_release,
-                          &(struct release){lane->main, type, values, count});
+    if (thread->job) {
+        workers_run_alone(thread->workers, thread->worker, run_release,
+                          &(struct release){thread->main, type, values, count});
         return;
     }
 
     const size_t size = type->value_size;
     char *copy = __builtin_alloca_with_align(size, CACHE_LINE * CHAR_BIT);
     for (size_t i = 0; i < count; i++)
-        type_release_value(type, memcpy(copy, (const char *)values + i * size, size), &lane->calls);
+        type_release_value(type, memcpy(copy, (const char *)values + i * size, size),
+                           &thread->calls);
 }
 
 /* A job keeps the plugin's own text, as the world's pool is not for threads. */
@@ -61,26 +62,27 @@ static struct run new_run(tw_context *tw, enum operation operation, const char *
     return (struct run){
         .operation = operation,
         .author = context_calls(tw)->frame->author,
-        .site = lane_in_job(tw->lane) ? site : changes_site(&tw->world->changes, site),
+        .site = thread_in_job(tw->thread) ? site : changes_site(&tw->world->changes, site),
     };
 }
 
-static bool queue(struct lane *lane, const struct run *model, const tw_entity *entities,
+static bool queue(struct thread_state *thread, const struct run *model, const tw_entity *entities,
                   size_t count, const void *values, size_t stride, const char *call)
 {
     if (!count ||
-        (!calls_out_of_memory(&lane->calls) && commands_begin(lane_commands(lane), model) &&
-         commands_append(&lane->commands, entities, count, values, stride)))
+        (!calls_out_of_memory(&thread->calls) && commands_begin(thread_commands(thread), model) &&
+         commands_append(&thread->commands, entities, count, values, stride)))
         return true;
-    calls_no_memory(&lane->calls, call);
+    calls_no_memory(&thread->calls, call);
     return false;
 }
 
-static bool may_queue(struct lane *lane, const tw_entity *entities, size_t count, const char *call)
+static bool may_queue(struct thread_state *thread, const tw_entity *entities, size_t count,
+                      const char *call)
 {
     if (entities || !count)
-        return calls_allow(&lane->calls, NO_CHANGES, call);
-    calls_misuse(&lane->calls, call, "the entities are null");
+        return calls_allow(&thread->calls, NO_CHANGES, call);
+    calls_misuse(&thread->calls, call, "the entities are null");
     return false;
 }
 
@@ -88,18 +90,18 @@ size_t tw_destroy_entities(tw_context *tw, const tw_entity *entities, size_t cou
                            const char *site)
 {
     static const char call[] = "tw_destroy";
-    struct lane *lane = tw->lane;
+    struct thread_state *thread = tw->thread;
     size_t first_requests = 0;
 
-    if (!may_queue(lane, entities, count, call) || calls_out_of_memory(&lane->calls))
+    if (!may_queue(thread, entities, count, call) || calls_out_of_memory(&thread->calls))
         return 0;
-    if (!lane_in_job(lane))
+    if (!thread_in_job(thread))
         return changes_destroy(&tw->world->changes, entities, count, TW_CAUSE_DESTROY, site);
 
     const struct run model = new_run(tw, OP_DESTROY, site);
     for (size_t i = 0; i < count; i++)
-        first_requests += store_can_doom(lane->store, entities[i]) &&
-                          queue(lane, &model, &entities[i], 1, NULL, 0, call);
+        first_requests += store_can_doom(thread->store, entities[i]) &&
+                          queue(thread, &model, &entities[i], 1, NULL, 0, call);
     return first_requests;
 }
 
@@ -107,19 +109,19 @@ static NEVER_INLINE bool destroy_first(tw_context *tw, tw_entity entity, const c
 {
     const bool first = tw_destroy_entities(tw, &entity, 1, site) == 1;
 
-    if (first && !lane_in_job(tw->lane))
-        lane_open_tray(tw->lane, TW_DESTROY_, NULL, site);
+    if (first && !thread_in_job(tw->thread))
+        thread_open_tray(tw->thread, TW_DESTROY_, NULL, site);
     return first;
 }
 
 bool tw_tray_destroys_first_(const tw_context *tw)
 {
-    return commands_last_destroy_is_first(&tw->lane->commands);
+    return commands_last_destroy_is_first(&tw->thread->commands);
 }
 
 bool tw_destroy_entity(tw_context *tw, tw_entity entity, const char *site)
 {
-    if (tw_tray_put_(tw, &tw->lane->shortcuts.changes, TW_DESTROY_, &entity, NULL, NULL, site))
+    if (tw_tray_put_(tw, &tw->thread->shortcuts.changes, TW_DESTROY_, &entity, NULL, NULL, site))
         return tw_tray_destroys_first_(tw);
     return destroy_first(tw, entity, site);
 }
@@ -129,7 +131,7 @@ size_t tw_destroy_matches(tw_context *tw, const tw_query *query, const char *sit
     struct cursor cursor;
     size_t count = 0;
 
-    if (!lane_start_cursor(tw->lane, &cursor, query, "tw_destroy_all"))
+    if (!thread_start_cursor(tw->thread, &cursor, query, "tw_destroy_all"))
         return 0;
     while (cursor_next(&cursor))
         count += tw_destroy_entities(tw, cursor.view.batch.entities, cursor.view.batch.count, site);
@@ -142,7 +144,7 @@ static struct run component_run(tw_context *tw, enum operation operation, const 
 {
     struct run run = new_run(tw, operation, site);
 
-    run.type = lane_command_type(tw->lane, descriptor, values != NULL, call);
+    run.type = thread_command_type(tw->thread, descriptor, values != NULL, call);
     run.has_values = values && run.type && run.type->value_size;
     return run;
 }
@@ -153,32 +155,32 @@ static NEVER_INLINE void change_entities(tw_context *tw, enum operation operatio
 {
     const char *call = operation == OP_ADD ? "tw_add" : "tw_remove";
     const struct run model = component_run(tw, operation, type, values, site, call);
-    struct lane *lane = tw->lane;
+    struct thread_state *thread = tw->thread;
 
     if (!model.type || !count)
         return;
-    if (!may_queue(lane, entities, count, call) ||
-        !queue(lane, &model, entities, count, values, model.type->value_size, call)) {
-        lane_release_given(lane, model.type, values, count);
+    if (!may_queue(thread, entities, count, call) ||
+        !queue(thread, &model, entities, count, values, model.type->value_size, call)) {
+        thread_release_given(thread, model.type, values, count);
         return;
     }
     if (operation == OP_REMOVE)
-        lane_open_tray(lane, TW_REMOVE_, type, site);
+        thread_open_tray(thread, TW_REMOVE_, type, site);
     else
-        lane_open_tray(lane, model.has_values ? TW_ADD_VALUE_ : TW_ADD_, type, site);
+        thread_open_tray(thread, model.has_values ? TW_ADD_VALUE_ : TW_ADD_, type, site);
 }
 
 void tw_add_type(tw_context *tw, tw_entity entity, const tw_type *type, const void *value,
                  const char *site)
 {
-    if (!tw_tray_put_(tw, &tw->lane->shortcuts.changes, value ? TW_ADD_VALUE_ : TW_ADD_, &entity,
+    if (!tw_tray_put_(tw, &tw->thread->shortcuts.changes, value ? TW_ADD_VALUE_ : TW_ADD_, &entity,
                       type, value, site))
         change_entities(tw, OP_ADD, &entity, 1, type, value, site);
 }
 
 void tw_remove_type(tw_context *tw, tw_entity entity, const tw_type *type, const char *site)
 {
-    if (!tw_tray_put_(tw, &tw->lane->shortcuts.changes, TW_REMOVE_, &entity, type, NULL, site))
+    if (!tw_tray_put_(tw, &tw->thread->shortcuts.changes, TW_REMOVE_, &entity, type, NULL, site))
         change_entities(tw, OP_REMOVE, &entity, 1, type, NULL, site);
 }
 
@@ -194,10 +196,10 @@ void tw_remove_from_entities(tw_context *tw, const tw_entity *entities, size_t c
     change_entities(tw, OP_REMOVE, entities, count, type, NULL, site);
 }
 
-static bool queue_whole(struct lane *lane, struct run model, const struct table *table,
+static bool queue_whole(struct thread_state *thread, struct run model, const struct table *table,
                         const void *value)
 {
-    struct commands *commands = lane_commands(lane);
+    struct commands *commands = thread_commands(thread);
 
     model.table = table->home;
     if (!array_reserve_more(&commands->values, run_value_size(&model) + CACHE_LINE) ||
@@ -212,14 +214,14 @@ static void change_matches(tw_context *tw, enum operation operation, const tw_qu
                            const char *call)
 {
     const struct run model = component_run(tw, operation, type, value, site, call);
-    struct lane *lane = tw->lane;
+    struct thread_state *thread = tw->thread;
     struct cursor cursor;
 
-    if (!model.type || !calls_allow(&lane->calls, NO_CHANGES, call) ||
-        !lane_start_cursor(lane, &cursor, query, call))
+    if (!model.type || !calls_allow(&thread->calls, NO_CHANGES, call) ||
+        !thread_start_cursor(thread, &cursor, query, call))
         return;
     if (value && type_owns_values(model.type)) {
-        calls_misuse(&lane->calls, call,
+        calls_misuse(&thread->calls, call,
                      "\"%s\" has a release hook, so entities cannot share a value",
                      model.type->layout.name);
         return;
@@ -227,10 +229,10 @@ static void change_matches(tw_context *tw, enum operation operation, const tw_qu
     while (cursor_next(&cursor)) {
         const struct view *view = &cursor.view;
 
-        if (view->batch.count < view->table->count || lane_in_job(lane))
-            queue(lane, &model, view->batch.entities, view->batch.count, value, 0, call);
-        else if (!queue_whole(lane, model, view->table, value))
-            calls_no_memory(&lane->calls, call);
+        if (view->batch.count < view->table->count || thread_in_job(thread))
+            queue(thread, &model, view->batch.entities, view->batch.count, value, 0, call);
+        else if (!queue_whole(thread, model, view->table, value))
+            calls_no_memory(&thread->calls, call);
     }
 }
 
@@ -255,7 +257,7 @@ void tw_set_parent_of(tw_context *tw, tw_entity child, tw_entity parent, const c
     if (tw_same(child, GLOBAL_ENTITY) || tw_same(parent, GLOBAL_ENTITY))
         calls_misuse(context_calls(tw), call, "the global entity has no parent and no children");
     else if (calls_allow(context_calls(tw), NO_CHANGES, call))
-        queue(tw->lane, &model, &child, 1, &parent, sizeof parent, call);
+        queue(tw->thread, &model, &child, 1, &parent, sizeof parent, call);
 }
 
 static void merge_run(tw_context *main, const struct commands *job, const struct run *run)
@@ -273,14 +275,15 @@ static void merge_run(tw_context *main, const struct commands *job, const struct
         struct run model = new_run(main, OP_PARENT, run->site);
 
         model.has_values = true;
-        queue(main->lane, &model, entities, run->count, values, sizeof(tw_entity), "tw_set_parent");
+        queue(main->thread, &model, entities, run->count, values, sizeof(tw_entity),
+              "tw_set_parent");
     } else {
         change_entities(main, run->operation, entities, run->count, &run->type->layout, values,
                         run->site);
     }
 }
 
-void lane_merge_commands(tw_context *main, struct lane *job)
+void thread_merge_commands(tw_context *main, struct thread_state *job)
 {
     for (size_t r = 0; r < job->commands.runs.count; r++) {
         if (job->commands.runs.items[r].count)

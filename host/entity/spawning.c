@@ -10,64 +10,67 @@ struct deferred_spawn {
     size_t part_count;
 };
 
-static bool parts_are_valid(struct lane *lane, const tw_part *parts, size_t part_count)
+static bool parts_are_valid(struct thread_state *thread, const tw_part *parts, size_t part_count)
 {
     if (part_count > MAX_TYPES_PER_ENTITY || (part_count && !parts)) {
-        calls_misuse(&lane->calls, CALL, "the parts are null, or more than %d",
+        calls_misuse(&thread->calls, CALL, "the parts are null, or more than %d",
                      MAX_TYPES_PER_ENTITY);
         return false;
     }
     for (size_t i = 0; i < part_count; i++) {
-        if (!lane_command_type(lane, parts[i].type, parts[i].value != NULL, CALL))
+        if (!thread_command_type(thread, parts[i].type, parts[i].value != NULL, CALL))
             return false;
     }
     return true;
 }
 
-static void drop_parts(struct lane *lane, size_t count, const tw_part *parts, size_t part_count)
+static void drop_parts(struct thread_state *thread, size_t count, const tw_part *parts,
+                       size_t part_count)
 {
     for (size_t i = 0; i < part_count; i++)
-        lane_release_given(lane, lane_type(lane, parts[i].type, CALL), parts[i].value, count);
+        thread_release_given(thread, thread_type(thread, parts[i].type, CALL), parts[i].value,
+                             count);
 }
 
-static struct table *archetype_of(struct lane *lane, const tw_part *parts, size_t part_count)
+static struct table *archetype_of(struct thread_state *thread, const tw_part *parts,
+                                  size_t part_count)
 {
-    struct table *archetype = lane->store->empty;
+    struct table *archetype = thread->store->empty;
     struct error error;
 
     for (size_t i = 0; i < part_count; i++) {
-        struct type *type = lane_type(lane, parts[i].type, CALL);
+        struct type *type = thread_type(thread, parts[i].type, CALL);
 
         if (table_column(archetype, type)) {
-            calls_misuse(&lane->calls, CALL, "\"%s\" is given twice", type->layout.name);
+            calls_misuse(&thread->calls, CALL, "\"%s\" is given twice", type->layout.name);
             return NULL;
         }
-        archetype = store_edge(lane->store, archetype, type, true, &error);
+        archetype = store_edge(thread->store, archetype, type, true, &error);
         if (!archetype) {
-            calls_blame(&lane->calls, error.status, CALL, "%s", error.message);
+            calls_blame(&thread->calls, error.status, CALL, "%s", error.message);
             return NULL;
         }
     }
     return archetype;
 }
 
-static void remember(struct lane *lane, struct table *staging, const tw_part *parts,
+static void remember(struct thread_state *thread, struct table *staging, const tw_part *parts,
                      size_t part_count, const char *site)
 {
-    struct spawn_memory *memory = &lane->spawn;
-    struct run *run = &array_last(&lane->commands.runs);
-    const struct entities *entities = &lane->store->entities;
+    struct spawn_memory *memory = &thread->spawn;
+    struct run *run = &array_last(&thread->commands.runs);
+    const struct entities *entities = &thread->store->entities;
 
     if (part_count > TW_TRAY_PARTS_)
         return;
     for (size_t i = 0; i < part_count; i++) {
-        const struct type *type = lane_type(lane, parts[i].type, CALL);
+        const struct type *type = thread_type(thread, parts[i].type, CALL);
         const struct column *column = table_column(staging, type);
 
         if (!column || (type->flags & TW_BUFFER))
             return;
         memory->columns[i] = column;
-        lane->shortcuts.parts[i] =
+        thread->shortcuts.parts[i] =
             (tw_tray_part_){parts[i].type, column->size ? column_at(column, staging->count) : NULL};
     }
     memory->staging = staging;
@@ -75,10 +78,10 @@ static void remember(struct lane *lane, struct table *staging, const tw_part *pa
     memory->free_end = entities->free.count && !staging->has_switches
                            ? entities->free.items + entities->free.count
                            : NULL;
-    lane->shortcuts.changes = (tw_tray_){
+    thread->shortcuts.changes = (tw_tray_){
         .request = TW_SPAWN_ + part_count,
         .site = site,
-        .callback = lane->calls.serial,
+        .callback = thread->calls.serial,
         .count = &run->count,
         .first = run->count,
         .room = smaller(staging->capacity - staging->count, entities_ready(entities)),
@@ -97,9 +100,9 @@ static void switch_all_on(const struct table *staging, uint32_t row, size_t coun
 static bool spawn_now(tw_context *tw, size_t count, tw_entity *out, const tw_part *parts,
                       size_t part_count, const char *site)
 {
-    struct lane *lane = tw->lane;
+    struct thread_state *thread = tw->thread;
     struct table *archetype =
-        calls_out_of_memory(&lane->calls) ? NULL : archetype_of(lane, parts, part_count);
+        calls_out_of_memory(&thread->calls) ? NULL : archetype_of(thread, parts, part_count);
     uint32_t row = 0;
     struct table *staging =
         archetype ? changes_spawn(&tw->world->changes, archetype, count, site, &row) : NULL;
@@ -109,7 +112,8 @@ static bool spawn_now(tw_context *tw, size_t count, tw_entity *out, const tw_par
     if (out)
         memcpy(out, staging->entities + row, count * sizeof *out); /* while they are in cache */
     for (size_t i = 0; i < part_count; i++) {
-        const struct column *column = table_column(staging, lane_type(lane, parts[i].type, CALL));
+        const struct column *column =
+            table_column(staging, thread_type(thread, parts[i].type, CALL));
 
         if (column && column->size && parts[i].value)
             memory_copy_column(column_at(column, row), parts[i].value, count * column->size);
@@ -117,23 +121,23 @@ static bool spawn_now(tw_context *tw, size_t count, tw_entity *out, const tw_par
             column_fill_initial(column, row, count);
     }
     switch_all_on(staging, row, count);
-    remember(lane, staging, parts, part_count, site);
+    remember(thread, staging, parts, part_count, site);
     return true;
 }
 
-static bool spawn_later(struct lane *lane, size_t count, const tw_part *parts, size_t part_count,
-                        const char *site)
+static bool spawn_later(struct thread_state *thread, size_t count, const tw_part *parts,
+                        size_t part_count, const char *site)
 {
-    struct commands *commands = lane_commands(lane);
+    struct commands *commands = thread_commands(thread);
     const struct run model = {
-        .operation = OP_SPAWN, .author = lane->calls.frame->author, .site = site};
+        .operation = OP_SPAWN, .author = thread->calls.frame->author, .site = site};
     const struct deferred_spawn spawn = {count, part_count};
     bool written = count <= MAX_ENTITIES && commands_begin(commands, &model);
     const size_t start = commands->values.count;
 
     written = written && array_append(&commands->values, &spawn, sizeof spawn);
     for (size_t i = 0; written && i < part_count; i++) {
-        const tw_type *layout = &lane_type(lane, parts[i].type, CALL)->layout;
+        const tw_type *layout = &thread_type(thread, parts[i].type, CALL)->layout;
         const tw_part part = {layout, parts[i].value};
 
         written =
@@ -145,7 +149,7 @@ static bool spawn_later(struct lane *lane, size_t count, const tw_part *parts, s
         return true;
     }
     commands->values.count = start;
-    calls_no_memory(&lane->calls, CALL);
+    calls_no_memory(&thread->calls, CALL);
     return false;
 }
 
@@ -175,21 +179,21 @@ void spawns_merge(tw_context *main, const struct commands *job, const struct run
 tw_status tw_spawn_many_parts(tw_context *tw, size_t count, tw_entity *out, const tw_part *parts,
                               size_t part_count, const char *site)
 {
-    struct lane *lane = tw->lane;
+    struct thread_state *thread = tw->thread;
     tw_status status = TW_OK;
 
-    if (!parts_are_valid(lane, parts, part_count)) {
+    if (!parts_are_valid(thread, parts, part_count)) {
         status = TW_MISUSE;
-    } else if (!calls_allow(&lane->calls, NO_CHANGES, CALL)) {
+    } else if (!calls_allow(&thread->calls, NO_CHANGES, CALL)) {
         status = TW_MISUSE;
-        drop_parts(lane, count, parts, part_count);
-    } else if (!count || (tw->world->changes.closing && !lane_in_job(lane))) {
-        drop_parts(lane, count, parts, part_count);
-    } else if (lane_in_job(lane) ? !spawn_later(lane, count, parts, part_count, site)
-                                 : !spawn_now(tw, count, out, parts, part_count, site)) {
-        status = lane->calls.failure.status;
-        drop_parts(lane, count, parts, part_count);
-    } else if (!lane_in_job(lane)) {
+        drop_parts(thread, count, parts, part_count);
+    } else if (!count || (tw->world->changes.closing && !thread_in_job(thread))) {
+        drop_parts(thread, count, parts, part_count);
+    } else if (thread_in_job(thread) ? !spawn_later(thread, count, parts, part_count, site)
+                                     : !spawn_now(tw, count, out, parts, part_count, site)) {
+        status = thread->calls.failure.status;
+        drop_parts(thread, count, parts, part_count);
+    } else if (!thread_in_job(thread)) {
         return TW_OK;
     }
     if (out)
@@ -197,10 +201,10 @@ tw_status tw_spawn_many_parts(tw_context *tw, size_t count, tw_entity *out, cons
     return status;
 }
 
-static NEVER_INLINE tw_entity finish_any_spawn(struct lane *lane, entity_record place)
+static NEVER_INLINE tw_entity finish_any_spawn(struct thread_state *thread, entity_record place)
 {
-    struct entities *entities = &lane->store->entities;
-    const struct table *staging = lane->spawn.staging;
+    struct entities *entities = &thread->store->entities;
+    const struct table *staging = thread->spawn.staging;
 
     if (staging->has_switches)
         switch_all_on(staging, record_row(place), 1);
@@ -213,17 +217,17 @@ static NEVER_INLINE tw_entity finish_any_spawn(struct lane *lane, entity_record 
 tw_entity tw_spawn_from_tray_(tw_context *tw, size_t at)
 {
     enum { AHEAD = 16 };
-    struct lane *lane = tw->lane;
-    const struct spawn_memory *memory = &lane->spawn;
-    const tw_tray_ *tray = &lane->shortcuts.changes;
+    struct thread_state *thread = tw->thread;
+    const struct spawn_memory *memory = &thread->spawn;
+    const tw_tray_ *tray = &thread->shortcuts.changes;
     const entity_record place = memory->first_place + at;
 
     *tray->count = tray->first + at + 1;
     memory->staging->count = record_row(place) + 1;
     if (UNLIKELY(!memory->free_end))
-        return finish_any_spawn(lane, place);
+        return finish_any_spawn(thread, place);
 
-    struct entities *entities = &world_of_main_lane(lane)->store.entities;
+    struct entities *entities = &world_of_main_thread(thread)->store.entities;
     const tw_entity *last = memory->free_end - at - 1;
     if (LIKELY(at + AHEAD < tray->room))
         __builtin_prefetch(&entities->records.items[last[-AHEAD].index], 1);
@@ -233,8 +237,8 @@ tw_entity tw_spawn_from_tray_(tw_context *tw, size_t at)
 /* Writes the values of a spawn that repeats the last one's types; false if it does not. */
 static bool fill_tray(tw_context *tw, const tw_part *parts, size_t part_count, const char *site)
 {
-    const tw_tray_ *tray = &tw->lane->shortcuts.changes;
-    const struct spawn_memory *memory = &tw->lane->spawn;
+    const tw_tray_ *tray = &tw->thread->shortcuts.changes;
+    const struct spawn_memory *memory = &tw->thread->spawn;
 
     if (!tw_tray_takes_(tw, tray, TW_SPAWN_ + part_count, site) || part_count > TW_TRAY_PARTS_ ||
         (part_count && !parts))
@@ -244,7 +248,7 @@ static bool fill_tray(tw_context *tw, const tw_part *parts, size_t part_count, c
     for (size_t i = 0; i < part_count; i++) {
         const struct column *column = memory->columns[i];
 
-        if (parts[i].type != tw->lane->shortcuts.parts[i].type)
+        if (parts[i].type != tw->thread->shortcuts.parts[i].type)
             return false;
         if (column->size && parts[i].value)
             memory_copy_value(column_at(column, row), parts[i].value, column->size);
@@ -256,7 +260,7 @@ static bool fill_tray(tw_context *tw, const tw_part *parts, size_t part_count, c
 
 tw_entity tw_spawn_parts(tw_context *tw, const tw_part *parts, size_t part_count, const char *site)
 {
-    const tw_tray_ *tray = &tw->lane->shortcuts.changes;
+    const tw_tray_ *tray = &tw->thread->shortcuts.changes;
     tw_entity entity;
 
     if (fill_tray(tw, parts, part_count, site))

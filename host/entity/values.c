@@ -5,12 +5,12 @@
 
 enum { FETCHED_AT_ONCE = 64 };
 
-void access_refuse_holding(struct lane *lane, const struct type *type, const char *call)
+void access_refuse_holding(struct thread_state *thread, const struct type *type, const char *call)
 {
     const char *what =
         type->flags & TW_BUFFER ? "is a buffer; use the buffer calls" : "is not a buffer";
 
-    calls_misuse(&lane->calls, call, "\"%s\" %s", type->layout.name,
+    calls_misuse(&thread->calls, call, "\"%s\" %s", type->layout.name,
                  type->value_size ? what : "is a tag, which has no value");
 }
 
@@ -30,93 +30,94 @@ ALWAYS_INLINE struct place locate(const struct store *store, tw_entity entity,
                           false};
 }
 
-ALWAYS_INLINE struct type *readable_type(struct lane *lane, const tw_type *descriptor,
+ALWAYS_INLINE struct type *readable_type(struct thread_state *thread, const tw_type *descriptor,
                                          enum holding holding, const char *call)
 {
-    struct type *type = lane_type(lane, descriptor, call);
+    struct type *type = thread_type(thread, descriptor, call);
 
-    return type && access_holds(lane, type, holding, call) &&
-                   access_may_read_elsewhere(lane, type, call)
+    return type && access_holds(thread, type, holding, call) &&
+                   access_may_read_elsewhere(thread, type, call)
                ? type
                : NULL;
 }
 
-static struct place place_to_read(struct lane *lane, tw_entity entity, const tw_type *descriptor,
-                                  enum holding holding, const char *call)
+static struct place place_to_read(struct thread_state *thread, tw_entity entity,
+                                  const tw_type *descriptor, enum holding holding, const char *call)
 {
-    const struct type *type = readable_type(lane, descriptor, holding, call);
+    const struct type *type = readable_type(thread, descriptor, holding, call);
 
-    return type ? locate(lane->store, entity, type) : (struct place){.misused = true};
+    return type ? locate(thread->store, entity, type) : (struct place){.misused = true};
 }
 
-static bool job_owns(struct lane *lane, const struct type *type, struct place place,
+static bool job_owns(struct thread_state *thread, const struct type *type, struct place place,
                      const char *call)
 {
-    const struct view *view = lane->job_view;
+    const struct view *view = thread->job_view;
 
-    if (access_job_writes(lane, type) && place.column == table_column(view->table, type) &&
+    if (access_job_writes(thread, type) && place.column == table_column(view->table, type) &&
         place.row - view->row < view->batch.count)
         return true;
-    calls_misuse(&lane->calls, call,
+    calls_misuse(&thread->calls, call,
                  "a parallel job may write \"%s\" only in its own batch, through a mut term",
                  type->layout.name);
     return false;
 }
 
-ALWAYS_INLINE struct place place_to_write(struct lane *lane, tw_entity entity,
+ALWAYS_INLINE struct place place_to_write(struct thread_state *thread, tw_entity entity,
                                           const tw_type *descriptor, enum holding holding,
                                           const char *call)
 {
-    const struct type *type = lane_type(lane, descriptor, call);
+    const struct type *type = thread_type(thread, descriptor, call);
 
-    if (!type || !access_holds(lane, type, holding, call) || !access_may_write(lane, type, call))
+    if (!type || !access_holds(thread, type, holding, call) ||
+        !access_may_write(thread, type, call))
         return (struct place){.misused = true};
 
-    const struct place place = locate(lane->store, entity, type);
-    if (place.column && !lane->job_view)
-        access_stamp(lane, place.column);
-    else if (place.column && !job_owns(lane, type, place, call))
+    const struct place place = locate(thread->store, entity, type);
+    if (place.column && !thread->job_view)
+        access_stamp(thread, place.column);
+    else if (place.column && !job_owns(thread, type, place, call))
         return (struct place){.misused = true};
     return place;
 }
 
-static void *value_at(struct lane *lane, struct place place, const tw_type *descriptor)
+static void *value_at(struct thread_state *thread, struct place place, const tw_type *descriptor)
 {
     if (place.misused)
-        return lane_scratch(lane, 1, descriptor ? descriptor->bytes : 0);
+        return thread_scratch(thread, 1, descriptor ? descriptor->bytes : 0);
     return place.column ? column_at(place.column, place.row) : NULL;
 }
 
 bool tw_has_type(tw_context *tw, tw_entity entity, const tw_type *type)
 {
-    const struct type *known = lane_type(tw->lane, type, "tw_has");
+    const struct type *known = thread_type(tw->thread, type, "tw_has");
 
-    return known && locate(tw->lane->store, entity, known).column;
+    return known && locate(tw->thread->store, entity, known).column;
 }
 
 static NEVER_INLINE const void *get_with_checks(tw_context *tw, tw_entity entity,
                                                 const tw_type *descriptor)
 {
-    struct lane *lane = tw->lane;
-    struct type *type = readable_type(lane, descriptor, HOLDS_VALUE, "tw_get");
+    struct thread_state *thread = tw->thread;
+    struct type *type = readable_type(thread, descriptor, HOLDS_VALUE, "tw_get");
 
     if (!type)
-        return value_at(lane, (struct place){.misused = true}, descriptor);
+        return value_at(thread, (struct place){.misused = true}, descriptor);
 
-    const char *value = store_value(lane->store, entity, type);
-    if (value && !lane->job_view)
-        lane_allow_reading(lane, descriptor, type, entity);
+    const char *value = store_value(thread->store, entity, type);
+    if (value && !thread->job_view)
+        thread_allow_reading(thread, descriptor, type, entity);
     return value;
 }
 
 const void *tw_get_type(tw_context *tw, tw_entity entity, const tw_type *type)
 {
-    const struct readable_type *readable = &tw->lane->readable[descriptor_hash(type)];
+    const struct readable_type *readable = &tw->thread->readable[descriptor_hash(type)];
 
     if (UNLIKELY(readable->descriptor != type))
         return get_with_checks(tw, entity, type);
 
-    const struct entities *entities = &world_of_main_lane(tw->lane)->store.entities;
+    const struct entities *entities = &world_of_main_thread(tw->thread)->store.entities;
     if (UNLIKELY(entity.index >= entities->records.count))
         return NULL;
 
@@ -129,7 +130,8 @@ const void *tw_get_type(tw_context *tw, tw_entity entity, const tw_type *type)
 
 void *tw_edit_type(tw_context *tw, tw_entity entity, const tw_type *type)
 {
-    return value_at(tw->lane, place_to_write(tw->lane, entity, type, HOLDS_VALUE, "tw_edit"), type);
+    return value_at(tw->thread, place_to_write(tw->thread, entity, type, HOLDS_VALUE, "tw_edit"),
+                    type);
 }
 
 /* Hands an owned value that is about to be overwritten to the graveyard. */
@@ -145,7 +147,7 @@ static bool retire(tw_context *tw, const struct type *type, const void *value, c
 
 bool tw_set_type(tw_context *tw, tw_entity entity, const tw_type *type, const void *value)
 {
-    const struct place place = place_to_write(tw->lane, entity, type, HOLDS_VALUE, "tw_set");
+    const struct place place = place_to_write(tw->thread, entity, type, HOLDS_VALUE, "tw_set");
 
     if (!place.column)
         return false;
@@ -233,7 +235,7 @@ ALWAYS_INLINE void copy_sized(char *out, const char *const *values, size_t count
 size_t tw_get_many_type(tw_context *tw, const tw_entity *entities, size_t count,
                         const tw_type *type, void *out, bool *found)
 {
-    const struct type *known = readable_type(tw->lane, type, HOLDS_VALUE, "tw_get_many");
+    const struct type *known = readable_type(tw->thread, type, HOLDS_VALUE, "tw_get_many");
     uint32_t last_slot = 0;
     size_t total = 0;
 
@@ -243,12 +245,12 @@ size_t tw_get_many_type(tw_context *tw, const tw_entity *entities, size_t count,
         return 0;
     }
     for (size_t i = 0; i < smaller(count, FETCHED_AT_ONCE); i++)
-        __builtin_prefetch(&tw->lane->store->entities.records.items[entities[i].index]);
+        __builtin_prefetch(&tw->thread->store->entities.records.items[entities[i].index]);
     for (size_t at = 0; at < count; at += FETCHED_AT_ONCE) {
         const size_t now = smaller(count - at, FETCHED_AT_ONCE);
         const char *values[FETCHED_AT_ONCE];
 
-        total += find_values(tw->lane->store, entities + at, now, smaller(count - at - now, now),
+        total += find_values(tw->thread->store, entities + at, now, smaller(count - at - now, now),
                              known, &last_slot, values);
         WITH_CONSTANT_SIZE(known->value_size, size,
                            copy_sized((char *)out + at * size, values, now, size));
@@ -261,24 +263,25 @@ size_t tw_get_many_type(tw_context *tw, const tw_entity *entities, size_t count,
 bool tw_enable_type(tw_context *tw, tw_entity entity, const tw_type *type, bool on)
 {
     static const char call[] = "tw_enable";
-    struct lane *lane = tw->lane;
-    const struct type *known = lane_type(lane, type, call);
+    struct thread_state *thread = tw->thread;
+    const struct type *known = thread_type(thread, type, call);
 
     if (known && !(known->flags & TW_ENABLEABLE)) {
-        calls_misuse(&lane->calls, call, "\"%s\" is not registered as TW_ENABLEABLE",
+        calls_misuse(&thread->calls, call, "\"%s\" is not registered as TW_ENABLEABLE",
                      known->layout.name);
         return false;
     }
 
-    const struct place place = place_to_write(lane, entity, type, HOLDS_ANYTHING, call);
+    const struct place place = place_to_write(thread, entity, type, HOLDS_ANYTHING, call);
     if (place.column)
-        column_switch(place.column, place.row, on, lane->store->time);
+        column_switch(place.column, place.row, on, thread->store->time);
     return place.column != NULL;
 }
 
 bool tw_enabled_type(tw_context *tw, tw_entity entity, const tw_type *type)
 {
-    const struct place place = place_to_read(tw->lane, entity, type, HOLDS_ANYTHING, "tw_enabled");
+    const struct place place =
+        place_to_read(tw->thread, entity, type, HOLDS_ANYTHING, "tw_enabled");
 
     return place.column &&
            !((place.column->type->flags & TW_ENABLEABLE) && place.column[1].data[place.row]);
@@ -291,20 +294,20 @@ static struct buffer *buffer_at(struct place place)
 
 const void *tw_buffer_type(tw_context *tw, tw_entity entity, const tw_type *type, size_t *count)
 {
-    return buffer_items(buffer_at(place_to_read(tw->lane, entity, type, HOLDS_BUFFER, "tw_buffer")),
-                        count);
+    return buffer_items(
+        buffer_at(place_to_read(tw->thread, entity, type, HOLDS_BUFFER, "tw_buffer")), count);
 }
 
 void *tw_edit_buffer_type(tw_context *tw, tw_entity entity, const tw_type *type, size_t *count)
 {
     return buffer_items(
-        buffer_at(place_to_write(tw->lane, entity, type, HOLDS_BUFFER, "tw_edit_buffer")), count);
+        buffer_at(place_to_write(tw->thread, entity, type, HOLDS_BUFFER, "tw_edit_buffer")), count);
 }
 
 static bool retire_buffer(tw_context *tw, const struct type *type, const struct buffer *buffer)
 {
-    if (tw->lane->job_view)
-        return array_push(&tw->lane->retired, (struct retired_buffer){type, *buffer});
+    if (tw->thread->job_view)
+        return array_push(&tw->thread->retired, (struct retired_buffer){type, *buffer});
     return monitors_retire_value(&tw->world->changes, type, buffer);
 }
 
@@ -345,7 +348,7 @@ static bool resize(tw_context *tw, struct place place, size_t count, const void 
     buffer_resize(buffer, type, count); /* has room */
     if (items && count > old.count)
         memcpy((char *)buffer->items + old.count * size, items, (count - old.count) * size);
-    if (moves && !tw->lane->job_view)
+    if (moves && !tw->thread->job_view)
         monitors_release_values(&tw->world->changes);
     return true;
 }
@@ -353,7 +356,7 @@ static bool resize(tw_context *tw, struct place place, size_t count, const void 
 bool tw_resize_buffer_type(tw_context *tw, tw_entity entity, const tw_type *type, size_t count)
 {
     const struct place place =
-        place_to_write(tw->lane, entity, type, HOLDS_BUFFER, "tw_resize_buffer");
+        place_to_write(tw->thread, entity, type, HOLDS_BUFFER, "tw_resize_buffer");
 
     return place.column && resize(tw, place, count, NULL, "tw_resize_buffer");
 }
@@ -361,7 +364,7 @@ bool tw_resize_buffer_type(tw_context *tw, tw_entity entity, const tw_type *type
 bool tw_append_type(tw_context *tw, tw_entity entity, const tw_type *type, const void *items,
                     size_t count)
 {
-    const struct place place = place_to_write(tw->lane, entity, type, HOLDS_BUFFER, "tw_append");
+    const struct place place = place_to_write(tw->thread, entity, type, HOLDS_BUFFER, "tw_append");
 
     return place.column &&
            resize(tw, place, buffer_at(place)->count + smaller(count, (size_t)UINT32_MAX + 1),
@@ -370,7 +373,7 @@ bool tw_append_type(tw_context *tw, tw_entity entity, const tw_type *type, const
 
 const tw_archetype *tw_archetype_of(tw_context *tw, tw_entity entity)
 {
-    const struct store *store = tw->lane->store;
+    const struct store *store = tw->thread->store;
     const entity_record record = entities_find(&store->entities, entity);
 
     return record ? table_archetype(store_table_of(store, record)) : NULL;

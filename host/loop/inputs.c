@@ -7,14 +7,14 @@ void inputs_init(struct inputs *inputs)
 
 void inputs_free(struct inputs *inputs)
 {
-    parcels_free(&inputs->waiting);
-    parcels_free(&inputs->due);
-    parcels_free(&inputs->held);
+    messages_free(&inputs->waiting);
+    messages_free(&inputs->due);
+    messages_free(&inputs->held);
     layout_pool_free(&inputs->layouts);
     pthread_mutex_destroy(&inputs->lock);
 }
 
-struct parcels *inputs_lock(struct inputs *inputs)
+struct messages *inputs_lock(struct inputs *inputs)
 {
     pthread_mutex_lock(&inputs->lock);
     return &inputs->waiting;
@@ -26,24 +26,24 @@ void inputs_unlock(struct inputs *inputs)
     pthread_mutex_unlock(&inputs->lock);
 }
 
-static tw_status add(struct inputs *inputs, const struct parcel *model, const void *value)
+static tw_status add(struct inputs *inputs, const struct message *model, const void *value)
 {
     const bool is_held = inputs->holding && !pthread_equal(inputs->holder, pthread_self());
-    struct parcel parcel = *model;
+    struct message message = *model;
 
     if (inputs->closed || (inputs->playing && pthread_equal(inputs->player, pthread_self())))
         return TW_OK;
     if (inputs->waiting.total + inputs->held.total >= MAX_INPUTS)
         return TW_FAILED;
-    parcel.count = 1;
-    parcel.layout = layout_pool_intern(&inputs->layouts, model->layout);
-    if (!parcel.layout || !parcels_add(is_held ? &inputs->held : &inputs->waiting, &parcel,
-                                       value ? value : model->layout->defaults))
+    message.count = 1;
+    message.layout = layout_pool_intern(&inputs->layouts, model->layout);
+    if (!message.layout || !messages_add(is_held ? &inputs->held : &inputs->waiting, &message,
+                                         value ? value : model->layout->defaults))
         return TW_NO_MEMORY;
     return TW_OK;
 }
 
-tw_status inputs_queue(struct inputs *inputs, const struct parcel *model, const void *value)
+tw_status inputs_queue(struct inputs *inputs, const struct message *model, const void *value)
 {
     inputs_lock(inputs);
     const tw_status status = add(inputs, model, value);
@@ -55,8 +55,8 @@ bool inputs_take(struct inputs *inputs)
 {
     if (!inputs->any_waiting)
         return false;
-    parcels_clear(&inputs->due);
-    parcels_swap(inputs_lock(inputs), &inputs->due);
+    messages_clear(&inputs->due);
+    messages_swap(inputs_lock(inputs), &inputs->due);
     inputs_unlock(inputs);
     return true;
 }
@@ -86,14 +86,14 @@ void inputs_hold(struct inputs *inputs)
 
 bool inputs_release(struct inputs *inputs)
 {
-    struct parcels *waiting = inputs_lock(inputs);
+    struct messages *waiting = inputs_lock(inputs);
     bool kept = true;
 
     for (size_t i = 0; kept && i < inputs->held.list.count; i++) {
-        const struct parcel *parcel = &inputs->held.list.items[i];
-        kept = parcels_add(waiting, parcel, parcel_values(&inputs->held, parcel));
+        const struct message *message = &inputs->held.list.items[i];
+        kept = messages_add(waiting, message, message_values(&inputs->held, message));
     }
-    parcels_clear(&inputs->held);
+    messages_clear(&inputs->held);
     inputs->holding = false;
     inputs_unlock(inputs);
     return kept;

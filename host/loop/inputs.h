@@ -1,28 +1,28 @@
 /* The inputs that wait for a step: the one part of a world that other threads may touch. */
 #pragma once
-#include "bus/parcels.h"
+#include "bus/messages.h"
 
 enum { MAX_INPUTS = 1 << 20 };
 
 struct inputs {
     pthread_mutex_t lock; /* guards all but `due` and `any_waiting` */
-    struct parcels waiting;
+    struct messages waiting;
     layout_pool layouts;
     bool closed;  /* all inputs are dropped */
     bool playing; /* those from the thread `player` are dropped */
     pthread_t player;
     bool holding; /* those from any thread but `holder` go to `held` */
     pthread_t holder;
-    struct parcels held;
+    struct messages held;
     _Atomic bool any_waiting; /* spares a step without inputs the lock */
-    struct parcels due;
+    struct messages due;
 };
 
 void inputs_init(struct inputs *inputs);
 void inputs_free(struct inputs *inputs);
 
 /* Queues one value of a checked descriptor, `model->layout`. From any thread. */
-tw_status inputs_queue(struct inputs *inputs, const struct parcel *model, const void *value);
+tw_status inputs_queue(struct inputs *inputs, const struct message *model, const void *value);
 
 /* Moves what is waiting to `due`. False if nothing was. */
 bool inputs_take(struct inputs *inputs);
@@ -40,5 +40,5 @@ bool inputs_release(struct inputs *inputs);
 const tw_type *inputs_layout(struct inputs *inputs, const tw_type *type);
 
 /* Holds other threads off, and returns what is waiting, to be read or replaced until the unlock. */
-struct parcels *inputs_lock(struct inputs *inputs);
+struct messages *inputs_lock(struct inputs *inputs);
 void inputs_unlock(struct inputs *inputs);

@@ -7,10 +7,10 @@
 
 enum { LEAST_STACK = 8 << 20, MOST_STACK = 256 << 20, STACK_GUARD = 1 << 20 };
 
-struct errand {
+struct request {
     void (*run)(void *data);
     void *data;
-    struct errand *next;
+    struct request *next;
     bool done;
 };
 
@@ -19,7 +19,7 @@ void workers_init(struct workers *workers)
     pthread_mutex_init(&workers->lock, NULL);
     pthread_cond_init(&workers->has_jobs, NULL);
     pthread_cond_init(&workers->all_done, NULL);
-    pthread_cond_init(&workers->errands_done, NULL);
+    pthread_cond_init(&workers->requests_done, NULL);
 }
 
 /* Called, and returns, with the lock held. */
@@ -32,28 +32,28 @@ static void take_jobs(struct workers *workers, uint32_t worker)
         pthread_mutex_unlock(&workers->lock);
         work.run(work.data, job, worker);
         pthread_mutex_lock(&workers->lock);
-        if (--workers->unfinished == 0 || workers->errands)
+        if (--workers->unfinished == 0 || workers->requests)
             pthread_cond_signal(&workers->all_done);
     }
 }
 
 /* For the caller's thread, with the lock held, which keeps further jobs from starting. */
-static void wait_or_run_errands(struct workers *workers)
+static void wait_or_run_requests(struct workers *workers)
 {
     const size_t finished = workers->work.job_count - workers->unfinished;
     size_t waiting = 0;
 
-    for (const struct errand *errand = workers->errands; errand; errand = errand->next)
+    for (const struct request *request = workers->requests; request; request = request->next)
         waiting++;
     if (!waiting || finished + waiting < workers->next_job) {
         pthread_cond_wait(&workers->all_done, &workers->lock);
         return;
     }
-    for (; workers->errands; workers->errands = workers->errands->next) {
-        workers->errands->run(workers->errands->data);
-        workers->errands->done = true;
+    for (; workers->requests; workers->requests = workers->requests->next) {
+        workers->requests->run(workers->requests->data);
+        workers->requests->done = true;
     }
-    pthread_cond_broadcast(&workers->errands_done);
+    pthread_cond_broadcast(&workers->requests_done);
 }
 
 void workers_run_alone(struct workers *workers, uint32_t worker, void (*run)(void *data),
@@ -61,14 +61,14 @@ void workers_run_alone(struct workers *workers, uint32_t worker, void (*run)(voi
 {
     pthread_mutex_lock(&workers->lock);
 
-    struct errand errand = {run, data, workers->errands, false};
-    workers->errands = &errand;
+    struct request request = {run, data, workers->requests, false};
+    workers->requests = &request;
     pthread_cond_signal(&workers->all_done);
-    while (!errand.done) {
+    while (!request.done) {
         if (worker)
-            pthread_cond_wait(&workers->errands_done, &workers->lock);
+            pthread_cond_wait(&workers->requests_done, &workers->lock);
         else
-            wait_or_run_errands(workers);
+            wait_or_run_requests(workers);
     }
     pthread_mutex_unlock(&workers->lock);
 }
@@ -145,7 +145,7 @@ void workers_run(struct workers *workers, const struct work *work, uint32_t thre
         pthread_cond_signal(&workers->has_jobs);
     take_jobs(workers, 0);
     while (workers->unfinished)
-        wait_or_run_errands(workers);
+        wait_or_run_requests(workers);
     pthread_mutex_unlock(&workers->lock);
 }
 
@@ -158,7 +158,7 @@ void workers_free(struct workers *workers)
     for (size_t i = 0; i < workers->threads.count; i++)
         pthread_join(workers->threads.items[i], NULL);
     array_free(&workers->threads);
-    pthread_cond_destroy(&workers->errands_done);
+    pthread_cond_destroy(&workers->requests_done);
     pthread_cond_destroy(&workers->all_done);
     pthread_cond_destroy(&workers->has_jobs);
     pthread_mutex_destroy(&workers->lock);

@@ -16,9 +16,9 @@ struct work {
 struct workers {
     pthread_mutex_t lock; /* guards all but `threads` */
     pthread_cond_t has_jobs;
-    pthread_cond_t all_done; /* or an errand may be due */
-    pthread_cond_t errands_done;
-    struct errand *errands; /* of the jobs that wait in workers_run_alone */
+    pthread_cond_t all_done; /* or a request may be due */
+    pthread_cond_t requests_done;
+    struct request *requests; /* of the jobs that wait in workers_run_alone */
     struct work work;
     femode_t float_mode; /* the caller's, so that no result depends on the thread of a job */
     size_t next_job;

@@ -361,7 +361,7 @@ tw_status tw_world_set(tw_world *world, const char *plugin, const char *key, con
     const struct setting setting = {.plugin = plugin, .key = key, .value = value};
 
     if (!plugin || !key || !value)
-        return calls_misuse(&world->lane.calls, __func__, "the plugin, key or value is null");
+        return calls_misuse(&world->thread.calls, __func__, "the plugin, key or value is null");
     if (settings_put(world->stage == STAGE_BUILDING ? &plugins->settings : &plugins->next_settings,
                      &setting))
         return TW_OK;

@@ -232,7 +232,7 @@ tw_status tw_world_load_plugin(tw_world *world, const char *plugin)
     struct error error;
 
     if (!plugin || world->stage != STAGE_BUILDING)
-        return calls_misuse(&world->lane.calls, __func__, "%s",
+        return calls_misuse(&world->thread.calls, __func__, "%s",
                             plugin ? "plugins are added before the world starts"
                                    : "the plugin is null");
     *(is_path(plugin) ? &request.path : &request.name) = plugin;
@@ -246,7 +246,7 @@ tw_status tw_world_add_plugin_folder(tw_world *world, const char *folder)
     struct error error;
 
     if (!folder)
-        return calls_misuse(&world->lane.calls, __func__, "the folder is null");
+        return calls_misuse(&world->thread.calls, __func__, "the folder is null");
     if (loader_add_folder(world, folder, SEARCH_FIRST))
         return TW_OK;
     error_no_memory(&error);

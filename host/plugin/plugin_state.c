@@ -36,7 +36,7 @@ NEVER_INLINE void *plugin_checked_state(tw_context *tw, const tw_context *holder
         return holder->state;
     }
     calls_misuse(context_calls(tw), call, "%s", why.message);
-    return lane_scratch(tw->lane, 1, type ? type->bytes : 0);
+    return thread_scratch(tw->thread, 1, type ? type->bytes : 0);
 }
 
 void *tw_state_type(tw_context *tw, const tw_type *type)

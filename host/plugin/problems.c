@@ -22,7 +22,7 @@ tw_status lifecycle_problem(tw_world *world, const struct error *error)
 
 void lifecycle_absorb_failure(tw_world *world)
 {
-    struct error *failure = &world->lane.calls.failure;
+    struct error *failure = &world->thread.calls.failure;
 
     if (failure->status)
         count_problem(world, failure);

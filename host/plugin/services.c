@@ -177,7 +177,7 @@ void *tw_provider_state_type(tw_context *tw, const void *table, const tw_type *t
     const tw_context *provider = provider_of(tw, table, "tw_provider_state");
 
     if (UNLIKELY(!provider))
-        return lane_scratch(tw->lane, 1, type ? type->bytes : 0);
+        return thread_scratch(tw->thread, 1, type ? type->bytes : 0);
     if (LIKELY(type == provider->state_descriptor && type))
         return provider->state;
     return plugin_checked_state(tw, provider, type, "tw_provider_state");

@@ -3,7 +3,7 @@
 #include "entity/components.h"
 #include "plugin/problems.h"
 #include "plugin/services.h"
-#include "reload/laggards.h"
+#include "reload/stale_plugins.h"
 #include "snapshot/snapshot.h"
 #include "tick/ticking.h"
 #include "world/lifecycle.h"
@@ -146,12 +146,12 @@ static bool start_new_code(struct attempt *attempt)
 {
     attempt->world->store.types.disputed = NULL;
     if (!init_all(attempt)) {
-        laggards_report_objector(attempt->world, attempt->swap);
+        stale_plugins_report_conflict(attempt->world, attempt->swap);
         return false;
     }
-    laggards_report_readers(attempt->world, &attempt->layouts);
+    stale_plugins_report_readers(attempt->world, &attempt->layouts);
     if (goes_well(attempt))
-        laggards_report_new_builds(attempt->world, attempt->swap, &attempt->layouts);
+        stale_plugins_report_new_builds(attempt->world, attempt->swap, &attempt->layouts);
     return goes_well(attempt) && link_up(attempt, attempt->swap->rules) && refill(attempt);
 }
 
@@ -170,7 +170,7 @@ static void go_back(struct attempt *attempt)
         refill(attempt))
         return;
     world->was_populated = false;
-    calls_fail(&world->lane.calls, TW_FAILED, "the old code could not start again either");
+    calls_fail(&world->thread.calls, TW_FAILED, "the old code could not start again either");
 }
 
 static void add_new_singletons(tw_world *world)

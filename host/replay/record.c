@@ -197,7 +197,7 @@ static void notice(void *data, const struct probe_note *note)
         write_outside_change(recorder);
     }
     if (flush(recorder))
-        calls_fail(&world->lane.calls,
+        calls_fail(&world->thread.calls,
                    recorder->error.status == TW_NO_MEMORY ? TW_NO_MEMORY : TW_FAILED,
                    "the recording ends here: %s", recorder->error.message);
 }

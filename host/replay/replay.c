@@ -380,7 +380,7 @@ tw_status tw_world_replay(tw_world *world, const tw_replay_desc *desc)
 {
     struct player player = {.world = world, .replay = replay_of(world)};
     const struct probe probe = {notice, &player};
-    struct calls *calls = &world->lane.calls;
+    struct calls *calls = &world->thread.calls;
 
     if ((desc && !descriptor_read(&player.desc, sizeof player.desc, desc)) ||
         (player.desc.flags & ~(uint32_t)(TW_REPLAY_FROM | TW_REPLAY_UNTIL)))

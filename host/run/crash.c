@@ -51,7 +51,7 @@ void crash_remove_hook(const struct crash_hook *hook)
     swap_hook(hook, NULL);
 }
 
-/* All the lanes of a world share its logger. */
+/* All the thread states of a world share its logger. */
 static tw_world *world_of(const struct calls *calls)
 {
     return (tw_world *)(void *)((char *)calls->logger - offsetof(tw_world, logger));

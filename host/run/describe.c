@@ -200,7 +200,7 @@ tw_status tw_world_describe(tw_world *world, uint32_t flags, tw_write_fn *write,
     struct error error;
 
     if (world->stage != STAGE_RUNNING || !write || (flags & ~(uint32_t)TW_DESCRIBE_PLUGINS))
-        return calls_misuse(&world->lane.calls, __func__,
+        return calls_misuse(&world->thread.calls, __func__,
                             "needs a checked or started world, a function and known flags");
     for (size_t i = 0; (flags & TW_DESCRIBE_PLUGINS) && i < plugins_count(world); i++)
         print_plugin(&page, plugins_at(world, i));

@@ -223,7 +223,7 @@ static tw_status assemble(const struct assembly *assembly)
 
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         if (!steps[i](assembly))
-            return calls_fail(&world->lane.calls, TW_NO_MEMORY, "out of memory");
+            return calls_fail(&world->thread.calls, TW_NO_MEMORY, "out of memory");
     }
     /* Only their inits can tell which of the plugins' settings are wrong too. */
     return plugins_problem_count(world) ? lifecycle_initialise(world) : TW_OK;

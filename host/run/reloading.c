@@ -179,7 +179,7 @@ tw_status reloading_try(tw_world *world, const char *names, const struct reload_
     if (status == TW_OK && !want_changed(world, filter, &reload))
         status = error_no_memory(error);
     *found = is_edited || reload.wanted.count || plugins_next_settings(world)->given.count;
-    if (status == TW_OK && *found && lane_is_iterating(&world->lane, NULL))
+    if (status == TW_OK && *found && thread_is_iterating(&world->thread, NULL))
         status = error_set(error, TW_BAD_INPUT,
                            "the program has an iteration open; it must finish or stop that first");
     if (status == TW_OK && *found)
@@ -193,9 +193,9 @@ tw_status reloading_try(tw_world *world, const char *names, const struct reload_
 tw_status reloading_refuse(tw_world *world, struct error *error)
 {
     if (world_status(world)) {
-        error_set(&world->lane.calls.failure, world_status(world), "reload failed: %s",
+        error_set(&world->thread.calls.failure, world_status(world), "reload failed: %s",
                   error->message);
-        reload_report(world, &world->lane.calls.failure);
+        reload_report(world, &world->thread.calls.failure);
         return world_status(world);
     }
     error_prefix(error, "reload refused, and the old code runs on: ");

@@ -75,7 +75,7 @@ void tw_runner_free(tw_runner *runner)
 
 static tw_status refuse_for_memory(tw_world *world)
 {
-    return calls_fail(&world->lane.calls, TW_NO_MEMORY, "out of memory");
+    return calls_fail(&world->thread.calls, TW_NO_MEMORY, "out of memory");
 }
 
 static bool is_reloadable(const tw_world *world)

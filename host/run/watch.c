@@ -132,7 +132,7 @@ void watch_poll(struct watch *watch, tw_world *world, double now)
         return;
     watch->next_look = now + seconds_between_looks;
     if (!watch->files.count && !list_files(watch, world)) {
-        calls_fail(&world->lane.calls, TW_NO_MEMORY, "out of memory");
+        calls_fail(&world->thread.calls, TW_NO_MEMORY, "out of memory");
         return;
     }
     if (!look(watch, now))

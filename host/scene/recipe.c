@@ -122,13 +122,13 @@ static bool give(const struct recipe *recipe, const struct ingredient *ingredien
     struct type *type = ingredient->type;
     const char *values = recipe_value(recipe, ingredient, 0);
     const bool is_buffer = type->flags & TW_BUFFER;
-    struct commands *commands = lane_commands(&world->lane);
+    struct commands *commands = thread_commands(&world->thread);
     const enum switching switching = ingredient->off ? SWITCH_OFF : SWITCH_ON;
     struct buffer buffer = {0};
     struct run run = {
         .operation = OP_ADD,
         .type = type,
-        .author = world->lane.calls.frame->author,
+        .author = world->thread.calls.frame->author,
         .has_values = type->value_size > 0,
     };
 

@@ -111,7 +111,7 @@ static tw_status call_loader(tw_context *tw, const tw_scene_options *options, co
     char reason[ERROR_MESSAGE_SIZE] = "";
     struct frame frame;
 
-    tw->lane->error.message[0] = '\0';
+    tw->thread->error.message[0] = '\0';
     calls_enter(calls, &frame, calls->frame->author, NO_SUBMIT);
     frame.limited_as = "a scene loader";
     tw_status status =
@@ -216,7 +216,7 @@ tw_status scenes_load_at_start(tw_world *world)
 
     for (size_t i = 0; scenes && i < scenes->at_start.count; i++) {
         if (load(tw_world_context(world), &scenes->at_start.items[i], &error))
-            return calls_fail(&world->lane.calls, error.status, "%s", error.message);
+            return calls_fail(&world->thread.calls, error.status, "%s", error.message);
     }
     return TW_OK;
 }

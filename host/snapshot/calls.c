@@ -142,7 +142,7 @@ tw_status tw_restore_snapshot(tw_context *tw, tw_snapshot *snapshot, uint32_t fl
         return TW_MISUSE;
 
     const bool now = !ticking_is_busy(tw->world);
-    if (now && lane_is_iterating(tw->lane, NULL))
+    if (now && thread_is_iterating(tw->thread, NULL))
         return calls_misuse(context_calls(tw), __func__, "not allowed inside an iteration");
     return serve(&(struct request){tw, snapshot, flags, restore}, now);
 }

@@ -195,13 +195,13 @@ static void notice(void *data, const struct probe_note *note)
 }
 
 /* Listens only while somebody wants steps kept. False without memory. */
-static bool grant_wishes(struct history *history)
+static bool apply_requests(struct history *history)
 {
     const struct probe probe = {notice, history};
     uint32_t length = 0;
 
-    for (size_t owner = 0; owner < history->wishes.count; owner++)
-        length = (uint32_t)larger(length, history->wishes.items[owner]);
+    for (size_t owner = 0; owner < history->requests.count; owner++)
+        length = (uint32_t)larger(length, history->requests.items[owner]);
     if (length && !history->length && !ticking_add_probe(history->world, &probe))
         return false;
     if (!length) {
@@ -218,9 +218,9 @@ static void drop_owner(void *data, owner_id owner)
 {
     struct history *history = data;
 
-    if (owner < history->wishes.count)
-        history->wishes.items[owner] = 0;
-    (void)grant_wishes(history); /* it can only shrink */
+    if (owner < history->requests.count)
+        history->requests.items[owner] = 0;
+    (void)apply_requests(history); /* it can only shrink */
     history->has_gap = true;
     forget_if_untrue(history);
 }
@@ -232,7 +232,7 @@ static void history_free(void *data)
 
     keep_oldest(history, history->steps.count, 0);
     kept_items_free(&history->open.items);
-    array_free(&history->wishes);
+    array_free(&history->requests);
     queue_free(&history->steps);
     queue_free(&history->ticks);
     array_free(&history->script);
@@ -255,11 +255,11 @@ tw_status tw_keep_steps(tw_context *tw, uint32_t count)
         return TW_MISUSE;
 
     struct history *history = world_need(tw->world, &history_kind);
-    if (history && array_extend(&history->wishes, (size_t)owner + 1)) {
-        history->wishes.items[owner] = count;
-        if (grant_wishes(history))
+    if (history && array_extend(&history->requests, (size_t)owner + 1)) {
+        history->requests.items[owner] = count;
+        if (apply_requests(history))
             return TW_OK;
-        history->wishes.items[owner] = 0;
+        history->requests.items[owner] = 0;
     }
     return context_no_memory(tw);
 }

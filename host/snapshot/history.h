@@ -21,7 +21,7 @@ struct kept_tick {
 
 struct history {
     tw_world *world;
-    ARRAY(uint32_t) wishes; /* by owner: how many steps it wants kept */
+    ARRAY(uint32_t) requests; /* by owner: how many steps it wants kept */
     uint32_t length;
     QUEUE(struct kept_step) steps; /* consecutive, oldest first */
     QUEUE(struct kept_tick) ticks;

@@ -238,7 +238,7 @@ static void release_world(tw_world *world, bool spare_carried)
 {
     discard_transitions(&world->changes, spare_carried);
     discard_commands(&world->changes, spare_carried);
-    store_release_rows(&world->store, spare_carried, &world->lane.calls);
+    store_release_rows(&world->store, spare_carried, &world->thread.calls);
 }
 
 static void replace_world(const struct restore *restore)
@@ -362,7 +362,7 @@ bool snapshots_load_at_start(tw_world *world)
     if (!snapshots || !snapshots->start)
         return false;
     if (snapshot_deserialize(world, snapshots->start, snapshots->start_flags, &error))
-        calls_fail(&world->lane.calls, error.status, "%s", error.message);
+        calls_fail(&world->thread.calls, error.status, "%s", error.message);
     snapshot_free(snapshots->start);
     snapshots->start = NULL;
     return true;

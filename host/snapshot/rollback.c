@@ -41,7 +41,7 @@ static const tw_type *input_layout(tw_context *tw, const tw_type *type, bool is_
         if (event)
             return event;
     } else if (!is_event) {
-        const struct type *known = lane_type(tw->lane, type, call);
+        const struct type *known = thread_type(tw->thread, type, call);
         if (!known || outside_component(tw->world, known->layout.name, &error))
             return known ? &known->layout : NULL;
     }
@@ -211,7 +211,7 @@ static tw_status ask_to_go_back(tw_context *tw, uint64_t step, bool stays, const
         return TW_MISUSE;
 
     const bool now = !ticking_is_busy(tw->world);
-    if (now && lane_is_iterating(tw->lane, NULL))
+    if (now && thread_is_iterating(tw->thread, NULL))
         return calls_misuse(context_calls(tw), call, "not allowed inside an iteration");
 
     struct history *history = history_with(tw, step);
@@ -226,7 +226,7 @@ static tw_status ask_to_go_back(tw_context *tw, uint64_t step, bool stays, const
         return status ? context_refuse(tw, &error) : world_status(tw->world);
     }
     if (history->pinned != NO_STEP && stays != history->pinned_to_stay)
-        return error_set(&tw->lane->error, TW_BAD_INPUT,
+        return error_set(&tw->thread->error, TW_BAD_INPUT,
                          "%s: a %s is already waiting for the end of this tick", call,
                          stays ? "rewind" : "step back");
     if (history->pinned == NO_STEP &&

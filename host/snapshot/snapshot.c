@@ -24,7 +24,7 @@ static void snapshot_empty(tw_snapshot *snapshot)
     for (size_t i = 0; i < count; i++) {
         const struct copies *copies = &snapshot->copies.items[i];
         values_release(copies->type, snapshot->bytes.items + copies->offset, copies->count, false,
-                       &snapshot->world->lane.calls);
+                       &snapshot->world->thread.calls);
     }
     memory_free(snapshot->source);
     snapshot->source = NULL;
@@ -173,7 +173,7 @@ tw_status snapshot_take(tw_world *world, tw_snapshot *snapshot, uint32_t flags, 
     saver->out = (struct writer){&snapshot->bytes, error};
     saver->purpose = snapshot->purpose;
     saver->store = changes_store(&world->changes);
-    saver->calls = &world->lane.calls;
+    saver->calls = &world->thread.calls;
     saver->copies = &snapshot->copies;
     saver_begin(saver);
     if (snapshot->purpose == FOR_FILE)

@@ -2,15 +2,15 @@
 
 uint32_t hierarchy_walk(const struct hierarchy *hierarchy, uint32_t root, uint32_t at, bool descend)
 {
-    struct kin kin = hierarchy_get(hierarchy, at);
+    struct tree_node node = hierarchy_get(hierarchy, at);
 
-    if (descend && kin.first_child)
-        return kin.first_child;
-    while (at != root && !kin.next) {
-        at = kin.parent;
-        kin = hierarchy_get(hierarchy, at);
+    if (descend && node.first_child)
+        return node.first_child;
+    while (at != root && !node.next) {
+        at = node.parent;
+        node = hierarchy_get(hierarchy, at);
     }
-    return at == root ? 0 : kin.next;
+    return at == root ? 0 : node.next;
 }
 
 bool hierarchy_would_cycle(const struct hierarchy *hierarchy, uint32_t child, uint32_t parent)
@@ -28,13 +28,13 @@ bool hierarchy_would_cycle(const struct hierarchy *hierarchy, uint32_t child, ui
 
 static void detach(struct hierarchy *hierarchy, uint32_t child)
 {
-    const struct kin kin = hierarchy_get(hierarchy, child);
-    struct kin *all = hierarchy->by_index.items;
+    const struct tree_node node = hierarchy_get(hierarchy, child);
+    struct tree_node *all = hierarchy->by_index.items;
 
-    if (!kin.parent)
+    if (!node.parent)
         return;
-    *(kin.previous ? &all[kin.previous].next : &all[kin.parent].first_child) = kin.next;
-    *(kin.next ? &all[kin.next].previous : &all[kin.parent].last_child) = kin.previous;
+    *(node.previous ? &all[node.previous].next : &all[node.parent].first_child) = node.next;
+    *(node.next ? &all[node.next].previous : &all[node.parent].last_child) = node.previous;
     all[child].parent = all[child].next = all[child].previous = 0;
     hierarchy->side.count--;
 }
@@ -48,7 +48,7 @@ bool hierarchy_attach(struct hierarchy *hierarchy, uint32_t child, uint32_t pare
         return false;
     detach(hierarchy, child);
     if (parent) {
-        struct kin *all = hierarchy->by_index.items;
+        struct tree_node *all = hierarchy->by_index.items;
         const uint32_t last = all[parent].last_child;
 
         all[child].parent = parent;

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-struct kin {
+struct tree_node {
     uint32_t parent;
     uint32_t first_child;
     uint32_t last_child;
@@ -14,12 +14,13 @@ struct kin {
 
 struct hierarchy {
     struct side_table side; /* counts the entities that have a parent */
-    ARRAY(struct kin) by_index;
+    ARRAY(struct tree_node) by_index;
 };
 
-static inline struct kin hierarchy_get(const struct hierarchy *hierarchy, uint32_t index)
+static inline struct tree_node hierarchy_get(const struct hierarchy *hierarchy, uint32_t index)
 {
-    return index < hierarchy->by_index.count ? hierarchy->by_index.items[index] : (struct kin){0};
+    return index < hierarchy->by_index.count ? hierarchy->by_index.items[index]
+                                             : (struct tree_node){0};
 }
 
 bool hierarchy_would_cycle(const struct hierarchy *hierarchy, uint32_t child, uint32_t parent);

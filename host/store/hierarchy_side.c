@@ -31,9 +31,9 @@ static uint64_t hash(const struct side_table *side)
     uint64_t sum = 0;
 
     for (uint32_t index = 0; index < store->hierarchy.by_index.count; index++) {
-        const struct kin kin = hierarchy_get(&store->hierarchy, index);
-        if (kin.parent)
-            sum += hash_number((uint64_t)kin.parent << 32 | kin.previous,
+        const struct tree_node node = hierarchy_get(&store->hierarchy, index);
+        if (node.parent)
+            sum += hash_number((uint64_t)node.parent << 32 | node.previous,
                                entity_seed(entities_at(&store->entities, index), 0));
     }
     return sum;

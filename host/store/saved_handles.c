@@ -1,10 +1,10 @@
 /* Which handles exist and which come next. In a file, every index must be accounted for once. */
 #include "store/saved_store.h"
 
-#define CENSUS_ALIVE ((uint32_t)1 << 30)
-#define CENSUS_DOOMED ((uint32_t)1 << 31)
+#define HANDLE_ALIVE ((uint32_t)1 << 30)
+#define HANDLE_DOOMED ((uint32_t)1 << 31)
 
-_Static_assert(LAST_GENERATION < CENSUS_ALIVE, "a generation leaves room for the census's marks");
+_Static_assert(LAST_GENERATION < HANDLE_ALIVE, "a generation leaves room for the census's marks");
 _Static_assert(sizeof(struct free_run) == 3 * sizeof(uint32_t), "runs are written as they are");
 
 static size_t count_unused(const char *packed, size_t packed_count, size_t free_count)
@@ -62,10 +62,10 @@ static bool enrol(struct reader *in, struct incoming_store *incoming, tw_entity 
                   uint32_t limit, uint32_t marks)
 {
     if (entity.index >= limit || !entity.generation || entity.generation > LAST_GENERATION ||
-        incoming->census.items[entity.index])
+        incoming->handle_states.items[entity.index])
         return reader_damaged(in, "handle %u:%u is out of range or in use twice", entity.index,
                               entity.generation);
-    incoming->census.items[entity.index] = entity.generation | marks;
+    incoming->handle_states.items[entity.index] = entity.generation | marks;
     return true;
 }
 
@@ -80,7 +80,7 @@ static bool enrol_rows(struct reader *in, struct incoming_store *incoming,
 
         if (is_global != tw_same(entity, GLOBAL_ENTITY))
             return reader_damaged(in, "the global entity is out of place");
-        if (!enrol(in, incoming, entity, incoming->record_count, alive ? CENSUS_ALIVE : 0))
+        if (!enrol(in, incoming, entity, incoming->record_count, alive ? HANDLE_ALIVE : 0))
             return false;
     }
     return true;
@@ -106,21 +106,21 @@ static bool enrol_unused(struct reader *in, struct incoming_store *incoming)
     return true;
 }
 
-static bool take_census(struct reader *in, struct incoming_store *incoming, size_t retired)
+static bool mark_handles(struct reader *in, struct incoming_store *incoming, size_t retired)
 {
     const size_t unused =
         count_unused(incoming->packed, incoming->packed_count, incoming->free_count);
 
     if (incoming->row_count + unused + retired != incoming->next_index)
         return reader_damaged(in, "its handles do not add up");
-    if (!array_extend(&incoming->census, incoming->next_index))
+    if (!array_extend(&incoming->handle_states, incoming->next_index))
         return reader_no_memory(in);
     for (size_t i = 0; i < incoming->rows.count; i++) {
         if (!enrol_rows(in, incoming, &incoming->rows.items[i]))
             return false;
     }
-    if (!incoming->census.count ||
-        incoming->census.items[0] != (GLOBAL_ENTITY.generation | CENSUS_ALIVE))
+    if (!incoming->handle_states.count ||
+        incoming->handle_states.items[0] != (GLOBAL_ENTITY.generation | HANDLE_ALIVE))
         return reader_damaged(in, "the global entity is missing");
     return enrol_unused(in, incoming);
 }
@@ -129,7 +129,7 @@ bool reserve_handles(struct loader *loader, struct incoming_store *incoming, siz
 {
     struct entities *entities = &loader->store->entities;
 
-    if (loader->purpose == FOR_FILE && !take_census(&loader->in, incoming, retired))
+    if (loader->purpose == FOR_FILE && !mark_handles(&loader->in, incoming, retired))
         return false;
     return (array_reserve(&entities->records, incoming->record_count) &&
             array_reserve(&entities->free, incoming->free_count + incoming->freed_count) &&
@@ -140,19 +140,19 @@ bool reserve_handles(struct loader *loader, struct incoming_store *incoming, siz
 bool incoming_is_alive(const struct loader *loader, const struct incoming_store *incoming,
                        uint64_t index)
 {
-    return loader->purpose != FOR_FILE ||
-           (index < incoming->census.count && (incoming->census.items[index] & CENSUS_ALIVE));
+    return loader->purpose != FOR_FILE || (index < incoming->handle_states.count &&
+                                           (incoming->handle_states.items[index] & HANDLE_ALIVE));
 }
 
 bool incoming_doom(const struct loader *loader, struct incoming_store *incoming, tw_entity entity)
 {
     if (loader->purpose != FOR_FILE)
         return true;
-    if (!entity.index || entity.index >= incoming->census.count ||
+    if (!entity.index || entity.index >= incoming->handle_states.count ||
         entity.generation > LAST_GENERATION ||
-        incoming->census.items[entity.index] != (entity.generation | CENSUS_ALIVE))
+        incoming->handle_states.items[entity.index] != (entity.generation | HANDLE_ALIVE))
         return false;
-    incoming->census.items[entity.index] |= CENSUS_DOOMED;
+    incoming->handle_states.items[entity.index] |= HANDLE_DOOMED;
     return true;
 }
 

@@ -406,7 +406,7 @@ void incoming_store_end(const struct store *store, struct incoming_store *incomi
     incoming->type_names.count = 0;
     map_clear(&incoming->totals);
     side_tables_end_load(store, false);
-    array_free(&incoming->census);
+    array_free(&incoming->handle_states);
 }
 
 void incoming_store_free(struct incoming_store *incoming)

@@ -43,7 +43,7 @@ struct incoming_store {
     ARRAY(const char *) type_names;
     struct map totals; /* by table, and whether staged */
     /* While a file is read, by index: the generation and what is known of the entity. */
-    ARRAY(uint32_t) census;
+    ARRAY(uint32_t) handle_states;
 };
 
 /* One of the handles in a stream, which are not aligned. */

@@ -30,7 +30,7 @@ struct table_plan {
     uint32_t whole_runs;
     uint32_t leaving;
     uint32_t arriving;
-    bool needs_rows; /* whole-table commands must be spelt out for it */
+    bool needs_rows; /* whole-table commands must be expanded for it */
     struct author *spawner;
 };
 

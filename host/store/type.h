@@ -30,7 +30,7 @@ struct type {
     struct callback release, copy, save, load; /* of tw_component_desc; all have one owner */
     /* For reading by handle: by table slot, its column if that has been asked for, or null. */
     ARRAY(const char *) values_by_slot;
-    uint64_t contested; /* scratch of a submission */
+    uint64_t conflicted; /* scratch of a submission */
     struct sorted_node in_withdrawn;
 };
 

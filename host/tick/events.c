@@ -5,16 +5,16 @@
 #include "reflect/layout.h"
 #include "tick/state.h"
 
-void strand_forget_types(struct strand *strand)
+void outbox_forget_types(struct outbox *outbox)
 {
-    posts_close(&strand->posts);
-    map_clear(&strand->events);
+    posts_close(&outbox->posts);
+    map_clear(&outbox->events);
 }
 
-void strand_free(struct strand *strand)
+void outbox_free(struct outbox *outbox)
 {
-    posts_free(&strand->posts);
-    map_free(&strand->events);
+    posts_free(&outbox->posts);
+    map_free(&outbox->events);
 }
 
 static tw_status register_event(tw_context *tw, const tw_type *type, const char *call)
@@ -30,7 +30,7 @@ static tw_status register_event(tw_context *tw, const tw_type *type, const char 
     if (!event)
         return context_fail(tw, call, &error);
     if (outcome == EVENT_RESHAPED)
-        posts_drop_event(&ticking->strand.posts, event);
+        posts_drop_event(&ticking->outbox.posts, event);
     if (outcome == EVENT_CREATED && !bus_introduce(&ticking->bus, event))
         return calls_no_memory(context_calls(tw), call);
     return TW_OK;
@@ -61,7 +61,7 @@ NEVER_INLINE static struct event *look_up(tw_context *tw, const tw_type *type, c
     struct event *event = events_resolve(&tw->world->ticking->bus.events, type, &error);
 
     if (event)
-        (void)map_put(&context_strand(tw)->events, (uintptr_t)type, event); /* only a cache */
+        (void)map_put(&context_outbox(tw)->events, (uintptr_t)type, event); /* only a cache */
     else
         calls_misuse(context_calls(tw), call, "%s", error.message);
     return event;
@@ -69,7 +69,7 @@ NEVER_INLINE static struct event *look_up(tw_context *tw, const tw_type *type, c
 
 static struct event *event_of(tw_context *tw, const tw_type *type, const char *call)
 {
-    struct event *event = map_get(&context_strand(tw)->events, (uintptr_t)type);
+    struct event *event = map_get(&context_outbox(tw)->events, (uintptr_t)type);
 
     return event ? event : look_up(tw, type, call);
 }
@@ -161,7 +161,7 @@ NEVER_INLINE static const void *check_payload(const tw_events *events, const tw_
 
     if (layout_check(type, &error) != TW_OK) {
         calls_misuse(context_calls(events->context), "tw_payload", "%s", error.message);
-        return lane_scratch(events->context->lane, events->count, event->layout.bytes);
+        return thread_scratch(events->context->thread, events->count, event->layout.bytes);
     }
     if (layout_equal(&event->layout, type, &error)) {
         event->last_payload = type;
@@ -173,7 +173,7 @@ NEVER_INLINE static const void *check_payload(const tw_events *events, const tw_
     calls_misuse(context_calls(events->context), "tw_payload",
                  "event \"%s\" does not have the layout of \"%s\": %s", event->layout.name,
                  type->name, error.message);
-    return lane_scratch(events->context->lane, events->count, type->bytes);
+    return thread_scratch(events->context->thread, events->count, type->bytes);
 }
 
 const void *tw_payload_type(const tw_events *events, const tw_type *type)
@@ -211,7 +211,7 @@ void events_emit(tw_world *world, const struct emission *emission)
 
     if (UNLIKELY(ticking->probes.count)) {
         tell_if_outside(world, OUTSIDE_EMIT, emission->event, emission->target, emission->payload);
-        PROBE(&ticking->probes, .kind = PROBE_EMIT, .author = world->lane.calls.frame->author,
+        PROBE(&ticking->probes, .kind = PROBE_EMIT, .author = world->thread.calls.frame->author,
               .type = &emission->event->layout, .payload = emission->payload,
               .target = emission->target, .site = emission->site);
     }
@@ -260,11 +260,11 @@ bool events_post(tw_world *world, const struct post_run *model, const tw_entity 
                  const void *payloads, size_t count)
 {
     struct ticking *ticking = world->ticking;
-    struct posts *posts = &ticking->strand.posts;
+    struct posts *posts = &ticking->outbox.posts;
     struct post_run run = *model;
 
     run.site = changes_site(&world->changes, model->site);
-    if (!append(&world->lane.calls, posts, &run, targets, payloads, count))
+    if (!append(&world->thread.calls, posts, &run, targets, payloads, count))
         return false;
     for (size_t i = 0; ticking->probes.count && i < count; i++) {
         const size_t before = posts_in_run(posts, posts->runs.count - 1) - count;
@@ -282,7 +282,7 @@ NEVER_INLINE static void post_first(tw_context *tw, tw_entity target, const tw_t
                                     const void *payload, const char *site)
 {
     struct calls *calls = context_calls(tw);
-    struct posts *posts = &context_strand(tw)->posts;
+    struct posts *posts = &context_outbox(tw)->posts;
 
     if (calls_out_of_memory(calls))
         return;
@@ -297,16 +297,16 @@ NEVER_INLINE static void post_first(tw_context *tw, tw_entity target, const tw_t
     if (!model.event)
         return;
 
-    const bool unwatched = tw->lane->job ? append(calls, posts, &model, &target, payload, 1)
-                                         : events_post(tw->world, &model, &target, payload, 1) &&
-                                               !tw->world->ticking->probes.count;
+    const bool unwatched = tw->thread->job ? append(calls, posts, &model, &target, payload, 1)
+                                           : events_post(tw->world, &model, &target, payload, 1) &&
+                                                 !tw->world->ticking->probes.count;
     /* The tray takes a payload just where the event has data; it cannot fill in defaults. */
     if (unwatched && !payload == !type->bytes) {
         posts_open(posts, &(tw_tray_){.request = tw_post_request_(target, payload),
                                       .type = type,
                                       .site = site,
                                       .callback = calls->serial});
-        tw->lane->shortcuts.posts = &posts->tray;
+        tw->thread->shortcuts.posts = &posts->tray;
     }
 }
 

@@ -17,10 +17,10 @@ static struct job *make_job(tw_world *world, struct jobs *jobs)
     if (!job)
         return NULL;
     memset(job, 0, sizeof *job);
-    lane_init(&job->lane, &world->store, &world->logger, world->lane.calls.root.author);
-    job->lane.job = job;
-    job->lane.main = &world->lane;
-    job->lane.workers = &world->ticking->workers;
+    thread_init(&job->thread, &world->store, &world->logger, world->thread.calls.root.author);
+    job->thread.job = job;
+    job->thread.main = &world->thread;
+    job->thread.workers = &world->ticking->workers;
     job->number = jobs->all.count;
     array_put(&jobs->all, job);
     return job;
@@ -38,8 +38,8 @@ static struct job *open_job(tw_world *world, struct jobs *jobs)
     if (scratch && scratch->bytes)
         values_fill(job->scratch.items, scratch->bytes, 1, scratch->defaults);
     job->context = *definition->run.context;
-    job->context.lane = &job->lane;
-    job->lane.store = changes_store(&world->changes);
+    job->context.thread = &job->thread;
+    job->thread.store = changes_store(&world->changes);
     job->first_piece = jobs->pieces.count;
     job->streams = 0;
     jobs->count++;
@@ -81,10 +81,10 @@ static void run_job(void *data, size_t number, uint32_t worker)
 {
     const struct jobs *jobs = data;
     struct job *job = jobs->all.items[number];
-    struct calls *calls = &job->lane.calls;
+    struct calls *calls = &job->thread.calls;
     tw_batch_fn *run = (tw_batch_fn *)jobs->system->definition.run.function;
 
-    job->lane.worker = worker;
+    job->thread.worker = worker;
     job->started = jobs->timed ? clock_real_time() : 0;
     for (size_t i = job->first_piece; i < job->end_piece && !calls_failed(calls); i++) {
         const struct view *piece = &jobs->pieces.items[i];
@@ -93,11 +93,11 @@ static void run_job(void *data, size_t number, uint32_t worker)
         calls_enter(calls, &frame, jobs->system->author, jobs->frame->limits | IN_JOB);
         frame.limited_as = jobs->frame->limited_as;
         frame.changed_since = jobs->frame->changed_since;
-        job->lane.job_view = piece;
+        job->thread.job_view = piece;
         run(&job->context, &piece->batch);
         calls_leave(calls);
     }
-    job->lane.job_view = NULL;
+    job->thread.job_view = NULL;
     job->ended = jobs->timed ? clock_real_time() : 0;
 }
 
@@ -138,16 +138,16 @@ static void merge_posts(tw_world *world, struct posts *posts)
 
 static void merge(tw_world *world, const struct system *system, struct job *job)
 {
-    struct error *failure = &job->lane.calls.failure;
+    struct error *failure = &job->thread.calls.failure;
 
-    INVARIANT(!job->lane.job_view && job->lane.calls.frame == &job->lane.calls.root);
+    INVARIANT(!job->thread.job_view && job->thread.calls.frame == &job->thread.calls.root);
     PROBE(&world->ticking->probes, .kind = PROBE_JOB, .phase = system->info.phase,
-          .author = system->author, .job = (uint32_t)job->number, .worker = job->lane.worker,
+          .author = system->author, .job = (uint32_t)job->number, .worker = job->thread.worker,
           .started = job->started, .ended = job->ended);
-    lane_merge_commands(system->definition.run.context, &job->lane);
-    merge_posts(world, &job->strand.posts);
+    thread_merge_commands(system->definition.run.context, &job->thread);
+    merge_posts(world, &job->outbox.posts);
     if (failure->status != TW_OK) {
-        calls_fail(&world->lane.calls, failure->status, "%s", failure->message);
+        calls_fail(&world->thread.calls, failure->status, "%s", failure->message);
         error_set(failure, TW_OK, "%s", "");
     }
 }
@@ -155,7 +155,7 @@ static void merge(tw_world *world, const struct system *system, struct job *job)
 static bool any_failed(const struct jobs *jobs)
 {
     for (size_t i = 0; i < jobs->count; i++) {
-        if (calls_failed(&jobs->all.items[i]->lane.calls))
+        if (calls_failed(&jobs->all.items[i]->thread.calls))
             return true;
     }
     return false;
@@ -164,7 +164,7 @@ static bool any_failed(const struct jobs *jobs)
 void jobs_run(tw_world *world, struct system *system)
 {
     struct jobs *jobs = &world->ticking->jobs;
-    struct calls *calls = &world->lane.calls;
+    struct calls *calls = &world->thread.calls;
     const struct callback *sum = &system->definition.merge;
     const size_t rows = query_count(system->definition.query, calls->frame->changed_since);
 
@@ -195,7 +195,7 @@ void jobs_run(tw_world *world, struct system *system)
 
 void *tw_scratch_type(tw_context *tw, const tw_type *type)
 {
-    struct job *job = tw->lane->job;
+    struct job *job = tw->thread->job;
     const tw_type *scratch = job ? tw->world->ticking->jobs.system->definition.scratch : NULL;
 
     if (scratch && type && type->name && type->bytes == scratch->bytes &&
@@ -207,14 +207,14 @@ void *tw_scratch_type(tw_context *tw, const tw_type *type)
     else
         calls_misuse(context_calls(tw), "tw_scratch",
                      "only for the jobs of a parallel system that has a `scratch`");
-    return lane_scratch(tw->lane, 1, type ? type->bytes : 0);
+    return thread_scratch(tw->thread, 1, type ? type->bytes : 0);
 }
 
 void jobs_forget_types(struct jobs *jobs)
 {
     for (size_t i = 0; i < jobs->all.count; i++) {
-        lane_forget_types(&jobs->all.items[i]->lane);
-        strand_forget_types(&jobs->all.items[i]->strand);
+        thread_forget_types(&jobs->all.items[i]->thread);
+        outbox_forget_types(&jobs->all.items[i]->outbox);
     }
 }
 
@@ -223,8 +223,8 @@ void jobs_free(struct jobs *jobs)
     for (size_t i = 0; i < jobs->all.count; i++) {
         struct job *job = jobs->all.items[i];
 
-        lane_free(&job->lane);
-        strand_free(&job->strand);
+        thread_free(&job->thread);
+        outbox_free(&job->outbox);
         array_free(&job->scratch);
         memory_free(job);
     }

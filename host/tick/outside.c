@@ -3,12 +3,12 @@
 #include "tick/state.h"
 
 /* Any thread may be here, so it reads nothing of the world that the world's thread writes. */
-static tw_status queue_input(tw_context *tw, const struct parcel *model, const void *value,
+static tw_status queue_input(tw_context *tw, const struct message *model, const void *value,
                              const char *call)
 {
     struct error error;
 
-    if (tw->lane->job)
+    if (tw->thread->job)
         return calls_misuse(context_calls(tw), call, "not allowed in a parallel job");
     if (layout_check(model->layout, &error) != TW_OK) {
         log_line(&tw->world->logger, TW_ERROR, NULL, "plugin \"%s\": %s: %s", tw->author->plugin,
@@ -20,7 +20,7 @@ static tw_status queue_input(tw_context *tw, const struct parcel *model, const v
 
 tw_status tw_input_type(tw_context *tw, tw_entity entity, const tw_type *type, const void *value)
 {
-    const struct parcel model = {.layout = type, .author = tw->author, .entity = entity};
+    const struct message model = {.layout = type, .author = tw->author, .entity = entity};
 
     return queue_input(tw, &model, value, "tw_input");
 }
@@ -28,7 +28,7 @@ tw_status tw_input_type(tw_context *tw, tw_entity entity, const tw_type *type, c
 tw_status tw_input_event_type(tw_context *tw, tw_entity target, const tw_type *type,
                               const void *payload)
 {
-    const struct parcel model = {
+    const struct message model = {
         .layout = type, .author = tw->author, .entity = target, .is_event = true};
 
     return queue_input(tw, &model, payload, "tw_input_event");
@@ -81,7 +81,7 @@ static void apply_value(tw_world *world, const struct type *type, tw_entity enti
         return;
     if ((type->flags & TW_RESET_INPUT) &&
         !array_push(&world->ticking->resets, (struct reset){type, entity}))
-        calls_no_memory(&world->lane.calls, "tw_input");
+        calls_no_memory(&world->thread.calls, "tw_input");
     else
         write_value(world, type, entity, value);
 }
@@ -99,55 +99,55 @@ void outside_reset_inputs(tw_world *world)
 }
 
 static void tell(const tw_world *world, enum outside_kind kind, uint32_t moment,
-                 const struct parcel *parcel, const void *value)
+                 const struct message *message, const void *value)
 {
-    const tw_type *layout = parcel->layout;
+    const tw_type *layout = message->layout;
 
-    PROBE(&world->ticking->probes, .kind = PROBE_OUTSIDE, .author = parcel->author, .type = layout,
-          .item = &(struct outside_item){kind, moment, layout->name, parcel->entity, value,
+    PROBE(&world->ticking->probes, .kind = PROBE_OUTSIDE, .author = message->author, .type = layout,
+          .item = &(struct outside_item){kind, moment, layout->name, message->entity, value,
                                          layout->bytes});
 }
 
-static tw_status apply_input(tw_world *world, const struct parcel *parcel, const void *value,
+static tw_status apply_input(tw_world *world, const struct message *message, const void *value,
                              struct error *error)
 {
     const uint32_t step = world->ticking->tick.record.steps;
 
-    if (parcel->is_event) {
-        struct event *event = events_resolve(&world->ticking->bus.events, parcel->layout, error);
+    if (message->is_event) {
+        struct event *event = events_resolve(&world->ticking->bus.events, message->layout, error);
 
         if (!event)
             return error->status;
-        tell(world, OUTSIDE_EVENT, step, parcel, value);
-        events_emit(world,
-                    &(struct emission){.event = event, .target = parcel->entity, .payload = value});
+        tell(world, OUTSIDE_EVENT, step, message, value);
+        events_emit(
+            world, &(struct emission){.event = event, .target = message->entity, .payload = value});
         return TW_OK;
     }
 
-    const struct type *type = outside_component(world, parcel->layout->name, error);
+    const struct type *type = outside_component(world, message->layout->name, error);
     if (!type)
         return error->status;
-    if (!layout_equal(&type->layout, parcel->layout, error))
+    if (!layout_equal(&type->layout, message->layout, error))
         return error_prefix(error,
                             "\"%s\" was registered with another layout: ", type->layout.name);
-    tell(world, OUTSIDE_VALUE, step, parcel, value);
-    apply_value(world, type, parcel->entity, value);
+    tell(world, OUTSIDE_VALUE, step, message, value);
+    apply_value(world, type, message->entity, value);
     return TW_OK;
 }
 
 static void apply_due_inputs(tw_world *world)
 {
-    const struct parcels *due = &world->ticking->inputs.due;
-    struct calls *calls = &world->lane.calls;
+    const struct messages *due = &world->ticking->inputs.due;
+    struct calls *calls = &world->thread.calls;
     struct error error;
 
     for (size_t i = 0; i < due->list.count && !calls_failed(calls); i++) {
-        const struct parcel *parcel = &due->list.items[i];
+        const struct message *message = &due->list.items[i];
         struct frame frame;
 
-        calls_enter(calls, &frame, parcel->author, 0);
-        if (apply_input(world, parcel, parcel_values(due, parcel), &error) != TW_OK)
-            calls_misuse(calls, parcel->is_event ? "tw_input_event" : "tw_input", "%s",
+        calls_enter(calls, &frame, message->author, 0);
+        if (apply_input(world, message, message_values(due, message), &error) != TW_OK)
+            calls_misuse(calls, message->is_event ? "tw_input_event" : "tw_input", "%s",
                          error.message);
         calls_leave(calls);
     }
@@ -169,7 +169,7 @@ static tw_status may_amend(tw_context *tw, const char *call)
 tw_status tw_amend_type(tw_context *tw, tw_entity entity, const tw_type *type, const void *value)
 {
     const tw_status status = may_amend(tw, "tw_amend");
-    const struct type *known = status ? NULL : lane_type(tw->lane, type, "tw_amend");
+    const struct type *known = status ? NULL : thread_type(tw->thread, type, "tw_amend");
     struct error error;
 
     if (!known)
@@ -186,7 +186,7 @@ tw_status tw_amend_type(tw_context *tw, tw_entity entity, const tw_type *type, c
         return context_refuse(tw, &error);
     }
     tell(tw->world, OUTSIDE_EDIT, 0,
-         &(struct parcel){.layout = layout, .author = tw->author, .entity = entity}, value);
+         &(struct message){.layout = layout, .author = tw->author, .entity = entity}, value);
     tw_set_type(tw, entity, type, value);
     return TW_OK;
 }
@@ -245,7 +245,7 @@ static tw_status play_item(tw_world *world, const struct outside_item *item, boo
 
     const void *value = item->size ? memcpy(ticking->aligned.items, item->bytes, item->size) : NULL;
     const struct post_run run = {.event = event,
-                                 .author = world->lane.calls.root.author,
+                                 .author = world->thread.calls.root.author,
                                  .targeted = !tw_is_null(item->entity),
                                  .foreign = foreign};
     if (item->kind == OUTSIDE_EDIT)
@@ -272,7 +272,7 @@ static void play(tw_world *world, enum outside_kind first, enum outside_kind las
         if (item->kind < first || item->kind > last || item->moment != moment)
             break;
         if (play_item(world, item, true, &error) != TW_OK)
-            calls_fail(&world->lane.calls, error.status, "a recorded input does not fit: %s",
+            calls_fail(&world->thread.calls, error.status, "a recorded input does not fit: %s",
                        error.message);
     }
 }
@@ -282,8 +282,8 @@ void outside_send_again(tw_world *world, const struct outside_item *item)
     struct error error;
 
     if (play_item(world, item, false, &error) != TW_OK)
-        calls_fail(&world->lane.calls, error.status, "cannot send \"%s\" again after a rewind: %s",
-                   item->name, error.message);
+        calls_fail(&world->thread.calls, error.status,
+                   "cannot send \"%s\" again after a rewind: %s", item->name, error.message);
 }
 
 void outside_start_tick(tw_world *world)
@@ -298,7 +298,7 @@ void outside_end_tick(tw_world *world)
 
     inputs_play(&world->ticking->inputs, false);
     if (tick->next_item < tick->script->item_count)
-        calls_fail(&world->lane.calls, TW_BAD_INPUT,
+        calls_fail(&world->thread.calls, TW_BAD_INPUT,
                    "a recorded input does not fit: \"%s\" is out of order, or for a moment that "
                    "its tick does not have",
                    tick->script->items[tick->next_item].name);
@@ -315,25 +315,25 @@ void outside_apply_inputs(tw_world *world)
 }
 
 /* An arrival whose event a reload has taken away or changed is dropped. */
-static void receive(tw_world *world, const struct parcel *parcel, const char *values)
+static void receive(tw_world *world, const struct message *message, const char *values)
 {
     struct ticking *ticking = world->ticking;
     struct error error;
     const struct post_run run = {
-        .event = events_resolve(&ticking->bus.events, parcel->layout, &error),
-        .author = world->lane.calls.root.author,
+        .event = events_resolve(&ticking->bus.events, message->layout, &error),
+        .author = world->thread.calls.root.author,
         .foreign = true,
     };
 
     if (!run.event) {
         log_line(&world->logger, TW_WARNING, NULL, "dropped %zu posts from the shared bus: %s",
-                 parcel->count, error.message);
+                 message->count, error.message);
         return;
     }
-    for (size_t i = 0; ticking->probes.count && i < parcel->count; i++)
-        tell(world, OUTSIDE_ARRIVAL, ticking->tick.syncs, parcel,
-             values ? values + i * parcel->layout->bytes : NULL);
-    events_post(world, &run, NULL, values, parcel->count);
+    for (size_t i = 0; ticking->probes.count && i < message->count; i++)
+        tell(world, OUTSIDE_ARRIVAL, ticking->tick.syncs, message,
+             values ? values + i * message->layout->bytes : NULL);
+    events_post(world, &run, NULL, values, message->count);
 }
 
 void outside_receive(tw_world *world)
@@ -345,10 +345,10 @@ void outside_receive(tw_world *world)
         return;
     }
 
-    const struct parcels *arrived = member_receive(ticking->member);
+    const struct messages *arrived = member_receive(ticking->member);
     if (!arrived)
-        calls_fail(&world->lane.calls, TW_FAILED,
+        calls_fail(&world->thread.calls, TW_FAILED,
                    "too many posts came from the shared bus since this world's last sync");
     for (size_t i = 0; arrived && i < arrived->list.count && !world_status(world); i++)
-        receive(world, &arrived->list.items[i], parcel_values(arrived, &arrived->list.items[i]));
+        receive(world, &arrived->list.items[i], message_values(arrived, &arrived->list.items[i]));
 }

@@ -49,7 +49,7 @@ NEVER_INLINE static void call_with_no_rows(struct calls *calls, const struct sys
 
 ALWAYS_INLINE void run_batches(tw_world *world, struct system *system, struct frame *frame)
 {
-    struct calls *calls = &world->lane.calls;
+    struct calls *calls = &world->thread.calls;
     struct cursor *cursor = &system->cursor;
     const uint32_t limits = frame->limits;
 
@@ -84,7 +84,7 @@ ALWAYS_INLINE void run_system(const struct turn *turn, struct system *system, do
     tw_world *world = turn->world;
     const struct system_definition *definition = &system->definition;
     const probe_array *probes = &world->ticking->probes;
-    struct calls *calls = &world->lane.calls;
+    struct calls *calls = &world->thread.calls;
     struct frame frame;
 
     if (definition->required && !has_matches(definition->required, system->state.last_run))

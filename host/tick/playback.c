@@ -6,7 +6,7 @@
 
 size_t playback_pending_posts(const tw_world *world)
 {
-    return world->ticking->strand.posts.count;
+    return world->ticking->outbox.posts.count;
 }
 
 uint64_t playback_switches(const tw_world *world)
@@ -24,7 +24,7 @@ uint64_t playback_switches(const tw_world *world)
 
 uint64_t playback_queued(tw_world *world)
 {
-    const struct commands *commands = lane_commands(&world->lane);
+    const struct commands *commands = thread_commands(&world->thread);
 
     const size_t sizes[] = {commands->runs.count, commands->values.count};
     return XXH3_64bits_withSeed(commands->entities.items,

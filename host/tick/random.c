@@ -21,16 +21,16 @@ static uint64_t mix_text(uint64_t key, const char *text)
 }
 
 /* By name, so that it depends on no other plugin and on no order of loading. Never zero. */
-static uint64_t drawer_key(tw_context *tw)
+static uint64_t stream_key(tw_context *tw)
 {
-    struct strand *strand = context_strand(tw);
+    struct outbox *outbox = context_outbox(tw);
     const struct author *author = context_calls(tw)->frame->author;
 
-    if (strand->drawer != author) {
-        strand->drawer = author;
-        strand->drawer_key = mix_text(mix_text(0, author->kind), author->name) | 1;
+    if (outbox->stream_author != author) {
+        outbox->stream_author = author;
+        outbox->stream_key = mix_text(mix_text(0, author->kind), author->name) | 1;
     }
-    return strand->drawer_key;
+    return outbox->stream_key;
 }
 
 /* The tick counts only between steps, so that no step depends on how steps fall into ticks. */
@@ -40,17 +40,17 @@ static tw_random stream(tw_context *tw, enum stream_kind kind, uint64_t key)
     const uint64_t tick = ticking->tick.in_step ? 0 : ticking->clock.ticks + 1;
     const uint64_t moment = mix(mix(tw->world->options.seed, ticking->clock.steps), tick);
 
-    return (tw_random){mix(mix(moment, drawer_key(tw) + kind), key)};
+    return (tw_random){mix(mix(moment, stream_key(tw) + kind), key)};
 }
 
 tw_random tw_random_stream(tw_context *tw)
 {
-    struct job *job = tw->lane->job;
+    struct job *job = tw->thread->job;
 
     if (job)
         return stream(tw, STREAM_OF_JOB, mix(job->number, job->streams++));
 
-    struct map_entry *drawn = map_insert(&tw->world->ticking->streams, drawer_key(tw));
+    struct map_entry *drawn = map_insert(&tw->world->ticking->streams, stream_key(tw));
     if (!drawn)
         calls_no_memory(context_calls(tw), __func__);
     return stream(tw, STREAM_COUNTED, drawn ? drawn->number++ : 0);

@@ -16,7 +16,7 @@ struct restored {
     ARRAY(struct system_state) systems; /* like the schedule's `all` */
     struct map streams;
     struct posts posts;
-    struct parcels inputs;
+    struct messages inputs;
     /* The posts or the input being read. */
     struct saved_layout saved;
     ARRAY(tw_entity) targets;
@@ -37,7 +37,7 @@ void restored_free(struct restored *restored)
     array_free(&restored->systems);
     map_free(&restored->streams);
     posts_free(&restored->posts);
-    parcels_free(&restored->inputs);
+    messages_free(&restored->inputs);
     array_free(&restored->saved.fields);
     array_free(&restored->targets);
     array_free(&restored->values);
@@ -161,7 +161,7 @@ static void keep_posts(struct reading *reading, struct post_run *run, size_t cou
 static void keep_input(struct reading *reading, const struct post_run *run, const tw_type *layout)
 {
     struct restored *into = reading->into;
-    const struct parcel input = {
+    const struct message input = {
         .layout = inputs_layout(&reading->world->ticking->inputs, layout),
         .author = run->author,
         .entity = into->targets.items[0],
@@ -169,7 +169,7 @@ static void keep_input(struct reading *reading, const struct post_run *run, cons
         .count = 1,
     };
 
-    if (!input.layout || !parcels_add(&into->inputs, &input, into->values.items))
+    if (!input.layout || !messages_add(&into->inputs, &input, into->values.items))
         reader_no_memory(&reading->reader);
 }
 
@@ -236,7 +236,7 @@ static void read_all(struct reading *reading)
     posts_clear(&into->posts);
     for (size_t count = read_count(reader); count && reader_ok(reader); count--)
         read_pending(reading, false);
-    parcels_clear(&into->inputs);
+    messages_clear(&into->inputs);
     for (size_t count = read_count(reader); count && reader_ok(reader); count--)
         read_pending(reading, true);
     if (reader->at != reader->end)
@@ -272,7 +272,7 @@ static void commit(struct ticking *ticking, struct restored *restored)
     } else {
         ticking->clock = restored->clock;
         ticking->dropped_when_reported = restored->clock.dropped;
-        parcels_swap(inputs_lock(&ticking->inputs), &restored->inputs);
+        messages_swap(inputs_lock(&ticking->inputs), &restored->inputs);
         inputs_unlock(&ticking->inputs);
     }
     for (size_t i = 0; i < restored->systems.count; i++) {
@@ -283,7 +283,7 @@ static void commit(struct ticking *ticking, struct restored *restored)
     }
     ticking->streams = restored->streams;
     restored->streams = streams;
-    posts_swap(&ticking->strand.posts, &restored->posts);
+    posts_swap(&ticking->outbox.posts, &restored->posts);
     restored->source.count = 0;
 }
 

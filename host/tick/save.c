@@ -98,15 +98,15 @@ static void write_posts(struct writer *writer, const struct posts *posts)
     }
 }
 
-static void write_inputs(struct writer *writer, const struct parcels *inputs)
+static void write_inputs(struct writer *writer, const struct messages *inputs)
 {
     write_number(writer, inputs->list.count);
     for (size_t i = 0; i < inputs->list.count; i++) {
-        const struct parcel *input = &inputs->list.items[i];
+        const struct message *input = &inputs->list.items[i];
         const uint32_t flags = SAVED_TARGETED | (input->is_event ? SAVED_EVENT : 0);
 
         write_pending(writer, &(struct pending){input->author, NULL, flags, input->layout, 1,
-                                                &input->entity, parcel_values(inputs, input)});
+                                                &input->entity, message_values(inputs, input)});
     }
 }
 
@@ -118,7 +118,7 @@ void ticking_save(tw_world *world, struct writer *writer)
     write_systems(writer, &ticking->schedule.order);
     write_streams(writer, &ticking->streams,
                   ticking->tick.step_is_complete ? 0 : ticking->streams.count);
-    write_posts(writer, &ticking->strand.posts);
+    write_posts(writer, &ticking->outbox.posts);
     write_inputs(writer, inputs_lock(&ticking->inputs));
     inputs_unlock(&ticking->inputs);
 }

@@ -9,17 +9,17 @@
 #include "tick/outside.h"
 #include "tick/ticking.h"
 
-/* What a lane needs to send events and to draw random streams. */
-struct strand {
+/* What a thread state needs to send events and to draw random streams. */
+struct outbox {
     struct posts posts;
-    struct map events;           /* descriptor addresses to events */
-    const struct author *drawer; /* the last to ask for a stream */
-    uint64_t drawer_key;
+    struct map events;                  /* descriptor addresses to events */
+    const struct author *stream_author; /* the last to ask for a stream */
+    uint64_t stream_key;
 };
 
 struct job {
-    struct lane lane;
-    struct strand strand;
+    struct thread_state thread;
+    struct outbox outbox;
     tw_context context;
     size_t number;
     size_t first_piece;
@@ -65,7 +65,7 @@ struct tick {
 };
 
 struct ticking {
-    struct strand strand; /* the main thread's */
+    struct outbox outbox; /* the main thread's */
     probe_array probes;
     struct tick tick;
     struct clock clock;
@@ -75,7 +75,7 @@ struct ticking {
     struct inputs inputs;
     ARRAY(struct reset) resets; /* inputs that last for this step only */
     byte_array aligned;         /* a script's value, copied so that it can be read */
-    struct map streams; /* by drawer's key: how many it has drawn since the keys last changed */
+    struct map streams; /* by author's key: how many it has drawn since the keys last changed */
     ARRAY(struct task) tasks;
     bool running_tasks;
     bool last_run;
@@ -86,11 +86,11 @@ struct ticking {
     struct restored *restored; /* what a checked restore has prepared */
 };
 
-static inline struct strand *context_strand(const tw_context *tw)
+static inline struct outbox *context_outbox(const tw_context *tw)
 {
-    struct job *job = tw->lane->job;
+    struct job *job = tw->thread->job;
 
-    return UNLIKELY(job) ? &job->strand : &tw->world->ticking->strand;
+    return UNLIKELY(job) ? &job->outbox : &tw->world->ticking->outbox;
 }
 
 /* phases.c: runs the systems of one phase, for `dt` seconds. */
@@ -102,8 +102,8 @@ void jobs_forget_types(struct jobs *jobs);
 void jobs_free(struct jobs *jobs);
 
 /* events.c */
-void strand_forget_types(struct strand *strand);
-void strand_free(struct strand *strand);
+void outbox_forget_types(struct outbox *outbox);
+void outbox_free(struct outbox *outbox);
 /* Queues posts on the main thread, and tells the probes. False after failing the run. */
 bool events_post(tw_world *world, const struct post_run *model, const tw_entity *targets,
                  const void *payloads, size_t count);

@@ -26,7 +26,7 @@ static tw_status submit_by_hand(tw_context *tw, const char *call)
         return calls_misuse(calls, call, "the world is not running");
     if (world->changes.submitting)
         return calls_misuse(calls, call, "not allowed inside a submission");
-    if (lane_is_iterating(tw->lane, NULL))
+    if (thread_is_iterating(tw->thread, NULL))
         return calls_misuse(calls, call, "not allowed inside an iteration; end it with tw_stop");
     return world_submit(world);
 }

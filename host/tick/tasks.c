@@ -62,9 +62,9 @@ static void run(tw_world *world, const struct task *task)
     if (task->work.run) {
         task->work.run(world, task->work.data);
     } else {
-        calls_enter(&world->lane.calls, &frame, callback->author, 0);
+        calls_enter(&world->thread.calls, &frame, callback->author, 0);
         ((tw_task_fn *)callback->function)(callback->context, callback->data);
-        calls_leave(&world->lane.calls);
+        calls_leave(&world->thread.calls);
     }
     PROBE(&world->ticking->probes, .kind = PROBE_DEFERRED, .ends = true,
           .author = callback->author);

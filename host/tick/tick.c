@@ -10,7 +10,7 @@ enum { POSTERS_NAMED = 4 };
 static void announce(tw_world *world, const struct emission *emission, uint32_t limits,
                      const char *limited_as)
 {
-    struct calls *calls = &world->lane.calls;
+    struct calls *calls = &world->thread.calls;
     struct frame frame;
 
     calls_enter(calls, &frame, calls->root.author, limits);
@@ -102,8 +102,8 @@ static void announce_pause(tw_world *world)
 
 NEVER_INLINE static void fail_endless_sync(tw_world *world)
 {
-    const struct posts *posts = &world->ticking->strand.posts;
-    const struct commands *commands = &world->lane.commands;
+    const struct posts *posts = &world->ticking->outbox.posts;
+    const struct commands *commands = &world->thread.commands;
     struct error error;
 
     error_set(&error, TW_FAILED, "possible circular submission: after %u rounds of a sync",
@@ -120,7 +120,7 @@ NEVER_INLINE static void fail_endless_sync(tw_world *world)
 
         error_append(&error, ", %s \"%s\" still queues changes", author->kind, author->name);
     }
-    calls_fail(&world->lane.calls, TW_FAILED, "%s", error.message);
+    calls_fail(&world->thread.calls, TW_FAILED, "%s", error.message);
 }
 
 static void deliver_posts(tw_world *world)
@@ -128,10 +128,10 @@ static void deliver_posts(tw_world *world)
     struct ticking *ticking = world->ticking;
 
     if (ticking->member && ticking->mode == TW_MODE_RUN &&
-        !member_send(ticking->member, &ticking->strand.posts))
-        calls_no_memory(&world->lane.calls, "tw_post");
+        !member_send(ticking->member, &ticking->outbox.posts))
+        calls_no_memory(&world->thread.calls, "tw_post");
     else
-        bus_deliver(&ticking->bus, &ticking->strand.posts);
+        bus_deliver(&ticking->bus, &ticking->outbox.posts);
 }
 
 /* Submits and delivers posts until neither has work. */
@@ -143,9 +143,9 @@ static tw_status sync_world(tw_world *world)
         outside_receive(world);
     ticking->tick.syncs++;
     for (uint32_t round = 1; !world_status(world) && world_submit(world) == TW_OK; round++) {
-        if (ticking->strand.posts.count)
+        if (ticking->outbox.posts.count)
             deliver_posts(world);
-        if (!ticking->strand.posts.count && !changes_queued(&world->changes))
+        if (!ticking->outbox.posts.count && !changes_queued(&world->changes))
             break;
         if (round >= world->options.max_submission_iterations)
             fail_endless_sync(world);
@@ -155,7 +155,7 @@ static tw_status sync_world(tw_world *world)
 
 static bool is_between_ticks(tw_world *world, const char *call)
 {
-    struct calls *calls = &world->lane.calls;
+    struct calls *calls = &world->thread.calls;
 
     if (UNLIKELY(world_status(world)))
         return false;
@@ -164,7 +164,7 @@ static bool is_between_ticks(tw_world *world, const char *call)
     else if (UNLIKELY(world->stage != STAGE_RUNNING))
         calls_misuse(calls, call, "the world has %s",
                      world->stage < STAGE_RUNNING ? "not started" : "shut down");
-    else if (world->lane.cursors.count && lane_is_iterating(&world->lane, NULL))
+    else if (world->thread.cursors.count && thread_is_iterating(&world->thread, NULL))
         calls_misuse(calls, call, "not allowed inside an iteration; end it with tw_stop");
     return !world_status(world);
 }
@@ -303,7 +303,7 @@ tw_status tw_world_tick(tw_world *world, double dt)
     if (!is_between_ticks(world, __func__))
         return world_status(world);
     if (!isfinite(dt) || dt < 0)
-        return calls_misuse(&world->lane.calls, __func__, "dt must be finite and not negative");
+        return calls_misuse(&world->thread.calls, __func__, "dt must be finite and not negative");
     return run_tick(world, dt, false, NULL);
 }
 
@@ -319,13 +319,14 @@ tw_status ticking_play(tw_world *world, const struct tick_script *script)
     if (!is_between_ticks(world, "replay"))
         return world_status(world);
     if (!isfinite(script->dt) || script->dt < 0)
-        return calls_fail(&world->lane.calls, TW_BAD_INPUT, "a recorded tick has an impossible dt");
+        return calls_fail(&world->thread.calls, TW_BAD_INPUT,
+                          "a recorded tick has an impossible dt");
     return run_tick(world, script->dt, false, script);
 }
 
 bool ticking_is_busy(const tw_world *world)
 {
-    return world->ticking->tick.running || world->lane.calls.frame != &world->lane.calls.root;
+    return world->ticking->tick.running || world->thread.calls.frame != &world->thread.calls.root;
 }
 
 bool ticking_is_in_tick(const tw_world *world)

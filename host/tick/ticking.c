@@ -11,7 +11,7 @@ bool ticking_create(tw_world *world)
     if (!ticking)
         return false;
     ticking->clock.scale = 1;
-    ticking->bus.calls = &world->lane.calls;
+    ticking->bus.calls = &world->thread.calls;
     ticking->bus.subscriptions = &world->subscriptions;
     ticking->bus.store = &world->store;
     inputs_init(&ticking->inputs);
@@ -32,7 +32,7 @@ void ticking_free(tw_world *world)
     jobs_free(&ticking->jobs);
     inputs_free(&ticking->inputs);
     schedule_free(&ticking->schedule);
-    strand_free(&ticking->strand);
+    outbox_free(&ticking->outbox);
     bus_free(&ticking->bus);
     map_free(&ticking->streams);
     array_free(&ticking->tasks);
@@ -50,7 +50,7 @@ void ticking_drop_owner(tw_world *world, owner_id owner)
     tasks_discard(ticking, &owner);
     schedule_drop_owner(&ticking->schedule, owner);
     events_drop_owner(&ticking->bus.events, owner);
-    strand_forget_types(&ticking->strand);
+    outbox_forget_types(&ticking->outbox);
     jobs_forget_types(&ticking->jobs);
     restored_free(ticking->restored);
     ticking->restored = NULL;
@@ -61,7 +61,7 @@ static void check_subscribers(const tw_world *world, struct order_problems *prob
     const struct bus *bus = &world->ticking->bus;
 
     for (const struct subscription *each = world->subscriptions.first; each; each = each->next) {
-        if (bus_is_stranded(bus, each)) {
+        if (bus_has_unknown_topic(bus, each)) {
             struct error *error = order_problems_next(problems);
 
             events_unknown(&bus->events, each->topic, error);
@@ -121,7 +121,7 @@ tw_status ticking_set_rules(tw_world *world, const struct rule *rules, size_t co
 
 tw_status tw_world_share_bus(tw_world *world, tw_bus *bus)
 {
-    struct calls *calls = &world->lane.calls;
+    struct calls *calls = &world->thread.calls;
     struct ticking *ticking = world->ticking;
 
     if (!bus || ticking->member || world->stage != STAGE_BUILDING)
@@ -138,7 +138,7 @@ void ticking_hold_inputs(tw_world *world)
 void ticking_release_inputs(tw_world *world)
 {
     if (!inputs_release(&world->ticking->inputs))
-        calls_no_memory(&world->lane.calls, "tw_input");
+        calls_no_memory(&world->thread.calls, "tw_input");
 }
 
 void ticking_set_mode(tw_world *world, tw_mode mode)
@@ -149,12 +149,12 @@ void ticking_set_mode(tw_world *world, tw_mode mode)
 
 void ticking_clear_posts(tw_world *world)
 {
-    posts_clear(&world->ticking->strand.posts);
+    posts_clear(&world->ticking->outbox.posts);
 }
 
 bool ticking_add_probe(tw_world *world, const struct probe *probe)
 {
-    posts_close(&world->ticking->strand.posts);
+    posts_close(&world->ticking->outbox.posts);
     return array_push(&world->ticking->probes, *probe);
 }
 

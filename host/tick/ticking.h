@@ -11,8 +11,8 @@ bool ticking_create(tw_world *world);
 /* Called after the subscriptions are freed, and before the store is. */
 void ticking_free(tw_world *world);
 
-/* Drops an owner's systems, events and tasks, and makes the jobs' lanes forget their types. A
- * system that is registered again under its name has its place and its state back. */
+/* Drops an owner's systems, events and tasks, and makes the jobs' thread states forget their types.
+ * A system that is registered again under its name has its place and its state back. */
 void ticking_drop_owner(tw_world *world, owner_id owner);
 
 /* A submission with its two frame events. */

@@ -16,7 +16,7 @@
 
 static void report_silent_failure(tw_world *world, const struct plugin *plugin, tw_status status)
 {
-    const struct error *refusal = &world->lane.error;
+    const struct error *refusal = &world->thread.error;
     struct error error;
 
     error_set(&error, status == TW_NO_MEMORY ? TW_NO_MEMORY : TW_BAD_INPUT, "init failed");
@@ -32,13 +32,13 @@ static void report_silent_failure(tw_world *world, const struct plugin *plugin, 
 
 static tw_status call_init(tw_world *world, const struct plugin *plugin)
 {
-    struct calls *calls = &world->lane.calls;
+    struct calls *calls = &world->thread.calls;
     const femode_t mode = float_mode_get(); /* an init may load a library of its own */
     struct frame frame;
 
     if (!plugin->desc.init)
         return TW_OK;
-    error_set(&world->lane.error, TW_OK, "%s", "");
+    error_set(&world->thread.error, TW_OK, "%s", "");
     calls->place = plugin->origin;
     calls_enter(calls, &frame, plugin->context->author, NO_SUBMIT);
     const tw_status status = plugin->desc.init(plugin->context);
@@ -117,9 +117,9 @@ tw_status world_resolve_queries(tw_world *world)
         const char *origin = plugins_owner(world, query->author->owner)->origin;
         if (origin)
             error_prefix(&error, "%s: ", origin);
-        if (calls_failed(&world->lane.calls))
+        if (calls_failed(&world->thread.calls))
             log_line(&world->logger, TW_ERROR, NULL, "%s", error.message);
-        status = calls_fail(&world->lane.calls, error.status, "%s", error.message);
+        status = calls_fail(&world->thread.calls, error.status, "%s", error.message);
     }
     world->changes.observers_epoch++;
     if (status == TW_OK) {
@@ -143,7 +143,7 @@ static void link_up(tw_world *world)
 
 tw_status lifecycle_initialise(tw_world *world)
 {
-    struct calls *calls = &world->lane.calls;
+    struct calls *calls = &world->thread.calls;
 
     if (world->stage != STAGE_BUILDING)
         return calls_misuse(calls, "tw_world_start", "a world starts only once");

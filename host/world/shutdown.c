@@ -4,7 +4,7 @@
 
 void lifecycle_shut_down_plugin(tw_world *world, struct plugin *plugin)
 {
-    struct calls *calls = &world->lane.calls;
+    struct calls *calls = &world->thread.calls;
     struct frame frame;
 
     if (plugin->stage != PLUGIN_LIVE)
@@ -70,7 +70,7 @@ static void report_tombstones(tw_world *world)
  * commands of the callback that it cut short are taken back. */
 static void destroy_entities(tw_world *world)
 {
-    struct calls *calls = &world->lane.calls;
+    struct calls *calls = &world->thread.calls;
     const struct error first_failure = calls->failure;
 
     if (first_failure.status)
@@ -100,7 +100,7 @@ tw_status tw_world_shutdown(tw_world *world)
     if (world->stage == STAGE_STOPPED || !world->plugins || !world->ticking)
         return world_status(world);
     if (world->stage == STAGE_STOPPING || ticking_is_busy(world))
-        return calls_misuse(&world->lane.calls, __func__, "not from a callback; call tw_quit");
+        return calls_misuse(&world->thread.calls, __func__, "not from a callback; call tw_quit");
 
     world->stage = STAGE_STOPPING;
     if (world->was_ready)

@@ -40,8 +40,8 @@ static bool assemble(tw_world *world, const tw_world_desc *options)
     logger_init(&world->logger, options->log, options->log_data, options->log_level);
     world->changes = (struct changes){
         .store = &world->store,
-        .calls = &world->lane.calls,
-        .commands = &world->lane.commands,
+        .calls = &world->thread.calls,
+        .commands = &world->thread.commands,
         .subscriptions = &world->subscriptions,
         .authors = &world->authors,
         .max_passes = options->max_submission_iterations,
@@ -50,7 +50,7 @@ static bool assemble(tw_world *world, const tw_world_desc *options)
     };
 
     const tw_context *host = world_add_owner(world, "host");
-    lane_init(&world->lane, &world->store, &world->logger, host ? host->author : NULL);
+    thread_init(&world->thread, &world->store, &world->logger, host ? host->author : NULL);
     return host && store_init(&world->store) && ticking_create(world) && plugins_create(world);
 }
 
@@ -69,7 +69,7 @@ static void dismantle(tw_world *world)
     plugins_free(world);
     changes_free(&world->changes);
     store_free(&world->store);
-    lane_free(&world->lane);
+    thread_free(&world->thread);
     for (size_t owner = 0; owner < world->contexts.count; owner++)
         memory_free(world->contexts.items[owner]);
     array_free(&world->contexts);
@@ -101,8 +101,9 @@ void tw_world_free(tw_world *world)
 {
     if (!world)
         return;
-    if (world->lane.calls.frame != &world->lane.calls.root) {
-        calls_misuse(&world->lane.calls, "tw_world_free", "not allowed in a callback; use tw_quit");
+    if (world->thread.calls.frame != &world->thread.calls.root) {
+        calls_misuse(&world->thread.calls, "tw_world_free",
+                     "not allowed in a callback; use tw_quit");
         return;
     }
     (void)tw_world_shutdown(world); /* a failure has been logged */
@@ -123,7 +124,7 @@ void world_drop_owner(tw_world *world, owner_id owner, bool withdraw)
     queries_drop_owner(&world->store, owner);
     types_drop_owner(&world->store.types, owner, withdraw);
     changes_forget_sites(&world->changes);
-    lane_forget_types(&world->lane);
+    thread_forget_types(&world->thread);
 }
 
 void world_release_values(tw_world *world)
@@ -132,5 +133,5 @@ void world_release_values(tw_world *world)
     for (size_t i = 0; i < world->changes.monitors.count; i++)
         monitor_clear(world->changes.monitors.items[i]);
     monitors_release_values(&world->changes);
-    store_release_rows(&world->store, false, &world->lane.calls);
+    store_release_rows(&world->store, false, &world->thread.calls);
 }

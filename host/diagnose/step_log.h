@@ -16,12 +16,12 @@ struct point {
     /* At the start of a submission: those whose changes it applies. */
     const struct author *queuers[MOST_QUEUERS];
     size_t queuer_count;
-    size_t first_part; /* in the trail's `parts` */
+    size_t first_part; /* in the step log's `parts` */
     size_t part_count;
 };
 
 /* Zeroed is empty. */
-struct trail {
+struct step_log {
     tw_world *world;
     ARRAY(struct point) points; /* from before the tick to after it */
     ARRAY(struct image *) parts;
@@ -30,10 +30,10 @@ struct trail {
     bool lacked_memory;
 };
 
-/* Makes the trail that of one tick, or only of the present state. Failures are the run's. */
-tw_status trail_follow(struct trail *trail, tw_world *world, bool ticks);
-void trail_free(struct trail *trail);
+/* Makes the step log that of one tick, or only of the present state. Failures are the run's. */
+tw_status step_log_follow(struct step_log *step_log, tw_world *world, bool ticks);
+void step_log_free(struct step_log *step_log);
 
 /* The image of a part at a point, or null. */
-struct image *trail_image(const struct trail *trail, const struct point *point,
-                          const struct checksum_part *part);
+struct image *step_log_image(const struct step_log *step_log, const struct point *point,
+                             const struct checksum_part *part);

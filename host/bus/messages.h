@@ -6,7 +6,7 @@
 
 #include <tickwell/reflect.h>
 
-struct parcel {
+struct message {
     const tw_type *layout; /* from a layout_pool */
     struct author *author; /* null if it comes from another world */
     tw_entity entity;
@@ -15,23 +15,24 @@ struct parcel {
     size_t offset;
 };
 
-struct parcels {
-    ARRAY(struct parcel) list;
+struct messages {
+    ARRAY(struct message) list;
     byte_array bytes;
     size_t total; /* of the counts */
 };
 
 /* Appends `model->count` values; null means zeroes. False without memory. */
-bool parcels_add(struct parcels *parcels, const struct parcel *model, const void *values);
+bool messages_add(struct messages *messages, const struct message *model, const void *values);
 
-static inline const char *parcel_values(const struct parcels *parcels, const struct parcel *parcel)
+static inline const char *message_values(const struct messages *messages,
+                                         const struct message *message)
 {
-    return parcel->layout->bytes ? parcels->bytes.items + parcel->offset : NULL;
+    return message->layout->bytes ? messages->bytes.items + message->offset : NULL;
 }
 
-void parcels_swap(struct parcels *a, struct parcels *b);
-void parcels_clear(struct parcels *parcels);
-void parcels_free(struct parcels *parcels);
+void messages_swap(struct messages *a, struct messages *b);
+void messages_clear(struct messages *messages);
+void messages_free(struct messages *messages);
 
 /* One copy of each name and layout, until the pool is freed. */
 typedef struct sorted_list layout_pool;

@@ -1,43 +1,43 @@
-#include "bus/parcels.h"
+#include "bus/messages.h"
 
 #include "reflect/layout.h"
 
-bool parcels_add(struct parcels *parcels, const struct parcel *model, const void *values)
+bool messages_add(struct messages *messages, const struct message *model, const void *values)
 {
-    struct parcel parcel = *model;
-    const size_t bytes = parcel.count * parcel.layout->bytes;
+    struct message message = *model;
+    const size_t bytes = message.count * message.layout->bytes;
 
-    parcel.offset = round_up(parcels->bytes.count, larger(parcel.layout->alignment, 1));
-    if (!array_reserve_more(&parcels->list, 1) ||
-        !array_extend(&parcels->bytes, parcel.offset + bytes))
+    message.offset = round_up(messages->bytes.count, larger(message.layout->alignment, 1));
+    if (!array_reserve_more(&messages->list, 1) ||
+        !array_extend(&messages->bytes, message.offset + bytes))
         return false;
     if (bytes && values)
-        memcpy(parcels->bytes.items + parcel.offset, values, bytes);
-    array_put(&parcels->list, parcel);
-    parcels->total += parcel.count;
+        memcpy(messages->bytes.items + message.offset, values, bytes);
+    array_put(&messages->list, message);
+    messages->total += message.count;
     return true;
 }
 
-void parcels_swap(struct parcels *a, struct parcels *b)
+void messages_swap(struct messages *a, struct messages *b)
 {
-    const struct parcels kept = *a;
+    const struct messages kept = *a;
 
     *a = *b;
     *b = kept;
 }
 
-void parcels_clear(struct parcels *parcels)
+void messages_clear(struct messages *messages)
 {
-    parcels->list.count = 0;
-    parcels->bytes.count = 0;
-    parcels->total = 0;
+    messages->list.count = 0;
+    messages->bytes.count = 0;
+    messages->total = 0;
 }
 
-void parcels_free(struct parcels *parcels)
+void messages_free(struct messages *messages)
 {
-    array_free(&parcels->list);
-    array_free(&parcels->bytes);
-    parcels->total = 0;
+    array_free(&messages->list);
+    array_free(&messages->bytes);
+    messages->total = 0;
 }
 
 struct pooled_layout {

@@ -1,4 +1,4 @@
-#include "reload/laggards.h"
+#include "reload/stale_plugins.h"
 
 #include "plugin/library.h"
 #include "plugin/problems.h"
@@ -52,7 +52,7 @@ static void report(tw_world *world, const char *plugin, const char *kind, const 
     lifecycle_problem(world, &error);
 }
 
-void laggards_report_objector(tw_world *world, const struct swap *swap)
+void stale_plugins_report_conflict(tw_world *world, const struct swap *swap)
 {
     const struct type *type = world->store.types.disputed;
 
@@ -103,7 +103,7 @@ static void report_users(tw_world *world, const tw_type *old, const tw_type *pre
     }
 }
 
-void laggards_report_readers(tw_world *world, const struct old_layouts *layouts)
+void stale_plugins_report_readers(tw_world *world, const struct old_layouts *layouts)
 {
     for (size_t i = 0; i < layouts->components.count; i++) {
         const tw_type *old = layouts->components.items[i];
@@ -168,8 +168,8 @@ static void report_if_different(tw_world *world, const struct replacement *repla
     lifecycle_problem(world, &error);
 }
 
-void laggards_report_new_builds(tw_world *world, const struct swap *swap,
-                                const struct old_layouts *layouts)
+void stale_plugins_report_new_builds(tw_world *world, const struct swap *swap,
+                                     const struct old_layouts *layouts)
 {
     for (size_t i = 0; i < swap->replacements.count; i++) {
         const struct replacement *replacement = &swap->replacements.items[i];
