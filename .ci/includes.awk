@@ -34,6 +34,8 @@ BEGIN {
         next
     else if (layer == "" || layer == "cli")
         refuse("only sdk/ may be used here")
+    else if (target[2] == "state.h")
+        refuse("that is private to " target[1])
     else if (rank[target[1]] > rank[layer])
         refuse(target[1] " is above " layer)
 }
