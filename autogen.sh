@@ -18,7 +18,8 @@ BUILD_NEEDS='gcc:program:gcc libc6-dev:header:stdio.h make:program:make autoconf
     libjansson-dev:library:jansson libxxhash-dev:library:libxxhash libsleef-dev:library:sleef'
 TEST_NEEDS='check:library:check g++:program:g++'
 OPTIONAL_NEEDS='libsdl2-dev:library:sdl2 libsdl2-image-dev:library:SDL2_image
-    libsdl2-ttf-dev:library:SDL2_ttf libmicrohttpd-dev:library:libmicrohttpd
+    libsdl2-ttf-dev:library:SDL2_ttf libsdl2-mixer-dev:library:SDL2_mixer
+    libfontconfig-dev:library:fontconfig libmicrohttpd-dev:library:libmicrohttpd
     fonts-dejavu-core:package:fonts-dejavu-core'
 
 die() {

@@ -67,7 +67,8 @@ AC_DEFUN([TICKWELL_OPTIONAL], [
         [test "$with_$2" = yes], [AC_MSG_ERROR([--with-$2 needs $3])])
     AM_CONDITIONAL([HAVE_$1], [test "$have_$2" = yes])
 ])
-TICKWELL_OPTIONAL([SDL], [sdl], [sdl2 >= 2.0.22 SDL2_image >= 2.0.2 SDL2_ttf >= 2.0.18],
+TICKWELL_OPTIONAL([SDL], [sdl],
+    [sdl2 >= 2.0.22 SDL2_image >= 2.0.2 SDL2_ttf >= 2.0.18 SDL2_mixer >= 2.0.2 fontconfig],
     [the sdl plugin])
 TICKWELL_OPTIONAL([MICROHTTPD], [microhttpd], [libmicrohttpd >= 0.9.74 jansson],
     [the inspector plugin])

@@ -34,6 +34,18 @@ void mesh_free(struct mesh *mesh)
     *mesh = (struct mesh){0};
 }
 
+SDL_Texture *mesh_texture(SDL_Renderer *renderer, SDL_Surface *surface, bool smooth)
+{
+    SDL_Texture *texture = surface ? SDL_CreateTextureFromSurface(renderer, surface) : NULL;
+
+    SDL_FreeSurface(surface);
+    if (texture) {
+        SDL_SetTextureBlendMode(texture, SDL_BLENDMODE_BLEND);
+        SDL_SetTextureScaleMode(texture, smooth ? SDL_ScaleModeLinear : SDL_ScaleModeNearest);
+    }
+    return texture;
+}
+
 /* `items` with room for `total`, or null, leaving them as they were. */
 static void *with_room(void *items, int *capacity, int total, size_t size)
 {

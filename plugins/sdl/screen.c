@@ -70,6 +70,7 @@ enum opening screen_open_surface(struct screen *screen, int width, int height)
 
 void screen_close(struct screen *screen)
 {
+    gamepads_close(&screen->gamepads);
     if (screen->renderer)
         SDL_DestroyRenderer(screen->renderer);
     SDL_FreeSurface(screen->surface);
@@ -88,6 +89,8 @@ static uint32_t window_of(const SDL_Event *event)
     case SDL_KEYDOWN:
     case SDL_KEYUP:
         return event->key.windowID;
+    case SDL_TEXTINPUT:
+        return event->text.windowID;
     case SDL_MOUSEMOTION:
         return event->motion.windowID;
     case SDL_MOUSEBUTTONDOWN:
@@ -100,7 +103,16 @@ static uint32_t window_of(const SDL_Event *event)
     }
 }
 
-static void report(tw_context *tw, const SDL_Event *event)
+/* SDL's text has no control characters. A key that is held repeats here, as a letter does. */
+static void report_editing_key(tw_context *tw, SDL_Keycode key)
+{
+    if (key == SDLK_BACKSPACE)
+        tw_report_text(tw, "\b");
+    else if (key == SDLK_RETURN || key == SDLK_KP_ENTER)
+        tw_report_text(tw, "\n");
+}
+
+static void report(const struct screen *screen, tw_context *tw, const SDL_Event *event)
 {
     switch (event->type) {
     case SDL_WINDOWEVENT:
@@ -110,6 +122,11 @@ static void report(tw_context *tw, const SDL_Event *event)
     case SDL_KEYDOWN:
     case SDL_KEYUP:
         tw_report_key(tw, keys_name(&event->key.keysym), event->type == SDL_KEYDOWN);
+        if (screen->takes_text && event->type == SDL_KEYDOWN)
+            report_editing_key(tw, event->key.keysym.sym);
+        break;
+    case SDL_TEXTINPUT:
+        tw_report_text(tw, event->text.text);
         break;
     case SDL_MOUSEMOTION:
         tw_report_mouse(tw, (float)event->motion.x, (float)event->motion.y);
@@ -125,7 +142,7 @@ static void report(tw_context *tw, const SDL_Event *event)
 
 struct listener {
     tw_context *tw;
-    SDL_Window *window;
+    const struct screen *screen;
 };
 
 /* All worlds share SDL's one queue. Returns whether the event stays there, for another's window. */
@@ -134,18 +151,32 @@ static int take_event(void *data, SDL_Event *event)
     const struct listener *listener = data;
     const SDL_Window *window = SDL_GetWindowFromID(window_of(event));
 
-    if (window != listener->window)
+    if (event->type == SDL_CONTROLLERBUTTONDOWN || event->type == SDL_CONTROLLERBUTTONUP)
+        gamepads_report_button(&listener->screen->gamepads, listener->tw, &event->cbutton);
+    if (window != listener->screen->window)
         return window != NULL;
-    report(listener->tw, event);
+    report(listener->screen, listener->tw, event);
     return false;
 }
 
-void screen_poll(const struct screen *screen, tw_context *tw)
+void screen_poll(struct screen *screen, tw_context *tw, float dead_zone)
 {
     if (screen->window) {
         SDL_PumpEvents();
-        SDL_FilterEvents(take_event, &(struct listener){tw, screen->window});
+        SDL_FilterEvents(take_event, &(struct listener){tw, screen});
+        gamepads_poll(&screen->gamepads, tw, dead_zone);
     }
+}
+
+void screen_take_text(struct screen *screen, bool on)
+{
+    if (!screen->window || on == screen->takes_text)
+        return;
+    screen->takes_text = on;
+    if (on)
+        SDL_StartTextInput();
+    else
+        SDL_StopTextInput();
 }
 
 static bool write_png(tw_context *tw, SDL_Surface *picture, const char *path)

@@ -7,6 +7,7 @@
 #define TICKWELL_TESTING_H
 
 #include "run.h"
+#include "sound.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,6 +35,7 @@ typedef struct tw_test {
     tw_test_kept_event_ *events;
     size_t event_count;
     size_t event_capacity;
+    size_t sounds_forgotten;
 } tw_test;
 
 static inline void *tw_test_allocated_(void *block)
@@ -110,7 +112,8 @@ static inline void tw_test_load(tw_test *test, const char *plugin)
     tw_test_require(test, tw_world_load_plugin(test->world, plugin));
 }
 
-/* Makes the world that a world.ini describes, or an empty one if `path` is null. */
+/* Makes the world that a world.ini describes, or an empty one if `path` is null. The recording mock
+ * stands in for a renderer that the file names. */
 static inline tw_test *tw_test_open(const char *path)
 {
     tw_test *test = TW_CAST(tw_test *, tw_test_allocated_(calloc(1, sizeof(tw_test))));
@@ -124,6 +127,7 @@ static inline tw_test *tw_test_open(const char *path)
     options.log_data = test;
     memset(&file, 0, sizeof file);
     file.size = sizeof file;
+    file.flags = TW_MOCK_RENDERER;
     file.path = path;
     file.world = &options;
     if (path)
@@ -209,9 +213,25 @@ static inline const tw_test_kept_event_ *tw_test_find_event_(const tw_test *test
 #define tw_test_event_target(test, T, index) \
     (tw_test_find_event_(test, TW_TYPE_OF(T), index)->target)
 
-/* Forgets the events and the log so far. */
+/* How often the recording mock has been given an effect or music of that name, since the start or
+ * tw_test_forget. */
+static inline size_t tw_test_sound_count(const tw_test *test, const char *name)
+{
+    size_t count = 0;
+
+    for (size_t i = test->sounds_forgotten; tw_mock_sound(tw_test_context(test), i); i++) {
+        const char *played = tw_mock_sound(tw_test_context(test), i)->name;
+
+        count += played && !strcmp(played, name);
+    }
+    return count;
+}
+
+/* Forgets the events, the sounds and the log so far. */
 static inline void tw_test_forget(tw_test *test)
 {
+    while (test->world && tw_mock_sound(tw_test_context(test), test->sounds_forgotten))
+        test->sounds_forgotten++;
     for (size_t i = 0; i < test->event_count; i++)
         free(test->events[i].payload);
     free(test->log);
@@ -224,6 +244,7 @@ static inline void tw_test_forget(tw_test *test)
 static inline void tw_test_discard(tw_test *test)
 {
     tw_world_free(test->world);
+    test->world = TW_NULL;
     tw_test_forget(test);
     free(test->events);
     free(test);

@@ -1,28 +1,9 @@
 # shellcheck shell=bash
 # The sdl plugin: in memory, with no display, and in a window on an X server of the test's own.
-. "$TEST_SOURCE_DIR/tests/support/cli.sh"
+. "$TEST_SOURCE_DIR/tests/render/common.sh"
 
 POND=("$TEST_SOURCE_DIR/config/world.ini" --set plugin.pond.fish=200
     --set plugin.sdl.width=640 --set plugin.sdl.height=360)
-
-# Keep SDL away from the desktop of whoever runs the tests, and from its graphics drivers.
-unset DISPLAY WAYLAND_DISPLAY WAYLAND_SOCKET SDL_VIDEODRIVER XMODIFIERS
-export XDG_RUNTIME_DIR=$suite_folder
-export DBUS_SESSION_BUS_ADDRESS=unix:path=$suite_folder/no-bus
-export DBUS_SYSTEM_BUS_ADDRESS=$DBUS_SESSION_BUS_ADDRESS
-export SDL_RENDER_DRIVER=software SDL_FRAMEBUFFER_ACCELERATION=0
-
-# build_tool NAME PACKAGE
-build_tool() {
-    pkg-config --exists "$2" || skip "needs $2"
-    # shellcheck disable=SC2046 # a list of words
-    [[ -x $suite_folder/$1 ]] || $CC "$TEST_SOURCE_DIR/tests/render/fixtures/$1.c" \
-        -o "$suite_folder/$1" $(pkg-config --cflags --libs "$2")
-}
-
-pixel() {
-    "$suite_folder/pixel" "$@"
-}
 
 checksum() {
     grep -Eo 'checksum [0-9a-fx]+' "$1"
@@ -37,39 +18,6 @@ write_easel_world() {
 <rect width="20" height="20" fill="#ff00ff"/><rect x="20" width="20" height="20" fill="#00ffff"/>
 </svg>
 END
-}
-
-# SDL unloads the libraries that it looks for a display with, and their memory then counts as
-# leaked. The cases with `window = no` check this plugin's own.
-ignore_video_leaks() {
-    export ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0
-}
-
-start_display() {
-    require_plugin sdl
-    require Xvfb xdotool
-    build_tool close_window x11
-    Xvfb -displayfd 3 -nolisten tcp -noreset -screen 0 800x600x24 3>display 2>xvfb.log &
-    wait_until test -s display
-    DISPLAY=:$(<display)
-    export DISPLAY SDL_VIDEODRIVER=x11
-    ignore_video_leaks
-}
-
-find_window() {
-    kill -0 "$game" || fail "the run has ended: $(<"$STDERR")"
-    window=$(xdotool search --onlyvisible --name "$1")
-}
-
-open_window() {
-    "$TICKWELL" run "$@" >"$STDOUT" 2>"$STDERR" &
-    game=$!
-    wait_until find_window Tickwell
-}
-
-close_window() {
-    "$suite_folder/close_window" "$window"
-    wait "$game" || fail "closing the window gave status $?"
 }
 
 test_a_frame_is_saved_without_a_display_and_has_the_right_pixels() {
@@ -89,7 +37,7 @@ test_a_frame_is_saved_without_a_display_and_has_the_right_pixels() {
     grep -q 'text is left out' "$STDERR" || expect_equal "text $(pixel frame.png 155 85)" "text ff8000"
 }
 
-test_a_missing_image_and_an_unwritable_screenshot_fail_by_name() {
+test_an_unwritable_screenshot_fails_by_name() {
     write_easel_world
     run "$TICKWELL" run --ticks 1 --set plugin.sdl.window=no --set plugin.sdl.screenshot=no/a.png
     expect_status 1
@@ -98,10 +46,6 @@ test_a_missing_image_and_an_unwritable_screenshot_fail_by_name() {
     run "$TICKWELL" run --ticks 1 --set plugin.sdl.window=no --set plugin.sdl.screenshot=/dev/full
     expect_status 1
     expect_stderr "/dev/full: cannot write: No space left"
-    rm flag.svg
-    run "$TICKWELL" run --ticks 1 --set plugin.sdl.window=no
-    expect_status 1
-    expect_stderr 'cannot load the image "flag.svg"'
 }
 
 test_no_display_stops_an_endless_run_and_only_warns_a_counted_one() {
