@@ -102,8 +102,8 @@ bool key_is_known(const char *key, struct error *error)
     for (size_t i = 0; i < COUNT_OF(KEYBOARD_KEYS); i++)
         consider(&search, KEYBOARD_KEYS[i]);
     for (size_t i = 0; i < COUNT_OF(GAMEPAD_KEYS); i++) {
-        (void)snprintf(made, sizeof made, "%.*s%s", prefix ? prefix : PAD_LENGTH,
-                       prefix ? search.wanted.key : "pad", GAMEPAD_KEYS[i]);
+        (void)snprintf(made, sizeof made, "%.*s%.*s", prefix ? prefix : PAD_LENGTH,
+                       prefix ? search.wanted.key : "pad", TW_KEY_NAME_SIZE, GAMEPAD_KEYS[i]);
         consider(&search, made);
     }
     for (int i = 1; i <= FUNCTION_KEYS; i++) {
