@@ -16,6 +16,7 @@ struct renderer {
     tw_context *provider; /* null while there is none */
     tw_renderer_desc desc;
     const char *chosen, *chosen_at; /* the plugin that should provide it, if any, and the line */
+    bool headless;
     bool may_lack_display;
     bool lacks_display;
     enum frame_stage stage;
@@ -64,6 +65,16 @@ bool renderer_allow_no_display(tw_world *world)
     if (renderer)
         renderer->may_lack_display = true;
     return renderer != NULL;
+}
+
+bool renderer_make_headless(tw_world *world, bool record)
+{
+    if (tw_provide_mock_renderer(tw_world_context(world), record) != TW_OK)
+        return false;
+
+    struct renderer *renderer = world_attachment(world, &renderer_kind);
+    renderer->headless = true;
+    return true;
 }
 
 bool renderer_choose(tw_world *world, const char *plugin, const char *origin)
@@ -229,6 +240,12 @@ tw_status tw_provide_renderer(tw_context *tw, const tw_renderer_desc *desc)
     struct renderer *renderer = world_need(tw->world, &renderer_kind);
     if (!renderer)
         return calls_no_memory(calls, __func__);
+    if (renderer->headless) {
+        return calls_blame(calls, TW_BAD_INPUT, __func__,
+                           "the run is headless; set \"renderer = %s\" in [world], so that such a "
+                           "run leaves this plugin out",
+                           tw->author->plugin);
+    }
     if (renderer->provider) {
         return calls_blame(calls, TW_BAD_INPUT, __func__,
                            "this world has a renderer already, from \"%s\"",

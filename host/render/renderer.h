@@ -7,6 +7,9 @@
 /* Lets the run go on, with a warning, if its renderer finds no display. False without memory. */
 bool renderer_allow_no_display(tw_world *world);
 
+/* Gives the world the mock in place of the renderer that its file names. False on failure. */
+bool renderer_make_headless(tw_world *world, bool record);
+
 /* Notes which plugin the world's file names as the renderer, and where. False without memory. */
 bool renderer_choose(tw_world *world, const char *plugin, const char *origin);
 /* After the inits: TW_BAD_INPUT if that plugin has not provided one. */

@@ -178,7 +178,7 @@ static bool choose_renderer(const struct assembly *assembly)
     const bool records = (flags & TW_MOCK_RENDERER) && chosen.text;
 
     if (records || (flags & TW_HEADLESS))
-        return tw_provide_mock_renderer(tw_world_context(assembly->world), records) == TW_OK;
+        return renderer_make_headless(assembly->world, records);
     if (chosen.text && plugins_find(assembly->world, chosen.text) &&
         !renderer_choose(assembly->world, chosen.text, chosen.origin))
         return false;

@@ -229,6 +229,14 @@ test_headless_needs_no_renderer() {
     expect_status 0
 }
 
+test_headless_says_why_a_plugin_that_draws_was_loaded() {
+    require_plugin sdl
+    world '[world]' 'renderer = sdl.' '[plugin.sdl]'
+    expect_usage 'set "renderer = sdl" in [world]' run --headless
+    expect_stderr 'the run is headless'
+    expect_not_in "$STDERR" 'renderer already'
+}
+
 test_check_prints_the_schedule_and_fires_no_ready() {
     counting_world '[systems]' 'order = parrot.rest, parrot.count' '[system.parrot.act]' \
         'every = 3' 'enabled = no' 'submit_after = yes' 'before = parrot.count'
