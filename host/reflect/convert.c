@@ -71,22 +71,6 @@ static bool join(struct transfer *last, const struct transfer *next)
     return true;
 }
 
-/* The quick answer for a layout that has not changed at all. */
-static bool is_same_list(const tw_type *a, const tw_type *b)
-{
-    if (a->bytes != b->bytes || a->field_count != b->field_count)
-        return false;
-    for (uint32_t i = 0; i < a->field_count; i++) {
-        const tw_field *one = &a->fields[i];
-        const tw_field *other = &b->fields[i];
-
-        if (one->kind != other->kind || one->offset != other->offset ||
-            one->bytes != other->bytes || strcmp(one->name, other->name) != 0)
-            return false;
-    }
-    return true;
-}
-
 bool conversion_plan(struct conversion *conversion, const tw_type *from, const tw_type *to,
                      bool keep_unlisted)
 {
@@ -96,8 +80,7 @@ bool conversion_plan(struct conversion *conversion, const tw_type *from, const t
     conversion->from = from;
     conversion->to = to;
     conversion->transfers.count = 0;
-    conversion->verbatim =
-        keep_unlisted && (is_same_list(from, to) || layout_equal(from, to, &difference));
+    conversion->verbatim = keep_unlisted && layout_equal(from, to, &difference);
     if (conversion->verbatim)
         return true;
     for (uint32_t i = 0; i < from->field_count; i++) {

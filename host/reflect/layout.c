@@ -180,8 +180,26 @@ static bool fields_are_in(const tw_type *a, const tw_type *b, struct error *diff
     return true;
 }
 
+/* The quick answer for a layout that has not changed at all. */
+static bool is_same_list(const tw_type *a, const tw_type *b)
+{
+    if (a->bytes != b->bytes || a->field_count != b->field_count)
+        return false;
+    for (uint32_t i = 0; i < a->field_count; i++) {
+        const tw_field *one = &a->fields[i];
+        const tw_field *other = &b->fields[i];
+
+        if (one->kind != other->kind || one->offset != other->offset ||
+            one->bytes != other->bytes || strcmp(one->name, other->name) != 0)
+            return false;
+    }
+    return true;
+}
+
 bool layout_equal(const tw_type *a, const tw_type *b, struct error *difference)
 {
+    if (is_same_list(a, b))
+        return true;
     if ((a->field_count && !fields_are_in(a, b, difference)) ||
         (b->field_count && !fields_are_in(b, a, difference)))
         return false;
