@@ -283,8 +283,9 @@ static bool continues_value(const struct reader *reader, const char *line, size_
         return true;
     if (*next == ':')
         return colon_is_in_a_value(line, next);
-    /* A key of several words is told from a sentence by standing in line with the key above. */
-    if (is_deeper || awaits_more || quoted_length(line))
+    /* A key of several words is told from a sentence by standing in line with the key above. It
+     * does not start as a quotation, a list or a path does. */
+    if (is_deeper || awaits_more || quoted_length(line) || *next == ',' || *next == '/')
         return true;
 
     const char *separator = line + key_length(line);
