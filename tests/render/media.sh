@@ -58,6 +58,23 @@ test_music_repeats_at_its_volume_times_the_setting() {
     expect_equal "$(heard | cut -d' ' -f2-)" "4 4"
 }
 
+hears() {
+    [[ -s heard.raw ]] && heard | grep " $1\$" >/dev/null
+}
+
+test_music_and_actions_follow_a_reload() {
+    write_arcade_world 'music = hum.wav' 'action.fire = x'
+    start_display
+    SDL_AUDIODRIVER=disk open_window --watch
+    wait_until hears "8 8"
+    sed -i 's/^action.fire = x/action.fire = y/; s/^width = 64/volume = 0.5/' world.ini
+    wait_until hears "4 4"
+    xdotool mousemove --window "$window" 10 10 key y
+    wait_until grep -q "fire 1" "$STDERR"
+    close_window
+    expect_not_in "$STDERR" warning: error:
+}
+
 test_the_sound_device_is_left_alone_unless_something_is_to_be_heard() {
     write_arcade_world
     export SDL_AUDIODRIVER=disk
