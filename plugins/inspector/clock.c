@@ -61,7 +61,7 @@ struct reply api_step_back(tw_context *tw, const struct request *request)
     const json_t *clamp = json_object_get(request->arguments, "clamp");
     uint64_t steps = 1;
 
-    if (!request_number(request, "steps", 1, UINT32_MAX, &steps))
+    if (!request_number(tw, request, "steps", 1, UINT32_MAX, &steps))
         return reply_error(MHD_HTTP_BAD_REQUEST, "\"steps\" must be a whole number above 0");
     if (clamp && !json_is_boolean(clamp))
         return reply_error(MHD_HTTP_BAD_REQUEST, "\"clamp\" must be true or false");

@@ -29,9 +29,9 @@ static void add_matches(tw_context *tw, struct page *page, const tw_entity *enti
     page->total += count;
 }
 
-static void add_named(tw_context *tw, struct page *page, const tw_batch *batch, const char *part)
+static void add_named(tw_context *tw, struct page *page, const tw_batch *batch, const char *part,
+                      tw_entity handle)
 {
-    const tw_entity handle = handle_from_text(part);
 
     for (size_t i = 0; i < batch->count; i++) {
         const char *name = tw_name(tw, batch->entities[i]);
@@ -47,18 +47,20 @@ struct reply api_entities(tw_context *tw, const struct request *request)
     const char *name = request_text(request, "name");
     struct page page = {.limit = DEFAULT_PAGE};
 
-    if (!request_number(request, "offset", 0, UINT32_MAX, &page.offset))
+    if (!request_number(tw, request, "offset", 0, UINT32_MAX, &page.offset))
         return reply_error(MHD_HTTP_BAD_REQUEST, "\"offset\" must be a whole number below 2^32");
-    if (!request_number(request, "limit", 0, LARGEST_PAGE, &page.limit))
+    if (!request_number(tw, request, "limit", 0, LARGEST_PAGE, &page.limit))
         return reply_error(MHD_HTTP_BAD_REQUEST, "\"limit\" must be from 0 to %d", LARGEST_PAGE);
 
     tw_query *query = tw_query_new(tw, terms ? terms : "");
     if (!query)
         return reply_error(MHD_HTTP_BAD_REQUEST, "%s", tw_error(tw));
+
+    const tw_entity handle = request_handle(tw, request, "name");
     page.entities = json_array();
     for (const tw_batch *batch = tw_first(tw, query); batch; batch = tw_next(batch)) {
         if (name && *name)
-            add_named(tw, &page, batch, name);
+            add_named(tw, &page, batch, name, handle);
         else
             add_matches(tw, &page, batch->entities, batch->count);
     }

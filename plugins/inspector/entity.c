@@ -100,7 +100,7 @@ struct reply entity_describe(tw_context *tw, tw_entity entity)
 
 struct reply entity_find(tw_context *tw, const struct request *request, tw_entity *entity)
 {
-    *entity = handle_from_text(request_text(request, "id"));
+    *entity = request_handle(tw, request, "id");
     if (tw_is_null(*entity))
         return reply_error(MHD_HTTP_BAD_REQUEST, "\"id\" must be a handle, such as \"7:1\"");
     if (!tw_exists(tw, *entity))

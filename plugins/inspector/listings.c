@@ -42,7 +42,7 @@ static void add_change(tw_context *tw, const tw_change *change, void *data)
 
 struct reply api_history(tw_context *tw, const struct request *request)
 {
-    const tw_entity entity = handle_from_text(request_text(request, "id"));
+    const tw_entity entity = request_handle(tw, request, "id");
 
     if (tw_is_null(entity))
         return reply_error(MHD_HTTP_BAD_REQUEST, "\"id\" must be a handle, such as \"7:1\"");

@@ -7,39 +7,37 @@ const char *request_text(const struct request *request, const char *key)
     return json_string_value(json_object_get(request->arguments, key));
 }
 
-/* Returns what follows the digits, or null if there are none or they exceed `most`. */
-static const char *read_digits(const char *text, uint64_t most, uint64_t *value)
+/* Has the host read a JSON string as a field of that kind. False for any other JSON. */
+static bool parse_string(tw_context *tw, const json_t *string, tw_kind kind, void *value)
 {
-    char *end = NULL;
+    const tw_field field = {
+        .name = "argument", .kind = kind, .bytes = (uint32_t)tw_kind_size(kind)};
+    char *json = json_is_string(string) ? json_dumps(string, JSON_ENCODE_ANY) : NULL;
+    const bool parsed = json && tw_parse_field(tw, &field, value, json) == TW_OK;
 
-    if (!text || *text < '0' || *text > '9')
-        return NULL;
-    *value = strtoull(text, &end, 10);
-    return *value <= most ? end : NULL;
+    free(json);
+    return parsed;
 }
 
-bool request_number(const struct request *request, const char *key, uint64_t least, uint64_t most,
-                    uint64_t *value)
+bool request_number(tw_context *tw, const struct request *request, const char *key, uint64_t least,
+                    uint64_t most, uint64_t *value)
 {
     const json_t *argument = json_object_get(request->arguments, key);
 
     if (!argument)
         return true;
-    if (json_is_integer(argument)) {
+    if (json_is_integer(argument))
         *value = (uint64_t)json_integer_value(argument);
-        return *value >= least && *value <= most;
-    }
-
-    const char *rest = read_digits(json_string_value(argument), most, value);
-    return rest && !*rest && *value >= least;
+    else if (!parse_string(tw, argument, TW_UINT64, value))
+        return false;
+    return *value >= least && *value <= most;
 }
 
-tw_entity handle_from_text(const char *text)
+tw_entity request_handle(tw_context *tw, const struct request *request, const char *key)
 {
-    uint64_t index = 0;
-    uint64_t generation = 0;
-    const char *rest = read_digits(text, UINT32_MAX, &index);
+    tw_entity handle;
 
-    rest = rest && *rest == ':' ? read_digits(rest + 1, UINT32_MAX, &generation) : NULL;
-    return rest && !*rest ? (tw_entity){(uint32_t)index, (uint32_t)generation} : tw_null();
+    return parse_string(tw, json_object_get(request->arguments, key), TW_ENTITY, &handle)
+               ? handle
+               : tw_null();
 }

@@ -12,8 +12,8 @@ struct request {
 /* Null if the argument is absent or no string. */
 const char *request_text(const struct request *request, const char *key);
 /* Leaves `*value` alone if the argument is absent; false unless it is a whole number in range. */
-bool request_number(const struct request *request, const char *key, uint64_t least, uint64_t most,
-                    uint64_t *value);
+bool request_number(tw_context *tw, const struct request *request, const char *key, uint64_t least,
+                    uint64_t most, uint64_t *value);
 
 /* Reads "INDEX:GENERATION"; the null handle for anything else. */
-tw_entity handle_from_text(const char *text);
+tw_entity request_handle(tw_context *tw, const struct request *request, const char *key);
