@@ -75,7 +75,7 @@ static tw_status report(tw_world *world, const struct setting *setting, struct e
 {
     if (setting->origin)
         error_prefix(error, "%s: ", setting->origin);
-    return lifecycle_problem(world, error);
+    return plugins_report_problem(world, error);
 }
 
 static void report_bad_value(tw_context *tw, const struct setting *setting, struct error *error)
@@ -289,7 +289,7 @@ tw_status tw_config_reject(tw_context *tw, const char *key, const char *format, 
     } else {
         error_prefix(&error, "setting \"%s\" is not given: ", key);
         plugin_blame(plugin, &error);
-        lifecycle_problem(tw->world, &error);
+        plugins_report_problem(tw->world, &error);
     }
     return TW_BAD_INPUT;
 }

@@ -211,7 +211,7 @@ tw_status loader_require(tw_world *world, const struct plugin_request *request)
     const char *name = text_intern(&world->authors.texts, request->name ? request->name : "");
     if (!name || !array_push(&world->plugins->missing, name))
         error_no_memory(&error);
-    return lifecycle_problem(world, &error);
+    return plugins_report_problem(world, &error);
 }
 
 const char *loader_path(const struct plugin *plugin)

@@ -13,7 +13,7 @@ struct plugin_request {
     const char *origin; /* "world.ini:7", put before messages; may be null */
 };
 
-/* Adds a plugin that the world cannot start without: a failure goes to lifecycle_problem,
+/* Adds a plugin that the world cannot start without: a failure goes to plugins_report_problem,
  * and its settings and the plugins that need it are not reported on top. Go on to load the rest. */
 tw_status loader_require(tw_world *world, const struct plugin_request *request);
 

@@ -42,7 +42,7 @@ static void report(tw_world *world, struct plugin *plugin, struct error *error)
 {
     if (plugin->origin)
         error_prefix(error, "%s: ", plugin->origin);
-    lifecycle_problem(world, error);
+    plugins_report_problem(world, error);
     plugin->stage = PLUGIN_FAILED;
 }
 

@@ -13,14 +13,14 @@ static void count_problem(tw_world *world, const struct error *error)
         plugins->first_problem.status = TW_BAD_INPUT;
 }
 
-tw_status lifecycle_problem(tw_world *world, const struct error *error)
+tw_status plugins_report_problem(tw_world *world, const struct error *error)
 {
     log_line(&world->logger, TW_ERROR, NULL, "%s", error->message);
     count_problem(world, error);
     return error->status;
 }
 
-void lifecycle_absorb_failure(tw_world *world)
+void plugins_absorb_failure(tw_world *world)
 {
     struct error *failure = &world->thread.calls.failure;
 

@@ -4,10 +4,10 @@
 
 /* Logs a problem that will fail the start, but lets the search for others go on. For use until
  * lifecycle_initialise returns; later, fail the run. Returns the error's status. */
-tw_status lifecycle_problem(tw_world *world, const struct error *error);
+tw_status plugins_report_problem(tw_world *world, const struct error *error);
 
 /* Turns the run's failure, which has been logged, into a problem, and lets callbacks run again. */
-void lifecycle_absorb_failure(tw_world *world);
+void plugins_absorb_failure(tw_world *world);
 
 size_t plugins_problem_count(const tw_world *world);
 

@@ -12,7 +12,7 @@ struct plugins {
     struct settings next_settings; /* from tw_world_set after the start, for the next reload */
     ARRAY(struct service *) services;
     ARRAY(const char *) missing; /* names of those that could not be loaded */
-    size_t problem_count;        /* see lifecycle_problem */
+    size_t problem_count;        /* see plugins_report_problem */
     struct error first_problem;
     struct reload_report latest_reload;
 };

@@ -93,7 +93,7 @@ static void plan(tw_world *world, const struct reload *reload, struct swap *swap
 
     if (!array_reserve(&swap->replacements, plugins_count(world))) {
         error_no_memory(&error);
-        lifecycle_problem(world, &error);
+        plugins_report_problem(world, &error);
         return;
     }
     for (size_t i = 0; i < plugins_count(world); i++) {
@@ -106,12 +106,12 @@ static void plan(tw_world *world, const struct reload *reload, struct swap *swap
         array_put(&swap->replacements, (struct replacement){.plugin = plugin});
         if (wanted && plugin->code.library &&
             open_new_code(world, &array_last(&swap->replacements), &error))
-            lifecycle_problem(world, &error);
+            plugins_report_problem(world, &error);
     }
     if (holds_outgoing_code(world, reload, HOST_OWNER)) {
         error_set(&error, TW_BAD_INPUT,
                   "the program has subscribed a plugin's function; it must dispose that first");
-        lifecycle_problem(world, &error);
+        plugins_report_problem(world, &error);
     }
     config_report_unknown_plugins(world, &reload->settings);
 }

@@ -49,7 +49,7 @@ static void report(tw_world *world, const char *plugin, const char *kind, const 
     error_set(&error, TW_BAD_INPUT,
               "plugin \"%s\" is behind: it has the old %s \"%s\", so rebuild it too", plugin, kind,
               name);
-    lifecycle_problem(world, &error);
+    plugins_report_problem(world, &error);
 }
 
 void stale_plugins_report_conflict(tw_world *world, const struct swap *swap)
@@ -165,7 +165,7 @@ static void report_if_different(tw_world *world, const struct replacement *repla
                  "the new build of plugin \"%s\" has %s \"%s\" in another layout than is "
                  "registered, so rebuild all that shares it: ",
                  replacement->plugin->name, component ? "component" : "event", declared->name);
-    lifecycle_problem(world, &error);
+    plugins_report_problem(world, &error);
 }
 
 void stale_plugins_report_new_builds(tw_world *world, const struct swap *swap,

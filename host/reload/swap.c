@@ -34,7 +34,7 @@ bool swap_includes(const struct swap *swap, owner_id owner)
 
 static bool goes_well(const struct attempt *attempt)
 {
-    lifecycle_absorb_failure(attempt->world);
+    plugins_absorb_failure(attempt->world);
     return plugins_problem_count(attempt->world) == attempt->earlier_problems;
 }
 
@@ -43,7 +43,7 @@ static void report_no_memory(tw_world *world)
     struct error error;
 
     error_no_memory(&error);
-    lifecycle_problem(world, &error);
+    plugins_report_problem(world, &error);
 }
 
 static void shut_down(const struct attempt *attempt)
@@ -125,7 +125,7 @@ static bool link_up(struct attempt *attempt, const rule_array *rules)
     if (services_check(world, &error) ||
         (rules ? ticking_set_rules(world, rules->items, rules->count, &error)
                : ticking_build_schedule(world, &error))) {
-        lifecycle_problem(world, &error);
+        plugins_report_problem(world, &error);
         return false;
     }
     attempt->rules_changed = rules != NULL;
@@ -138,7 +138,7 @@ static bool refill(const struct attempt *attempt)
 
     if (snapshot_restore(attempt->world, attempt->snapshot, SNAPSHOT_RELOAD, &error) == TW_OK)
         return true;
-    lifecycle_problem(attempt->world, &error);
+    plugins_report_problem(attempt->world, &error);
     return false;
 }
 
@@ -163,7 +163,7 @@ static void go_back(struct attempt *attempt)
     snapshot_clear_world(world);
     drop(attempt);
     exchange(attempt);
-    lifecycle_absorb_failure(world);
+    plugins_absorb_failure(world);
     attempt->earlier_problems = plugins_problem_count(world);
     if (init_all(attempt) &&
         link_up(attempt, attempt->rules_changed ? attempt->swap->old_rules : NULL) &&
@@ -205,7 +205,7 @@ static void change_only_rules(tw_world *world, struct swap *swap)
     struct error error;
 
     if (swap->rules && ticking_set_rules(world, swap->rules->items, swap->rules->count, &error))
-        lifecycle_problem(world, &error);
+        plugins_report_problem(world, &error);
     else
         exchange_settings(world, swap);
 }
@@ -225,7 +225,7 @@ void swap_run(tw_world *world, struct swap *swap)
     if (!attempt.snapshot || !old_layouts_keep(&attempt.layouts, world))
         report_no_memory(world);
     else if (snapshot_take(world, attempt.snapshot, SNAPSHOT_RELOAD, &error))
-        lifecycle_problem(world, &error);
+        plugins_report_problem(world, &error);
     else
         replace(&attempt);
     old_layouts_free(&attempt.layouts);

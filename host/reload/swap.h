@@ -18,8 +18,8 @@ struct swap {
     const rule_array *old_rules;
 };
 
-/* Between ticks. Each failure goes to lifecycle_problem and leaves the old code running on the old
- * data, unless the old code cannot start again, which fails the run. */
+/* Between ticks. Each failure goes to plugins_report_problem and leaves the old code running on the
+ * old data, unless the old code cannot start again, which fails the run. */
 void swap_run(tw_world *world, struct swap *swap);
 
 /* Fires *ready* for the plugins that swap_run has initialised, whether new or old. */

@@ -83,8 +83,8 @@ static tw_status log_refusal(const tw_world_desc *options, tw_status status, con
     return status;
 }
 
-/* The steps of the assembly. What is wrong with the input goes to lifecycle_problem, so that the
- * later steps can find more; a step returns false only without memory. */
+/* The steps of the assembly. What is wrong with the input goes to plugins_report_problem, so that
+ * the later steps can find more; a step returns false only without memory. */
 struct assembly {
     tw_world *world;
     const struct world_file *file;
@@ -98,7 +98,7 @@ static bool report_problems(const struct assembly *assembly)
 
     for (size_t i = 0; i < problems->messages.count; i++) {
         error_set(&error, TW_BAD_INPUT, "%s", problems->messages.items[i]);
-        lifecycle_problem(assembly->world, &error);
+        plugins_report_problem(assembly->world, &error);
     }
     return true;
 }
@@ -132,7 +132,7 @@ static bool add_linked_plugins(const struct assembly *assembly)
         tw_plugin_desc plugin;
 
         if (plugin_read_descriptor(&plugin, *at, &error) != TW_OK) {
-            lifecycle_problem(assembly->world, &error);
+            plugins_report_problem(assembly->world, &error);
             continue;
         }
 
@@ -141,7 +141,7 @@ static bool add_linked_plugins(const struct assembly *assembly)
         if ((!section || section->enabled) &&
             plugins_add(assembly->world, &plugin, (struct plugin_code){0},
                         section ? section->origin : NULL, &error) != TW_OK &&
-            lifecycle_problem(assembly->world, &error) == TW_NO_MEMORY)
+            plugins_report_problem(assembly->world, &error) == TW_NO_MEMORY)
             return false;
     }
     return true;
@@ -198,7 +198,7 @@ static bool list_scenes(const struct assembly *assembly)
         if (access(scene->text, R_OK)) {
             error_set(&error, TW_BAD_INPUT, "%s: cannot read the scene \"%s\": %s", scene->origin,
                       scene->text, strerror(errno));
-            lifecycle_problem(assembly->world, &error);
+            plugins_report_problem(assembly->world, &error);
         } else if (tw_add_start_scene(tw, scene->text) != TW_OK) {
             return false;
         }

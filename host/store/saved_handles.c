@@ -4,7 +4,7 @@
 #define HANDLE_ALIVE ((uint32_t)1 << 30)
 #define HANDLE_DOOMED ((uint32_t)1 << 31)
 
-_Static_assert(LAST_GENERATION < HANDLE_ALIVE, "a generation leaves room for the census's marks");
+_Static_assert(LAST_GENERATION < HANDLE_ALIVE, "a generation leaves room for the marks of a load");
 _Static_assert(sizeof(struct free_run) == 3 * sizeof(uint32_t), "runs are written as they are");
 
 static size_t count_unused(const char *packed, size_t packed_count, size_t free_count)

@@ -27,7 +27,7 @@ static void report_silent_failure(tw_world *world, const struct plugin *plugin, 
     else
         error_append(&error, " with status %d; it can say why with tw_fail", (int)status);
     plugin_blame(plugin, &error);
-    lifecycle_problem(world, &error);
+    plugins_report_problem(world, &error);
 }
 
 static tw_status call_init(tw_world *world, const struct plugin *plugin)
@@ -58,7 +58,7 @@ void lifecycle_init_plugin(tw_world *world, struct plugin *plugin)
 
     const tw_status status = call_init(world, plugin);
     plugin->stage = status || world_status(world) ? PLUGIN_FAILED : PLUGIN_LIVE;
-    lifecycle_absorb_failure(world);
+    plugins_absorb_failure(world);
     if (plugin->stage == PLUGIN_LIVE) {
         config_report_unknown_keys(world, plugin);
         return;
@@ -66,7 +66,7 @@ void lifecycle_init_plugin(tw_world *world, struct plugin *plugin)
     if (plugins_problem_count(world) == earlier_problems)
         report_silent_failure(world, plugin, status);
     changes_roll_back(&world->changes, mark);
-    lifecycle_absorb_failure(world);
+    plugins_absorb_failure(world);
 }
 
 void lifecycle_drop_plugin(tw_world *world, struct plugin *plugin, bool withdraw)
@@ -76,7 +76,7 @@ void lifecycle_drop_plugin(tw_world *world, struct plugin *plugin, bool withdraw
     world_drop_owner(world, owner, withdraw);
     services_drop_owner(world, owner);
     if (withdraw && !store_reshape(&world->store))
-        lifecycle_problem(world, &(struct error){TW_NO_MEMORY, "out of memory"});
+        plugins_report_problem(world, &(struct error){TW_NO_MEMORY, "out of memory"});
 }
 
 /* Whether every plugin that was asked for has initialised. */
@@ -134,11 +134,11 @@ static void link_up(tw_world *world)
     struct error error;
 
     world_resolve_queries(world);
-    lifecycle_absorb_failure(world);
+    plugins_absorb_failure(world);
     if (ticking_build_schedule(world, &error))
-        lifecycle_problem(world, &error);
+        plugins_report_problem(world, &error);
     if (renderer_check_choice(world, &error))
-        lifecycle_problem(world, &error);
+        plugins_report_problem(world, &error);
 }
 
 tw_status lifecycle_initialise(tw_world *world)
@@ -147,7 +147,7 @@ tw_status lifecycle_initialise(tw_world *world)
 
     if (world->stage != STAGE_BUILDING)
         return calls_misuse(calls, "tw_world_start", "a world starts only once");
-    lifecycle_absorb_failure(world);
+    plugins_absorb_failure(world);
     world->stage = STAGE_INITIALISING;
     /* Without one plugin, the names that it would have registered would only add noise. */
     if (init_plugins(world))

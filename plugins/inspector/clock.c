@@ -15,7 +15,7 @@ static json_t *reload_json(const tw_reload_info *reload)
 
 static const char *why_no_steps(tw_context *tw)
 {
-    return keeper_explain(tw, &tw_state(tw, Inspector)->keeper);
+    return step_budget_explain(tw, &tw_state(tw, Inspector)->budget);
 }
 
 struct reply api_status(tw_context *tw, const struct request *request)

@@ -18,10 +18,11 @@ static void answer_requests(tw_context *tw, void *data)
     const double deadline = stopwatch_now() + seconds_per_tick;
     bool goes_on = true;
 
-    for (const struct request *request; goes_on && (request = desk_peek(inspector->desk));) {
+    for (const struct request *request;
+         goes_on && (request = request_queue_peek(inspector->queue));) {
         const bool is_post = request->is_post;
 
-        desk_answer(inspector->desk, api_answer(tw, request));
+        request_queue_answer(inspector->queue, api_answer(tw, request));
         goes_on = !is_post && stopwatch_now() < deadline;
     }
 }
@@ -41,8 +42,8 @@ static void end_tick(tw_context *tw, const tw_events *events)
     stopwatch_stop(&inspector->ticks);
     if (!inspector->server || tw_run_mode(tw) != TW_MODE_RUN)
         return;
-    keeper_end_tick(tw, &inspector->keeper);
-    if (desk_is_busy(inspector->desk))
+    step_budget_end_tick(tw, &inspector->budget);
+    if (request_queue_has_any(inspector->queue))
         tw_defer(tw, answer_requests, inspector);
 }
 
@@ -50,7 +51,7 @@ static void note_restore(tw_context *tw, const tw_events *events)
 {
     Inspector *inspector = events->data;
 
-    keeper_note_restore(tw, &inspector->keeper);
+    step_budget_note_restore(tw, &inspector->budget);
 }
 
 static void open_server(tw_context *tw, const tw_events *events)
@@ -58,12 +59,12 @@ static void open_server(tw_context *tw, const tw_events *events)
     Inspector *inspector = events->data;
     struct address *address = &inspector->address;
 
-    if (inspector->desk || tw_run_mode(tw) != TW_MODE_RUN)
+    if (inspector->queue || tw_run_mode(tw) != TW_MODE_RUN)
         return;
-    inspector->desk = desk_new();
-    inspector->server = inspector->desk ? server_start(address, inspector->desk) : NULL;
+    inspector->queue = request_queue_new();
+    inspector->server = inspector->queue ? server_start(address, inspector->queue) : NULL;
     if (inspector->server) {
-        keeper_fit(tw, &inspector->keeper);
+        step_budget_fit(tw, &inspector->budget);
         tw_log(tw, TW_INFO, "open http://127.0.0.1:%u/%s/", address->port, address->token);
     } else if (tw_payload(events, tw_ready)->reason == TW_READY_RELOADED) {
         tw_log(tw, TW_ERROR, "cannot listen on 127.0.0.1:%u: %s", address->port, strerror(errno));
@@ -99,7 +100,7 @@ static tw_status init(tw_context *tw)
     Inspector *inspector = tw_state(tw, Inspector);
 
     choose_address(tw, &inspector->address);
-    keeper_init(tw, &inspector->keeper);
+    step_budget_init(tw, &inspector->budget);
     inspector->subscriptions = tw_group(tw);
     subscribe(tw, inspector, TW_READY, open_server, INT32_MAX);
     subscribe(tw, inspector, TW_DESERIALIZE_COMPLETED, note_restore, INT32_MAX);
@@ -114,10 +115,10 @@ static void shut_down(tw_context *tw)
     Inspector *inspector = tw_state(tw, Inspector);
 
     tw_dispose(tw, inspector->subscriptions);
-    if (inspector->desk)
-        desk_close(inspector->desk);
+    if (inspector->queue)
+        request_queue_close(inspector->queue);
     server_stop(inspector->server);
-    desk_free(inspector->desk);
+    request_queue_free(inspector->queue);
     if (tw_is_reloading(tw))
         tw_hand_over(tw, &inspector->address, sizeof inspector->address);
 }

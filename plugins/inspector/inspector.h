@@ -1,15 +1,15 @@
 /* The plugin's state. */
 #pragma once
-#include "keeper.h"
 #include "server.h"
+#include "step_budget.h"
 #include "stopwatch.h"
 
 typedef struct Inspector {
     struct address address;
-    struct desk *desk;
+    struct request_queue *queue;
     struct server *server;
     tw_subscription subscriptions;
-    struct keeper keeper;
+    struct step_budget budget;
     struct stopwatch ticks;
 } Inspector;
 TW_OPAQUE_TYPE(Inspector);

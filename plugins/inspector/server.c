@@ -20,7 +20,7 @@ enum {
 
 struct server {
     struct MHD_Daemon *daemon;
-    struct desk *desk;
+    struct request_queue *queue;
     struct address address;
 };
 
@@ -179,7 +179,7 @@ static struct reply ask(const struct server *server, struct MHD_Connection *conn
                                   request->arguments);
     }
     if (json_is_object(request->arguments))
-        reply = desk_ask(server->desk, request);
+        reply = request_queue_ask(server->queue, request);
     else
         reply = reply_error(MHD_HTTP_BAD_REQUEST, "the body must be a JSON object: %s", error.text);
     json_decref(request->arguments);
@@ -278,7 +278,7 @@ static struct MHD_Daemon *start_daemon(struct server *server, int listener)
     /* clang-format on */
 }
 
-struct server *server_start(struct address *address, struct desk *desk)
+struct server *server_start(struct address *address, struct request_queue *queue)
 {
     struct server *server = calloc(1, sizeof *server);
     const int listener =
@@ -286,7 +286,7 @@ struct server *server_start(struct address *address, struct desk *desk)
 
     if (listener >= 0 && (address->token[0] || make_token(address->token)) &&
         listen_on_loopback(listener, &address->port)) {
-        server->desk = desk;
+        server->queue = queue;
         server->address = *address;
         server->daemon = start_daemon(server, listener);
         if (server->daemon)

@@ -1,7 +1,7 @@
 /* HTTP and its guards. Each connection has a thread of its own, which never touches the world: it
- * takes a request to the desk only once that has arrived whole and has passed every check. */
+ * takes a request to the queue only once that has arrived whole and has passed every check. */
 #pragma once
-#include "desk.h"
+#include "request_queue.h"
 
 enum { TOKEN_LENGTH = 32 };
 
@@ -13,7 +13,7 @@ struct address {
 struct server;
 
 /* Listens on 127.0.0.1, and fills in what `address` leaves open. Null on failure, with errno. */
-struct server *server_start(struct address *address, struct desk *desk);
+struct server *server_start(struct address *address, struct request_queue *queue);
 
-/* Drops all connections; close the desk first. Null is ignored. */
+/* Drops all connections; close the queue first. Null is ignored. */
 void server_stop(struct server *server);

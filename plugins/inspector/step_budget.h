@@ -4,7 +4,7 @@
 
 enum lack { LACK_NO_STEP_YET, LACK_RESTORED, LACK_RELOADED, LACK_COPY_REFUSED };
 
-struct keeper {
+struct step_budget {
     uint32_t most_steps;
     uint64_t most_bytes;
     uint32_t asked_steps;
@@ -18,12 +18,12 @@ struct keeper {
 };
 
 /* During init: reads the settings. */
-void keeper_init(tw_context *tw, struct keeper *keeper);
+void step_budget_init(tw_context *tw, struct step_budget *budget);
 /* Between ticks: keeps as many steps as fit in the allowance, at the world's present size. */
-void keeper_fit(tw_context *tw, struct keeper *keeper);
+void step_budget_fit(tw_context *tw, struct step_budget *budget);
 
-void keeper_end_tick(tw_context *tw, struct keeper *keeper);
-void keeper_note_restore(tw_context *tw, struct keeper *keeper);
+void step_budget_end_tick(tw_context *tw, struct step_budget *budget);
+void step_budget_note_restore(tw_context *tw, struct step_budget *budget);
 
 /* Why the world cannot go back at all; null if it can. */
-const char *keeper_explain(tw_context *tw, struct keeper *keeper);
+const char *step_budget_explain(tw_context *tw, struct step_budget *budget);
