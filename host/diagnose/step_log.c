@@ -52,7 +52,7 @@ static void add_point(struct step_log *step_log, struct point point)
     point.first_part = step_log->parts.count;
     point.part_count = step_log->shares.count;
     if (point.kind == PROBE_SUBMISSION && !point.ends)
-        note_queuers(&point, &world->thread.commands);
+        note_queuers(&point, thread_commands(&world->thread));
     for (size_t i = 0; added && i < step_log->shares.count; i++)
         added = add_part(step_log, &step_log->shares.items[i]);
     step_log->lacked_memory |= !added || !array_push(&step_log->points, point);

@@ -255,7 +255,7 @@ static bool note_replacement(struct tracer *tracer, const struct run *run, tw_en
 
 static bool note_replacements(struct tracer *tracer)
 {
-    const struct commands *commands = &tracer->world->thread.commands;
+    const struct commands *commands = thread_commands(&tracer->world->thread);
 
     tracer->replacements.count = 0;
     tracer->old_values.count = 0;

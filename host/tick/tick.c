@@ -103,7 +103,7 @@ static void announce_pause(tw_world *world)
 NEVER_INLINE static void fail_endless_sync(tw_world *world)
 {
     const struct posts *posts = &world->ticking->outbox.posts;
-    const struct commands *commands = &world->thread.commands;
+    const struct commands *commands = thread_commands(&world->thread);
     struct error error;
 
     error_set(&error, TW_FAILED, "possible circular submission: after %u rounds of a sync",
