@@ -1,9 +1,9 @@
 #include "base/log.h"
 
-#include "base/memory.h"
 #include "base/text.h"
 
 #include <stdio.h>
+#include <string.h>
 
 enum { LINE_SIZE = 4096, ESCAPE_SIZE = 4 };
 

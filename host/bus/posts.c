@@ -1,7 +1,5 @@
 #include "bus/posts.h"
 
-#include "store/table.h"
-
 static bool continues(const struct posts *posts, const struct post_run *model)
 {
     const struct post_run *last = posts->runs.count ? &array_last(&posts->runs) : NULL;

@@ -1,6 +1,5 @@
 #include "plugin/needs.h"
 
-#include "base/text.h"
 #include "plugin/problems.h"
 #include "plugin/state.h"
 #include "reflect/layout.h"

@@ -1,7 +1,6 @@
 #include "plugin/private_copy.h"
 
 #include "base/text.h"
-#include "io/path.h"
 #include "plugin/origin.h"
 
 #include <dirent.h>

@@ -4,7 +4,6 @@
 #include "plugin/problems.h"
 #include "reflect/layout.h"
 #include "store/query.h"
-#include "world/lifecycle.h"
 
 static bool keep(layout_list *list, const tw_type *layout)
 {

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "store/entities.h"
-#include "store/table.h"
 
 #include <xxhash.h>
 
