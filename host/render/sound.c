@@ -89,8 +89,9 @@ void tw_play_sound(tw_context *tw, const char *name, float volume, float pan)
         return;
 
     struct sounds *sounds = world_need(tw->world, &sounds_kind);
-    const tw_sound effect = {text_intern(&tw->world->authors.texts, name), clamp(volume, 0),
-                             clamp(pan, -1), false};
+    const tw_sound effect = {.name = text_intern(&tw->world->authors.texts, name),
+                             .volume = clamp(volume, 0),
+                             .pan = clamp(pan, -1)};
     if (!sounds || !effect.name || !request_effect(tw, sounds, effect))
         calls_no_memory(calls, __func__);
 }
@@ -105,7 +106,8 @@ void tw_play_music(tw_context *tw, const char *name, float volume)
     if (!sounds || (name && !kept))
         calls_no_memory(context_calls(tw), __func__);
     else
-        sounds->music = (tw_sound){kept, name ? clamp(volume, 0) : 0, 0, true};
+        sounds->music =
+            (tw_sound){.name = kept, .volume = name ? clamp(volume, 0) : 0, .is_music = true};
 }
 
 static void forget_old_effects(tw_context *tw, struct sounds *sounds)

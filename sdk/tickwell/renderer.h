@@ -137,6 +137,7 @@ typedef struct tw_action_state {
     float amount;     /* of the key that is furthest down: 0 or 1, or between for a stick */
     uint32_t presses; /* since the last tick */
     bool down;
+    uint8_t reserved[3];
 } tw_action_state;
 
 /* Reads an action, by the rules of tw_key_down. One that the caller's plugin has not bound is

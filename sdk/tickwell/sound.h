@@ -23,6 +23,7 @@ typedef struct tw_sound {
     const char *name; /* null if the music is to stop */
     float volume, pan;
     bool is_music; /* if it names the music that is playing, only the volume changes */
+    uint8_t reserved[7];
 } tw_sound;
 
 /* The recording mock's sound number `index` since the start, or null past the end. It lasts until
