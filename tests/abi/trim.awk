@@ -3,7 +3,7 @@
 # suppression of appended fields would also hide other changes to those structs.
 BEGIN {
     FS = "'"
-    growing = "^tw_(.*_desc|.*_info|.*_options|type|allocator|batch|events|change|conflict|difference|leak|timing|drawing)$"
+    growing = "^tw_(.*_desc|.*_info|.*_options|type|allocator|batch|events|change|conflict|difference|leak|timing|drawing|sound)$"
 }
 
 /<class-decl .* size-in-bits=/ && $2 ~ growing {
