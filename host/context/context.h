@@ -39,6 +39,13 @@ struct open_cursor {
     bool open;
 };
 
+/* What tw_shuffled has lent to a callback. */
+struct shuffle {
+    const tw_query *query; /* only to compare addresses with */
+    uint64_t frame;        /* the serial of the callback */
+    ARRAY(tw_entity) entities;
+};
+
 struct retired_buffer {
     const struct type *type;
     struct buffer buffer;
@@ -61,6 +68,7 @@ struct thread_state {
     const struct open_cursor *plain_cursor; /* the last to move, if cursor_next_whole serves it */
     ARRAY(void *) scratch;                  /* handed out by misused accessors */
     size_t scratch_size;
+    ARRAY(struct shuffle) shuffles;
     ARRAY(struct retired_buffer) retired; /* outgrown in a job, until its commands are merged */
     /* Set while a job runs: the system's query, and the view of the rows that the job was given. */
     const struct view *job_view;

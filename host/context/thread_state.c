@@ -38,6 +38,9 @@ void thread_free(struct thread_state *thread)
         memory_free(thread->scratch.items[i]);
     for (size_t i = 0; i < thread->retired.count; i++)
         memory_free(thread->retired.items[i].buffer.items);
+    for (size_t i = 0; i < thread->shuffles.count; i++)
+        array_free(&thread->shuffles.items[i].entities);
+    array_free(&thread->shuffles);
     array_free(&thread->retired);
     array_free(&thread->cursors);
     array_free(&thread->scratch);

@@ -121,6 +121,12 @@ TW_API tw_subscription tw_on_type(tw_context *tw, const tw_type *type, tw_event_
 #define tw_on(tw, T, handler) tw_on_type(tw, TW_TYPE_OF(T), handler)
 TW_API tw_subscription tw_register_subscriber(tw_context *tw, const tw_subscriber_desc *desc);
 
+/* During init only: has `start` called on *ready*, to fill a world that has its scenes but did not
+ * come from a snapshot or a reload. There is nothing to dispose. A failure fails the load.
+ * Since 1.1. */
+typedef void tw_start_fn(tw_context *tw);
+TW_API tw_status tw_on_start(tw_context *tw, tw_start_fn *start);
+
 /* The payloads as an array of a type with the event's layout; any other type is misuse. */
 TW_API const void *tw_payload_type(const tw_events *events, const tw_type *type);
 #define tw_payload(events, T) TW_CAST(const tw_c_##T *, tw_payload_type(events, TW_TYPE_OF(T)))
