@@ -55,15 +55,15 @@ static bool reserve(struct grid *grid, size_t count)
 }
 
 /* What is not finite goes in an extra cell after the last, where no search looks. */
-TW_VECTORIZED static void find_cells(const Position *restrict position, size_t count, uint32_t side,
-                                     float cells_per_unit, uint32_t *restrict cells)
+TW_VECTORIZED static void find_cells(const Position *restrict position, size_t count, struct axis x,
+                                     struct axis y, uint32_t *restrict cells)
 {
     for (size_t i = 0; i < count; i++) {
-        const uint32_t column = cell_along(position[i].x, cells_per_unit) & (side - 1);
-        const uint32_t row = cell_along(position[i].y, cells_per_unit) & (side - 1);
+        const uint32_t column = cell_along(position[i].x, x.cells_per_unit) & (x.side - 1);
+        const uint32_t row = cell_along(position[i].y, y.cells_per_unit) & (y.side - 1);
         const uint32_t finite = position[i].x * 0 == position[i].y * 0;
 
-        cells[i] = finite * (row * side + column) + (1 - finite) * side * side;
+        cells[i] = finite * (row * x.side + column) + (1 - finite) * x.side * y.side;
     }
 }
 
@@ -83,9 +83,22 @@ static void scatter(const tw_batch *batch, const uint32_t *cells, uint32_t *next
     }
 }
 
+static struct axis axis_for(size_t count, float cell_size, bool wraps, float period)
+{
+    const uint32_t most = side_for(count);
+    uint32_t side = 1;
+
+    if (!wraps || !(period > 0 && isnormal(period)))
+        return (struct axis){1 / cell_size, most, 0};
+    while (side < most && (float)side * cell_size < period)
+        side *= 2;
+    return (struct axis){(float)side / period, side, period};
+}
+
 /* A counting sort. A cell's count goes two places up, so that the sums leave its start one place
  * up, and scattering turns that into the start of the next cell. */
-bool grid_build(struct grid *grid, tw_context *tw, const tw_query *query, float cell_size)
+bool grid_build(struct grid *grid, tw_context *tw, const tw_query *query, float cell_size,
+                MotionBounds bounds)
 {
     const size_t count = tw_count(tw, query);
 
@@ -94,16 +107,17 @@ bool grid_build(struct grid *grid, tw_context *tw, const tw_query *query, float 
     grid->count = count;
     if (count == 0)
         return true;
-    grid->side = side_for(count);
-    grid->cells_per_unit = 1 / cell_size;
+    grid->x = axis_for(count, cell_size, bounds.wrap, bounds.width);
+    grid->y = axis_for(count, cell_size, bounds.wrap, bounds.height);
+    grid->bounds = (MotionBounds){grid->x.period, grid->y.period, bounds.wrap};
 
-    const size_t start_count = (size_t)grid->side * grid->side + 3;
+    const size_t start_count = (size_t)grid->x.side * grid->y.side + 3;
     uint32_t *starts = grid->starts;
     uint32_t *cells = grid->cells;
 
     memset(starts, 0, start_count * sizeof *starts);
     for (const tw_batch *batch = tw_first(tw, query); batch; batch = tw_next(batch)) {
-        find_cells(tw_read(batch, Position), batch->count, grid->side, grid->cells_per_unit, cells);
+        find_cells(tw_read(batch, Position), batch->count, grid->x, grid->y, cells);
         for (const uint32_t *end = cells + batch->count; cells < end; cells++)
             starts[*cells + 2]++;
     }
@@ -122,21 +136,26 @@ struct stretch {
     uint32_t first, count;
 };
 
-static inline struct stretch stretch_around(const struct grid *grid, float centre, float radius)
+static inline struct stretch stretch_between(const struct axis *axis, float least, float most)
 {
-    /* A little more, for a point that only rounding puts inside the circle. */
-    const float reach = radius * 1.00001F;
-    const uint32_t low = cell_along(centre - reach, grid->cells_per_unit);
-    const uint32_t beyond = cell_along(centre + reach, grid->cells_per_unit) - low;
+    /* Rounding puts a point and its image in cells that are not quite a whole table apart. */
+    if (axis->period > 0) {
+        const float slack = (fabsf(least) + fabsf(most) + axis->period) * 1e-5F;
 
-    if (beyond >= grid->side || reach * grid->cells_per_unit >= LARGEST_SIDE)
-        return (struct stretch){0, grid->side};
-    return (struct stretch){low & (grid->side - 1), beyond + 1};
+        least -= slack;
+        most += slack;
+    }
+
+    const uint32_t low = cell_along(least, axis->cells_per_unit);
+    const uint32_t beyond = cell_along(most, axis->cells_per_unit) - low;
+    if (beyond >= axis->side || !((most - least) * axis->cells_per_unit < 2 * LARGEST_SIDE))
+        return (struct stretch){0, axis->side};
+    return (struct stretch){low & (axis->side - 1), beyond + 1};
 }
 
 static inline const uint32_t *row_at(const struct grid *grid, uint32_t row)
 {
-    return grid->starts + (size_t)(row & (grid->side - 1)) * grid->side;
+    return grid->starts + (size_t)(row & (grid->y.side - 1)) * grid->x.side;
 }
 
 static inline void visit_points(const struct grid *grid, uint32_t first, uint32_t end,
@@ -146,14 +165,12 @@ static inline void visit_points(const struct grid *grid, uint32_t first, uint32_
         visit(data, grid->points + first, end - first);
 }
 
-void grid_visit(const struct grid *grid, spatial_circle circle, spatial_visit_fn *visit, void *data)
+static inline void visit_box(const struct grid *grid, tw_spatial_box box, spatial_visit_fn *visit,
+                             void *data)
 {
-    if (grid->count == 0 || !(circle.radius >= 0))
-        return;
-
-    const uint32_t side = grid->side;
-    const struct stretch columns = stretch_around(grid, circle.centre.x, circle.radius);
-    const struct stretch rows = stretch_around(grid, circle.centre.y, circle.radius);
+    const uint32_t side = grid->x.side;
+    const struct stretch columns = stretch_between(&grid->x, box.least.x, box.most.x);
+    const struct stretch rows = stretch_between(&grid->y, box.least.y, box.most.y);
     const uint32_t end = columns.first + columns.count;
 
     /* Each row's points are far from the last's in memory; these loads wait side by side. */
@@ -171,4 +188,23 @@ void grid_visit(const struct grid *grid, spatial_circle circle, spatial_visit_fn
         if (end > side)
             visit_points(grid, starts[0], starts[end - side], visit, data);
     }
+}
+
+void grid_visit_box(const struct grid *grid, tw_spatial_box box, spatial_visit_fn *visit,
+                    void *data)
+{
+    if (grid->count > 0 && box.least.x <= box.most.x && box.least.y <= box.most.y)
+        visit_box(grid, box, visit, data);
+}
+
+void grid_visit(const struct grid *grid, spatial_circle circle, spatial_visit_fn *visit, void *data)
+{
+    /* A little more, for a point that only rounding puts inside the circle. */
+    const float reach = circle.radius * 1.00001F;
+    const Position centre = circle.centre;
+    const tw_spatial_box box = {{centre.x - reach, centre.y - reach},
+                                {centre.x + reach, centre.y + reach}};
+
+    if (grid->count > 0 && circle.radius >= 0)
+        visit_box(grid, box, visit, data);
 }

@@ -1,6 +1,7 @@
 /* Offers the spatial service, and keeps its grids up to date. They are derived from the world, so
  * none of this is listed state. */
-#include "grid.h"
+#include "ranking.h"
+#include "search.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -13,6 +14,7 @@ struct definition {
     char terms[TERMS_SIZE];
     float cell_size;
     uint32_t users;
+    bool wraps;
 };
 
 typedef struct {
@@ -39,15 +41,25 @@ static bool make_query(tw_context *own, Spatial *state, uint32_t index)
     return state->queries[index] != NULL;
 }
 
+static MotionBounds bounds_for(tw_context *tw, const struct definition *definition)
+{
+    const MotionBounds *bounds =
+        definition->wraps && tw_find_id(tw, "MotionBounds") ? tw_singleton(tw, MotionBounds) : NULL;
+
+    return bounds ? *bounds : (MotionBounds){0};
+}
+
 static void rebuild(tw_context *tw, Spatial *state, uint32_t index)
 {
-    if (!grid_build(&state->grids[index], tw, state->queries[index],
-                    state->definitions[index].cell_size))
-        tw_fail(tw, "out of memory for the grid of \"%s\"", state->definitions[index].terms);
+    const struct definition *definition = &state->definitions[index];
+
+    if (!grid_build(&state->grids[index], tw, state->queries[index], definition->cell_size,
+                    bounds_for(tw, definition)))
+        tw_fail(tw, "out of memory for the grid of \"%s\"", definition->terms);
 }
 
 /* The grid that is already so defined, or else a free place; MOST_GRIDS if there is neither. */
-static uint32_t place_for(const Spatial *state, const char *terms, float cell_size)
+static uint32_t place_for(const Spatial *state, const char *terms, float cell_size, bool wraps)
 {
     uint32_t vacant = MOST_GRIDS;
 
@@ -56,7 +68,8 @@ static uint32_t place_for(const Spatial *state, const char *terms, float cell_si
 
         if (definition->users == 0)
             vacant = i;
-        else if (definition->cell_size == cell_size && strcmp(definition->terms, terms) == 0)
+        else if (definition->cell_size == cell_size && definition->wraps == wraps &&
+                 strcmp(definition->terms, terms) == 0)
             return i;
     }
     return vacant;
@@ -69,7 +82,7 @@ static spatial_grid refuse_grid(tw_context *tw, const char *reason)
 }
 
 static spatial_grid open_grid(tw_context *tw, const spatial_service *spatial, const char *terms,
-                              float cell_size)
+                              float cell_size, bool wraps)
 {
     Spatial *state = tw_provider_state(tw, spatial, Spatial);
 
@@ -78,7 +91,7 @@ static spatial_grid open_grid(tw_context *tw, const spatial_service *spatial, co
     if (!(cell_size > 0 && isnormal(cell_size)))
         return refuse_grid(tw, "its cell size must be finite and above 0");
 
-    const uint32_t index = place_for(state, terms, cell_size);
+    const uint32_t index = place_for(state, terms, cell_size, wraps);
     if (index == MOST_GRIDS)
         return refuse_grid(tw, "32 are open already");
 
@@ -86,11 +99,24 @@ static spatial_grid open_grid(tw_context *tw, const spatial_service *spatial, co
     if (definition->users == 0) {
         snprintf(definition->terms, sizeof definition->terms, "%s", terms);
         definition->cell_size = cell_size;
+        definition->wraps = wraps;
         if (!make_query(tw_provider(tw, spatial), state, index))
             return refuse_grid(tw, "its terms are no query");
     }
     definition->users++;
     return (spatial_grid){index + 1};
+}
+
+static spatial_grid open_flat(tw_context *tw, const spatial_service *spatial, const char *terms,
+                              float cell_size)
+{
+    return open_grid(tw, spatial, terms, cell_size, false);
+}
+
+static spatial_grid open_wrapped(tw_context *tw, const spatial_service *spatial, const char *terms,
+                                 float cell_size)
+{
+    return open_grid(tw, spatial, terms, cell_size, true);
 }
 
 /* Asking for the provider's context from a job is misuse, and gives the job's own. */
@@ -118,70 +144,50 @@ static void refresh(tw_context *tw, const spatial_service *spatial, spatial_grid
         rebuild(tw, state, grid.id - 1);
 }
 
+static const struct grid *grid_of(tw_context *tw, const spatial_service *spatial, spatial_grid grid)
+{
+    static const struct grid empty;
+    const Spatial *state = tw_provider_state(tw, spatial, Spatial);
+
+    return is_open(state, grid) ? &state->grids[grid.id - 1] : &empty;
+}
+
 static void candidates(tw_context *tw, const spatial_service *spatial, spatial_grid grid,
                        spatial_circle circle, spatial_visit_fn *visit, void *data)
 {
-    const Spatial *state = tw_provider_state(tw, spatial, Spatial);
-
-    if (is_open(state, grid))
-        grid_visit(&state->grids[grid.id - 1], circle, visit, data);
-}
-
-struct gathering {
-    Position centre;
-    float limit; /* the radius, squared */
-    spatial_point *out;
-    size_t capacity, count;
-};
-
-static void gather(void *data, const spatial_point *points, size_t count)
-{
-    struct gathering *gathering = data;
-
-    for (size_t i = 0; i < count; i++) {
-        if (spatial_distance_squared(points[i].position, gathering->centre) <= gathering->limit &&
-            gathering->count++ < gathering->capacity)
-            gathering->out[gathering->count - 1] = points[i];
-    }
+    grid_visit(grid_of(tw, spatial, grid), circle, visit, data);
 }
 
 static size_t within(tw_context *tw, const spatial_service *spatial, spatial_grid grid,
                      spatial_circle circle, spatial_point *out, size_t capacity)
 {
-    struct gathering gathering = {circle.centre, circle.radius * circle.radius, out, capacity, 0};
-
-    candidates(tw, spatial, grid, circle, gather, &gathering);
-    return gathering.count;
+    return search_circle(grid_of(tw, spatial, grid), circle, out, capacity);
 }
 
-struct search {
-    Position centre;
-    float limit; /* the distance of the best so far, squared */
-    tw_entity except;
-    const spatial_point *best;
-};
-
-static void keep_nearest(void *data, const spatial_point *points, size_t count)
+static size_t in_box(tw_context *tw, const spatial_service *spatial, spatial_grid grid,
+                     tw_spatial_box box, spatial_point *out, size_t capacity)
 {
-    struct search *search = data;
-
-    for (size_t i = 0; i < count; i++) {
-        const float distance = spatial_distance_squared(points[i].position, search->centre);
-
-        if (distance <= search->limit && !tw_same(points[i].entity, search->except)) {
-            search->limit = distance;
-            search->best = &points[i];
-        }
-    }
+    return search_box(grid_of(tw, spatial, grid), box, out, capacity);
 }
 
 static const spatial_point *nearest(tw_context *tw, const spatial_service *spatial,
                                     spatial_grid grid, spatial_circle circle, tw_entity except)
 {
-    struct search search = {circle.centre, circle.radius * circle.radius, except, NULL};
+    return search_nearest(grid_of(tw, spatial, grid), circle, except);
+}
 
-    candidates(tw, spatial, grid, circle, keep_nearest, &search);
-    return search.best;
+static size_t nearest_k(tw_context *tw, const spatial_service *spatial, spatial_grid grid,
+                        spatial_circle circle, const tw_spatial_filter *filter, tw_spatial_hit *out,
+                        size_t k)
+{
+    return rank_around(grid_of(tw, spatial, grid), circle, (struct wanted){tw, filter, out, k});
+}
+
+static size_t sweep(tw_context *tw, const spatial_service *spatial, spatial_grid grid,
+                    tw_spatial_path path, const tw_spatial_filter *filter, tw_spatial_hit *out,
+                    size_t k)
+{
+    return rank_along(grid_of(tw, spatial, grid), path, (struct wanted){tw, filter, out, k});
 }
 
 static void rebuild_all(tw_context *tw, const tw_events *events TW_UNUSED)
@@ -210,8 +216,8 @@ static void take_over_definitions(tw_context *tw, Spatial *state)
 
 static tw_status spatial_init(tw_context *tw)
 {
-    static const spatial_service service = {open_grid, close_grid, refresh,
-                                            within,    nearest,    candidates};
+    static const spatial_service service = {open_flat,  close_grid,   refresh, within,    nearest,
+                                            candidates, open_wrapped, in_box,  nearest_k, sweep};
     /* Events and not a system, so that no order of systems can see a grid from before a restore. */
     static const char *const occasions[] = {TW_READY, TW_DESERIALIZE_COMPLETED,
                                             TW_FIXED_UPDATE_STARTED};
@@ -242,4 +248,4 @@ static void spatial_shutdown(tw_context *tw)
         grid_free(&state->grids[i]);
 }
 
-TW_PLUGIN("spatial", "1.0", Spatial, spatial_init, spatial_shutdown);
+TW_PLUGIN("spatial", "1.1", Spatial, spatial_init, spatial_shutdown);
