@@ -69,12 +69,10 @@ static void paint(tw_context *tw, const tw_batch *frame TW_UNUSED)
     const tw_rectangle ground = {(width - 1) / 2,      (height - 1) / 2, width, height, 0,
                                  state->look.shades[0]};
 
-    if (!state->look.cameras || !tw_system_enabled(tw, "draw.paint"))
+    if (!tw_system_enabled(tw, "draw.paint"))
         return;
-    if (tw_count(tw, state->look.cameras) == 0) {
-        tw_set_camera(tw, &(tw_camera){ground.x, ground.y, width, height});
-        tw_clear_frame(tw, (tw_colour){0, 0, 0, 255});
-    }
+    tw_set_camera(tw, &(tw_camera){ground.x, ground.y, width, height});
+    tw_clear_frame(tw, (tw_colour){0, 0, 0, 255});
     if (!tw_frame(tw, NULL, NULL))
         return;
     tw_draw_rectangles(tw, TW_IN_WORLD, &ground, 1);
@@ -84,15 +82,6 @@ static void paint(tw_context *tw, const tw_batch *frame TW_UNUSED)
         return;
     for (const tw_batch *batch = tw_first(tw, state->look.discs); batch; batch = tw_next(batch))
         paint_discs(tw, state, batch);
-}
-
-/* Only now is it known whether any plugin has cameras. */
-static void find_cameras(tw_context *tw, const tw_events *events TW_UNUSED)
-{
-    struct look *look = &tw_state(tw, tw_grid_state)->look;
-
-    if (!look->cameras && tw_find_id(tw, "Camera"))
-        look->cameras = tw_query_new(tw, "Camera");
 }
 
 static bool parse_colour(const char *text, tw_colour *colour)
@@ -149,7 +138,6 @@ void paint_init(tw_context *tw, tw_grid_state *state)
         read_colours(tw, "colours", "#e69f00, #56b4e9, #009e73, #f0e442, #cc79a7, #d55e00",
                      look->colours, KINDS);
     look->discs = tw_query_new(tw, "tw_occupant, !Position");
-    subscribe_first(tw, state, TW_READY, "cameras", find_cameras);
     tw_register_system(tw, TW_DESC(tw_system_desc, .name = "paint", .phase = TW_RENDER,
-                                   .run = paint, .after = "?draw.aim", .before = "?draw.paint"));
+                                   .run = paint, .before = "?draw.paint"));
 }

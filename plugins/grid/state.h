@@ -11,7 +11,7 @@ struct look {
     tw_colour shades[2];
     tw_colour colours[KINDS];
     size_t colour_count;
-    tw_query *discs, *cameras;
+    tw_query *discs;
 };
 
 typedef struct {

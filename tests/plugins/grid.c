@@ -400,11 +400,9 @@ START_TEST(draw_shows_a_layer_and_the_occupants_under_its_shapes)
     grid->edit_layer(tw, grid, "heat")[1] = 5;
     put(1, 0, 1);
     tw_spawn_with(tw, tw_default(Position), tw_default(Shape));
-    if (_i)
-        tw_spawn_with(tw, tw_value(Camera, &(Camera){.width = 9, .height = 9}));
     step(world, 1);
     ck_assert_int_eq(tw_mock_drawing(tw, 0)->kind, TW_DRAW_CLEAR);
-    ck_assert_float_eq(tw_mock_drawing(tw, 2)->scale, _i ? 80 : 640);
+    ck_assert_float_eq(tw_mock_drawing(tw, 2)->scale, 640);
     ck_assert_mem_eq(&tw_mock_drawing(tw, 2)->items.rectangles[1].colour,
                      (&(tw_colour){100, 50, 0, 255}), 4);
     ck_assert_int_eq(tw_mock_drawing(tw, 3)->items.circles->colour.blue, 255);
@@ -432,7 +430,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(all, layers_are_part_of_the_world, 0, 2);
     tcase_add_test(all, a_move_in_a_job_is_misuse);
     tcase_add_loop_test(all, a_bad_setting_is_refused_with_its_reason, 0, 7);
-    tcase_add_loop_test(all, draw_shows_a_layer_and_the_occupants_under_its_shapes, 0, 2);
+    tcase_add_test(all, draw_shows_a_layer_and_the_occupants_under_its_shapes);
     suite_add_tcase(suite, all);
     return suite;
 }
