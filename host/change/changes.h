@@ -38,6 +38,7 @@ struct changes {
     struct departed departed;
     struct graveyard graveyard;
     struct pass pass;
+    uint32_t ticks_since_reclaiming;
     /* Lets a higher layer add to the error about a command on a dead handle. */
     void (*explain_dead)(void *data, tw_entity entity, struct error *error);
     void *explain_data;

@@ -12,7 +12,7 @@ struct changes;
 /* The entities that go from one table to another for one cause. */
 struct move {
     struct table *from;   /* a staging table for spawns */
-    struct table *wanted; /* after the adds and removes */
+    tw_archetype *wanted; /* after the adds and removes */
     struct table *to;     /* after a destroy as well; null if they are freed */
     tw_cause cause;
     uint32_t count;

@@ -21,7 +21,7 @@ bool pass_meet_table(struct pass *pass, struct table *table)
 
 static uint64_t move_key(const struct move *move)
 {
-    return (uint64_t)move->from->slot << 32 | (uint64_t)move->wanted->slot << 8 | move->cause;
+    return (uint64_t)move->from->slot << 40 | (uint64_t)move->wanted->number << 8 | move->cause;
 }
 
 /* The first move from a table is found through the table, so a small pass needs no hashing. */
@@ -69,7 +69,7 @@ static uint32_t next_move(struct changes *changes, const struct run *run, struct
     const struct move *so_far = present == NO_MOVE ? NULL : &pass->moves.items[present];
     struct move next = {
         .from = from,
-        .wanted = so_far ? so_far->wanted : from->home,
+        .wanted = so_far ? so_far->wanted : from->archetype,
         .cause = so_far ? so_far->cause : TW_CAUSE_CHANGE,
         .given = !so_far && run->has_values ? run->type : NULL,
         .whole = run_is_whole(run),
@@ -83,9 +83,10 @@ static uint32_t next_move(struct changes *changes, const struct run *run, struct
         next.cause = run->cause;
     } else {
         const bool add = run->operation == OP_ADD;
-        if ((table_column(next.wanted, run->type) != NULL) == add)
+        if (archetype_has(next.wanted, run->type) == add)
             return present;
-        next.wanted = store_edge(changes->store, next.wanted, run->type, add, error);
+        next.wanted = archetypes_follow(&changes->store->archetypes, next.wanted, run->type,
+                                        add ? EDGE_ADD : EDGE_REMOVE, error);
         if (!next.wanted)
             return FAILED;
     }
@@ -308,13 +309,15 @@ static bool start(struct changes *changes)
 /* Sets where a move ends, and counts its rows out of one table and into the other. */
 static tw_status finish_move(struct changes *changes, struct move *move, struct error *error)
 {
+    struct store *store = changes->store;
     const bool dies = cause_is_death(move->cause);
 
-    move->to = move->wanted;
-    if ((dies || move->from->is_tombstone) && !move->wanted->has_cleanup) {
-        move->to = NULL;
-    } else if (dies) {
-        move->to = store_tombstone(changes->store, move->wanted, error);
+    if (!(dies || move->from->is_tombstone) || archetype_has_cleanup(move->wanted)) {
+        tw_archetype *end = dies ? archetypes_follow(&store->archetypes, move->wanted,
+                                                     store->destroyed, EDGE_DESTROY, error)
+                                 : move->wanted;
+
+        move->to = end ? store_table_for(store, end, error) : NULL;
         if (!move->to)
             return error->status;
     }
@@ -340,7 +343,7 @@ static bool add_plain_spawns(struct changes *changes)
         struct table *home = changes->staged.items[i];
         struct table *staging = home->staging;
         const struct move move = {.from = staging,
-                                  .wanted = home,
+                                  .wanted = home->archetype,
                                   .to = home,
                                   .cause = TW_CAUSE_SPAWN,
                                   .count = staging->count - staging->plan.leaving,
@@ -360,6 +363,29 @@ static bool in_order_of_move(const struct pass *pass)
     for (size_t i = 1; pass->moves.count > 1 && i < pass->move_of.count; i++)
         descends |= pass->move_of.items[i] < pass->move_of.items[i - 1];
     return !descends;
+}
+
+static tw_status check_archetype_limit(const struct changes *changes, struct error *error)
+{
+    const struct pass *pass = &changes->pass;
+    size_t filled = changes->store->filled;
+
+    if (LIKELY(filled + pass->tables.count <= MAX_TABLES))
+        return TW_OK;
+    for (size_t i = 0; i < pass->tables.count; i++) {
+        const struct table *table = pass->tables.items[i];
+        const struct table *staging = table->staging;
+        const bool gets_spawns =
+            staging && staging->count && staging->count > staging->plan.leaving;
+
+        if (table->home == table) {
+            filled += table->count + table->plan.arriving > table->plan.leaving || gets_spawns;
+            filled -= table->count > 0;
+        }
+    }
+    return filled <= MAX_TABLES
+               ? TW_OK
+               : error_set(error, TW_FAILED, "a world has at most %d archetypes", MAX_TABLES);
 }
 
 tw_status pass_plan(struct changes *changes, struct error *error)
@@ -390,7 +416,8 @@ tw_status pass_plan(struct changes *changes, struct error *error)
         if (move->count && finish_move(changes, move, error))
             return error->status;
     }
-    return add_plain_spawns(changes) ? TW_OK : error_no_memory(error);
+    return add_plain_spawns(changes) ? check_archetype_limit(changes, error)
+                                     : error_no_memory(error);
 }
 
 void pass_abandon(struct changes *changes)

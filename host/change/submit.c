@@ -1,6 +1,7 @@
 /* A submission: passes, until nothing is queued. */
 #include "change/hooks.h"
 #include "change/monitors.h"
+#include "change/reclaim.h"
 
 enum { MOST_SUSPECTS = 12 };
 
@@ -156,6 +157,7 @@ tw_status changes_submit(struct changes *changes, bool *changed)
         departed_clear(&changes->departed);
     if (changes->graveyard.graves.count)
         monitors_release_values(changes);
+    changes_reclaim_if_many(changes);
     return status;
 }
 
@@ -175,6 +177,7 @@ void changes_compact(struct changes *changes)
     array_shrink(&changes->graveyard.values);
     for (size_t i = 0; i < changes->monitors.count; i++)
         monitor_compact(changes->monitors.items[i]);
+    changes_reclaim(changes, true);
 }
 
 void changes_free(struct changes *changes)

@@ -212,16 +212,15 @@ bool tw_left_type(const tw_batch *batch, const tw_type *type)
 
 size_t tw_archetype_ids(const tw_archetype *archetype, tw_id *ids, size_t capacity)
 {
-    const struct table *table = archetype_table(archetype);
     size_t count = 0;
 
-    for (uint32_t i = 0; table && i < table->column_count; i++) {
-        const struct column *column = &table->columns[i];
+    for (size_t i = 0; archetype && i < archetype->count; i++) {
+        const struct type *type = archetype->types[i];
 
-        if (column->is_switch || (table->is_global && column->type->builtin))
+        if (type->is_hidden)
             continue;
         if (count < capacity)
-            ids[count] = column->type->id;
+            ids[count] = type->id;
         count++;
     }
     return count;

@@ -32,26 +32,58 @@ static void drop_parts(struct thread_state *thread, size_t count, const tw_part 
                              count);
 }
 
+/* The table that has just these parts, if there is one. It spares most spawns the sorting. */
+static struct table *known_table(struct thread_state *thread, const tw_part *parts,
+                                 size_t part_count)
+{
+    uint64_t hash = 0;
+
+    for (size_t i = 0; i < part_count; i++)
+        hash += archetype_hash_part(thread_type(thread, parts[i].type, CALL));
+
+    const tw_archetype *archetype = archetypes_with_hash(&thread->store->archetypes, hash);
+    struct table *table = archetype && archetype->count == part_count ? archetype->table : NULL;
+    uint64_t seen = 0; /* a bit for each column */
+
+    for (size_t i = 0; table && i < part_count; i++) {
+        const uint32_t place = table_place(table, thread_type(thread, parts[i].type, CALL));
+
+        if (!place || place >= 64 || (seen >> place & 1))
+            return NULL;
+        seen |= (uint64_t)1 << place;
+    }
+    return table;
+}
+
 static struct table *archetype_of(struct thread_state *thread, const tw_part *parts,
                                   size_t part_count)
 {
-    struct table *archetype = thread->store->empty;
+    struct table *table = known_table(thread, parts, part_count);
+    struct type *types[MAX_TYPES_PER_ENTITY];
+    size_t count = 0;
     struct error error;
 
+    if (table)
+        return table;
     for (size_t i = 0; i < part_count; i++) {
         struct type *type = thread_type(thread, parts[i].type, CALL);
+        size_t at = 0;
 
-        if (table_column(archetype, type)) {
+        /* A tag takes the place of an earlier one of its partition. */
+        while (at < count && types[at] != type &&
+               !(type->partition && types[at]->partition == type->partition))
+            at++;
+        if (at < count && types[at] == type) {
             calls_misuse(&thread->calls, CALL, "\"%s\" is given twice", type->layout.name);
             return NULL;
         }
-        archetype = store_edge(thread->store, archetype, type, true, &error);
-        if (!archetype) {
-            calls_blame(&thread->calls, error.status, CALL, "%s", error.message);
-            return NULL;
-        }
+        types[at] = type;
+        count += at == count;
     }
-    return archetype;
+    table = store_table(thread->store, types, count, &error);
+    if (!table)
+        calls_blame(&thread->calls, error.status, CALL, "%s", error.message);
+    return table;
 }
 
 static void remember(struct thread_state *thread, struct table *staging, const tw_part *parts,

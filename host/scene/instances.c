@@ -36,6 +36,8 @@ static const struct recipe *find_recipe(tw_world *world, const char *name, struc
     struct recipe *recipe = prefab_recipe(prefab, world, error);
     if (recipe && !recipe->archetype && recipe_finish(recipe, &world->store, error))
         return NULL;
+    if (recipe)
+        recipe->archetype->archetype->is_pinned = true; /* the prefab keeps the recipe */
     return recipe;
 }
 
@@ -82,7 +84,7 @@ static bool is_cloned(const struct column *column)
 static struct table *clone_archetype(struct store *store, tw_entity original, struct error *error)
 {
     const struct table *table = store_table_of(store, entities_find(&store->entities, original));
-    struct table *archetype = table->home;
+    tw_archetype *archetype = table->archetype;
 
     if (!store_is_alive(store, original) || table->is_global) {
         error_set(error, TW_BAD_INPUT, "cannot clone entity %u:%u: it is %s", original.index,
@@ -93,7 +95,7 @@ static struct table *clone_archetype(struct store *store, tw_entity original, st
         struct type *type = table->columns[i].type;
 
         if (type->flags & TW_CLEANUP) {
-            archetype = store_edge(store, archetype, type, false, error);
+            archetype = archetypes_follow(&store->archetypes, archetype, type, EDGE_REMOVE, error);
         } else if (type->release.function && !type->copy.function) {
             error_set(error, TW_BAD_INPUT,
                       "cannot clone \"%s\": it has a release hook but no copy hook",
@@ -101,7 +103,7 @@ static struct table *clone_archetype(struct store *store, tw_entity original, st
             return NULL;
         }
     }
-    return archetype;
+    return archetype ? store_table_for(store, archetype, error) : NULL;
 }
 
 /* A row that the hook has not made its own keeps the defaults, which are safe to release. */

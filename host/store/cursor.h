@@ -78,7 +78,7 @@ ALWAYS_INLINE bool cursor_next_whole(struct cursor *cursor)
     view->columns = table->columns;
     view->batch.entities = table->entities;
     view->batch.count = table->count;
-    view->batch.after = (const tw_archetype *)table;
+    view->batch.after = table_archetype(table);
     return true;
 }
 

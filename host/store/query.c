@@ -253,6 +253,14 @@ bool queries_add_table(struct store *store, struct table *table)
     return true;
 }
 
+void queries_remove_table(const struct table *table)
+{
+    for (size_t i = 0; i < table->queries.count; i++) {
+        struct map *matches = &table->queries.items[i]->matches;
+        map_erase(matches, map_find(matches, (uintptr_t)table));
+    }
+}
+
 /* Where the table is, or belongs, in the query's list. */
 static size_t place_of(const tw_query *query, const struct table *table)
 {

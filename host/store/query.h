@@ -80,4 +80,5 @@ static inline uint64_t query_terms_of(const tw_query *query, const struct type *
 
 /* For the store: a new table joins the queries that match it, and is listed while it has rows. */
 bool queries_add_table(struct store *store, struct table *table);
+void queries_remove_table(const struct table *table);
 void queries_list_table(struct table *table, bool has_rows);

@@ -3,14 +3,18 @@
 #include "store/query.h"
 #include "store/slabs.h"
 
-#include <stdlib.h>
+/* The fewest archetypes that must go idle before they set off a sweep. */
+enum { SWEEP_STEP = 1024 };
 
 static tw_status reserve_slot(struct store *store, struct error *error)
 {
     if (store->free_slots.count)
         return TW_OK;
     if (store->by_slot.count == MAX_SLOTS)
-        return error_set(error, TW_FAILED, "too many archetypes have queued spawns");
+        return error_set(
+            error, TW_FAILED,
+            "a world has at most %d archetypes, and as many that changes are queued for",
+            MAX_TABLES);
     if (!array_reserve_more(&store->by_slot, 1) ||
         !array_reserve(&store->free_slots, store->by_slot.capacity))
         return error_no_memory(error);
@@ -24,48 +28,26 @@ static void take_slot(struct store *store, struct table *table)
     store->by_slot.items[table->slot] = table;
 }
 
-static int by_name(const void *a, const void *b)
+struct table *store_make_table(struct store *store, tw_archetype *archetype, struct error *error)
 {
-    return strcmp((*(struct type *const *)a)->layout.name, (*(struct type *const *)b)->layout.name);
-}
-
-static bool has_exactly(const struct table *table, struct type *const *types, size_t count)
-{
-    size_t matched = 0;
-
-    for (uint32_t i = 0; i < table->column_count; i++) {
-        if (!table->columns[i].is_switch &&
-            (matched == count || table->columns[i].type != types[matched++]))
-            return false;
-    }
-    return matched == count;
-}
-
-static struct table *add_table(struct store *store, struct type *const *types, size_t count,
-                               uint64_t hash, struct error *error)
-{
-    if (store->tables.count == MAX_TABLES) {
-        error_set(error, TW_FAILED, "a world has at most %d archetypes", MAX_TABLES);
-        return NULL;
-    }
+    INVARIANT(archetype->number && !archetype->table);
     if (reserve_slot(store, error))
         return NULL;
 
-    struct table *table = table_new(types, count);
-    struct map_entry *bucket = map_insert(&store->by_hash, hash);
+    struct table *table = table_new(archetype->types, archetype->count);
     if (table) {
+        table->archetype = archetype;
+        table->store = store;
         table->is_tombstone = table_column(table, store->destroyed) != NULL;
         table->is_global = table_column(table, store->global) != NULL;
         table->is_mortal = !table->is_tombstone && !table->is_global;
     }
-    if (!table || !bucket || !array_reserve_more(&store->tables, 1) ||
-        !queries_add_table(store, table)) {
+    if (!table || !array_reserve_more(&store->tables, 1) || !queries_add_table(store, table)) {
         table_free(table);
         error_no_memory(error);
         return NULL;
     }
-    table->same_hash = bucket->pointer;
-    bucket->pointer = table;
+    archetype->table = table;
     array_put(&store->tables, table);
     take_slot(store, table);
     return table;
@@ -74,61 +56,9 @@ static struct table *add_table(struct store *store, struct type *const *types, s
 struct table *store_table(struct store *store, struct type **types, size_t count,
                           struct error *error)
 {
-    uint64_t hash = 0;
+    tw_archetype *archetype = archetypes_intern(&store->archetypes, types, count, error);
 
-    if (count > MAX_TYPES_PER_ENTITY) {
-        error_set(error, TW_FAILED, "an entity has at most %d components and tags",
-                  MAX_TYPES_PER_ENTITY);
-        return NULL;
-    }
-    if (count > 1)
-        qsort(types, count, sizeof(struct type *), by_name);
-    for (size_t i = 0; i < count; i++)
-        hash = (hash + types[i]->id) * 0x100000001B3ULL;
-    hash = hash << 1 | 1;
-    for (struct table *table = map_get(&store->by_hash, hash); table; table = table->same_hash) {
-        if (has_exactly(table, types, count))
-            return table;
-    }
-    return add_table(store, types, count, hash, error);
-}
-
-/* Whether a type of the old table stays when `changed` is added or removed. */
-static bool survives(const struct store *store, const struct type *type, const struct type *changed,
-                     bool add)
-{
-    if (changed == store->destroyed)
-        return (type->flags & TW_CLEANUP) != 0;
-    return type != changed && !(add && changed->partition && type->partition == changed->partition);
-}
-
-struct table *store_edge(struct store *store, struct table *from, struct type *type, bool add,
-                         struct error *error)
-{
-    const uint64_t key = (uint64_t)type->id << 1 | add;
-    struct table *to = map_get(&from->edges, key);
-    struct type *types[MAX_TYPES_PER_ENTITY + 1];
-    size_t count = 0;
-
-    if (to)
-        return to;
-    for (uint32_t i = 0; i < from->column_count; i++) {
-        if (!from->columns[i].is_switch && survives(store, from->columns[i].type, type, add))
-            types[count++] = from->columns[i].type;
-    }
-    if (add)
-        types[count++] = type;
-    to = store_table(store, types, count, error);
-    if (to && !map_put(&from->edges, key, to)) {
-        error_no_memory(error);
-        return NULL;
-    }
-    return to;
-}
-
-struct table *store_tombstone(struct store *store, struct table *from, struct error *error)
-{
-    return store_edge(store, from, store->destroyed, true, error);
+    return archetype ? store_table_for(store, archetype, error) : NULL;
 }
 
 struct table *store_staging(struct store *store, struct table *home, size_t more,
@@ -140,6 +70,7 @@ struct table *store_staging(struct store *store, struct table *home, size_t more
         error_set(error, TW_FAILED, "a world has at most %u entities", MAX_ENTITIES);
         return NULL;
     }
+    home->archetype->is_recent = true;
     /* An empty table will take these rows by relabelling, so one set of columns serves both. */
     if (last && !last->count && !home->count && home->capacity > last->capacity)
         table_swap_storage(last, home);
@@ -164,14 +95,19 @@ struct table *store_staging(struct store *store, struct table *home, size_t more
     return staging;
 }
 
+static void drop_table(struct store *store, struct table *table)
+{
+    store->by_slot.items[table->slot] = NULL;
+    array_put(&store->free_slots, table->slot);
+    table_free(table);
+}
+
 void store_drop_staging(struct store *store, struct table *home)
 {
     struct table *staging = home->staging;
 
     home->staging = staging->earlier_staging;
-    store->by_slot.items[staging->slot] = NULL;
-    array_put(&store->free_slots, staging->slot);
-    table_free(staging);
+    drop_table(store, staging);
 }
 
 bool store_join_staging(struct store *store, struct table *home)
@@ -235,8 +171,11 @@ void store_remember_column(const struct store *store, tw_entity entity, struct t
 void store_set_count(struct table *table, uint32_t count)
 {
     INVARIANT(count <= table->capacity);
-    if (!table->count != !count)
+    if (!table->count != !count && table->home == table) {
         queries_list_table(table, count > 0);
+        table->store->filled = count ? table->store->filled + 1 : table->store->filled - 1;
+        table->archetype->is_recent = true;
+    }
     table->count = count;
 }
 
@@ -279,20 +218,16 @@ void store_reopen_types(struct store *store)
 
 void store_close_types(const struct store *store)
 {
-    for (size_t i = 0; i < store->tables.count; i++) {
-        const struct table *table = store->tables.items[i];
-
-        for (uint32_t column = 0; column < table->column_count; column++)
-            table->columns[column].type->in_use = true;
-    }
+    archetypes_use_types(&store->archetypes);
 }
 
 bool store_reshape(struct store *store)
 {
+    if (store->types.reshaped)
+        map_clear(&store->archetypes.edges); /* they depend on cleanup flags and partitions */
     for (size_t i = 0; store->types.reshaped && i < store->tables.count; i++) {
         struct table *table = store->tables.items[i];
 
-        map_clear(&table->edges); /* they depend on cleanup flags and partitions */
         if (table_fits_types(table))
             continue;
         drop_empty_staging(store, table);
@@ -327,6 +262,31 @@ bool store_records_agree(const struct store *store, const struct table *table)
     return agree;
 }
 
+void store_sweep(struct store *store, bool all)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; all && i < store->archetypes.active.count; i++)
+        store->archetypes.active.items[i]->is_recent = false;
+    for (size_t i = 0; i < store->tables.count; i++) {
+        struct table *table = store->tables.items[i];
+        tw_archetype *archetype = table->archetype;
+
+        if (table->count || archetype->is_recent || archetype->is_held || archetype->is_pinned) {
+            store->tables.items[kept++] = table;
+            continue;
+        }
+        drop_empty_staging(store, table);
+        INVARIANT(!table->staging);
+        queries_remove_table(table);
+        archetype->table = NULL;
+        drop_table(store, table);
+    }
+    store->tables.count = kept;
+    archetypes_sweep(&store->archetypes);
+    store->sweep_at = store_idle_count(store) + larger(SWEEP_STEP, store->filled / 8);
+}
+
 size_t store_alive_count(const struct store *store)
 {
     size_t count = 0;
@@ -340,6 +300,8 @@ size_t store_alive_count(const struct store *store)
 
 void store_compact(struct store *store)
 {
+    map_free(&store->archetypes.edges);
+    array_shrink(&store->archetypes.active);
     slabs_pack(store);
     for (size_t i = 0; i < store->tables.count; i++) {
         struct table *table = store->tables.items[i];
@@ -366,6 +328,7 @@ bool store_init(struct store *store)
     struct error error;
 
     store->time = 1;
+    store->sweep_at = SWEEP_STEP;
     store->destroyed = add_builtin_tag(store, "Destroyed");
     store->global = add_builtin_tag(store, "(global)");
     store->names.side = (struct side_table){.kind = &names_kind, .name = "(names)"};
@@ -373,6 +336,7 @@ bool store_init(struct store *store)
     if (!store->destroyed || !store->global || !side_tables_add(store, &store->names.side) ||
         !side_tables_add(store, &store->hierarchy.side) || reserve_slot(store, &error))
         return false;
+    store->global->is_hidden = true;
 
     struct table *nowhere = table_new(NULL, 0);
     if (!nowhere)
@@ -385,6 +349,7 @@ bool store_init(struct store *store)
         entities_issue(&store->entities, global->entities, 1, global->slot, 0))
         return false;
     store_set_count(global, 1);
+    store->empty->archetype->is_pinned = global->archetype->is_pinned = true;
     return true;
 }
 
@@ -398,7 +363,7 @@ void store_free(struct store *store)
     array_free(&store->by_slot);
     array_free(&store->tables);
     array_free(&store->free_slots);
-    map_free(&store->by_hash);
+    archetypes_free(&store->archetypes);
     entities_free(&store->entities);
     side_tables_free(store);
     types_free(&store->types);

@@ -5,7 +5,8 @@
 #include "store/names.h"
 #include "store/table.h"
 
-enum { MAX_TABLES = 65536, MAX_TYPES_PER_ENTITY = 1024 };
+/* Of archetypes that have rows. */
+enum { MAX_TABLES = 65536 };
 
 struct store {
     struct entities entities;
@@ -15,7 +16,9 @@ struct store {
     struct types types;
     ARRAY(struct table *) tables; /* in order of creation, which nothing visible may depend on */
     ARRAY(uint32_t) free_slots;
-    struct map by_hash;
+    struct archetypes archetypes;
+    size_t filled;             /* how many of `tables` have rows */
+    size_t sweep_at;           /* the store_idle_count above which a sweep is worth its cost */
     struct table *empty;       /* the archetype without components */
     struct type *destroyed;    /* the tag of tombstones */
     struct type *global;       /* the hidden tag of the global entity */
@@ -94,11 +97,14 @@ void store_remember_column(const struct store *store, tw_entity entity, struct t
 /* The table of distinct types, in any order; it sorts them. */
 struct table *store_table(struct store *store, struct type **types, size_t count,
                           struct error *error);
-/* Where adding or removing a type leads. Adding a tag removes the others of its partition. */
-struct table *store_edge(struct store *store, struct table *from, struct type *type, bool add,
-                         struct error *error);
-/* The tombstone that an entity of a table with cleanup components leaves. */
-struct table *store_tombstone(struct store *store, struct table *from, struct error *error);
+struct table *store_make_table(struct store *store, tw_archetype *archetype, struct error *error);
+
+static inline struct table *store_table_for(struct store *store, tw_archetype *archetype,
+                                            struct error *error)
+{
+    return LIKELY(archetype->table) ? archetype->table : store_make_table(store, archetype, error);
+}
+
 /* The newest staging table of `home`, with room for `more` rows. */
 struct table *store_staging(struct store *store, struct table *home, size_t more,
                             struct error *error);
@@ -132,6 +138,16 @@ struct table **store_sorted_tables(const struct store *store);
 
 /* Whether the records of a table's entities lead back to their rows. It samples a long table. */
 bool store_records_agree(const struct store *store, const struct table *table);
+
+/* How many archetypes, with a table or without, have no rows. */
+static inline size_t store_idle_count(const struct store *store)
+{
+    return store->archetypes.active.count - store->filled;
+}
+
+/* Frees the tables that have no rows, are neither held nor pinned and, unless `all`, have not been
+ * used since the last sweep. Nothing may be queued. */
+void store_sweep(struct store *store, bool all);
 
 size_t store_alive_count(const struct store *store);
 void store_compact(struct store *store);

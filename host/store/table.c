@@ -4,14 +4,21 @@
 
 #include <stdlib.h>
 
-static struct table *allocate(size_t column_count)
+/* So that a search of the index seldom takes a second step. */
+enum { KEYS_PER_TYPE = 4 };
+
+_Static_assert(MAX_TYPES <= UINT16_MAX, "an id fits a key");
+
+static struct table *allocate(size_t column_count, size_t keys)
 {
-    const size_t size = sizeof(struct table) + column_count * sizeof(struct column);
+    const size_t size = sizeof(struct table) + column_count * sizeof(struct column) +
+                        keys * sizeof(struct column_key);
     struct table *table = memory_aligned(1, size); /* what a batch needs is in its first line */
 
     if (table) {
         memset(table, 0, size);
         table->columns = (struct column *)(table + 1);
+        table->index = (struct column_key *)(table->columns + column_count);
         table->home = table;
     }
     return table;
@@ -25,7 +32,8 @@ static size_t columns_for(const struct type *type)
 static void append_columns(struct table *table, struct type *type)
 {
     table->columns[table->column_count++] = (struct column){.size = type->value_size, .type = type};
-    table->column_of[type->id] = (uint16_t)table->column_count;
+    *table_key(table, type->id) =
+        (struct column_key){(uint16_t)type->id, (uint16_t)table->column_count};
     if (type->flags & TW_ENABLEABLE) {
         table->columns[table->column_count++] =
             (struct column){.size = 1, .type = type, .is_switch = true};
@@ -37,22 +45,17 @@ static void append_columns(struct table *table, struct type *type)
 struct table *table_new(struct type *const *types, size_t count)
 {
     size_t column_count = 0;
-    tw_id id_limit = 0;
+    int index_bits = 2;
 
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         column_count += columns_for(types[i]);
-        id_limit = (tw_id)larger(id_limit, types[i]->id + 1);
-    }
+    while ((size_t)1 << index_bits < count * KEYS_PER_TYPE)
+        index_bits++;
 
-    struct table *table = allocate(column_count);
-    uint16_t *column_of = memory_zeroed(id_limit, sizeof *column_of);
-    if (!table || !column_of) {
-        memory_free(table);
-        memory_free(column_of);
+    struct table *table = allocate(column_count, (size_t)1 << index_bits);
+    if (!table)
         return NULL;
-    }
-    table->column_of = column_of;
-    table->id_limit = id_limit;
+    table->index_shift = (uint8_t)(32 - index_bits);
     for (size_t i = 0; i < count; i++) {
         append_columns(table, types[i]);
         types[i]->in_use = true;
@@ -62,14 +65,16 @@ struct table *table_new(struct type *const *types, size_t count)
 
 struct table *table_new_staging(struct table *home)
 {
-    struct table *table = allocate(home->column_count);
+    struct table *table = allocate(home->column_count, 0);
 
     if (!table)
         return NULL;
     table->home = home;
     table->is_mortal = true;
-    table->column_of = home->column_of;
-    table->id_limit = home->id_limit;
+    table->index = home->index;
+    table->index_shift = home->index_shift;
+    table->archetype = home->archetype;
+    table->store = home->store;
     table->column_count = home->column_count;
     table->has_cleanup = home->has_cleanup;
     table->has_switches = home->has_switches;
@@ -80,6 +85,12 @@ struct table *table_new_staging(struct table *home)
         model->type->in_use = true;
     }
     return table;
+}
+
+void table_mark_shown(const struct table *table)
+{
+    __atomic_store_n(&table->archetype->is_shown, true, __ATOMIC_RELAXED);
+    __atomic_store_n(&table->home->is_shown, true, __ATOMIC_RELAXED);
 }
 
 /* Those of a table that was never reshaped are part of its own block. */
@@ -107,10 +118,7 @@ void table_free(struct table *table)
     for (uint32_t i = 0; i < table->column_count; i++)
         column_free_data(&table->columns[i]);
     free_column_list(table, table->columns);
-    if (table->home == table)
-        memory_free(table->column_of);
     memory_free(table->entities);
-    map_free(&table->edges);
     array_free(&table->queries);
     array_free(&table->observers);
     memory_free(table);

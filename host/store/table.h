@@ -1,8 +1,6 @@
-/* An archetype and its rows. A column is contiguous and starts on a cache line. */
+/* The rows of an archetype. A column is contiguous and starts on a cache line. */
 #pragma once
-#include "store/type.h"
-
-#include <tickwell/queries.h>
+#include "store/archetypes.h"
 
 /* Each of a table's types has a column, a tag's without data. An enableable type's is followed by
  * one of switches: a byte per row, 1 when off and 0 when on. There `written` is when one was last
@@ -34,10 +32,17 @@ struct table_plan {
     struct author *spawner;
 };
 
+/* An entry of a table's index. It is unused if the id is zero. */
+struct column_key {
+    uint16_t id;
+    uint16_t place; /* one more than the index of the type's column */
+};
+
 struct table {
-    /* By type id: one more than the index of its column, or zero. */
-    uint16_t *column_of;
-    uint32_t id_limit;
+    /* A hash table by type id, mostly unused, with 2 ^ (32 - `index_shift`) entries. */
+    struct column_key *index;
+    uint8_t index_shift;
+    bool is_shown; /* as its archetype is, which a batch need not load to know */
     uint32_t count;
     struct column *columns; /* in order of type name */
     tw_entity *entities;
@@ -45,6 +50,7 @@ struct table {
     uint32_t entity_capacity;
     uint32_t capacity; /* the least of all the columns' */
     uint32_t slot;     /* what the records of its rows hold; it moves with the rows */
+    tw_archetype *archetype;
     /* Spawned entities wait in a staging table, of the same shape as their `home`, that no query
      * sees. A full one is followed by a new one, so that pointers into it stay valid. */
     struct table *home; /* itself, unless this is a staging table */
@@ -56,16 +62,25 @@ struct table {
     bool has_cleanup;
     bool has_switches;
     struct table_plan plan;
-    struct map edges; /* the tables that adding or removing a type leads to */
-    struct table *same_hash;
+    struct store *store;
     ARRAY(tw_query *) queries;          /* the cached queries that match */
     ARRAY(struct observer *) observers; /* kept by the layer above */
     uint64_t observers_epoch;
 };
 
+/* The entry of the index that has the id, or the unused one where it belongs. */
+static inline struct column_key *table_key(const struct table *table, tw_id id)
+{
+    uint32_t at = id * 0x9E3779B1U >> table->index_shift;
+
+    while (UNLIKELY(table->index[at].id != id && table->index[at].id))
+        at = (at + 1) & UINT32_MAX >> table->index_shift;
+    return &table->index[at];
+}
+
 static inline uint32_t table_place(const struct table *table, const struct type *type)
 {
-    return type->id < table->id_limit ? table->column_of[type->id] : 0;
+    return table_key(table, type->id)->place;
 }
 
 static inline struct column *table_column(const struct table *table, const struct type *type)
@@ -125,14 +140,44 @@ static inline void column_stamp(struct column *column, uint64_t time, uint32_t b
         column->written = time - by_system;
 }
 
+void table_mark_shown(const struct table *table) __attribute__((cold));
+
+/* The archetype, for a plugin, which may keep the address. Jobs may ask at the same time. */
 static inline const tw_archetype *table_archetype(const struct table *table)
 {
-    return table ? (const tw_archetype *)table->home : NULL;
+    if (!table)
+        return NULL;
+    if (UNLIKELY(!__atomic_load_n(&table->is_shown, __ATOMIC_RELAXED)))
+        table_mark_shown(table);
+    return table->archetype;
 }
 
+/* For the archetypes of a batch, which have tables while it lasts. */
 static inline struct table *archetype_table(const tw_archetype *archetype)
 {
-    return archetype ? ((const struct table *)archetype)->home : NULL;
+    return archetype ? archetype->table : NULL;
+}
+
+static inline bool archetype_has(const tw_archetype *archetype, const struct type *type)
+{
+    if (LIKELY(archetype->table))
+        return table_place(archetype->table, type) != 0;
+    for (size_t i = 0; i < archetype->count; i++) {
+        if (archetype->types[i] == type)
+            return true;
+    }
+    return false;
+}
+
+static inline bool archetype_has_cleanup(const tw_archetype *archetype)
+{
+    if (LIKELY(archetype->table))
+        return archetype->table->has_cleanup;
+    for (size_t i = 0; i < archetype->count; i++) {
+        if (archetype->types[i]->flags & TW_CLEANUP)
+            return true;
+    }
+    return false;
 }
 
 /* An empty table for types that are sorted by name. Null without memory. */

@@ -24,6 +24,7 @@ struct type {
     uint32_t value_size; /* in a column: zero for a tag, a struct buffer for a buffer */
     bool in_use;         /* some table has it, so its flags are final */
     bool builtin;
+    bool is_hidden;                     /* the tag of the global entity */
     struct type *partition;             /* the first tag of its partition, or null */
     ARRAY(struct author *) registrants; /* empty for a built-in or a tag that a scene introduced */
     ARRAY(struct claim) claims;         /* one per registrant */

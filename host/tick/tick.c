@@ -1,4 +1,5 @@
 /* One tick from start to end, with its steps, syncs and frame events. */
+#include "change/reclaim.h"
 #include "entity/queries.h"
 #include "tick/state.h"
 
@@ -293,6 +294,7 @@ static tw_status run_tick(tw_world *world, double dt, bool one_step,
     tick->script = NULL;
     tick->running = false;
     PROBE(&ticking->probes, .kind = PROBE_TICK, .ends = true, .script = &tick->record);
+    changes_reclaim_with_time(&world->changes);
     if (ticking->tasks.count)
         ticking_run_deferred(world);
     return world_status(world);

@@ -21,9 +21,10 @@ typedef struct tw_archetype_info {
 
 typedef void tw_archetype_fn(tw_context *tw, const tw_archetype_info *info, void *data);
 
-/* Every archetype, in the order in which queries visit them: also the empty ones, those of
- * tombstones and the global entity's. tw_type_by_id knows each of their ids: an archetype is left
- * out once a reload has taken one of its types away. None if memory runs out. */
+/* Every archetype that has a table, in the order in which queries visit them: also those of
+ * tombstones, the global entity's, and the empty ones that have not been reclaimed yet.
+ * tw_type_by_id knows each of their ids: an archetype is left out once a reload has taken one of
+ * its types away. None if memory runs out. */
 TW_API size_t tw_each_archetype(tw_context *tw, tw_archetype_fn *visit, void *data);
 
 typedef struct tw_subscription_info {

@@ -78,8 +78,7 @@ START_TEST(a_world_has_65536_archetypes)
                                                  {tw_type_by_id(tw, other), NULL}));
     }
     assert_contains(tw_error(tw), "a world has at most 65536 archetypes");
-    /* The way to a pair leads through the archetype of one tag. */
-    ck_assert_uint_ge(spawned, 65536 - TAGS - 2);
+    ck_assert_uint_ge(spawned, 65536 - 2);
 }
 END_TEST
 
