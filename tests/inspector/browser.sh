@@ -94,16 +94,26 @@ test_archetypes_of_a_loaded_save_add_up_and_have_distinct_names() {
     stop
 }
 
-# The second has a decimal mark of two bytes.
+# make_locale NAME CODE_POINT: one with only a decimal mark, as a whole one takes seconds to compile.
+make_locale() {
+    printf '%s\n' LC_NUMERIC "decimal_point \"<U$2>\"" 'thousands_sep ""' 'grouping -1' \
+        'END LC_NUMERIC' >"$1.source"
+    run localedef --force --inputfile "$1.source" --charmap UTF-8 "$PWD/$1"
+    printf '#!/bin/sh\nexec env LOCPATH=%q LC_NUMERIC=%s "$@"\n' "$PWD" "$1" >within
+    printf '#!/bin/sh\nexec ./within %q "$@"\n' "$TICKWELL" >localised
+    chmod +x within localised
+}
+
+# The Arabic decimal mark has two bytes.
 test_numbers_keep_their_point_in_any_locale() {
     require localedef
-    local name
-    for name in de_DE ps_AF; do
-        [[ -f /usr/share/i18n/locales/$name ]] || skip "needs the sources of locales"
-        localedef --inputfile "$name" --charmap UTF-8 "$PWD/$name"
-        write_bustling_world
-        printf '#!/bin/sh\nLOCPATH=%q LC_ALL=%s exec %q "$@"\n' "$PWD" "$name" "$TICKWELL" >localised
-        chmod +x localised
+    [[ -d /usr/share/i18n/charmaps ]] || skip "needs the sources of locales"
+    unset LANG "${!LC_@}"
+    local entry name code mark
+    for entry in 'comma 002C ,' $'arabic 066B \xd9\xab'; do
+        read -r name code mark <<<"$entry"
+        make_locale "$name" "$code"
+        expect_equal "$(./within locale decimal_point)" "$mark"
         TICKWELL=$PWD/localised bustle entities/1:1 --set plugin.bustle.locale=1
         expect_equal "$(get status .fixed_dt)" 0.02
         expect_code 400 "${url}api/back" --data '{"steps": 1.5}'

@@ -70,7 +70,13 @@ expect_code() {
 }
 
 alpha() { get 'entities?name=alpha' '.entities[0].id'; }
-step_number() { get status .step; }
+
+# Without jq, which is slow to start, since tests wait on this in a loop.
+step_number() {
+    expect_code 200 "${url}api/status" >&2
+    grep -Po '"step": ?\K\d+' reply.json
+}
+
 has_reached() { (($(step_number) >= $1)); }
 
 # field ID COMPONENT FIELD

@@ -7,24 +7,27 @@ pretend() {
     printf 'Name: %s\nDescription: a stand-in\nVersion: %s\n' "$1" "$2" >"$1.pc"
 }
 
+# The cases with this machine's C library share what configure finds out about the compiler.
+CACHE=--cache-file=$suite_folder/config.cache
+
 configure() {
     [[ -x $TEST_SOURCE_DIR/configure ]] || skip "needs ./autogen.sh"
     [[ ! -f $TEST_SOURCE_DIR/config.status ]] || skip "needs a build outside the source tree"
     ! sanitized || skip "does not depend on the build"
-    run env -u CFLAGS -u LDFLAGS PKG_CONFIG_PATH="$PWD:$PKG_CONFIG_PATH" \
+    run env -u CFLAGS -u LDFLAGS PKG_CONFIG_PATH=".:$PKG_CONFIG_PATH" \
         "$TEST_SOURCE_DIR/configure" --no-create --disable-dependency-tracking "$@"
 }
 
 test_an_old_xxhash_is_refused_with_the_version_that_is_needed() {
     pretend libxxhash 0.7.3
-    configure
+    configure "$CACHE"
     expect_status 1
     expect_stderr "xxHash 0.8.0" 0.7.3
 }
 
 test_an_old_sdl_leaves_the_plugin_out_and_says_why() {
     pretend sdl2 2.0.20
-    configure
+    configure "$CACHE"
     expect_status 0
     expect_match "$STDOUT" 'sdl plugin +no \(needs sdl2 >= 2\.0\.22'
 }
