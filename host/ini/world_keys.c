@@ -15,6 +15,7 @@ static const double most_rate = 1e6;
 struct reading {
     struct world_file *file;
     const struct ini_entry *entry;
+    const struct key *key;
     const char *system; /* in a [system.NAME] section */
     struct error error;
 };
@@ -22,15 +23,26 @@ struct reading {
 struct key {
     const char *name;
     tw_status (*read)(struct reading *reading);
+    size_t offset;       /* in [world]: of the field of struct world_file that it fills */
+    uint32_t most;       /* of a count */
+    enum rule_kind rule; /* in a section on systems: what it adds */
 };
+
+#define INTO(field) .offset = offsetof(struct world_file, field)
+
+static void *field_of(const struct reading *reading)
+{
+    return (char *)reading->file + reading->key->offset;
+}
 
 static tw_status read_boolean(struct reading *reading, bool *value)
 {
     return parse_boolean(reading->entry->value, value, &reading->error);
 }
 
-static tw_status read_count(struct reading *reading, uint32_t most, uint32_t *count)
+static tw_status read_count(struct reading *reading, uint32_t *count)
 {
+    const uint32_t most = reading->key->most;
     int64_t value = 0;
 
     if (parse_integer(reading->entry->value, &value, &reading->error) != TW_OK)
@@ -42,7 +54,7 @@ static tw_status read_count(struct reading *reading, uint32_t most, uint32_t *co
     return TW_OK;
 }
 
-static tw_status read_rate(struct reading *reading, double *rate)
+static tw_status read_rate(struct reading *reading)
 {
     double value = 0;
 
@@ -51,12 +63,13 @@ static tw_status read_rate(struct reading *reading, double *rate)
     if (value < least_rate || value > most_rate)
         return error_set(&reading->error, TW_BAD_INPUT, "%s is not from 0.001 to 1000000 a second",
                          reading->entry->value);
-    *rate = value;
+    *(double *)field_of(reading) = value;
     return TW_OK;
 }
 
-static tw_status read_name(struct reading *reading, struct placed_text *name)
+static tw_status read_name(struct reading *reading)
 {
+    struct placed_text *name = field_of(reading);
     const struct ini_entry *entry = reading->entry;
 
     *name = (struct placed_text){*entry->value ? entry->value : NULL, entry->origin};
@@ -107,22 +120,14 @@ static void split_items(struct reading *reading, bool words, path_list *items)
     memory_free(text);
 }
 
-static tw_status read_paths(struct reading *reading, path_list *paths)
+static tw_status read_paths(struct reading *reading)
 {
+    path_list *paths = field_of(reading);
+
     split_items(reading, false, paths);
     for (size_t i = 0; i < paths->count; i++)
         paths->items[i].text = place_path(reading->file, reading->entry, paths->items[i].text).text;
     return TW_OK;
-}
-
-static tw_status read_fixed_rate(struct reading *reading)
-{
-    return read_rate(reading, &reading->file->options.fixed_rate);
-}
-
-static tw_status read_frame_rate(struct reading *reading)
-{
-    return read_rate(reading, &reading->file->frame_rate);
 }
 
 static tw_status read_seed(struct reading *reading)
@@ -130,39 +135,9 @@ static tw_status read_seed(struct reading *reading)
     return parse_unsigned(reading->entry->value, &reading->file->options.seed, &reading->error);
 }
 
-static tw_status read_scenes(struct reading *reading)
+static tw_status read_limit(struct reading *reading)
 {
-    return read_paths(reading, &reading->file->scenes);
-}
-
-static tw_status read_plugin_path(struct reading *reading)
-{
-    return read_paths(reading, &reading->file->plugin_path);
-}
-
-static tw_status read_renderer(struct reading *reading)
-{
-    return read_name(reading, &reading->file->renderer);
-}
-
-static tw_status read_bus(struct reading *reading)
-{
-    return read_name(reading, &reading->file->bus);
-}
-
-static tw_status read_threads(struct reading *reading)
-{
-    return read_count(reading, MOST_THREADS, &reading->file->options.threads);
-}
-
-static tw_status read_max_catch_up(struct reading *reading)
-{
-    return read_count(reading, MOST_ROUNDS, &reading->file->options.max_catch_up);
-}
-
-static tw_status read_max_submission_iterations(struct reading *reading)
-{
-    return read_count(reading, MOST_ROUNDS, &reading->file->options.max_submission_iterations);
+    return read_count(reading, field_of(reading));
 }
 
 static tw_status read_strict(struct reading *reading)
@@ -202,20 +177,21 @@ static tw_status read_unknown_components(struct reading *reading)
 }
 
 static const struct key world_keys[] = {
-    {"fixed_rate", read_fixed_rate},
-    {"frame_rate", read_frame_rate},
-    {"seed", read_seed},
-    {"scenes", read_scenes},
-    {"plugin_path", read_plugin_path},
-    {"renderer", read_renderer},
-    {"bus", read_bus},
-    {"threads", read_threads},
-    {"max_catch_up", read_max_catch_up},
-    {"max_submission_iterations", read_max_submission_iterations},
-    {"strict", read_strict},
-    {"reload", read_reload},
-    {"detect_races", read_detect_races},
-    {"unknown_components", read_unknown_components},
+    {"fixed_rate", read_rate, INTO(options.fixed_rate)},
+    {"frame_rate", read_rate, INTO(frame_rate)},
+    {"seed", .read = read_seed},
+    {"scenes", read_paths, INTO(scenes)},
+    {"plugin_path", read_paths, INTO(plugin_path)},
+    {"renderer", read_name, INTO(renderer)},
+    {"bus", read_name, INTO(bus)},
+    {"threads", read_limit, INTO(options.threads), .most = MOST_THREADS},
+    {"max_catch_up", read_limit, INTO(options.max_catch_up), .most = MOST_ROUNDS},
+    {"max_submission_iterations", read_limit, INTO(options.max_submission_iterations),
+     .most = MOST_ROUNDS},
+    {"strict", .read = read_strict},
+    {"reload", .read = read_reload},
+    {"detect_races", .read = read_detect_races},
+    {"unknown_components", .read = read_unknown_components},
     {0},
 };
 
@@ -234,7 +210,7 @@ static void add_rule(struct world_file *file, const struct rule *rule)
 }
 
 /* A rule for each system that the value names. */
-static tw_status read_systems(struct reading *reading, enum rule_kind kind)
+static tw_status read_systems(struct reading *reading)
 {
     path_list names = {0};
 
@@ -243,7 +219,7 @@ static tw_status read_systems(struct reading *reading, enum rule_kind kind)
         const struct placed_text *name = &names.items[i];
 
         add_rule(reading->file,
-                 &(struct rule){.kind = kind,
+                 &(struct rule){.kind = reading->key->rule,
                                 .system = reading->system ? reading->system : name->text,
                                 .other = reading->system ? name->text : NULL,
                                 .origin = name->origin});
@@ -252,67 +228,42 @@ static tw_status read_systems(struct reading *reading, enum rule_kind kind)
     return TW_OK;
 }
 
-static void add_value(struct reading *reading, enum rule_kind kind, uint32_t value)
+static void add_value(struct reading *reading, uint32_t value)
 {
-    add_rule(reading->file, &(struct rule){.kind = kind,
+    add_rule(reading->file, &(struct rule){.kind = reading->key->rule,
                                            .value = value,
                                            .system = reading->system,
                                            .origin = reading->entry->origin});
 }
 
-static tw_status read_switch(struct reading *reading, enum rule_kind kind)
+static tw_status read_switch(struct reading *reading)
 {
     bool on = false;
     const tw_status status = read_boolean(reading, &on);
 
     if (status == TW_OK)
-        add_value(reading, kind, on);
+        add_value(reading, on);
     return status;
-}
-
-static tw_status read_order(struct reading *reading)
-{
-    return read_systems(reading, RULE_LISTED);
-}
-
-static tw_status read_before(struct reading *reading)
-{
-    return read_systems(reading, RULE_BEFORE);
-}
-
-static tw_status read_after(struct reading *reading)
-{
-    return read_systems(reading, RULE_AFTER);
-}
-
-static tw_status read_enabled(struct reading *reading)
-{
-    return read_switch(reading, RULE_ENABLED);
-}
-
-static tw_status read_submit_after(struct reading *reading)
-{
-    return read_switch(reading, RULE_SUBMIT_AFTER);
 }
 
 static tw_status read_every(struct reading *reading)
 {
     uint32_t every = 1;
-    const tw_status status = read_count(reading, UINT32_MAX, &every);
+    const tw_status status = read_count(reading, &every);
 
     if (status == TW_OK)
-        add_value(reading, RULE_EVERY, every);
+        add_value(reading, every);
     return status;
 }
 
-static const struct key order_keys[] = {{"order", read_order}, {0}};
+static const struct key order_keys[] = {{"order", read_systems, .rule = RULE_LISTED}, {0}};
 
 static const struct key system_keys[] = {
-    {"enabled", read_enabled},
-    {"every", read_every},
-    {"before", read_before},
-    {"after", read_after},
-    {"submit_after", read_submit_after},
+    {"enabled", read_switch, .rule = RULE_ENABLED},
+    {"every", read_every, .most = UINT32_MAX, .rule = RULE_EVERY},
+    {"before", read_systems, .rule = RULE_BEFORE},
+    {"after", read_systems, .rule = RULE_AFTER},
+    {"submit_after", read_switch, .rule = RULE_SUBMIT_AFTER},
     {0},
 };
 
@@ -328,6 +279,7 @@ static void read_entry(struct reading *reading, const struct key *keys, const ch
 
     for (const struct key *key = keys; key->name; key++) {
         if (text_equal_ignoring_case(key->name, suggestion.word)) {
+            reading->key = key;
             if (key->read(reading) != TW_OK)
                 report(reading);
             return;
