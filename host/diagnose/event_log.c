@@ -53,9 +53,9 @@ void event_log_free(struct event_log *log)
             memory_free(kind->layouts.items[j]);
         array_free(&kind->layouts);
         array_free(&kind->tallies);
-        event_ring_free(&kind->newest);
+        queue_free(&kind->newest.events);
     }
-    event_ring_free(&log->newest);
+    queue_free(&log->newest.events);
     array_free(&log->kinds);
     map_free(&log->by_name);
     memory_free(log);

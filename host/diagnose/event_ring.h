@@ -17,14 +17,12 @@ struct kept_event {
 
 /* Empty when zeroed but for `most`. */
 struct event_ring {
-    ARRAY(struct kept_event) events;
-    size_t first;
+    QUEUE(struct kept_event) events;
     size_t most;
 };
 
 /* Pushes the oldest out of a full ring. False without memory. */
 bool event_ring_add(struct event_ring *ring, const struct kept_event *event);
-void event_ring_free(struct event_ring *ring);
 
 typedef bool event_test_fn(const struct kept_event *event, struct moment now);
 
