@@ -170,31 +170,18 @@ static struct library *open_checked(const tw_world *world, const char *path, con
     return NULL;
 }
 
-/* Finds and opens a plugin's file, and checks its descriptor and its name, without adding it. Null
- * with the whole message in `error`. */
-static struct library *loader_open(tw_world *world, const struct plugin_request *request,
-                                   struct error *error)
+/* Adds a plugin, or leaves the world as it was with the whole message in `error`. */
+static tw_status loader_load(tw_world *world, const struct plugin_request *request,
+                             struct error *error)
 {
     char *found = request->path ? NULL : search(world, request->name, error);
     const char *path = request->path ? request->path : found;
     struct library *library = path ? open_checked(world, path, request->name, error) : NULL;
 
-    if (!library && request->origin)
-        error_prefix(error, "%s: ", request->origin);
     memory_free(found);
-    return library;
-}
-
-/* Adds a plugin, or leaves the world as it was with the whole message in `error`. */
-static tw_status loader_load(tw_world *world, const struct plugin_request *request,
-                             struct error *error)
-{
-    struct library *library = loader_open(world, request, error);
-
     if (!library)
-        return error->status;
-    if (plugins_add(world, library->entry, (struct plugin_code){library, library_close},
-                    request->origin, error) == TW_OK)
+        return request->origin ? error_prefix(error, "%s: ", request->origin) : error->status;
+    if (plugins_add(world, library->entry, library, request->origin, error) == TW_OK)
         return TW_OK;
     error_prefix(error, "%s: ", request->origin ? request->origin : library->path);
     library_close(library);
@@ -212,11 +199,6 @@ tw_status loader_require(tw_world *world, const struct plugin_request *request)
     if (!name || !array_push(&world->plugins->missing, name))
         error_no_memory(&error);
     return plugins_report_problem(world, &error);
-}
-
-const char *loader_path(const struct plugin *plugin)
-{
-    return plugin->code.library ? plugin->code.library->path : NULL;
 }
 
 static bool is_path(const char *text)
@@ -243,12 +225,9 @@ tw_status tw_world_load_plugin(tw_world *world, const char *plugin)
 
 tw_status tw_world_add_plugin_folder(tw_world *world, const char *folder)
 {
-    struct error error;
-
     if (!folder)
         return calls_misuse(&world->thread.calls, __func__, "the folder is null");
-    if (loader_add_folder(world, folder, SEARCH_FIRST))
-        return TW_OK;
-    error_no_memory(&error);
-    return context_refuse(tw_world_context(world), &error);
+    if (!loader_add_folder(world, folder, SEARCH_FIRST))
+        return context_no_memory(tw_world_context(world));
+    return TW_OK;
 }

@@ -17,9 +17,6 @@ struct plugin_request {
  * and its settings and the plugins that need it are not reported on top. Go on to load the rest. */
 tw_status loader_require(tw_world *world, const struct plugin_request *request);
 
-/* The file that a plugin was loaded from, or null if it is linked into the program. */
-const char *loader_path(const struct plugin *plugin);
-
 /* Copies a library's descriptor if it is sound and, unless `name` is null, has that name. */
 tw_status loader_check_entry(const struct library *library, const char *name, tw_plugin_desc *desc,
                              struct error *error);

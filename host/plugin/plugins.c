@@ -3,6 +3,7 @@
 #include "base/descriptor.h"
 #include "base/text.h"
 #include "plugin/config.h"
+#include "plugin/library.h"
 #include "plugin/services.h"
 #include "plugin/state.h"
 #include "reflect/layout.h"
@@ -108,13 +109,12 @@ void plugin_forget_hand_over(struct plugin *plugin)
 
 void plugin_close(struct plugin *plugin)
 {
-    const struct plugin_code code = plugin->code;
+    struct library *library = plugin->library;
 
     plugin->desc = (tw_plugin_desc){0};
-    plugin->code = (struct plugin_code){0};
+    plugin->library = NULL;
     plugin->context->state_descriptor = NULL;
-    if (code.library)
-        code.close(code.library);
+    library_close(library);
 }
 
 tw_status plugin_blame(const struct plugin *plugin, struct error *error)
@@ -123,10 +123,10 @@ tw_status plugin_blame(const struct plugin *plugin, struct error *error)
     return plugin->origin ? error_prefix(error, "%s: ", plugin->origin) : error->status;
 }
 
-tw_status plugins_add(tw_world *world, const tw_plugin_desc *desc, struct plugin_code code,
+tw_status plugins_add(tw_world *world, const tw_plugin_desc *desc, struct library *library,
                       const char *origin, struct error *error)
 {
-    struct plugin model = {.code = code};
+    struct plugin model = {.library = library};
     tw_context holder = {0};
 
     if (world->stage != STAGE_BUILDING)
@@ -160,7 +160,7 @@ tw_status tw_world_add_plugin(tw_world *world, const tw_plugin_desc *plugin)
 {
     struct error error;
 
-    if (plugins_add(world, plugin, (struct plugin_code){0}, NULL, &error) == TW_OK)
+    if (plugins_add(world, plugin, NULL, NULL, &error) == TW_OK)
         return TW_OK;
     if (error.status == TW_MISUSE)
         return context_fail(tw_world_context(world), __func__, &error);

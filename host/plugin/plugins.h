@@ -5,12 +5,7 @@
 
 #include <tickwell/introspect.h>
 
-/* The code that a plugin came from. Zeroed for one that is linked into the program. */
 struct library;
-struct plugin_code {
-    struct library *library;
-    void (*close)(struct library *library);
-};
 
 enum plugin_stage {
     PLUGIN_ADDED,
@@ -22,11 +17,11 @@ enum plugin_stage {
 };
 
 struct plugin {
-    const char *name;    /* lasts as long as the world */
-    const char *origin;  /* "world.ini:7", or null; likewise */
-    tw_plugin_desc desc; /* points into the code; zeroed once that is closed */
-    struct plugin_code code;
-    tw_context *context; /* has the owner, the state and the state's layout */
+    const char *name;        /* lasts as long as the world */
+    const char *origin;      /* "world.ini:7", or null; likewise */
+    tw_plugin_desc desc;     /* points into the code; zeroed once that is closed */
+    struct library *library; /* null for one that is linked into the program */
+    tw_context *context;     /* has the owner, the state and the state's layout */
     enum plugin_stage stage;
     ARRAY(struct asked_setting) asked; /* by its last init, in order */
     ARRAY(void *) answers;             /* the text that the last init was given */
@@ -50,8 +45,9 @@ void plugins_free(tw_world *world);
 tw_status plugin_read_descriptor(tw_plugin_desc *copy, const tw_plugin_desc *desc,
                                  struct error *error);
 
-/* Adds a plugin before the start, and on success takes over its code. `origin` may be null. */
-tw_status plugins_add(tw_world *world, const tw_plugin_desc *desc, struct plugin_code code,
+/* Adds a plugin before the start, and on success takes over its library. That and `origin` may be
+ * null. */
+tw_status plugins_add(tw_world *world, const tw_plugin_desc *desc, struct library *library,
                       const char *origin, struct error *error);
 
 /* Gives a plugin the fresh state that its descriptor asks for. Without memory it has none. */

@@ -46,7 +46,7 @@ static bool is_outgoing(const struct callback *callback, const void *data)
     if (!callback->function || callback->author->owner != holder->owner)
         return false;
     for (size_t i = 0; i < holder->reload->wanted.count; i++) {
-        const struct library *library = holder->reload->wanted.items[i]->code.library;
+        const struct library *library = holder->reload->wanted.items[i]->library;
 
         if (library && (library_contains(library, (uintptr_t)callback->function) ||
                         library_contains(library, (uintptr_t)callback->data)))
@@ -78,10 +78,10 @@ static tw_status open_new_code(const tw_world *world, struct replacement *replac
                                struct error *error)
 {
     const struct plugin *plugin = replacement->plugin;
-    const struct library *old = plugin->code.library;
+    const struct library *old = plugin->library;
     struct library *library = library_open(old->path, old->full_path, true, error);
 
-    replacement->code = (struct plugin_code){library, library_close};
+    replacement->library = library;
     if (!library || loader_check_entry(library, plugin->name, &replacement->desc, error))
         return error_prefix(error, "cannot load plugin \"%s\" from ", plugin->name);
     return needs_check_order(world, plugin, replacement->desc.needs, error);
@@ -104,7 +104,7 @@ static void plan(tw_world *world, const struct reload *reload, struct swap *swap
             !holds_outgoing_code(world, reload, plugin->context->author->owner))
             continue;
         array_put(&swap->replacements, (struct replacement){.plugin = plugin});
-        if (wanted && plugin->code.library &&
+        if (wanted && plugin->library &&
             open_new_code(world, &array_last(&swap->replacements), &error))
             plugins_report_problem(world, &error);
     }
@@ -166,7 +166,7 @@ tw_status reload_run(tw_world *world, struct reload *reload, struct error *error
     const tw_status status = attempt(world, reload, &swap, error);
 
     for (size_t i = 0; i < swap.replacements.count; i++)
-        library_close(swap.replacements.items[i].code.library);
+        library_close(swap.replacements.items[i].library);
     if (status == TW_OK && (swap.replacements.count || swap.rules))
         log_success(world, &swap);
     swap_announce(world, &swap);

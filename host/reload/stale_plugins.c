@@ -82,8 +82,8 @@ static bool uses_old_layout(const tw_world *world, const struct plugin *plugin, 
 
     if (component && type_has_registrant(component, owner))
         return false;
-    if (plugin->code.library)
-        return library_declares(plugin->code.library, old);
+    if (plugin->library)
+        return library_declares(plugin->library, old);
     return component && queries(&world->store, component, owner);
 }
 
@@ -135,7 +135,7 @@ static bool is_namesake(const struct replacement *replacement, const struct old_
                         const tw_type *declared, const tw_type *present)
 {
     const tw_type *state = replacement->plugin->desc.state;
-    const struct library *old = replacement->code.library;
+    const struct library *old = replacement->library;
     struct error difference;
 
     if (state && strcmp(state->name, declared->name) == 0 &&
@@ -172,11 +172,11 @@ void stale_plugins_report_new_builds(tw_world *world, const struct swap *swap,
 {
     for (size_t i = 0; i < swap->replacements.count; i++) {
         const struct replacement *replacement = &swap->replacements.items[i];
-        const struct library *library = replacement->plugin->code.library;
+        const struct library *library = replacement->plugin->library;
         const size_t problems = plugins_problem_count(world);
 
         /* One report is enough: each of a plugin's files has a descriptor of its own. */
-        for (const tw_type *declared = NULL; replacement->code.library &&
+        for (const tw_type *declared = NULL; replacement->library &&
                                              plugins_problem_count(world) == problems &&
                                              (declared = library_next_type(library, declared));)
             report_if_different(world, replacement, layouts, declared);

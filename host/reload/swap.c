@@ -76,12 +76,12 @@ static void exchange(const struct attempt *attempt)
         struct replacement *spare = &attempt->swap->replacements.items[i];
         const struct replacement incoming = *spare;
 
-        if (!incoming.code.library)
+        if (!incoming.library)
             continue;
         spare->desc = spare->plugin->desc;
-        spare->code = spare->plugin->code;
+        spare->library = spare->plugin->library;
         spare->plugin->desc = incoming.desc;
-        spare->plugin->code = incoming.code;
+        spare->plugin->library = incoming.library;
         spare->plugin->context->state_descriptor = NULL;
     }
     exchange_settings(attempt->world, attempt->swap);

@@ -8,7 +8,7 @@ struct replacement {
     /* The code that is not in use: the new before a swap, the old after one that succeeded. If it
      * has no library, the plugin keeps its code and is only initialised again. */
     tw_plugin_desc desc;
-    struct plugin_code code;
+    struct library *library;
 };
 
 struct swap {

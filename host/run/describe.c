@@ -1,6 +1,7 @@
 /* The text that `tickwell check` prints. */
 #include "base/text.h"
-#include "plugin/loader.h"
+#include "plugin/library.h"
+#include "plugin/plugins.h"
 #include "reflect/layout.h"
 
 #include <inttypes.h>
@@ -176,8 +177,8 @@ static void print_plugin(struct page *page, const struct plugin *plugin)
     const tw_context *context = plugin->context;
 
     print(page, "plugin %s %s", plugin->name, plugin->desc.version ? plugin->desc.version : "");
-    if (loader_path(plugin))
-        print(page, "  (%s)", loader_path(plugin));
+    if (plugin->library)
+        print(page, "  (%s)", plugin->library->path);
     if (plugin->desc.needs && *plugin->desc.needs)
         print(page, "  [needs %s]", plugin->desc.needs);
     end_line(page);

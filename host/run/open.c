@@ -139,8 +139,8 @@ static bool add_linked_plugins(const struct assembly *assembly)
         const struct plugin_section *section =
             world_file_plugin(assembly->file, plugin.name, strlen(plugin.name));
         if ((!section || section->enabled) &&
-            plugins_add(assembly->world, &plugin, (struct plugin_code){0},
-                        section ? section->origin : NULL, &error) != TW_OK &&
+            plugins_add(assembly->world, &plugin, NULL, section ? section->origin : NULL, &error) !=
+                TW_OK &&
             plugins_report_problem(assembly->world, &error) == TW_NO_MEMORY)
             return false;
     }

@@ -44,7 +44,7 @@ static bool want_changed(tw_world *world, const struct reload_filter *filter, st
 {
     for (size_t i = 0; i < plugins_count(world); i++) {
         struct plugin *plugin = plugins_at(world, i);
-        const struct library *library = plugin->code.library;
+        const struct library *library = plugin->library;
 
         if (library && has_changed(library->full_path, library->stamp, filter) &&
             !array_push(&reload->wanted, plugin))

@@ -28,7 +28,7 @@ static bool list_files(struct watch *watch, tw_world *world)
     bool listed = !opening || add_file(watch, world, opening->request.path, opening->stamp);
 
     for (size_t i = 0; listed && i < plugins_count(world); i++) {
-        const struct library *library = plugins_at(world, i)->code.library;
+        const struct library *library = plugins_at(world, i)->library;
 
         listed = !library || add_file(watch, world, library->full_path, library->stamp);
     }
