@@ -238,8 +238,3 @@ tw_status entry_read(struct entry_reader *reader, struct recipe *recipe, json_t 
     recipe_free(&own);
     return status;
 }
-
-void entry_reader_free(struct entry_reader *reader)
-{
-    text_pool_free(&reader->warned);
-}

@@ -16,5 +16,3 @@ tw_status entry_read(struct entry_reader *reader, struct recipe *recipe, json_t 
 
 /* A value_reader's `excuse`, for an entry_reader. `field` is null for an unknown component. */
 tw_status entry_excuse(struct value_reader *values, const char *type, const char *field);
-
-void entry_reader_free(struct entry_reader *reader);

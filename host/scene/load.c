@@ -53,55 +53,17 @@ static tw_status spawn_decoded(tw_context *tw, const char *source, byte_array *t
     return status == TW_BAD_INPUT ? status : error_prefix(error, "%s: ", source);
 }
 
-static tw_status spawn_file(tw_context *tw, const char *path, struct error *error)
+tw_status scenes_spawn_json(tw_context *tw, const struct scene_source *source, struct error *error)
 {
     byte_array text = {0};
 
-    if (file_read_text(path, MAX_SCENE_BYTES, &text, error))
-        return error->status;
-    return spawn_decoded(tw, path, &text, error);
-}
-
-static tw_status spawn_text(tw_context *tw, const struct scene_source *given, struct error *error)
-{
-    const char *source = given->name;
-    byte_array text = {0};
-
-    if (given->size > MAX_SCENE_BYTES)
-        return error_set(error, TW_BAD_INPUT, "%s: larger than the limit of %d MiB", source,
+    if (source->size > MAX_SCENE_BYTES)
+        return error_set(error, TW_BAD_INPUT, "%s: larger than the limit of %d MiB", source->name,
                          MAX_SCENE_BYTES >> 20);
-    if (!array_append(&text, given->text, given->size))
+    if (!array_append(&text, source->text, source->size))
         return error_no_memory(error);
-    if (file_decode_text(source, &text, error))
+    if (source->text ? file_decode_text(source->name, &text, error)
+                     : file_read_text(source->name, MAX_SCENE_BYTES, &text, error))
         return error->status;
-    return spawn_decoded(tw, source, &text, error);
-}
-
-static tw_status spawn_json(tw_context *tw, const struct scene_source *source, struct error *error)
-{
-    return source->text ? spawn_text(tw, source, error) : spawn_file(tw, source->name, error);
-}
-
-tw_status tw_load_scene(tw_context *tw, const char *path, tw_scene *scene)
-{
-    if (!path)
-        return calls_misuse(context_calls(tw), __func__, "the path is null");
-    return scenes_load(tw, __func__, &(struct scene_source){.name = path, .spawn = spawn_json},
-                       scene);
-}
-
-tw_status tw_load_scene_text(tw_context *tw, const char *source, const char *text, size_t size,
-                             tw_scene *scene)
-{
-    if (!source || !text)
-        return calls_misuse(context_calls(tw), __func__, "the source or the text is null");
-    return scenes_load(tw, __func__, &(struct scene_source){source, text, size, spawn_json}, scene);
-}
-
-tw_status tw_add_start_scene(tw_context *tw, const char *path)
-{
-    if (!path)
-        return calls_misuse(context_calls(tw), __func__, "the path is null");
-    return scenes_add_start(tw, __func__,
-                            &(struct scene_source){.name = path, .spawn = spawn_json});
+    return spawn_decoded(tw, source->name, &text, error);
 }

@@ -1,5 +1,6 @@
 #include "scene/reader.h"
 
+#include "base/text.h"
 #include "scene/entry_reader.h"
 #include "scene/scenes.h"
 
@@ -381,7 +382,7 @@ tw_status scene_read(tw_world *world, struct json_document *document, struct sce
     };
     const tw_status status = read_all(&reader, document->root);
 
-    entry_reader_free(&reader.entry);
+    text_pool_free(&reader.entry.warned);
     map_free(&reader.entries);
     map_free(&reader.prefabs);
     memory_free(reader.notes);

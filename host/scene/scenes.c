@@ -134,7 +134,7 @@ static tw_status load_part(tw_context *tw, struct scenes *scenes, const struct s
     const struct changes_mark mark = changes_mark(&tw->world->changes);
     const size_t prefab_count = scene_list_newest(&scenes->list)->prefabs.count;
 
-    if (source->spawn(tw, source, error) == TW_OK)
+    if (scenes_spawn_json(tw, source, error) == TW_OK)
         return TW_OK;
     changes_roll_back(&tw->world->changes, mark);
     scene_list_drop_prefabs(&scenes->list, scene_list_newest(&scenes->list), prefab_count);
@@ -168,7 +168,7 @@ static tw_status load_whole(tw_context *tw, struct scenes *scenes,
     scenes->global_name = NULL;
     tw_status status = scenes->options.loader && !source->text
                            ? call_loader(tw, &scenes->options, source->name, error)
-                           : source->spawn(tw, source, error);
+                           : scenes_spawn_json(tw, source, error);
     scenes->is_loading = false;
     if (status == TW_OK && !complete(world, scenes, mark))
         status = error_no_memory(error);
@@ -193,8 +193,8 @@ static tw_status load(tw_context *tw, const struct scene_source *source, struct 
                               : load_whole(tw, scenes, source, error);
 }
 
-tw_status scenes_load(tw_context *tw, const char *call, const struct scene_source *source,
-                      tw_scene *scene)
+static tw_status load_for_call(tw_context *tw, const char *call, const struct scene_source *source,
+                               tw_scene *scene)
 {
     struct error error;
 
@@ -207,6 +207,21 @@ tw_status scenes_load(tw_context *tw, const char *call, const struct scene_sourc
     if (scene)
         scene->id = scene_list_newest(scenes_of(tw->world))->id;
     return TW_OK;
+}
+
+tw_status tw_load_scene(tw_context *tw, const char *path, tw_scene *scene)
+{
+    if (!path)
+        return calls_misuse(context_calls(tw), __func__, "the path is null");
+    return load_for_call(tw, __func__, &(struct scene_source){.name = path}, scene);
+}
+
+tw_status tw_load_scene_text(tw_context *tw, const char *source, const char *text, size_t size,
+                             tw_scene *scene)
+{
+    if (!source || !text)
+        return calls_misuse(context_calls(tw), __func__, "the source or the text is null");
+    return load_for_call(tw, __func__, &(struct scene_source){source, text, size}, scene);
 }
 
 tw_status scenes_load_at_start(tw_world *world)
@@ -235,18 +250,21 @@ static struct scenes *owned_scenes(tw_context *tw, const char *call)
     return scenes;
 }
 
-tw_status scenes_add_start(tw_context *tw, const char *call, const struct scene_source *source)
+tw_status tw_add_start_scene(tw_context *tw, const char *path)
 {
-    struct scenes *scenes = owned_scenes(tw, call);
-    struct scene_source kept = *source;
+    if (!path)
+        return calls_misuse(context_calls(tw), __func__, "the path is null");
 
+    struct scenes *scenes = owned_scenes(tw, __func__);
     if (!scenes)
         return context_calls(tw)->failure.status;
     if (tw->world->stage != STAGE_BUILDING)
-        return calls_misuse(context_calls(tw), call, "the world has started; use tw_load_scene");
-    kept.name = keep_text(tw->world, source->name);
+        return calls_misuse(context_calls(tw), __func__,
+                            "the world has started; use tw_load_scene");
+
+    const struct scene_source kept = {.name = keep_text(tw->world, path)};
     if (!kept.name || !array_push(&scenes->at_start, kept))
-        return calls_no_memory(context_calls(tw), call);
+        return calls_no_memory(context_calls(tw), __func__);
     return TW_OK;
 }
 

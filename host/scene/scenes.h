@@ -3,19 +3,15 @@
 #include "scene/list.h"
 #include "scene/plan.h"
 
-/* A file, or text that stands for one, with the function of a higher layer that can read it. */
+/* A file, or text that stands for one. */
 struct scene_source {
     const char *name;
     const char *text; /* null for a file */
     size_t size;
-    /* Reads it and calls scenes_spawn. An error starts with the name. */
-    tw_status (*spawn)(tw_context *tw, const struct scene_source *source, struct error *error);
 };
 
-/* Do the work of the SDK's `call`. */
-tw_status scenes_load(tw_context *tw, const char *call, const struct scene_source *source,
-                      tw_scene *scene);
-tw_status scenes_add_start(tw_context *tw, const char *call, const struct scene_source *source);
+/* Reads a source as JSON and calls scenes_spawn. An error starts with the name. */
+tw_status scenes_spawn_json(tw_context *tw, const struct scene_source *source, struct error *error);
 
 /* Adds a plan's entities and prefabs to the scene that is being loaded. */
 tw_status scenes_spawn(tw_context *tw, struct scene_plan *plan, struct error *error);
