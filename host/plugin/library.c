@@ -208,7 +208,7 @@ static bool is_whole_descriptor(const tw_plugin_desc *entry)
 
 static tw_status load(struct library *library, struct error *error)
 {
-    const char *opened = library->copy.path ? library->copy.path : library->full_path;
+    const char *opened = *library->copy.path ? library->copy.path : library->full_path;
     const femode_t mode = float_mode_get();
 
     library->handle =
@@ -256,7 +256,7 @@ void library_close(struct library *library)
         dlclose(library->handle);
         float_mode_restore(&mode);
     }
-    private_copy_remove(&library->copy);
+    temporary_folder_remove(&library->copy.folder);
     memory_free(library->path);
     memory_free(library->full_path);
     memory_free(library);

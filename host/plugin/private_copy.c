@@ -1,6 +1,6 @@
 #include "plugin/private_copy.h"
 
-#include "base/text.h"
+#include "io/file.h"
 #include "plugin/origin.h"
 
 #include <dirent.h>
@@ -96,28 +96,11 @@ static bool build_tree(char path[PATH_MAX], const char *original, const byte_arr
 tw_status private_copy_make(struct private_copy *copy, const char *original,
                             const byte_array *bytes, bool kept, struct error *error)
 {
-    char path[PATH_MAX];
-
-    copy->folder = temporary_folder_new(kept, error);
-    if (!copy->folder)
+    if (temporary_folder_make(&copy->folder, kept, error))
         return error->status;
-    (void)snprintf(path, sizeof path, "%s", temporary_folder_path(copy->folder));
-    if (!build_tree(path, original, bytes)) {
-        error_set(error, TW_BAD_INPUT, "cannot write its private copy %s: %s", path,
-                  strerror(errno));
-    } else {
-        copy->path = text_copy(path);
-        if (copy->path)
-            return TW_OK;
-        error_no_memory(error);
-    }
-    private_copy_remove(copy);
-    return error->status;
-}
-
-void private_copy_remove(struct private_copy *copy)
-{
-    temporary_folder_free(copy->folder);
-    memory_free(copy->path);
-    *copy = (struct private_copy){0};
+    memcpy(copy->path, copy->folder.path, sizeof copy->path);
+    if (build_tree(copy->path, original, bytes))
+        return TW_OK;
+    return error_set(error, TW_BAD_INPUT, "cannot write its private copy %s: %s", copy->path,
+                     strerror(errno));
 }

@@ -4,16 +4,14 @@
 #include "base/array.h"
 #include "plugin/temporary_folder.h"
 
+/* Zeroed is none. */
 struct private_copy {
-    struct temporary_folder *folder;
-    char *path;
+    struct temporary_folder folder;
+    char path[PATH_MAX];
 };
 
-/* Copies `bytes`, which were read from the absolute path `original`, to a zeroed `copy`. Links
- * stand in for the original's neighbours. A `kept` copy outlasts the process. On failure nothing
- * else is left. */
+/* Copies `bytes`, which were read from the absolute path `original`. Links stand in for the
+ * original's neighbours. A `kept` copy outlasts the process. Remove its folder whatever the result.
+ */
 tw_status private_copy_make(struct private_copy *copy, const char *original,
                             const byte_array *bytes, bool kept, struct error *error);
-
-/* A zeroed copy is ignored. */
-void private_copy_remove(struct private_copy *copy);

@@ -1,11 +1,11 @@
 #include "plugin/temporary_folder.h"
 
 #include "base/memory.h"
-#include "io/path.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -20,13 +20,6 @@
 #define AS_FOLDER (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
 enum { MOST_LOCKED = 256, SECONDS_KEPT = 24 * 60 * 60, LISTING_BYTES = 1024 };
-
-struct temporary_folder {
-    char *path;
-    int lock; /* -1 for none */
-    pid_t maker;
-    bool kept;
-};
 
 /* Each takes a descriptor, so there is a limit. Any more are removed only by their owners. */
 static _Atomic(const struct temporary_folder *) locked[MOST_LOCKED];
@@ -141,64 +134,39 @@ static bool is_safe(const char *folder)
            statvfs(folder, &mount) == 0 && !(mount.f_flag & ST_NOEXEC);
 }
 
-static char *make_path(struct error *error)
+tw_status temporary_folder_make(struct temporary_folder *folder, bool kept, struct error *error)
 {
     const char *const places[] = {secure_getenv("TMPDIR"), "/tmp", secure_getenv("XDG_RUNTIME_DIR"),
                                   "/var/tmp"};
 
+    *folder = (struct temporary_folder){.lock = -1, .maker = getpid(), .kept = kept};
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         if (!is_safe(places[i]))
             continue;
         remove_abandoned(places[i]);
-
-        char *path = path_join(places[i], PREFIX "XXXXXX");
-        if (!path) {
-            error_no_memory(error);
-            return NULL;
+        if (snprintf(folder->path, PATH_MAX, "%s/" PREFIX "XXXXXX", places[i]) < PATH_MAX &&
+            mkdtemp(folder->path)) {
+            claim(folder);
+            return TW_OK;
         }
-        if (mkdtemp(path))
-            return path;
-        memory_free(path);
     }
-    error_set(error, TW_BAD_INPUT,
-              "there is no place for a private copy; set TMPDIR to a folder of your own that code "
-              "may run from");
-    return NULL;
+    *folder->path = '\0';
+    return error_set(
+        error, TW_BAD_INPUT,
+        "there is no place for a private copy; set TMPDIR to a folder of your own that code "
+        "may run from");
 }
 
-struct temporary_folder *temporary_folder_new(bool kept, struct error *error)
+void temporary_folder_remove(struct temporary_folder *folder)
 {
-    struct temporary_folder *folder = memory_zeroed(1, sizeof *folder);
-
-    if (!folder) {
-        error_no_memory(error);
-        return NULL;
-    }
-    *folder = (struct temporary_folder){make_path(error), -1, getpid(), kept};
-    if (!folder->path) {
-        memory_free(folder);
-        return NULL;
-    }
-    claim(folder);
-    return folder;
-}
-
-void temporary_folder_free(struct temporary_folder *folder)
-{
-    if (!folder)
+    if (!*folder->path)
         return;
     if (!folder->kept)
         remove_tree(AT_FDCWD, folder->path);
     swap_locked(folder, NULL);
     if (folder->lock >= 0)
         close(folder->lock);
-    memory_free(folder->path);
-    memory_free(folder);
-}
-
-const char *temporary_folder_path(const struct temporary_folder *folder)
-{
-    return folder->path;
+    *folder->path = '\0';
 }
 
 /* Also when the program calls exit with a world open; but not in a child that it has forked. */
