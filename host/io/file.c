@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <iconv.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -239,16 +240,19 @@ static tw_status refuse_copying(struct error *error)
                      strerror(errno));
 }
 
-static tw_status append_to(int descriptor, const byte_array *bytes, struct error *error)
+bool file_write_all(int descriptor, const char *bytes, size_t size)
 {
-    for (size_t done = 0; done < bytes->count;) {
-        const ssize_t written = write(descriptor, bytes->items + done, bytes->count - done);
+    for (size_t done = 0; done < size;) {
+        const ssize_t written = write(descriptor, bytes + done, size - done);
 
-        if (written < 0)
-            return refuse_copying(error);
-        done += (size_t)written;
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno == EAGAIN)
+            poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, -1);
+        else if (errno != EINTR)
+            return false;
     }
-    return TW_OK;
+    return true;
 }
 
 static tw_status copy_stream(int from, int to, const char *mark, uint64_t *size,
@@ -259,7 +263,7 @@ static tw_status copy_stream(int from, int to, const char *mark, uint64_t *size,
     const bool is_marked = !status && starts_with(&bytes, mark, strlen(mark));
 
     for (*size = 0; !status && bytes.count;) {
-        status = append_to(to, &bytes, error);
+        status = file_write_all(to, bytes.items, bytes.count) ? TW_OK : refuse_copying(error);
         *size += bytes.count;
         bytes.count = 0;
         if (!status && is_marked)

@@ -20,6 +20,9 @@ tw_status file_read_text(const char *path, size_t limit, byte_array *text, struc
  * helps. CRLF and CR become LF. `name` is for messages. On failure the array is freed. */
 tw_status file_decode_text(const char *name, byte_array *text, struct error *error);
 
+/* Goes on after a signal, and waits for a full pipe. False with errno set. */
+bool file_write_all(int descriptor, const char *bytes, size_t size);
+
 /* Opens an empty file without a name for reading and writing: in $TMPDIR or /tmp or, if that cannot
  * be written, in memory. Gives its descriptor, or -1 with errno set. */
 int file_open_scratch(void);

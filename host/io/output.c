@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <poll.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -222,19 +221,8 @@ tw_status output_probe(const char *path, struct error *error)
 
 static bool write_all(struct output *output, const char *bytes, size_t size)
 {
-    while (size && !output->failure) {
-        const ssize_t written = write(output->descriptor, bytes, size);
-
-        if (written >= 0) {
-            bytes += written;
-            size -= (size_t)written;
-        } else if (errno == EAGAIN) {
-            poll(&(struct pollfd){.fd = output->descriptor, .events = POLLOUT}, 1, -1);
-        } else if (errno != EINTR) {
-            fail(output, errno);
-        }
-    }
-    return !output->failure;
+    return !output->failure &&
+           (file_write_all(output->descriptor, bytes, size) || fail(output, errno));
 }
 
 static bool flush(struct output *output)

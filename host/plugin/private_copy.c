@@ -52,18 +52,12 @@ static const char *tail_of(const char *path, size_t names)
 static bool write_file(const char *path, const byte_array *bytes)
 {
     const int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IXUSR);
-    size_t done = 0;
 
     if (file < 0)
         return false;
-    while (done < bytes->count) {
-        const ssize_t written = write(file, bytes->items + done, bytes->count - done);
 
-        if (written < 0 && errno != EINTR)
-            break;
-        done += written < 0 ? 0 : (size_t)written;
-    }
-    return close(file) == 0 && done == bytes->count;
+    const bool written = file_write_all(file, bytes->items, bytes->count);
+    return close(file) == 0 && written;
 }
 
 /* Rebuilds under `path` as much of the original's path as $ORIGIN can reach, with the copy at its
