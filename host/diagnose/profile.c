@@ -4,6 +4,8 @@
 #include "loop/clock.h"
 #include "reflect/printer.h"
 
+#include <inttypes.h>
+
 enum { BUFFER_SIZE = 4096, NANOSECONDS_PER_MICROSECOND = 1000 };
 
 struct span {
@@ -26,22 +28,17 @@ struct profile {
     char buffer[BUFFER_SIZE];
 };
 
-static void print_microseconds(struct printer *printer, uint64_t nanoseconds)
+static void print_microseconds(struct printer *printer, const char *key, uint64_t nanoseconds)
 {
-    const uint64_t rest = nanoseconds % NANOSECONDS_PER_MICROSECOND;
-
-    print_unsigned(printer, nanoseconds / NANOSECONDS_PER_MICROSECOND);
-    print_text(printer, rest < 10 ? ".00" : rest < 100 ? ".0" : ".");
-    print_unsigned(printer, rest);
+    print_format(printer, ",\"%s\":%" PRIu64 ".%03" PRIu64, key,
+                 nanoseconds / NANOSECONDS_PER_MICROSECOND,
+                 nanoseconds % NANOSECONDS_PER_MICROSECOND);
 }
 
 /* Viewers take thread 0 for the idle task, so worker N is thread N + 1. */
 static void begin_event(struct printer *printer, const char *type, uint32_t worker)
 {
-    print_text(printer, ",\n{\"ph\":");
-    print_quoted(printer, type);
-    print_text(printer, ",\"pid\":1,\"tid\":");
-    print_unsigned(printer, (uint64_t)worker + 1);
+    print_format(printer, ",\n{\"ph\":\"%s\",\"pid\":1,\"tid\":%" PRIu32, type, worker + 1);
 }
 
 static void name_workers(struct profile *profile, uint32_t last)
@@ -51,10 +48,10 @@ static void name_workers(struct profile *profile, uint32_t last)
     for (; profile->named_workers <= last; profile->named_workers++) {
         begin_event(printer, "M", profile->named_workers);
         print_text(printer, ",\"name\":\"thread_name\",\"args\":{\"name\":\"");
-        print_text(printer, profile->named_workers ? "worker " : "world");
         if (profile->named_workers)
-            print_unsigned(printer, profile->named_workers);
-        print_text(printer, "\"}}");
+            print_format(printer, "worker %" PRIu32 "\"}}", profile->named_workers);
+        else
+            print_text(printer, "world\"}}");
     }
 }
 
@@ -64,21 +61,12 @@ static void print_span(struct profile *profile, const struct span *span, uint64_
 
     name_workers(profile, span->worker);
     begin_event(printer, "X", span->worker);
-    print_text(printer, ",\"cat\":");
-    print_quoted(printer, span->category);
-    print_text(printer, ",\"name\":");
+    print_format(printer, ",\"cat\":\"%s\",\"name\":", span->category);
     print_quoted(printer, span->name);
-    print_text(printer, ",\"ts\":");
-    print_microseconds(printer, span->started - profile->origin);
-    print_text(printer, ",\"dur\":");
-    print_microseconds(printer, ended - span->started);
-    if (span->counter) {
-        print_text(printer, ",\"args\":{");
-        print_quoted(printer, span->counter);
-        print_text(printer, ":");
-        print_unsigned(printer, span->number);
-        print_text(printer, "}");
-    }
+    print_microseconds(printer, "ts", span->started - profile->origin);
+    print_microseconds(printer, "dur", ended - span->started);
+    if (span->counter)
+        print_format(printer, ",\"args\":{\"%s\":%" PRIu64 "}", span->counter, span->number);
     print_text(printer, "}");
 }
 

@@ -4,9 +4,8 @@
 #include "reflect/printer.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
-enum { RECENT_RUNS = 120, RECENT_TICKS = 120, CELL_SIZE = 32 };
+enum { RECENT_RUNS = 120, RECENT_TICKS = 120 };
 #define SECONDS_PER_NANOSECOND 1e-9
 
 struct tick_time {
@@ -147,22 +146,15 @@ static void print_padded(struct printer *printer, const char *text, size_t width
 /* From whole numbers, since printf's decimal point depends on the locale. */
 static void print_hundredths(struct printer *printer, uint64_t hundredths)
 {
-    char cell[CELL_SIZE];
-
-    (void)snprintf(cell, sizeof cell, " %8" PRIu64 ".%02u", hundredths / 100,
-                   (unsigned)(hundredths % 100));
-    print_text(printer, cell);
+    print_format(printer, " %8" PRIu64 ".%02" PRIu64, hundredths / 100, hundredths % 100);
 }
 
 static void print_row(struct printer *printer, const struct row *row, size_t width, uint64_t sum)
 {
     const struct system_times *times = row->times;
-    char cell[CELL_SIZE];
 
     print_padded(printer, row->system->name, width);
-    (void)snprintf(cell, sizeof cell, "  %-6s %9" PRIu64, tw_phase_name(row->system->phase),
-                   times->runs);
-    print_text(printer, cell);
+    print_format(printer, "  %-6s %9" PRIu64, tw_phase_name(row->system->phase), times->runs);
     print_hundredths(printer, times->total / 10000);
     print_hundredths(printer, times->runs ? times->total / times->runs / 10 : 0);
     print_hundredths(printer, times->longest / 10);

@@ -6,6 +6,7 @@
 #include "reflect/scalar.h"
 
 #include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
 
 bool printer_flush(struct printer *printer)
@@ -16,7 +17,7 @@ bool printer_flush(struct printer *printer)
     return !printer->failed;
 }
 
-void print_bytes(struct printer *printer, const char *bytes, size_t size)
+static void print_bytes(struct printer *printer, const char *bytes, size_t size)
 {
     printer->total += size;
     while (size) {
@@ -36,7 +37,18 @@ void print_text(struct printer *printer, const char *text)
     print_bytes(printer, text, strlen(text));
 }
 
-void print_unsigned(struct printer *printer, uint64_t number)
+void print_format(struct printer *printer, const char *format, ...)
+{
+    char text[LONGEST_FORMATTED + 1];
+    va_list arguments;
+
+    va_start(arguments, format);
+    (void)vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    print_text(printer, text);
+}
+
+static void print_unsigned(struct printer *printer, uint64_t number)
 {
     char digits[20];
     size_t first = sizeof digits;
@@ -50,18 +62,16 @@ void print_unsigned(struct printer *printer, uint64_t number)
 
 static void print_escape(struct printer *printer, unsigned code)
 {
-    char escape[16];
-
     if (code == '"' || code == '\\')
-        (void)snprintf(escape, sizeof escape, "\\%c", (char)code);
+        print_format(printer, "\\%c", (char)code);
     else if (code == '\n' || code == '\t')
-        (void)snprintf(escape, sizeof escape, "\\%c", code == '\n' ? 'n' : 't');
+        print_text(printer, code == '\n' ? "\\n" : "\\t");
     else
-        (void)snprintf(escape, sizeof escape, "\\u%04x", code);
-    print_text(printer, escape);
+        print_format(printer, "\\u%04x", code);
 }
 
-void print_escaped(struct printer *printer, const char *text, size_t length)
+/* The inside of a JSON string. A byte that is not UTF-8 becomes U+FFFD. */
+static void print_escaped(struct printer *printer, const char *text, size_t length)
 {
     size_t plain = 0;
 
@@ -140,11 +150,7 @@ static void print_handle(struct printer *printer, const char *bytes)
     } else if (printer->print_entity) {
         printer->print_entity(printer, entity);
     } else {
-        print_text(printer, "\"");
-        print_unsigned(printer, entity.index);
-        print_text(printer, ":");
-        print_unsigned(printer, entity.generation);
-        print_text(printer, "\"");
+        print_format(printer, "\"%u:%u\"", entity.index, entity.generation);
     }
 }
 
@@ -160,7 +166,7 @@ static void print_element(struct printer *printer, tw_kind kind, const char *byt
         print_integer(printer, number_load(kind, bytes));
 }
 
-void print_field(struct printer *printer, const tw_field *field, const char *value)
+static void print_field(struct printer *printer, const tw_field *field, const char *value)
 {
     const tw_kind kind = (tw_kind)field->kind;
     const size_t size = tw_kind_size(kind);

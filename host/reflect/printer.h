@@ -15,16 +15,15 @@ struct printer {
     void (*print_entity)(struct printer *printer, tw_entity entity);
 };
 
-void print_bytes(struct printer *printer, const char *bytes, size_t size);
-void print_text(struct printer *printer, const char *text);
-void print_unsigned(struct printer *printer, uint64_t number);
+enum { LONGEST_FORMATTED = 255 };
 
-/* The inside of a JSON string. A byte that is not UTF-8 becomes U+FFFD. */
-void print_escaped(struct printer *printer, const char *text, size_t length);
+void print_text(struct printer *printer, const char *text);
+/* For short pieces: what is longer than LONGEST_FORMATTED is cut. */
+void print_format(struct printer *printer, const char *format, ...) TW_PRINTF(2, 3);
+/* As a JSON string. */
 void print_quoted(struct printer *printer, const char *text);
 
-/* One field of a struct, and all its listed fields. `value` need not be aligned. */
-void print_field(struct printer *printer, const tw_field *field, const char *value);
+/* All the listed fields of a struct. `value` need not be aligned. */
 void print_value(struct printer *printer, const tw_type *type, const char *value);
 
 /* Drains what is left. False if any of the stream was refused. */

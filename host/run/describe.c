@@ -82,18 +82,13 @@ static void print_systems(struct page *page, const char *plugin)
 
 static void print_fields(struct page *page, const tw_type *type)
 {
-    static const char *const kinds[] = {
-        [TW_INT8] = "int8",   [TW_UINT8] = "uint8",   [TW_INT16] = "int16", [TW_UINT16] = "uint16",
-        [TW_INT32] = "int32", [TW_UINT32] = "uint32", [TW_INT64] = "int64", [TW_UINT64] = "uint64",
-        [TW_FLOAT] = "float", [TW_DOUBLE] = "double", [TW_BOOL] = "bool",   [TW_ENTITY] = "entity",
-        [TW_CHARS] = "char"};
-
     for (uint32_t i = 0; i < type->field_count; i++) {
         const tw_field *field = &type->fields[i];
         const size_t length = field_element_count(field);
         char value[ERROR_MESSAGE_SIZE];
 
-        print(page, "    %s: %s", field->name, kinds[field->kind]);
+        print(page, "    %s: %s", field->name,
+              field->kind == TW_CHARS ? "char" : layout_kind_name((tw_kind)field->kind));
         if (length > 1)
             print(page, "[%zu]", length);
         if (type->defaults && tw_format_field(field, type->defaults, value, sizeof value))
