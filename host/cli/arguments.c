@@ -81,7 +81,7 @@ static enum exit_status add_word(struct words *words, const char *prefix, const 
     if (items)
         words->items = items;
     if (!items || asprintf(&word, "%s%s", prefix, text) < 0)
-        return console_no_memory();
+        return console_fail("out of memory");
     items[words->count++] = word;
     items[words->count] = NULL;
     return STATUS_SUCCESS;

@@ -56,40 +56,19 @@ void console_print_escaped(FILE *stream, const char *text)
     }
 }
 
-static TW_PRINTF(1, 0) void complain(const char *format, va_list arguments)
+enum exit_status console_complain(enum exit_status status, const char *format, ...)
 {
     char message[4096];
+    va_list arguments;
 
+    va_start(arguments, format);
     (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
     progress_clear();
     fputs("tickwell: ", stderr);
     console_print_escaped(stderr, message);
     fputc('\n', stderr);
-}
-
-enum exit_status console_refuse(const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    complain(format, arguments);
-    va_end(arguments);
-    return STATUS_BAD_INPUT;
-}
-
-enum exit_status console_fail(const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    complain(format, arguments);
-    va_end(arguments);
-    return STATUS_FAILED;
-}
-
-enum exit_status console_no_memory(void)
-{
-    return console_fail("out of memory");
+    return status;
 }
 
 void console_log(void *data, tw_log_level level, const char *source, const char *message)

@@ -15,10 +15,10 @@ enum exit_status console_close(enum exit_status status);
 /* Writes control characters as the log does: "\x1b". */
 void console_print_escaped(FILE *stream, const char *text);
 
-/* These print "tickwell: message", with control characters escaped, and return their status. */
-enum exit_status console_refuse(const char *format, ...) TW_PRINTF(1, 2);
-enum exit_status console_fail(const char *format, ...) TW_PRINTF(1, 2);
-enum exit_status console_no_memory(void);
+/* Prints "tickwell: message", with control characters escaped, and returns `status`. */
+enum exit_status console_complain(enum exit_status status, const char *format, ...) TW_PRINTF(2, 3);
+#define console_refuse(...) console_complain(STATUS_BAD_INPUT, __VA_ARGS__)
+#define console_fail(...) console_complain(STATUS_FAILED, __VA_ARGS__)
 
 /* A log sink. Its data is the name of the world, if there are several; otherwise null. */
 tw_log_fn console_log;

@@ -16,26 +16,17 @@ struct result {
     const char *option;
     size_t offset; /* of its struct words in the arguments */
     tw_status (*write)(tw_context *tw, const char *path);
-    tw_status (*begin)(tw_context *tw, const char *path); /* for one that is written as it runs */
+    /* Or else, for one that is written as the world runs. */
+    tw_status (*begin)(tw_context *tw, const char *path);
+    tw_status (*finish)(tw_context *tw);
 };
 
-static tw_status finish_profile(tw_context *tw, const char *path)
-{
-    (void)path;
-    return tw_finish_profile(tw);
-}
-
-static tw_status finish_recording(tw_context *tw, const char *path)
-{
-    (void)path;
-    return tw_finish_recording(tw);
-}
-
 static const struct result results[] = {
-    {"--dump", offsetof(struct arguments, dumps), tw_dump_scene, NULL},
-    {"--save", offsetof(struct arguments, saves), tw_save_snapshot, NULL},
-    {"--record", offsetof(struct arguments, records), finish_recording, tw_start_recording},
-    {"--profile", offsetof(struct arguments, profiles), finish_profile, tw_start_profile},
+    {"--dump", offsetof(struct arguments, dumps), .write = tw_dump_scene},
+    {"--save", offsetof(struct arguments, saves), .write = tw_save_snapshot},
+    {"--record", offsetof(struct arguments, records), NULL, tw_start_recording,
+     tw_finish_recording},
+    {"--profile", offsetof(struct arguments, profiles), NULL, tw_start_profile, tw_finish_profile},
     {0},
 };
 
@@ -142,10 +133,8 @@ enum exit_status results_check_files(const struct arguments *arguments, tw_world
         const char *path = path_of(arguments, result, index);
         const tw_status status = path ? tw_check_output(tw, path) : TW_OK;
 
-        if (status != TW_OK) {
-            console_fail("%s", tw_error(tw));
-            return status_of(status);
-        }
+        if (status != TW_OK)
+            return console_complain(status_of(status), "%s", tw_error(tw));
         if (path && is_world_file(arguments, path))
             return console_refuse("%s %s would overwrite a world's own file", result->option, path);
         if (path && is_taken(arguments, result, path))
@@ -162,30 +151,23 @@ enum exit_status results_begin(const struct arguments *arguments, tw_world *worl
         const char *path = path_of(arguments, result, index);
         const tw_status status = path && result->begin ? result->begin(tw, path) : TW_OK;
 
-        if (status != TW_OK) {
-            console_fail("%s", tw_error(tw));
-            return status_of(status);
-        }
+        if (status != TW_OK)
+            return console_complain(status_of(status), "%s", tw_error(tw));
     }
     return STATUS_SUCCESS;
 }
 
-static bool stdout_has_a_result(const struct arguments *arguments)
+FILE *results_stream(const struct arguments *arguments)
 {
     for (const struct result *result = results; result->option; result++) {
         const struct words *paths = paths_of(arguments, result);
 
         for (size_t i = 0; i < paths->count; i++) {
             if (console_is_stdout(paths->items[i]))
-                return true;
+                return stderr;
         }
     }
-    return false;
-}
-
-FILE *results_stream(const struct arguments *arguments)
-{
-    return stdout_has_a_result(arguments) ? stderr : stdout;
+    return stdout;
 }
 
 /* It has no measured time, so that equal runs print equal lines. */
@@ -218,7 +200,7 @@ tw_status results_write(const struct arguments *arguments, tw_world *world, size
     for (const struct result *result = results; result->option; result++) {
         const char *path = path_of(arguments, result, index);
 
-        if (path && result->write(tw, path) != TW_OK) {
+        if (path && (result->write ? result->write(tw, path) : result->finish(tw)) != TW_OK) {
             console_fail("%s", tw_error(tw));
             status = TW_FAILED;
         }
