@@ -92,8 +92,7 @@ static void plan(tw_world *world, const struct reload *reload, struct swap *swap
     struct error error;
 
     if (!array_reserve(&swap->replacements, plugins_count(world))) {
-        error_no_memory(&error);
-        plugins_report_problem(world, &error);
+        plugins_report_no_memory(world);
         return;
     }
     for (size_t i = 0; i < plugins_count(world); i++) {

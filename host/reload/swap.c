@@ -38,14 +38,6 @@ static bool goes_well(const struct attempt *attempt)
     return plugins_problem_count(attempt->world) == attempt->earlier_problems;
 }
 
-static void report_no_memory(tw_world *world)
-{
-    struct error error;
-
-    error_no_memory(&error);
-    plugins_report_problem(world, &error);
-}
-
 static void shut_down(const struct attempt *attempt)
 {
     for (size_t i = attempt->swap->replacements.count; i-- > 0;) {
@@ -90,7 +82,7 @@ static void exchange(const struct attempt *attempt)
 static void init_one(tw_world *world, struct plugin *plugin)
 {
     if (!plugin_make_state(plugin) || !store_reshape(&world->store)) {
-        report_no_memory(world);
+        plugins_report_no_memory(world);
         return;
     }
     world->subscriptions.forced_turn = plugin->turn;
@@ -223,7 +215,7 @@ void swap_run(tw_world *world, struct swap *swap)
     ticking_hold_inputs(world);
     attempt.snapshot = snapshot_new(world, HOST_OWNER);
     if (!attempt.snapshot || !old_layouts_keep(&attempt.layouts, world))
-        report_no_memory(world);
+        plugins_report_no_memory(world);
     else if (snapshot_take(world, attempt.snapshot, SNAPSHOT_RELOAD, &error))
         plugins_report_problem(world, &error);
     else

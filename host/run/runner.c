@@ -83,23 +83,22 @@ static bool is_reloadable(const tw_world *world)
     return world->options.flags & TW_RELOADABLE;
 }
 
-/* Into room that was reserved. */
-static void admit(tw_runner *runner, struct member member)
+/* Fails the world's run without memory. */
+static tw_status admit(tw_runner *runner, struct member member)
 {
-    array_put(&runner->members, member);
+    if (!array_push(&runner->members, member))
+        return refuse_for_memory(member.world);
     if (is_reloadable(member.world))
         runner->may_reload = true;
+    return TW_OK;
 }
 
 tw_status tw_runner_add(tw_runner *runner, tw_world *world)
 {
     if (!world)
         return TW_MISUSE;
-    if (array_reserve_more(&runner->members, 1)) {
-        admit(runner, (struct member){.world = world});
+    if (admit(runner, (struct member){.world = world}) == TW_OK)
         return TW_OK;
-    }
-    refuse_for_memory(world);
     tw_world_free(world);
     return TW_NO_MEMORY;
 }
@@ -123,13 +122,11 @@ tw_status tw_runner_open(tw_runner *runner, const tw_open_desc *desc, tw_world *
     struct member member = {0};
     tw_status status = tw_world_open(desc, &member.world);
 
-    if (status == TW_OK && !array_reserve_more(&runner->members, 1))
-        status = refuse_for_memory(member.world);
     if (status == TW_OK && opening_of(member.world)->file.bus.text)
         status = join_bus(runner, &member, opening_of(member.world)->file.bus.text);
-    if (status == TW_OK) {
-        admit(runner, member);
-    } else {
+    if (status == TW_OK)
+        status = admit(runner, member);
+    if (status != TW_OK) {
         tw_world_free(member.world);
         tw_bus_free(member.bus);
     }

@@ -86,20 +86,12 @@ void history_cut(struct history *history, uint64_t step)
     keep_oldest(history, (size_t)(step - history->steps.items[0].number), ticks);
 }
 
-static void note_gap(struct history *history, const struct error *error)
+static void note_gap(struct history *history, const char *reason)
 {
     if (!history->has_complained)
         log_line(&history->world->logger, TW_ERROR, NULL, "cannot keep steps for a rewind: %s",
-                 error->message);
+                 reason);
     history->has_gap = history->has_complained = true;
-}
-
-static void note_no_memory(struct history *history)
-{
-    struct error error;
-
-    error_no_memory(&error);
-    note_gap(history, &error);
 }
 
 /* Makes room for one more step, and returns a snapshot that it may use. Null without memory. */
@@ -128,14 +120,14 @@ static void keep_step(struct history *history, uint32_t earlier_in_tick)
         tw_snapshot *snapshot = recycle(history);
 
         if (!snapshot) {
-            note_no_memory(history);
+            note_gap(history, "out of memory");
             return;
         }
         array_put(&history->steps, (struct kept_step){number, snapshot});
         history->open.first_step = number - earlier_in_tick;
     }
     if (snapshot_take(history->world, history_step(history, number)->snapshot, 0, &error))
-        note_gap(history, &error);
+        note_gap(history, error.message);
     else
         history->has_complained = false;
 }
@@ -161,7 +153,7 @@ static void keep_tick(struct history *history, const struct tick_script *record)
         return;
     }
     if (!queue_reserve_one(&history->ticks)) {
-        note_no_memory(history);
+        note_gap(history, "out of memory");
         return;
     }
     array_put(&history->ticks, *open);
@@ -191,7 +183,7 @@ static void notice(void *data, const struct probe_note *note)
     else if (tick_ends)
         keep_tick(history, note->script);
     else if (!kept_items_add(&history->open.items, &history->world->authors.texts, *note->item))
-        note_no_memory(history);
+        note_gap(history, "out of memory");
 }
 
 /* Listens only while somebody wants steps kept. False without memory. */

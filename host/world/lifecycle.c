@@ -76,7 +76,7 @@ void lifecycle_drop_plugin(tw_world *world, struct plugin *plugin, bool withdraw
     world_drop_owner(world, owner, withdraw);
     services_drop_owner(world, owner);
     if (withdraw && !store_reshape(&world->store))
-        plugins_report_problem(world, &(struct error){TW_NO_MEMORY, "out of memory"});
+        plugins_report_no_memory(world);
 }
 
 /* Whether every plugin that was asked for has initialised. */
