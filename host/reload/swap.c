@@ -152,7 +152,7 @@ static void go_back(struct attempt *attempt)
     tw_world *world = attempt->world;
 
     shut_down(attempt);
-    snapshot_clear_world(world);
+    snapshot_vacate(world, false);
     drop(attempt);
     exchange(attempt);
     plugins_absorb_failure(world);
@@ -182,7 +182,7 @@ static void replace(struct attempt *attempt)
     shut_down(attempt);
     for (size_t i = 0; i < attempt->swap->replacements.count; i++)
         lifecycle_report_leftovers(world, plugin_at(attempt->swap, i));
-    snapshot_vacate(world);
+    snapshot_vacate(world, true);
     drop(attempt);
     exchange(attempt);
     if (start_new_code(attempt))

@@ -307,9 +307,8 @@ void scenes_save(const tw_world *world, struct writer *writer)
     scene_list_write(scenes_of(world), writer);
 }
 
-bool scenes_judge(tw_world *world, const char *bytes, size_t size, struct loader *loader)
+bool scenes_judge(tw_world *world, struct reader reader, struct loader *loader)
 {
-    struct reader reader = {bytes, bytes + size, loader->in.error};
     struct scene_list list = {0};
     const bool fits = scene_list_read(&list, &reader, &world->authors.texts, NULL) &&
                       scene_list_judge(&list, loader);
@@ -318,10 +317,10 @@ bool scenes_judge(tw_world *world, const char *bytes, size_t size, struct loader
     return fits;
 }
 
-tw_status scenes_restore(tw_world *world, const char *bytes, size_t size, struct error *error)
+tw_status scenes_restore(tw_world *world, struct reader reader)
 {
     struct scenes *scenes = world_need(world, &scenes_kind);
-    struct reader reader = {bytes, bytes + size, error};
+    struct error *error = reader.error;
     struct scene_list list = {0};
 
     if (!scenes)

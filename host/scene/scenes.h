@@ -32,8 +32,8 @@ tw_status scenes_load_at_start(tw_world *world);
 void scenes_save(const tw_world *world, struct writer *writer);
 
 /* Has the loader of a restore note or refuse what the prefabs in such bytes would lose. */
-bool scenes_judge(tw_world *world, const char *bytes, size_t size, struct loader *loader);
+bool scenes_judge(tw_world *world, struct reader reader, struct loader *loader);
 
 /* Replaces them with what scenes_save wrote. Damaged bytes give TW_BAD_INPUT; after any failure
  * nothing has changed. Prefabs are converted to the present layouts. It looks at no entity. */
-tw_status scenes_restore(tw_world *world, const char *bytes, size_t size, struct error *error);
+tw_status scenes_restore(tw_world *world, struct reader reader);

@@ -3,16 +3,8 @@
 #include "base/text.h"
 #include "io/output.h"
 #include "snapshot/envelope.h"
-#include "snapshot/snapshot.h"
+#include "snapshot/state.h"
 #include "tick/ticking.h"
-
-static tw_status write_snapshot(const tw_snapshot *snapshot, const char *path, struct error *error)
-{
-    size_t size = 0;
-    const void *bytes = tw_snapshot_bytes(snapshot, &size);
-
-    return output_write_file(path, bytes, size, error);
-}
 
 static tw_status save(tw_world *world, const char *path, struct error *error)
 {
@@ -23,7 +15,7 @@ static tw_status save(tw_world *world, const char *path, struct error *error)
     if (status)
         error_prefix(error, "%s: cannot take a snapshot: ", path);
     else
-        status = write_snapshot(snapshot, path, error);
+        status = output_write_file(path, snapshot->bytes.items, snapshot->bytes.count, error);
     snapshot_free(snapshot);
     return status;
 }

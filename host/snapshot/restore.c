@@ -10,18 +10,13 @@
 #include <math.h>
 #include <stdio.h>
 
-struct section {
-    const char *bytes;
-    size_t size;
-};
-
 struct restore {
     tw_world *world;
     struct snapshots *snapshots;
     const tw_snapshot *snapshot;
     uint32_t flags;
-    struct section ticking;
-    struct section scenes;
+    struct reader ticking;
+    struct reader scenes;
     uint64_t seed;
     double fixed_rate; /* zero if the snapshot has no settings */
 };
@@ -79,14 +74,6 @@ static void place_states(const struct snapshots *snapshots)
             memcpy((char *)state->plugin->state + layout->fields[f].offset,
                    value + layout->fields[f].offset, layout->fields[f].bytes);
     }
-}
-
-static bool take_section(struct reader *in, struct section *section)
-{
-    const struct reader body = read_section(in);
-
-    *section = (struct section){body.at, body.at ? (size_t)(body.end - body.at) : 0};
-    return reader_ok(in);
 }
 
 static void read_settings(struct restore *restore, struct reader *in)
@@ -166,8 +153,7 @@ static bool accept_drops(const struct restore *restore)
 static bool judge_prefabs(const struct restore *restore)
 {
     return restore->snapshot->purpose == FOR_MEMORY ||
-           scenes_judge(restore->world, restore->scenes.bytes, restore->scenes.size,
-                        &restore->snapshots->loader);
+           scenes_judge(restore->world, restore->scenes, &restore->snapshots->loader);
 }
 
 static tw_status restore_ticking(const struct restore *restore, uint32_t flags, struct error *error)
@@ -178,8 +164,8 @@ static tw_status restore_ticking(const struct restore *restore, uint32_t flags, 
         flags |= RESTORE_KEEP_VALUES;
     if (restore->flags & SNAPSHOT_REWIND)
         flags |= RESTORE_KEEP_INPUTS;
-    return ticking_restore(restore->world, restore->ticking.bytes, restore->ticking.size, flags,
-                           error);
+    return ticking_restore(restore->world, restore->ticking.at,
+                           (size_t)(restore->ticking.end - restore->ticking.at), flags, error);
 }
 
 static tw_status prepare(struct restore *restore, bool rehearsal, struct error *error)
@@ -203,9 +189,11 @@ static tw_status prepare(struct restore *restore, bool rehearsal, struct error *
     read_number(&loader->in);
     if (!load_store(loader, &snapshots->store) ||
         !load_commands(loader, &snapshots->changes, changes, &snapshots->store) ||
-        !load_monitors(loader, &snapshots->changes, changes) || !load_states(restore) ||
-        !take_section(&loader->in, &restore->ticking) ||
-        !take_section(&loader->in, &restore->scenes) || !read_named_sections(restore, &loader->in))
+        !load_monitors(loader, &snapshots->changes, changes) || !load_states(restore))
+        return error->status;
+    restore->ticking = read_section(&loader->in);
+    restore->scenes = read_section(&loader->in);
+    if (!reader_ok(&loader->in) || !read_named_sections(restore, &loader->in))
         return error->status;
     if (loader->in.at != loader->in.end)
         reader_damaged(&loader->in, "it has bytes left over");
@@ -219,19 +207,17 @@ static tw_status prepare(struct restore *restore, bool rehearsal, struct error *
 static tw_status restore_scenes(const struct restore *restore, struct error *error)
 {
     byte_array *present = &restore->snapshots->loader.scratch;
-    const bool may_be_same = restore->snapshot->purpose == FOR_MEMORY && restore->scenes.bytes;
+    const bool may_be_same = restore->snapshot->purpose == FOR_MEMORY;
 
     if (may_be_same)
         scenes_save(restore->world, &(struct writer){present, error});
 
     const bool same = may_be_same && error->status == TW_OK &&
-                      present->count == restore->scenes.size &&
-                      memcmp(present->items, restore->scenes.bytes, present->count) == 0;
+                      present->count == (size_t)(restore->scenes.end - restore->scenes.at) &&
+                      memcmp(present->items, restore->scenes.at, present->count) == 0;
 
     present->count = 0;
-    return same
-               ? TW_OK
-               : scenes_restore(restore->world, restore->scenes.bytes, restore->scenes.size, error);
+    return same ? TW_OK : scenes_restore(restore->world, restore->scenes);
 }
 
 static void release_world(tw_world *world, bool spare_carried)
@@ -328,21 +314,11 @@ uint64_t snapshot_restore_count(const tw_world *world)
     return snapshots ? snapshots->restores : 0;
 }
 
-static void empty_world(tw_world *world, bool spare_carried)
+void snapshot_vacate(tw_world *world, bool spare_carried)
 {
     release_world(world, spare_carried);
     ticking_clear_posts(world);
     store_forget_rows(&world->store);
-}
-
-void snapshot_vacate(tw_world *world)
-{
-    empty_world(world, true);
-}
-
-void snapshot_clear_world(tw_world *world)
-{
-    empty_world(world, false);
 }
 
 void snapshots_set_start(tw_snapshot *snapshot, uint32_t flags)

@@ -30,14 +30,6 @@ static void snapshot_empty(tw_snapshot *snapshot)
     snapshot->source = NULL;
 }
 
-static void destroy(tw_snapshot *snapshot)
-{
-    snapshot_empty(snapshot);
-    array_free(&snapshot->bytes);
-    array_free(&snapshot->copies);
-    memory_free(snapshot);
-}
-
 void snapshot_free(tw_snapshot *snapshot)
 {
     if (!snapshot)
@@ -53,7 +45,10 @@ void snapshot_free(tw_snapshot *snapshot)
             break;
         }
     }
-    destroy(snapshot);
+    snapshot_empty(snapshot);
+    array_free(&snapshot->bytes);
+    array_free(&snapshot->copies);
+    memory_free(snapshot);
 }
 
 static bool has_copies_from(const tw_snapshot *snapshot, owner_id owner)

@@ -11,11 +11,11 @@
  *
  *     snapshot_take(world, snapshot, SNAPSHOT_RELOAD, error);   a refusal changes nothing
  *     shut the old code down;
- *     snapshot_vacate(world);                                   while the old hooks exist
+ *     snapshot_vacate(world, true);                             while the old hooks exist
  *     drop the owner, change layouts, init the new code, resolve the queries;
  *     snapshot_restore(world, snapshot, SNAPSHOT_RELOAD, error);
  *
- * If the init or the restore fails: snapshot_clear_world, bring the old code back, restore again.
+ * If the init or the restore fails: vacate it wholly, bring the old code back, restore again.
  *
  * A value with save and load hooks is saved and released by the old code, and loaded by the new.
  * Any other owned value crosses as its bytes, for the new code to release; the restore refuses it
@@ -64,8 +64,7 @@ void snapshots_set_start(tw_snapshot *snapshot, uint32_t flags);
 /* Once the plugins have initialised: whether there was one. A refusal fails the run. */
 bool snapshots_load_at_start(tw_world *world);
 
-/* Both leave the world with nothing but a bare global entity: no rows, commands, posts or
- * kept transitions, so that layouts can change. They call no observer and cannot fail. The first
- * leaves alone the owned values that cross a reload as bytes; the second releases all. */
-void snapshot_vacate(tw_world *world);
-void snapshot_clear_world(tw_world *world);
+/* Leaves the world with nothing but a bare global entity: no rows, commands, posts or kept
+ * transitions, so that layouts can change. Calls no observer and cannot fail. With `spare_carried`
+ * it does not release the owned values that cross a reload as bytes. */
+void snapshot_vacate(tw_world *world, bool spare_carried);
