@@ -87,14 +87,9 @@ char *text_trim(char *text)
 
 char *text_next_item(char **rest, char separator)
 {
-    char *item = *rest;
+    char *item = strsep(rest, (const char[]){separator, '\0'});
 
-    if (!item)
-        return NULL;
-    *rest = strchr(item, separator);
-    if (*rest)
-        *(*rest)++ = '\0';
-    return text_trim(item);
+    return item ? text_trim(item) : NULL;
 }
 
 const char *text_intern(struct map *pool, const char *text)
@@ -112,9 +107,7 @@ const char *text_intern(struct map *pool, const char *text)
 
 void text_pool_free(struct map *pool)
 {
-    for (size_t at = 0; at < pool->capacity; at++) {
-        if (pool->entries[at].key)
-            memory_free(pool->entries[at].pointer);
-    }
+    for (const struct map_entry *entry = NULL; (entry = map_next(pool, entry));)
+        memory_free(entry->pointer);
     map_free(pool);
 }

@@ -222,7 +222,7 @@ static bool start_journal(struct diagnostics *diagnostics)
     };
 
     if (!hook.subscription.callback.author ||
-        !(journal_has_room(&diagnostics->journal) ||
+        !(diagnostics->journal.capacity ||
           journal_resize(&diagnostics->journal, DEFAULT_JOURNAL_CAPACITY)))
         return false;
     if (!follow_restores(diagnostics) || !hooks_add(changes, &hook).id)

@@ -1,12 +1,12 @@
 #include "diagnose/image.h"
 
 #include "base/text.h"
+#include "plugin/plugins.h"
 #include "reflect/compare.h"
 #include "reflect/layout.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <tickwell/scenes.h>
 
 struct row {
@@ -27,7 +27,7 @@ struct image {
 static bool add_row(struct image *image, struct row row, const void *values, size_t size)
 {
     row.offset = image->values.count;
-    return (!size || array_append(&image->values, values, size)) && array_push(&image->rows, row);
+    return array_append(&image->values, values, size) && array_push(&image->rows, row);
 }
 
 static bool add_text(struct image *image, tw_entity entity, const char *text)
@@ -54,18 +54,11 @@ static bool take_component(struct image *image, const struct store *store, const
     return image->layout != NULL;
 }
 
-static bool take_state(struct image *image, const tw_world *world)
+static bool take_state(struct image *image, const tw_context *plugin)
 {
-    for (size_t owner = 0; owner < world->contexts.count; owner++) {
-        const tw_context *plugin = world->contexts.items[owner];
-
-        if (plugin->state_layout && strcmp(plugin->author->plugin, image->part.name) == 0) {
-            image->layout = layout_copy(plugin->state_layout);
-            return image->layout && add_row(image, (struct row){.count = 1}, plugin->state,
-                                            plugin->state_layout->bytes);
-        }
-    }
-    return true;
+    image->layout = layout_copy(plugin->state_layout);
+    return image->layout &&
+           add_row(image, (struct row){.count = 1}, plugin->state, plugin->state_layout->bytes);
 }
 
 /* Null if the entity has no share in the part. */
@@ -105,7 +98,7 @@ static bool fill(struct image *image, const tw_world *world)
     const struct type *type = types_find(&world->store.types, image->part.name);
 
     if (image->part.is_state)
-        return take_state(image, world);
+        return take_state(image, plugins_find(world, image->part.name)->context);
     return type ? take_component(image, &world->store, type) : take_aspect(image, &world->store);
 }
 
@@ -245,12 +238,11 @@ static int order_of_rows(const void *first, const void *second)
     return (a.generation > b.generation) - (a.generation < b.generation);
 }
 
-static size_t sort_rows(struct image *image)
+static size_t sort_rows(const struct image *image)
 {
-    if (!image || !image->rows.count)
-        return 0;
-    qsort(image->rows.items, image->rows.count, sizeof(struct row), order_of_rows);
-    return image->rows.count;
+    if (image)
+        array_sort(&image->rows, order_of_rows);
+    return image ? image->rows.count : 0;
 }
 
 bool images_differ(struct image *first, struct image *second, struct image_difference *difference)

@@ -32,10 +32,6 @@ struct journal {
 
 /* Keeps the newest entries that fit. False, changing nothing, without memory. */
 bool journal_resize(struct journal *journal, size_t capacity);
-static inline bool journal_has_room(const struct journal *journal)
-{
-    return journal->capacity != 0;
-}
 void journal_free(struct journal *journal);
 
 void journal_add(struct journal *journal, const struct change_note *note, struct moment now);

@@ -29,12 +29,8 @@ static bool holds_buffers(const struct column *column)
 
 static bool copy_bytes(byte_array *copy, const void *bytes, size_t size)
 {
-    if (!array_reserve(copy, size))
-        return false;
-    if (size)
-        memcpy(copy->items, bytes, size);
-    copy->count = size;
-    return true;
+    copy->count = 0;
+    return array_append(copy, bytes, size);
 }
 
 static bool copy_column(const struct pairing *pair)

@@ -72,7 +72,7 @@ size_t document_line(struct json_document *document, const struct place *place)
 
         skip_separators(&walk);
         if (!note_lines(&walk, document->root, ROOT_PATH, false))
-            document_free_lines(document);
+            map_free(&document->lines);
     }
     for (; place; place = place->outer) {
         const struct map_entry *entry = map_find(&document->lines, path_of(place));
@@ -81,9 +81,4 @@ size_t document_line(struct json_document *document, const struct place *place)
             return entry->number;
     }
     return 0;
-}
-
-void document_free_lines(struct json_document *document)
-{
-    map_free(&document->lines);
 }

@@ -8,12 +8,9 @@ struct json_document {
     const char *source;
     const char *text; /* as json_text_parse left it */
     json_t *root;
-    struct map lines; /* by a hash of the path */
+    struct map lines; /* by a hash of the path; for the owner to free */
 };
 
 /* The line of a member's key or of an item; of what encloses it, if the document lacks it. Zero
  * without memory. */
 size_t document_line(struct json_document *document, const struct place *place);
-
-/* Frees only what document_line has made. */
-void document_free_lines(struct json_document *document);

@@ -1,5 +1,6 @@
 #include "replay/recorded_settings.h"
 
+#include "base/parse.h"
 #include "base/quoted.h"
 #include "base/text.h"
 #include "plugin/plugins.h"
@@ -173,13 +174,10 @@ size_t recorded_settings_report(tw_world *world, const char *path, const char *b
 
 static bool is_number_or_switch(const char *value)
 {
-    static const char *const words[] = {"yes", "no", "on", "off", "true", "false"};
+    struct error error;
 
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (text_equal_ignoring_case(value, words[i]))
-            return true;
-    }
-    return strpbrk(value, "0123456789") && !value[strspn(value, "0123456789+-.eE")];
+    return parse_boolean(value, &(bool){false}, &error) == TW_OK ||
+           (strpbrk(value, "0123456789") && !value[strspn(value, "0123456789+-.eE")]);
 }
 
 /* The reader of overrides trims all kinds of space, so any might hide a key of the host's. */

@@ -16,15 +16,10 @@ enum {
     READ_AHEAD = 64 * 1024
 };
 
-static bool assign(byte_array *array, const char *bytes, size_t size)
-{
-    array->count = 0;
-    return !size || array_append(array, bytes, size);
-}
-
 static void keep(struct reader *in, byte_array *array, const char *start)
 {
-    if (reader_ok(in) && !assign(array, start, (size_t)(in->at - start)))
+    array->count = 0;
+    if (reader_ok(in) && !array_append(array, start, (size_t)(in->at - start)))
         reader_no_memory(in);
 }
 
@@ -213,10 +208,10 @@ bool recording_cursor_copy(struct recording_cursor *copy, const struct recording
     copy->shares = own.shares;
     copy->window = own.window;
     copy->layout = own.layout;
-    if (!assign(&copy->settings, cursor->settings.items, cursor->settings.count) ||
-        !assign(&copy->names, cursor->names.items, cursor->names.count) ||
-        !assign(&copy->shares, cursor->shares.items, cursor->shares.count) ||
-        !assign(&copy->window, cursor->window.items, cursor->window.count))
+    if (!array_assign(&copy->settings, &cursor->settings) ||
+        !array_assign(&copy->names, &cursor->names) ||
+        !array_assign(&copy->shares, &cursor->shares) ||
+        !array_assign(&copy->window, &cursor->window))
         return false;
     if (cursor->part.bytes)
         copy->part.bytes = copy->window.items + (cursor->part.bytes - cursor->window.items);

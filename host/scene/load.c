@@ -43,7 +43,7 @@ static tw_status spawn_decoded(tw_context *tw, const char *source, byte_array *t
     if (status == TW_OK)
         status = spawn_plan(tw, &document, &plan, error);
     plan_free(&plan);
-    document_free_lines(&document);
+    map_free(&document.lines);
     json_decref(root);
     array_free(text);
     if (status == TW_OK)
