@@ -36,17 +36,9 @@ const char *ini_origin(struct ini *ini, size_t line, struct problems *problems)
     return origin;
 }
 
-static TW_PRINTF(2, 3) void complain(struct reader *reader, const char *format, ...)
-{
-    struct error error;
-    va_list arguments;
-
-    va_start(arguments, format);
-    error_set_list(&error, TW_BAD_INPUT, format, arguments);
-    va_end(arguments);
-    error_prefix(&error, "%s:%zu: ", reader->ini->path, reader->line);
-    problems_add(reader->problems, &error);
-}
+#define complain(reader, ...)                                                                      \
+    problems_at((reader)->problems, ini_origin((reader)->ini, (reader)->line, (reader)->problems), \
+                __VA_ARGS__)
 
 struct ini_section *ini_find_section(const struct ini *ini, const char *name)
 {

@@ -21,6 +21,8 @@ void problems_at(struct problems *problems, const char *origin, const char *form
     struct error error;
     va_list arguments;
 
+    if (!problems_allocated(problems, origin != NULL))
+        return;
     va_start(arguments, format);
     error_set_list(&error, TW_BAD_INPUT, format, arguments);
     va_end(arguments);

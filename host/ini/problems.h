@@ -9,7 +9,7 @@ struct problems {
 };
 
 void problems_add(struct problems *problems, const struct error *error);
-/* Adds "ORIGIN: message". */
+/* Adds "ORIGIN: message". A null origin is one for which there was no memory. */
 void problems_at(struct problems *problems, const char *origin, const char *format, ...)
     TW_PRINTF(3, 4);
 /* Notes a lack of memory unless `allocated`, and returns `allocated`. */

@@ -52,32 +52,13 @@ void write_text(struct writer *writer, const char *text)
         write_bytes(writer, text, size);
 }
 
-/* Keeps an earlier failure. */
-TW_PRINTF(3, 0)
-static void refuse(struct reader *reader, const char *prefix, const char *format, va_list arguments)
-{
-    if (!reader_ok(reader))
-        return;
-    error_set_list(reader->error, TW_BAD_INPUT, format, arguments);
-    error_prefix(reader->error, "%s", prefix);
-}
-
-bool reader_damaged(struct reader *reader, const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-    refuse(reader, "it is damaged: ", format, arguments);
-    va_end(arguments);
-    return false;
-}
-
 bool reader_refuse(struct reader *reader, const char *format, ...)
 {
     va_list arguments;
 
     va_start(arguments, format);
-    refuse(reader, "", format, arguments);
+    if (reader_ok(reader))
+        error_set_list(reader->error, TW_BAD_INPUT, format, arguments);
     va_end(arguments);
     return false;
 }

@@ -56,6 +56,6 @@ static inline bool reader_ok(const struct reader *reader)
 }
 
 /* Each keeps an earlier failure, and returns false. The first is for bytes that no writer makes. */
-bool reader_damaged(struct reader *reader, const char *format, ...) TW_PRINTF(2, 3);
+#define reader_damaged(reader, ...) reader_refuse(reader, "it is damaged: " __VA_ARGS__)
 bool reader_refuse(struct reader *reader, const char *format, ...) TW_PRINTF(2, 3);
 bool reader_no_memory(struct reader *reader);
