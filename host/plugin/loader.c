@@ -14,25 +14,6 @@
 
 #define SUFFIX ".so"
 
-typedef ARRAY(const char *) folder_list;
-
-/* The text is in the world's pool. */
-struct search_path {
-    folder_list folders[SEARCH_LATER + 1];
-};
-
-static void free_search_path(void *data)
-{
-    struct search_path *path = data;
-
-    array_free(&path->folders[SEARCH_FIRST]);
-    array_free(&path->folders[SEARCH_LATER]);
-    memory_free(path);
-}
-
-static const struct attachment_kind search_path_kind = {.size = sizeof(struct search_path),
-                                                        .free = free_search_path};
-
 static bool add_once(tw_world *world, folder_list *list, const char *folder)
 {
     const char *kept = text_intern(&world->authors.texts, *folder ? folder : ".");
@@ -46,18 +27,16 @@ static bool add_once(tw_world *world, folder_list *list, const char *folder)
 
 bool loader_add_folder(tw_world *world, const char *folder, enum search_place place)
 {
-    struct search_path *path = world_need(world, &search_path_kind);
-
-    return path && add_once(world, &path->folders[place], folder);
+    return add_once(world, &world->plugins->folders[place], folder);
 }
 
 static bool list_added(tw_world *world, enum search_place place, folder_list *list)
 {
-    const struct search_path *path = world_attachment(world, &search_path_kind);
+    const folder_list *added = &world->plugins->folders[place];
     bool listed = true;
 
-    for (size_t i = 0; listed && path && i < path->folders[place].count; i++)
-        listed = add_once(world, list, path->folders[place].items[i]);
+    for (size_t i = 0; listed && i < added->count; i++)
+        listed = add_once(world, list, added->items[i]);
     return listed;
 }
 

@@ -49,6 +49,8 @@ void plugins_free(tw_world *world)
     settings_free(&plugins->next_settings);
     array_free(&plugins->list);
     array_free(&plugins->missing);
+    array_free(&plugins->folders[SEARCH_FIRST]);
+    array_free(&plugins->folders[SEARCH_LATER]);
     memory_free(plugins);
     world->plugins = NULL;
 }

@@ -4,13 +4,13 @@
 
 static void count_problem(tw_world *world, const struct error *error)
 {
-    struct plugins *plugins = world->plugins;
+    struct plugin_problems *problems = plugins_problems(world);
 
-    if (plugins->problem_count++)
+    if (problems->count++)
         return;
-    plugins->first_problem = *error;
+    problems->first = *error;
     if (error->status != TW_NO_MEMORY)
-        plugins->first_problem.status = TW_BAD_INPUT;
+        problems->first.status = TW_BAD_INPUT;
 }
 
 tw_status plugins_report_problem(tw_world *world, const struct error *error)
@@ -29,17 +29,7 @@ void plugins_absorb_failure(tw_world *world)
     error_set(failure, TW_OK, "%s", "");
 }
 
-size_t plugins_problem_count(const tw_world *world)
+struct plugin_problems *plugins_problems(const tw_world *world)
 {
-    return world->plugins->problem_count;
-}
-
-const struct error *plugins_first_problem(const tw_world *world)
-{
-    return world->plugins->problem_count ? &world->plugins->first_problem : NULL;
-}
-
-void plugins_forget_problems(tw_world *world)
-{
-    world->plugins->problem_count = 0;
+    return &world->plugins->problems;
 }

@@ -11,8 +11,9 @@ tw_status plugins_report_problem(tw_world *world, const struct error *error);
 /* Turns the run's failure, which has been logged, into a problem, and lets callbacks run again. */
 void plugins_absorb_failure(tw_world *world);
 
-size_t plugins_problem_count(const tw_world *world);
+struct plugin_problems {
+    size_t count;
+    struct error first; /* if there is any */
+};
 
-/* The first that was reported, or null. */
-const struct error *plugins_first_problem(const tw_world *world);
-void plugins_forget_problems(tw_world *world);
+struct plugin_problems *plugins_problems(const tw_world *world);

@@ -1,8 +1,10 @@
 /* What the files behind plugins.h share. */
 #pragma once
-#include "plugin/plugins.h"
+#include "plugin/loader.h"
+#include "plugin/problems.h"
 
 struct service;
+typedef ARRAY(const char *) folder_list; /* the text is in the world's pool */
 
 struct plugins {
     /* In the order added; from the start on, in the order of initialisation. */
@@ -11,8 +13,8 @@ struct plugins {
     struct settings settings;      /* fill it before the start */
     struct settings next_settings; /* from tw_world_set after the start, for the next reload */
     ARRAY(struct service *) services;
-    ARRAY(const char *) missing; /* names of those that could not be loaded */
-    size_t problem_count;        /* see plugins_report_problem */
-    struct error first_problem;
+    folder_list folders[SEARCH_LATER + 1]; /* to search, by enum search_place */
+    ARRAY(const char *) missing;           /* names of those that could not be loaded */
+    struct plugin_problems problems;
     struct reload_report latest_reload;
 };

@@ -123,14 +123,14 @@ static tw_status attempt(tw_world *world, const struct reload *reload, struct sw
 
     error_set(error, TW_OK, "%s", "");
     logger_redirect(logger, gather, &gatherer);
-    plugins_forget_problems(world);
+    plugins_problems(world)->count = 0;
     plan(world, reload, swap);
-    if (!plugins_problem_count(world))
+    if (!plugins_problems(world)->count)
         swap_run(world, swap);
     logger_redirect(logger, gatherer.sink, gatherer.data);
-    error->status =
-        plugins_problem_count(world) ? plugins_first_problem(world)->status : world_status(world);
-    plugins_forget_problems(world);
+    error->status = plugins_problems(world)->count ? plugins_problems(world)->first.status
+                                                   : world_status(world);
+    plugins_problems(world)->count = 0;
     return error->status;
 }
 

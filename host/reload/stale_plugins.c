@@ -173,11 +173,11 @@ void stale_plugins_report_new_builds(tw_world *world, const struct swap *swap,
     for (size_t i = 0; i < swap->replacements.count; i++) {
         const struct replacement *replacement = &swap->replacements.items[i];
         const struct library *library = replacement->plugin->library;
-        const size_t problems = plugins_problem_count(world);
+        const size_t problems = plugins_problems(world)->count;
 
         /* One report is enough: each of a plugin's files has a descriptor of its own. */
         for (const tw_type *declared = NULL; replacement->library &&
-                                             plugins_problem_count(world) == problems &&
+                                             plugins_problems(world)->count == problems &&
                                              (declared = library_next_type(library, declared));)
             report_if_different(world, replacement, layouts, declared);
     }

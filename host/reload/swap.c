@@ -35,7 +35,7 @@ bool swap_includes(const struct swap *swap, owner_id owner)
 static bool goes_well(const struct attempt *attempt)
 {
     plugins_absorb_failure(attempt->world);
-    return plugins_problem_count(attempt->world) == attempt->earlier_problems;
+    return plugins_problems(attempt->world)->count == attempt->earlier_problems;
 }
 
 static void shut_down(const struct attempt *attempt)
@@ -156,7 +156,7 @@ static void go_back(struct attempt *attempt)
     drop(attempt);
     exchange(attempt);
     plugins_absorb_failure(world);
-    attempt->earlier_problems = plugins_problem_count(world);
+    attempt->earlier_problems = plugins_problems(world)->count;
     if (init_all(attempt) &&
         link_up(attempt, attempt->rules_changed ? attempt->swap->old_rules : NULL) &&
         refill(attempt))
@@ -205,7 +205,7 @@ static void change_only_rules(tw_world *world, struct swap *swap)
 void swap_run(tw_world *world, struct swap *swap)
 {
     struct attempt attempt = {
-        .world = world, .swap = swap, .earlier_problems = plugins_problem_count(world)};
+        .world = world, .swap = swap, .earlier_problems = plugins_problems(world)->count};
     struct error error;
 
     if (!swap->replacements.count) {

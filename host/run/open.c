@@ -226,7 +226,7 @@ static tw_status assemble(const struct assembly *assembly)
             return calls_fail(&world->thread.calls, TW_NO_MEMORY, "out of memory");
     }
     /* Only their inits can tell which of the plugins' settings are wrong too. */
-    return plugins_problem_count(world) ? lifecycle_initialise(world) : TW_OK;
+    return plugins_problems(world)->count ? lifecycle_initialise(world) : TW_OK;
 }
 
 tw_status tw_world_open(const tw_open_desc *desc, tw_world **world)

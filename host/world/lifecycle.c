@@ -51,7 +51,7 @@ static tw_status call_init(tw_world *world, const struct plugin *plugin)
 void lifecycle_init_plugin(tw_world *world, struct plugin *plugin)
 {
     const struct changes_mark mark = changes_mark(&world->changes);
-    const size_t earlier_problems = plugins_problem_count(world);
+    const size_t earlier_problems = plugins_problems(world)->count;
 
     config_forget(plugin);
     plugin->stage = PLUGIN_INITIALISING;
@@ -63,7 +63,7 @@ void lifecycle_init_plugin(tw_world *world, struct plugin *plugin)
         config_report_unknown_keys(world, plugin);
         return;
     }
-    if (plugins_problem_count(world) == earlier_problems)
+    if (plugins_problems(world)->count == earlier_problems)
         report_silent_failure(world, plugin, status);
     changes_roll_back(&world->changes, mark);
     plugins_absorb_failure(world);
@@ -152,8 +152,8 @@ tw_status lifecycle_initialise(tw_world *world)
     /* Without one plugin, the names that it would have registered would only add noise. */
     if (init_plugins(world))
         link_up(world);
-    if (plugins_problem_count(world)) {
-        calls->failure = *plugins_first_problem(world);
+    if (plugins_problems(world)->count) {
+        calls->failure = plugins_problems(world)->first;
         return world_status(world);
     }
     world->stage = STAGE_RUNNING;
