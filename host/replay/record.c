@@ -25,7 +25,6 @@ struct fingerprint {
 struct recorder {
     tw_world *world;
     struct output *output; /* null while nothing is recorded */
-    struct crash_hook hook;
     char *crash_line;
     struct error error;
     struct writer out; /* over `unwritten` */
@@ -202,16 +201,9 @@ static void notice(void *data, const struct probe_note *note)
                    "the recording ends here: %s", recorder->error.message);
 }
 
-static const char *tell_of_recording(void *data)
-{
-    const struct recorder *recorder = data;
-
-    return recorder->crash_line;
-}
-
 static void stop(struct recorder *recorder)
 {
-    crash_remove_hook(&recorder->hook);
+    crash_remove_note(recorder->crash_line);
     ticking_remove_probe(recorder->world, &(struct probe){notice, recorder});
     output_discard(recorder->output);
     memory_free(recorder->crash_line);
@@ -281,8 +273,7 @@ static tw_status start(struct recorder *recorder, const char *path)
     recording_write_start(&recorder->out, &recorder->chain);
     recorder->was_reloaded = true;
     write_outside_change(recorder);
-    recorder->hook = (struct crash_hook){tell_of_recording, recorder};
-    (void)crash_add_hook(&recorder->hook); /* without it, a report only lacks a line */
+    (void)crash_add_note(recorder->crash_line); /* without it, a report only lacks a line */
     return flush(recorder);
 }
 

@@ -12,7 +12,7 @@
 #include <tickwell/run.h>
 #include <unistd.h>
 
-enum { MOST_HOOKS = 256, MOST_CALLERS = 8, PATIENCE_SECONDS = 10 };
+enum { MOST_NOTES = 256, MOST_CALLERS = 8, PATIENCE_SECONDS = 10 };
 
 static const struct fault {
     int number;
@@ -26,29 +26,29 @@ static const struct fault {
     {SIGABRT, "SIGABRT (aborted)"},
 };
 
-static _Atomic(const struct crash_hook *) hooks[MOST_HOOKS];
+static _Atomic(const char *) notes[MOST_NOTES];
 static atomic_int report_descriptor;
 static atomic_int fatal_signal;
 
-static bool swap_hook(const struct crash_hook *old, const struct crash_hook *replacement)
+static bool swap_note(const char *old, const char *replacement)
 {
-    for (size_t i = 0; i < MOST_HOOKS; i++) {
-        const struct crash_hook *expected = old;
+    for (size_t i = 0; i < MOST_NOTES; i++) {
+        const char *expected = old;
 
-        if (atomic_compare_exchange_strong(&hooks[i], &expected, replacement))
+        if (atomic_compare_exchange_strong(&notes[i], &expected, replacement))
             return true;
     }
     return false;
 }
 
-bool crash_add_hook(const struct crash_hook *hook)
+bool crash_add_note(const char *line)
 {
-    return swap_hook(NULL, hook);
+    return swap_note(NULL, line);
 }
 
-void crash_remove_hook(const struct crash_hook *hook)
+void crash_remove_note(const char *line)
 {
-    swap_hook(hook, NULL);
+    swap_note(line, NULL);
 }
 
 /* All the thread states of a world share its logger. */
@@ -98,9 +98,8 @@ static void report(int descriptor, int number)
         report_callbacks(descriptor, calls_on_thread);
     else
         backtrace_say(descriptor, "  outside any plugin's callback");
-    for (size_t i = 0; i < MOST_HOOKS; i++) {
-        const struct crash_hook *hook = hooks[i];
-        const char *line = hook ? hook->run(hook->data) : NULL;
+    for (size_t i = 0; i < MOST_NOTES; i++) {
+        const char *line = notes[i];
 
         if (line)
             backtrace_say(descriptor, "%s", line);
