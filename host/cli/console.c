@@ -102,13 +102,6 @@ bool console_is_stdout(const char *path)
             file.st_ino == stream.st_ino && strcmp(path, "/dev/null") != 0);
 }
 
-enum exit_status status_of_load(tw_status status)
-{
-    if (status == TW_OK)
-        return STATUS_SUCCESS;
-    return status == TW_NO_MEMORY ? STATUS_FAILED : STATUS_BAD_INPUT;
-}
-
 enum exit_status status_of(tw_status status)
 {
     if (status == TW_OK)

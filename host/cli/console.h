@@ -28,7 +28,5 @@ tw_write_fn console_write;
 /* Whether writing to `path` is writing to stdout. */
 bool console_is_stdout(const char *path);
 
-/* The exit status for the result of opening or checking a world, where all is blamed on the input,
- * and for a later step that reads input. */
-enum exit_status status_of_load(tw_status status);
+/* The exit status for the result of a step that reads input. */
 enum exit_status status_of(tw_status status);

@@ -22,8 +22,8 @@ static tw_status write_results(void *data, tw_world *world, size_t index, uint64
 }
 
 /* No world becomes ready, and so opens a window or a file, until all are known to be sound. */
-static enum exit_status prepare(const struct arguments *arguments, tw_runner *runner,
-                                tw_world **worlds, size_t count)
+static enum exit_status run_worlds(const struct arguments *arguments, tw_runner *runner,
+                                   tw_world **worlds, size_t count)
 {
     enum exit_status status = STATUS_SUCCESS;
 
@@ -39,14 +39,6 @@ static enum exit_status prepare(const struct arguments *arguments, tw_runner *ru
         status = status_of(tw_world_start(worlds[i]));
     for (size_t i = 0; i < count && status == STATUS_SUCCESS; i++)
         status = results_begin(arguments, worlds[i], i);
-    return status;
-}
-
-static enum exit_status run_worlds(const struct arguments *arguments, tw_runner *runner,
-                                   tw_world **worlds, size_t count)
-{
-    const enum exit_status status = prepare(arguments, runner, worlds, count);
-
     if (status != STATUS_SUCCESS)
         return status;
     if (arguments->ticks.given && !arguments->ticks.value)

@@ -61,5 +61,8 @@ enum exit_status worlds_load(const struct arguments *arguments, size_t index, bo
         status = tw_world_open_replay(&desc, arguments->operands.items[1], world);
     else
         status = runner ? tw_runner_open(runner, &desc, world) : tw_world_open(&desc, world);
-    return status_of_load(status == TW_OK ? check(arguments, index, *world) : status);
+    if (status == TW_OK)
+        status = check(arguments, index, *world);
+    /* So early, all but a lack of memory is blamed on the input. */
+    return status_of(status == TW_OK || status == TW_NO_MEMORY ? status : TW_BAD_INPUT);
 }

@@ -91,18 +91,6 @@ struct assembly {
     const tw_open_desc *desc;
 };
 
-static bool report_problems(const struct assembly *assembly)
-{
-    const struct problems *problems = &assembly->file->problems;
-    struct error error;
-
-    for (size_t i = 0; i < problems->messages.count; i++) {
-        error_set(&error, TW_BAD_INPUT, "%s", problems->messages.items[i]);
-        plugins_report_problem(assembly->world, &error);
-    }
-    return true;
-}
-
 static bool set_search_path(const struct assembly *assembly)
 {
     const struct world_file *file = assembly->file;
@@ -216,11 +204,17 @@ static bool start_diagnostics(const struct assembly *assembly)
 static tw_status assemble(const struct assembly *assembly)
 {
     static bool (*const steps[])(const struct assembly *) = {
-        report_problems, set_search_path, set_settings_and_rules, add_linked_plugins, load_plugins,
-        choose_renderer, list_scenes,     start_diagnostics,
+        set_search_path, set_settings_and_rules, add_linked_plugins, load_plugins, choose_renderer,
+        list_scenes,     start_diagnostics,
     };
+    const struct problems *problems = &assembly->file->problems;
     tw_world *world = assembly->world;
+    struct error error;
 
+    for (size_t i = 0; i < problems->messages.count; i++) {
+        error_set(&error, TW_BAD_INPUT, "%s", problems->messages.items[i]);
+        plugins_report_problem(world, &error);
+    }
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         if (!steps[i](assembly))
             return calls_fail(&world->thread.calls, TW_NO_MEMORY, "out of memory");

@@ -31,13 +31,6 @@ static void save_after_tick(tw_world *world, void *path)
     memory_free(path);
 }
 
-static tw_status save_later(tw_context *tw, const char *path, struct error *error)
-{
-    const struct deferred work = {save_after_tick, memory_free, text_copy(path), tw->author->owner};
-
-    return work.data && ticking_defer(tw->world, &work) ? TW_OK : error_no_memory(error);
-}
-
 tw_status tw_save_snapshot(tw_context *tw, const char *path)
 {
     struct error error;
@@ -46,10 +39,11 @@ tw_status tw_save_snapshot(tw_context *tw, const char *path)
         return TW_MISUSE;
     if (!path)
         return calls_misuse(context_calls(tw), __func__, "the path is null");
-    if (snapshot_can_take_now(tw->world) ? save(tw->world, path, &error)
-                                         : save_later(tw, path, &error))
-        return context_refuse(tw, &error);
-    return TW_OK;
+    if (snapshot_can_take_now(tw->world))
+        return save(tw->world, path, &error) ? context_refuse(tw, &error) : TW_OK;
+
+    const struct deferred work = {save_after_tick, memory_free, text_copy(path), tw->author->owner};
+    return work.data && ticking_defer(tw->world, &work) ? TW_OK : context_no_memory(tw);
 }
 
 static tw_status read_snapshot(tw_context *tw, const char *path, tw_snapshot **snapshot)

@@ -179,14 +179,6 @@ static tw_status go_back(struct history *history, uint64_t step, bool stays, str
     return status;
 }
 
-static void unpin(void *data)
-{
-    struct history *history = data;
-
-    history->pinned = NO_STEP;
-    history->pinned_to_stay = false;
-}
-
 static void go_back_after_tick(tw_world *world, void *data)
 {
     struct history *history = data;
@@ -194,7 +186,7 @@ static void go_back_after_tick(tw_world *world, void *data)
     const bool stays = history->pinned_to_stay;
     struct error error;
 
-    unpin(history);
+    history->pinned = NO_STEP;
     if (!history_step(history_of(world), step))
         log_line(&world->logger, TW_ERROR, NULL,
                  "cannot go back to step %" PRIu64 ": a restore or a reload came first", step);

@@ -162,36 +162,17 @@ tw_status lifecycle_initialise(tw_world *world)
     return world_status(world);
 }
 
-/* The first submission. `check` stops after this. */
-static tw_status populate(tw_world *world)
-{
-    if (world_status(world))
-        return world_status(world);
-    world->was_populated = true;
-    world_submit(world);
-    return world_status(world);
-}
-
-/* Fires *ready*; `loaded` says that the world came from a snapshot. */
-static tw_status announce_ready(tw_world *world, bool loaded)
-{
-    if (world_status(world))
-        return world_status(world);
-    world->was_ready = true;
-    ticking_fire_ready(world, loaded ? TW_READY_LOADED : TW_READY_FRESH, NULL);
-    return world_status(world);
-}
-
 tw_status tw_world_check(tw_world *world)
 {
     if (lifecycle_initialise(world) != TW_OK)
         return world_status(world);
-    if (!snapshots_load_at_start(world)) {
+    world->was_loaded = snapshots_load_at_start(world);
+    if (!world->was_loaded)
         scenes_load_at_start(world);
-        return populate(world);
-    }
-    /* No submission: what the snapshot had queued waits for its tick, as it did then. */
-    world->was_populated = world->was_loaded = world_status(world) == TW_OK;
+    world->was_populated = world_status(world) == TW_OK;
+    /* What a snapshot had queued waits for its tick, as it did then. */
+    if (world->was_populated && !world->was_loaded)
+        world_submit(world);
     return world_status(world);
 }
 
@@ -199,5 +180,9 @@ tw_status tw_world_start(tw_world *world)
 {
     if (!world->was_populated || world->was_ready || world->stage != STAGE_RUNNING)
         tw_world_check(world);
-    return announce_ready(world, world->was_loaded);
+    if (world_status(world))
+        return world_status(world);
+    world->was_ready = true;
+    ticking_fire_ready(world, world->was_loaded ? TW_READY_LOADED : TW_READY_FRESH, NULL);
+    return world_status(world);
 }
