@@ -151,7 +151,7 @@ static const char *find_value(const struct step_log step_logs[2], const struct p
 
         for (size_t i = 0; i < point->part_count; i++) {
             const struct checksum_part *part =
-                image_part(step_logs[side].parts.items[point->first_part + i]);
+                &step_logs[side].parts.items[point->first_part + i]->part;
 
             if (images_differ(step_log_image(&step_logs[0], parting->points[0], part),
                               step_log_image(&step_logs[1], parting->points[1], part), found))

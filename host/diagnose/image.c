@@ -16,14 +16,6 @@ struct row {
     size_t count;
 };
 
-struct image {
-    struct checksum_part part;
-    tw_type *layout; /* null if each value is a text for people */
-    bool is_buffer;
-    ARRAY(struct row) rows;
-    byte_array values;
-};
-
 static bool add_row(struct image *image, struct row row, const void *values, size_t size)
 {
     row.offset = image->values.count;
@@ -124,16 +116,6 @@ void image_free(struct image *image)
     array_free(&image->rows);
     array_free(&image->values);
     memory_free(image);
-}
-
-bool image_is_of(const struct image *image, const struct checksum_part *part)
-{
-    return image->part.is_state == part->is_state && strcmp(image->part.name, part->name) == 0;
-}
-
-const struct checksum_part *image_part(const struct image *image)
-{
-    return &image->part;
 }
 
 static bool say(struct image_difference *difference, const char *first, const char *second)

@@ -4,16 +4,19 @@
 
 enum { IMAGE_TEXT_SIZE = 512 };
 
-struct image;
+struct row;
+
+struct image {
+    struct checksum_part part; /* with a name of its own */
+    tw_type *layout;           /* null if each value is a text for people */
+    bool is_buffer;
+    ARRAY(struct row) rows;
+    byte_array values;
+};
 
 /* Null without memory. */
 struct image *image_take(const tw_world *world, const struct checksum_part *part);
 void image_free(struct image *image);
-
-/* Whether it is of the same component, plugin state or aspect of the entities. */
-bool image_is_of(const struct image *image, const struct checksum_part *part);
-/* Its name lasts as long as the image. */
-const struct checksum_part *image_part(const struct image *image);
 
 struct image_difference {
     tw_entity entity;

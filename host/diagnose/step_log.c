@@ -9,7 +9,7 @@ struct image *step_log_image(const struct step_log *step_log, const struct point
     for (size_t i = 0; i < point->part_count; i++) {
         struct image *image = step_log->parts.items[point->first_part + i];
 
-        if (image_is_of(image, part))
+        if (checksum_part_is(&image->part, part->name, part->is_state))
             return image;
     }
     return NULL;
@@ -21,7 +21,7 @@ static bool add_part(struct step_log *step_log, const struct checksum_part *part
                               ? step_log_image(step_log, &array_last(&step_log->points), part)
                               : NULL;
 
-    if (!image || image_part(image)->value != part->value) {
+    if (!image || image->part.value != part->value) {
         image = array_reserve_more(&step_log->images, 1) ? image_take(step_log->world, part) : NULL;
         if (!image)
             return false;

@@ -176,11 +176,6 @@ static tw_status make_script(struct player *player, struct tick_script *script)
     return TW_OK;
 }
 
-static bool is_named(const struct checksum_part *share, const char *name, bool is_state)
-{
-    return share->is_state == is_state && strcmp(share->name, name) == 0;
-}
-
 static void name_share(struct error *error, size_t *count, const char *name, bool is_state)
 {
     error_append(error, "%s%s%s",
@@ -204,7 +199,7 @@ static void name_differences(struct player *player)
         size_t at = 0;
 
         memcpy(&recorded, next->shares.items + i * sizeof recorded, sizeof recorded);
-        while (at < shares->count && !is_named(&shares->items[at], name, is_state))
+        while (at < shares->count && !checksum_part_is(&shares->items[at], name, is_state))
             at++;
         if (at == shares->count || (uint32_t)shares->items[at].value != recorded)
             name_share(&player->error, &count, name, is_state);

@@ -9,6 +9,12 @@ struct checksum_part {
     uint64_t value;
 };
 
+static inline bool checksum_part_is(const struct checksum_part *part, const char *name,
+                                    bool is_state)
+{
+    return part->is_state == is_state && strcmp(part->name, name) == 0;
+}
+
 typedef ARRAY(struct checksum_part) checksum_parts;
 
 /* What tw_checksum gives. `parts`, unless null, is filled with those that make it up; a component
