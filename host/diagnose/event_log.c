@@ -1,11 +1,27 @@
 #include "diagnose/event_log.h"
 
-#include "diagnose/event_ring.h"
 #include "reflect/layout.h"
 #include "snapshot/history.h"
 #include "tick/ticking.h"
 
-enum { KEPT_EVENTS = 256, KEPT_OF_A_KIND = 64 };
+enum { KEPT_EVENTS = 256, KEPT_OF_A_KIND = 64, MOST_PAYLOAD_BYTES = 255, PAYLOAD_TEXT_SIZE = 8192 };
+
+/* The payload becomes text only if somebody asks: few events stay long enough. */
+struct kept_event {
+    tw_event_info info;    /* without the name and the payload */
+    const tw_type *layout; /* as it was when the event was sent */
+    bool in_tick;
+    bool in_step;
+    char payload[MOST_PAYLOAD_BYTES];
+};
+
+/* The newest few of a stream of events. */
+struct event_ring {
+    QUEUE(struct kept_event) events;
+    size_t most;
+};
+
+typedef bool event_test_fn(const struct kept_event *event, struct moment now);
 
 /* How many events of a kind were sent from the start of one step to the start of the next. */
 struct tally {
@@ -32,6 +48,48 @@ struct event_log {
     ARRAY(struct kind) kinds;
     struct map by_name; /* one more than an index */
 };
+
+/* Pushes the oldest out of a full ring. False without memory. */
+static bool event_ring_add(struct event_ring *ring, const struct kept_event *event)
+{
+    if (ring->events.count == ring->most)
+        queue_drop_first(&ring->events);
+    if (!queue_reserve_one(&ring->events))
+        return false;
+    array_put(&ring->events, *event);
+    return true;
+}
+
+/* The undone need not be the newest: observers may send events while a restore ends. */
+static void event_ring_drop(struct event_ring *ring, event_test_fn *is_undone, struct moment now)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < ring->events.count; i++) {
+        if (!is_undone(&ring->events.items[i], now))
+            ring->events.items[kept++] = ring->events.items[i];
+    }
+    ring->events.count = kept;
+}
+
+static size_t event_ring_visit(const struct event_ring *ring, tw_context *tw,
+                               tw_event_info_fn *visit, void *data)
+{
+    char text[PAYLOAD_TEXT_SIZE];
+
+    for (size_t i = 0; visit && i < ring->events.count; i++) {
+        const struct kept_event *kept = &ring->events.items[i];
+        tw_event_info info = kept->info;
+
+        info.event = kept->layout->name;
+        info.payload_bytes = kept->layout->bytes;
+        if (info.payload_bytes && info.payload_bytes <= MOST_PAYLOAD_BYTES &&
+            tw_format_value(kept->layout, kept->payload, text, sizeof text) < sizeof text)
+            info.payload = text;
+        visit(tw, &info, data);
+    }
+    return ring->events.count;
+}
 
 struct event_log *event_log_new(tw_world *world)
 {

@@ -173,7 +173,7 @@ size_t leaks_visit(const struct leak_ages *ages, tw_context *tw, uint64_t steps,
 void leak_log(tw_context *tw, const tw_leak *leak, void *data)
 {
     const struct store *store = &tw->world->store;
-    const char *ending = plural(leak->count);
+    const char *ending = leak->count == 1 ? "" : "s";
     struct error line;
 
     error_set(&line, TW_OK, "leak: %" PRIu64 " ", leak->count);

@@ -8,11 +8,6 @@ void describe_author(struct error *text, const struct author *author, const char
 /* Appends `entity 5:1`, with its name if it has one. */
 void describe_entity(struct error *text, const struct store *store, tw_entity entity);
 
-static inline const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 /* Fails the run, since an aid that went on without memory would report less than there is. */
 void report_no_memory(tw_world *world);
 

@@ -53,13 +53,9 @@ bool settings_put(struct settings *settings, const struct setting *setting)
 
 bool settings_set_folder(struct settings *settings, const char *folder)
 {
-    char *copy = folder ? text_copy(folder) : NULL;
-
-    if (folder && !copy)
-        return false;
-    memory_free(settings->folder);
-    settings->folder = copy;
-    return true;
+    INVARIANT(!settings->folder);
+    settings->folder = folder ? text_copy(folder) : NULL;
+    return settings->folder || !folder;
 }
 
 bool settings_copy(struct settings *empty, const struct settings *from)

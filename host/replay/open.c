@@ -75,23 +75,15 @@ static void note_loaded(tw_context *tw, const tw_events *events TW_UNUSED)
     replay_of(tw->world)->loaded_digest = replay_digest(tw->world);
 }
 
-static tw_snapshot *first_snapshot(const struct replay *replay, tw_world *world,
-                                   struct error *error)
-{
-    struct recording_cursor cursor = {.recording = &replay->recording};
-    tw_snapshot *snapshot = recording_advance(&cursor, error)
-                                ? NULL
-                                : replay_snapshot(replay, &cursor.part, world, error);
-
-    recording_cursor_free(&cursor);
-    return snapshot;
-}
-
 /* Takes over `replay`, even on failure. */
 static tw_status attach(tw_world *world, struct replay *replay, struct error *error)
 {
-    tw_snapshot *start = first_snapshot(replay, world, error);
+    struct recording_cursor cursor = {.recording = &replay->recording};
+    tw_snapshot *start = recording_advance(&cursor, error)
+                             ? NULL
+                             : replay_snapshot(replay, &cursor.part, world, error);
 
+    recording_cursor_free(&cursor);
     if (!start) {
         replay_free(replay);
         return error->status;
