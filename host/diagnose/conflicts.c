@@ -107,8 +107,7 @@ static bool convict(struct conflicts *conflicts, struct verdict *verdict)
     return true;
 }
 
-/* A plugin orders its own subscriptions, and makes them after those of the plugins that it needs.
- */
+/* A plugin orders its own subscriptions, and makes them after those of the plugins it needs. */
 static bool are_ordered(tw_world *world, const struct touch *touch, const struct author *earlier)
 {
     if (!touch->role)

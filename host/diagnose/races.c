@@ -8,8 +8,7 @@
 
 static const char switch_field[] = "(switch)";
 
-/* The handlers of one event, or the observers of one kind of change in one pass, at one priority.
- */
+/* The handlers of one event, or the observers of one kind of change in a pass, at a priority. */
 struct round {
     uint64_t delivery;
     int32_t priority;
@@ -33,8 +32,7 @@ struct races {
     size_t depth;
     struct rivals rivals;
     bool in_tick;    /* outside, a restore or a reload may have replaced all the values */
-    bool has_stamps; /* the writes since the mirror last looked are those stamped `looked` or later
-                      */
+    bool has_stamps; /* the writes that the mirror has not seen are stamped `looked` or later */
     uint64_t looked;
     /* The first queued command that has not been looked at. */
     size_t next_run;
@@ -201,8 +199,7 @@ static void forget_addresses(struct races *races)
     races->has_stamps = false;
 }
 
-/* Before a handler or an observer, of which there may be many: looks only where there are stamps.
- */
+/* Handlers and observers may be many, so before each this looks only where there are stamps. */
 static void catch_up(struct races *races)
 {
     if (is_watching(races)) {

@@ -5,8 +5,8 @@
 
 /* Zeroed is empty. */
 struct rivals {
-    struct map
-        owners; /* by a hash of priority and topic: one more than the only owner, or SEVERAL */
+    /* By a hash of priority and topic: one more than the only owner, or SEVERAL. */
+    struct map owners;
     uint64_t last_id; /* of the subscriptions that are counted */
 };
 

@@ -10,8 +10,7 @@
 
 enum { SHOWN_DEPTH = 16 };
 
-/* Keeps the lines, and the columns after ASCII. A comment that never ends is left for the parser.
- */
+/* Keeps the lines, and the columns after ASCII. An endless comment is left for the parser. */
 static void blank_comments(char *text)
 {
     while (*text) {

@@ -29,8 +29,7 @@ struct recording {
     bool is_complete;
 };
 
-/* A snapshot, a step, or the end of a tick. The first is a snapshot, and none lies inside a tick.
- */
+/* A snapshot, a step, or the end of a tick. A snapshot comes first, and never inside a tick. */
 struct recorded_part {
     enum part_kind kind; /* PART_END after the last */
     uint64_t step;       /* how many steps were done once it had happened */

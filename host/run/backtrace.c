@@ -103,8 +103,7 @@ static void print_frames(int descriptor, const void *handler_return)
     for (int i = first; i < count; i++) {
         const int number = i - first;
 
-        /* But for the first, they are return addresses, which may lie on the line after the call.
-         */
+        /* All but the first are return addresses, which may lie on the line after the call. */
         print_frame(descriptor, number, (const char *)frames[i] - (number > 0));
         while (i + 1 < count && frames[i + 1] == frames[i])
             i++;

@@ -51,7 +51,7 @@ void crash_remove_note(const char *line)
     swap_note(line, NULL);
 }
 
-/* All the thread states of a world share its logger. */
+/* The calls of every thread of a world share its logger. */
 static tw_world *world_of(const struct calls *calls)
 {
     return (tw_world *)(void *)((char *)calls->logger - offsetof(tw_world, logger));

@@ -4,8 +4,7 @@
 
 #include <tickwell/clock.h>
 
-/* A paused world ticks without end; beyond this many, ticks in which nothing happened are merged.
- */
+/* A paused world ticks without end; beyond this many, idle ticks are merged. */
 enum { MOST_TICKS_PER_STEP = 256 };
 
 static const struct attachment_kind history_kind;

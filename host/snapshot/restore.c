@@ -202,8 +202,7 @@ static tw_status prepare(struct restore *restore, bool rehearsal, struct error *
     return error->status;
 }
 
-/* Scenes seldom change between a snapshot in memory and its restore, and rebuilding them allocates.
- */
+/* Scenes seldom change while a snapshot is in memory, and rebuilding them allocates. */
 static tw_status restore_scenes(const struct restore *restore, struct error *error)
 {
     byte_array *present = &restore->snapshots->loader.scratch;

@@ -1,5 +1,5 @@
 /* HTTP and its guards. Each connection has a thread of its own, which never touches the world: it
- * takes a request to the queue only once that has arrived whole and has passed every check. */
+ * queues a request only once that has arrived whole and has passed every check. */
 #pragma once
 #include "request_queue.h"
 
