@@ -5,7 +5,10 @@
 #include <string.h>
 #include <xxhash.h>
 
-enum { VERSION_AT = 8, CONTENTS_AT = 20, CHECKSUM_SIZE = 8, SAVED_AT = 14 };
+enum { VERSION_AT = 8, SIZE_AT = 12, CONTENTS_AT = 20, CHECKSUM_SIZE = 8, SAVED_AT = 14 };
+
+#define NAMES "\x08(names)"
+enum { NAMES_HEAD = sizeof NAMES + sizeof(uint64_t) };
 
 static tw_world *world;
 static tw_context *host;
@@ -183,6 +186,74 @@ START_TEST(a_refused_file_is_named_with_the_reason)
 }
 END_TEST
 
+/* The start of the section of names: the size of its name, the name, and then its own size. */
+static unsigned char *names_section(uint64_t *body_size)
+{
+    unsigned char *section = memmem(bytes, size, NAMES, sizeof NAMES);
+
+    ck_assert_ptr_nonnull(section);
+    memcpy(body_size, section + sizeof NAMES, sizeof *body_size);
+    return section;
+}
+
+/* Puts `count` more bytes before `at`, which are the same as those that follow. */
+static void repeat_bytes(const unsigned char *at, size_t count)
+{
+    const size_t offset = (size_t)(at - bytes);
+    const uint64_t grown_size = size + count;
+    unsigned char *grown = realloc(bytes, grown_size);
+
+    ck_assert_ptr_nonnull(grown);
+    memmove(grown + offset + count, grown + offset, size - offset);
+    memcpy(grown + SIZE_AT, &grown_size, sizeof grown_size);
+    bytes = grown;
+    size = grown_size;
+}
+
+static void expect_refusal(uint32_t flags, const char *reason)
+{
+    repair_checksum();
+    refused(host, load(host, snapshot, size, flags), reason);
+    ck_assert_uint_eq(tw_checksum(host), checksum);
+}
+
+START_TEST(a_doubled_side_table_is_refused)
+{
+    uint64_t body_size = 0;
+    const unsigned char *section = names_section(&body_size);
+
+    repeat_bytes(section, NAMES_HEAD + body_size);
+    expect_refusal(TW_ALLOW_DROPPING, "it has the section \"(names)\" twice");
+}
+END_TEST
+
+START_TEST(a_side_table_that_is_too_long_is_refused)
+{
+    uint64_t body_size = 0;
+    unsigned char *section = names_section(&body_size);
+
+    memcpy(section + sizeof NAMES, &(uint64_t){UINT64_MAX}, sizeof body_size);
+    expect_refusal(TW_ALLOW_DROPPING, "a part runs past the end");
+    memcpy(section + sizeof NAMES, &(uint64_t){body_size + 1}, sizeof body_size);
+    repeat_bytes(section + NAMES_HEAD + body_size, 1);
+    expect_refusal(TW_ALLOW_DROPPING, "its section \"(names)\" has bytes left over");
+}
+END_TEST
+
+START_TEST(an_unknown_side_table_is_dropped_only_if_that_is_allowed)
+{
+    uint64_t body_size = 0;
+
+    names_section(&body_size)[2] = 'g';
+    expect_refusal(0, "may not drop the section \"(games)\"");
+    ck_assert_str_eq(tw_name(host, farm_tractor(host)), "tractor");
+    ok(load(host, snapshot, size, TW_ALLOW_DROPPING));
+    assert_contains(logged, "dropped the section \"(games)\"");
+    ck_assert_uint_eq(tw_step_number(host), SAVED_AT);
+    ck_assert_ptr_null(tw_name(host, farm_tractor(host)));
+}
+END_TEST
+
 static void save_from_handler(tw_context *tw, const tw_events *events TW_UNUSED)
 {
     ok(tw_save_snapshot(tw, test_path("later.tws")));
@@ -212,6 +283,9 @@ TCase *file_tests(void)
     tcase_add_test(tests, a_thousand_flipped_bytes_are_refused);
     tcase_add_test(tests, a_lie_under_a_repaired_checksum_is_refused_or_gives_a_sound_world);
     tcase_add_test(tests, a_refused_file_is_named_with_the_reason);
+    tcase_add_test(tests, a_doubled_side_table_is_refused);
+    tcase_add_test(tests, a_side_table_that_is_too_long_is_refused);
+    tcase_add_test(tests, an_unknown_side_table_is_dropped_only_if_that_is_allowed);
     tcase_add_test(tests, a_save_during_a_tick_has_the_end_of_that_tick);
     return tests;
 }
