@@ -90,13 +90,13 @@ ALWAYS_INLINE void run_system(const struct turn *turn, struct system *system, do
     if (definition->required && !has_matches(definition->required, system->state.last_run))
         return;
     /* One time for its own writes, and the next for those of the callbacks that it sets off. */
-    const uint64_t own_time = ++world->store.time;
-    PROBE(probes, .kind = PROBE_SYSTEM, .phase = system->info.phase, .author = system->author);
     world->store.time++;
+    PROBE(probes, .kind = PROBE_SYSTEM, .phase = system->info.phase, .author = system->author);
     calls_enter(calls, &frame, system->author, turn->limits);
     frame.is_system = true;
     frame.limited_as = turn->limited_as;
     frame.changed_since = system->state.last_run;
+    system->state.last_run = world->store.time++;
     system->cursor.view.batch.dt = (float)dt;
     system->cursor.view.batch.alpha = turn->alpha;
     if (definition->begin.function)
@@ -106,7 +106,6 @@ ALWAYS_INLINE void run_system(const struct turn *turn, struct system *system, do
     if (definition->end.function)
         call_with_no_rows(calls, system, &definition->end);
     calls_leave(calls);
-    system->state.last_run = own_time;
     PROBE(probes, .kind = PROBE_SYSTEM, .ends = true, .phase = system->info.phase,
           .author = system->author);
     if (UNLIKELY(system->info.flags & TW_SUBMIT_AFTER) && !calls_failed(calls))
