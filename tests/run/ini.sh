@@ -144,7 +144,7 @@ test_a_file_that_is_no_world_is_refused_with_the_cause() {
     echo '[world]' | iconv -t UTF-32 >world.ini
     expect_refusal 'world.ini: is UTF-32'
     printf '\xFF\xFE[\0w' >world.ini
-    expect_refusal 'world.ini: is UTF-16 that is damaged'
+    expect_refusal 'world.ini:1: is UTF-16 that is damaged'
     seq -f '[plugin.p%g]' 5000 | sed 's/plugin/x/' >world.ini
     expect_refusal 'world.ini:4097: more than the limit'
     ln -sf /dev/zero world.ini
