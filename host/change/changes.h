@@ -7,7 +7,7 @@
 #include "change/debug_hooks.h"
 #include "change/departed.h"
 #include "change/graveyard.h"
-#include "change/pass.h"
+#include "change/sparse_observers.h"
 
 #include <tickwell/observers.h>
 
@@ -30,6 +30,8 @@ struct changes {
     struct map sites;             /* a plugin's "file:line" texts to the world's copies */
     struct sorted_list observers; /* in order of delivery */
     uint64_t observers_epoch;
+    ARRAY(struct observer *) sparse_observers; /* those whose scope names a sparse component */
+    uint64_t sparse_observers_epoch;
     size_t awaiting_existing;
     ARRAY(struct monitor *) monitors;
     ARRAY(struct hook *) hooks;
@@ -38,6 +40,8 @@ struct changes {
     struct departed departed;
     struct graveyard graveyard;
     struct pass pass;
+    struct sparse_pass sparse;
+    struct crossings crossings;
     uint32_t ticks_since_reclaiming;
     /* Lets a higher layer add to the error about a command on a dead handle. */
     void (*explain_dead)(void *data, tw_entity entity, struct error *error);
@@ -66,6 +70,11 @@ static inline struct commands *changes_commands(const struct changes *changes)
 static inline struct store *changes_store(const struct changes *changes)
 {
     return changes_commands(changes)->store;
+}
+
+static inline bool changes_have_pools(const struct changes *changes)
+{
+    return changes->store->pools.list.count > 0;
 }
 
 static inline bool changes_queued(const struct changes *changes)

@@ -91,6 +91,14 @@ static inline tw_entity run_entity(const struct commands *commands, const struct
                              : commands->entities.items[run->first + index];
 }
 
+/* Notes a command on a dead handle, and nulls that. */
+static inline void run_drop(struct run *run, tw_entity *entity)
+{
+    if (!run->dropped++)
+        run->first_dropped = *entity;
+    *entity = (tw_entity){0};
+}
+
 /* Forgets the commands without releasing their values. */
 void commands_clear(struct commands *commands);
 void commands_free(struct commands *commands);

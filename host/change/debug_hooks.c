@@ -13,12 +13,11 @@ static struct holding holding_of(const struct changes *changes, tw_entity entity
                                  const struct type *type)
 {
     const struct hook_calls *calls = &changes->hook_calls;
-    const entity_record record = entities_find(&changes->store->entities, entity);
+    const struct cell cell = store_find(changes->store, entity, type);
     const struct map_entry *latest = map_find(&calls->latest, word_key(entity, type));
 
-    return (struct holding){
-        entity, type, table_column(store_table_of(changes->store, record), type),
-        record_row(record), latest ? &calls->list.items[latest->number - 1] : NULL};
+    return (struct holding){entity, type, cell.column, cell.row,
+                            latest ? &calls->list.items[latest->number - 1] : NULL};
 }
 
 static bool is_held(const struct holding *holding)

@@ -151,6 +151,41 @@ static void tell_difference(const struct telling *telling, enum operation operat
     }
 }
 
+static void tell_sparse_parts(const struct telling *telling)
+{
+    const struct store *store = telling->changes->store;
+
+    for (size_t i = 0; i < store->pools.list.count; i++) {
+        const struct type *type = store->pools.list.items[i]->type;
+        const struct cell cell = store_find(store, telling->entity, type);
+
+        if (cell.column)
+            tell(telling, OP_ADD, type, type->value_size ? column_at(cell.column, cell.row) : NULL);
+    }
+}
+
+/* Tells of the gains, or of the losses, of entities that are not new. */
+static void tell_sparse_changes(struct telling telling, bool gains)
+{
+    const struct changes *changes = telling.changes;
+
+    for (size_t i = 0; changes_have_pools(changes) && i < changes->sparse.changes.count; i++) {
+        const struct sparse_change *change = &changes->sparse.changes.items[i];
+        const struct type *type = change->pool->type;
+        const struct move move = {.cause = change->cause};
+        const char *value = NULL;
+
+        if (change->is_spawn || !sparse_change_is_real(change) || change->has != gains)
+            continue;
+        if (type->value_size)
+            value = gains ? store_value(changes->store, change->entity, type)
+                          : changes->sparse.old_values.items + change->old;
+        telling.move = &move;
+        telling.entity = change->entity;
+        tell(&telling, gains ? OP_ADD : OP_REMOVE, type, value);
+    }
+}
+
 static void tell_move(struct telling *telling)
 {
     const struct move *move = telling->move;
@@ -166,6 +201,8 @@ static void tell_move(struct telling *telling)
         if (move->to)
             tell_difference(telling, OP_ADD, move->to, move->to->columns,
                             (size_t)move->first_row + i, spawned ? NULL : move->from);
+        if (spawned)
+            tell_sparse_parts(telling);
         if (cause_is_death(move->cause))
             tell(telling, OP_DESTROY, NULL, NULL);
     }
@@ -175,9 +212,11 @@ void hooks_notify(struct changes *changes)
 {
     struct telling telling = {.changes = changes, .hook_count = changes->hooks.count};
 
+    tell_sparse_changes(telling, false);
     for (size_t i = 0; i < changes->pass.moves.count; i++) {
         telling.move = &changes->pass.moves.items[i];
         if (move_is_real(telling.move) && (telling.move->to || !move_is_spawn(telling.move)))
             tell_move(&telling);
     }
+    tell_sparse_changes(telling, true);
 }

@@ -281,8 +281,8 @@ void monitor_keep(struct monitor *monitor, tw_lifecycle event, const struct view
     const struct kept_batch kept_batch = {
         .event = event,
         .cause = view->batch.cause,
-        .before = archetype_table(view->batch.before),
-        .after = archetype_table(view->batch.after),
+        .before = view->before,
+        .after = view->after,
         .count = (uint32_t)view->batch.count,
     };
     const size_t start = monitor->kept.blocks.count;

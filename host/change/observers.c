@@ -55,15 +55,17 @@ void view_set_transition(struct view *view, const struct table *before, const st
     const uint64_t had = query_terms_in(view->query, before);
     const uint64_t has = query_terms_in(view->query, after);
 
-    view->batch.before = table_archetype(before);
-    view->batch.after = table_archetype(after);
+    view->batch.before = before ? table_archetype(before->base) : NULL;
+    view->batch.after = after ? table_archetype(after->base) : NULL;
+    view->before = before ? before->home : NULL;
+    view->after = after ? after->home : NULL;
     view->batch.arrived = has & ~had;
     view->batch.left = had & ~has;
     view->observed = true;
 }
 
-static void tell(struct observer *observer, tw_lifecycle event, struct view *view,
-                 struct author *after, uint64_t delivery)
+void observer_tell(struct observer *observer, tw_lifecycle event, struct view *view,
+                   struct author *after, uint64_t delivery)
 {
     struct changes *changes = observer->changes;
     const struct callback *callback = &observer->subscription.callback;
@@ -98,7 +100,7 @@ static bool tell_existing(struct observer *observer, uint64_t delivery)
         view_set_transition(&view, NULL, table);
         told = !observer->monitor || monitor_reserve(observer->monitor, table, table->count);
         if (told)
-            tell(observer, TW_ADDED, &view, NULL, delivery);
+            observer_tell(observer, TW_ADDED, &view, NULL, delivery);
     }
     query_free(matches);
     return told;
@@ -110,7 +112,8 @@ static void catch_up(struct changes *changes, struct observer *observer, uint64_
         return;
     observer->awaits_existing = false;
     changes->awaiting_existing--;
-    if (!tell_existing(observer, delivery))
+    if (!(observer->scope->sparse ? sparse_observer_tell_existing : tell_existing)(observer,
+                                                                                   delivery))
         calls_no_memory(changes->calls, "tw_observe");
 }
 
@@ -158,7 +161,8 @@ static bool refresh(const struct changes *changes, struct table *table)
     table->observers.count = 0;
     for (const struct sorted_node *node = changes->observers.first; node; node = node->next) {
         struct observer *observer = observer_of(node);
-        if (query_matches(observer->scope, table) && !array_push(&table->observers, observer))
+        if (!observer->scope->sparse && query_matches(observer->scope, table) &&
+            !array_push(&table->observers, observer))
             return false;
     }
     table->observers_epoch = changes->observers_epoch;
@@ -252,6 +256,9 @@ bool observers_plan(struct changes *changes)
         if (move_is_real(&pass->moves.items[i]) && !plan_move(changes, i))
             return false;
     }
+    if (changes_have_pools(changes) && changes->sparse_observers.count &&
+        !sparse_observers_plan(changes))
+        return false;
     sort_deliveries(pass->deliveries.items, pass->deliveries.count);
     return true;
 }
@@ -270,7 +277,7 @@ static void deliver(const struct pass *pass, const struct delivery *delivery, ui
         view_show(&view, move->to, move->first_row, move->count);
     }
     view_set_transition(&view, move_is_spawn(move) ? NULL : move->from, move->to);
-    tell(delivery->observer, delivery->event, &view, move->author, number);
+    observer_tell(delivery->observer, delivery->event, &view, move->author, number);
 }
 
 static void deliver_to(const struct pass *pass, bool monitors)
@@ -282,7 +289,11 @@ static void deliver_to(const struct pass *pass, bool monitors)
 
         if (!i || pass->deliveries.items[i].event != pass->deliveries.items[i - 1].event)
             number = calls_new_delivery(observer->changes->calls);
-        if ((observer->monitor != NULL) == monitors && !observer->subscription.disposed)
+        if ((observer->monitor != NULL) != monitors || observer->subscription.disposed)
+            continue;
+        if (observer->scope->sparse)
+            sparse_observers_deliver(observer->changes, &pass->deliveries.items[i], number);
+        else
             deliver(pass, &pass->deliveries.items[i], number);
     }
 }

@@ -30,5 +30,9 @@ void observers_catch_up(struct changes *changes);
 bool observers_plan(struct changes *changes);
 void observers_deliver(struct changes *changes);
 
+/* Calls its handler, or gives the batch to its monitor. `after` made the change. */
+void observer_tell(struct observer *observer, tw_lifecycle event, struct view *view,
+                   struct author *after, uint64_t delivery);
+
 /* Fills in the archetypes and the diff of a view whose query is set. */
 void view_set_transition(struct view *view, const struct table *before, const struct table *after);

@@ -99,13 +99,6 @@ static uint32_t next_move(struct changes *changes, const struct run *run, struct
     return index;
 }
 
-static void drop(struct run *run, tw_entity *entity)
-{
-    if (!run->dropped++)
-        run->first_dropped = *entity;
-    *entity = (tw_entity){0};
-}
-
 static void note_conflict(struct pass *pass, struct type *type)
 {
     type->conflicted = pass->number;
@@ -123,7 +116,7 @@ static bool plan_again(struct changes *changes, struct run *run, tw_entity *enti
     if (next == FAILED)
         return false;
     if (next == DROPPED) {
-        drop(run, entity);
+        run_drop(run, entity);
     } else if (next != present) {
         pass->moves.items[present].count--;
         pass->moves.items[next].count++;
@@ -229,7 +222,7 @@ static bool plan_entities(struct changes *changes, struct run *run, struct error
             change += more;
             i += more;
         } else if (move == DROPPED) {
-            drop(run, &handles[i]);
+            run_drop(run, &handles[i]);
         }
     }
     run->in_order = count && change - run->first_change == count &&
@@ -258,6 +251,8 @@ static bool plan_whole(struct changes *changes, struct run *run, struct error *e
 
 static bool plan_run(struct changes *changes, struct run *run, struct error *error)
 {
+    if (run_is_sparse(run))
+        return true;
     run->dropped = 0;
     run->in_order = false;
     if (run->operation == OP_SPAWN) {

@@ -175,6 +175,7 @@ static void unspawn_last(struct changes *changes, struct table *home)
         if (!column->is_switch && type_owns_values(column->type))
             type_release_value(column->type, column_at(column, row), changes->calls);
     }
+    sparse_unspawn(changes, entity);
     staging->count--;
     side_tables_forget(store, &entity, 1);
     if (array_reserve_more(&store->entities.free, 1))

@@ -20,6 +20,12 @@ void changes_reclaim(struct changes *changes, bool all)
             hold(kept->list.items[i].after);
         }
     }
+    for (size_t i = 0; changes->store->pools.list.count && i < changes->store->tables.count; i++) {
+        const struct table *table = changes->store->tables.items[i];
+
+        if (table_is_shape(table))
+            hold(table->base);
+    }
     store_sweep(changes_store(changes), all);
     changes->ticks_since_reclaiming = 0;
 }

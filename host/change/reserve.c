@@ -93,6 +93,10 @@ bool pass_reserve(struct changes *changes)
             return false;
         add_needs(changes, move, &needs);
     }
+    if (changes_have_pools(changes)) {
+        needs.graves += changes->sparse.graves;
+        needs.grave_room += changes->sparse.grave_room;
+    }
     if (pass->conflicted && !pass_reserve_values(changes, &needs.graves, &needs.grave_room))
         return false;
     if (pass->interleaved && !array_reserve(&pass->spare_entities, pass->entities.count))

@@ -90,6 +90,10 @@ static tw_status prepare_pass(struct changes *changes, bool *changed)
 
     if (status == TW_OK && !prepare_callbacks(changes))
         status = error_no_memory(&error);
+    if (status == TW_OK && changes_have_pools(changes) && !sparse_plan(changes)) {
+        status = error_no_memory(&error);
+        sparse_abandon(changes);
+    }
     if (status == TW_OK) {
         if (pass_plan(changes, &error) == TW_OK) {
             if (pass_reserve(changes))
@@ -97,6 +101,8 @@ static tw_status prepare_pass(struct changes *changes, bool *changed)
             error_no_memory(&error);
         }
         pass_abandon(changes);
+        if (changes_have_pools(changes))
+            sparse_abandon(changes);
     }
     return calls_fail(changes->calls, error.status, "cannot submit: %s", error.message);
 }
@@ -112,7 +118,11 @@ static tw_status run_pass(struct changes *changes, bool *changed)
     const tw_status status = prepare_pass(changes, changed);
     if (status)
         return status;
+    if (changes_have_pools(changes))
+        *changed |= sparse_apply(changes);
     pass_apply(changes);
+    if (changes_have_pools(changes))
+        sparse_note_moves(changes);
     *changed |= pass_write_values(changes);
     if (UNLIKELY(changes->watch_pass))
         changes->watch_pass(changes->watch_data, true);
@@ -164,6 +174,8 @@ tw_status changes_submit(struct changes *changes, bool *changed)
 static void free_scratch(struct changes *changes)
 {
     pass_free(&changes->pass);
+    sparse_pass_free(&changes->sparse);
+    crossings_free(&changes->crossings);
     hook_calls_free(&changes->hook_calls);
     departed_free(&changes->departed);
 }
@@ -185,6 +197,7 @@ void changes_free(struct changes *changes)
     free_scratch(changes);
     graveyard_free(&changes->graveyard);
     array_free(&changes->staged);
+    array_free(&changes->sparse_observers);
     array_free(&changes->monitors);
     array_free(&changes->hooks);
     map_free(&changes->sites);

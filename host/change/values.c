@@ -151,6 +151,8 @@ bool pass_write_values(struct changes *changes)
 
     for (const struct run *run = commands->runs.items;
          run < commands->runs.items + commands->runs.count; run++) {
+        if (run_is_sparse(run))
+            continue;
         if (run->switching != SWITCH_KEPT)
             wrote |= write_switches(changes, run);
         if (run->operation != OP_ADD || !run->has_values || !run->count)

@@ -6,7 +6,7 @@ static bool mark_tables_of(struct changes *changes, const struct run *run)
 {
     const struct store *store = changes->store;
 
-    for (size_t i = 0; run->operation != OP_SPAWN && i < run->count; i++) {
+    for (size_t i = 0; run->operation != OP_SPAWN && !run_is_sparse(run) && i < run->count; i++) {
         struct table *table =
             store_table_of(store, entities_find(&store->entities,
                                                 changes->commands->entities.items[run->first + i]));

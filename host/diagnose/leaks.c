@@ -102,6 +102,8 @@ static void search_field(struct search *search, const struct type *type, const t
         if (column && !table->is_tombstone)
             search_column(search, table, column, field);
     }
+    if (type->pool)
+        search_column(search, type->pool->table, pool_column(type->pool), field);
     error_set(&subject, TW_OK, "%s.%s", type->layout.name, field->name);
     conclude(search, TW_LEAK_DEAD_HANDLES, subject.message);
 }

@@ -279,16 +279,15 @@ static void log_replacements(struct tracer *tracer)
 
     for (size_t i = 0; i < tracer->replacements.count; i++) {
         const struct replacement *replacement = &tracer->replacements.items[i];
-        const entity_record record = entities_find(&store->entities, replacement->entity);
-        const struct column *column =
-            table_column(store_table_of(store, record), replacement->type);
+        const struct cell cell = store_find(store, replacement->entity, replacement->type);
+        const struct column *column = cell.column;
 
         if (!column)
             continue;
         tracer->writer = (struct writer){replacement->author, replacement->site, ""};
         log_change(tracer, &(struct value_change){column, replacement->entity,
                                                   tracer->old_values.items + replacement->old_value,
-                                                  column_at(column, record_row(record))});
+                                                  column_at(column, cell.row)});
     }
 }
 

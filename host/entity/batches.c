@@ -17,7 +17,12 @@ static NEVER_INLINE bool refuse_term(const struct view *view, const struct type 
     struct calls *calls = context_calls(view->batch.context);
     const char *query = view->query ? view->query->text : "";
 
-    if (terms_of(view, type))
+    if (type->pool && !terms_of(view, type))
+        calls_misuse(calls, call,
+                     "\"%s\" is sparse, so a batch knows of it only if its terms name it; add "
+                     "\"?%s\" to \"%s\"",
+                     type->layout.name, type->layout.name, query);
+    else if (terms_of(view, type))
         calls_misuse(calls, call, "\"%s\" is not mut in \"%s\"", type->layout.name, query);
     else
         calls_misuse(calls, call, "\"%s\" is not in the query \"%s\"", type->layout.name, query);
@@ -30,7 +35,7 @@ ALWAYS_INLINE bool may_access(const struct view *view, const struct type *type, 
     struct thread_state *thread = view->batch.context->thread;
 
     if (!writes) {
-        if (UNLIKELY(!terms && !view->observed))
+        if (UNLIKELY(!terms && (!view->observed || type->pool)))
             return refuse_term(view, type, call);
         return !view->in_cursor || access_may_read_elsewhere(thread, type, call);
     }
@@ -38,6 +43,21 @@ ALWAYS_INLINE bool may_access(const struct view *view, const struct type *type, 
         return refuse_term(view, type, call);
     return access_may_write(thread, type, call) &&
            (!view->in_cursor || calls_allow(&thread->calls, IN_JOB, call));
+}
+
+/* Where the batch's first row has a component. */
+ALWAYS_INLINE struct cell first_cell(const struct view *view, const struct type *type)
+{
+    const struct table *table = view->table;
+
+    if (table && type->pool && view->columns == table->columns) {
+        const uint32_t place = pool_place(type->pool, view->batch.entities->index);
+
+        return (struct cell){place ? pool_column(type->pool) : NULL, place - 1};
+    }
+
+    const uint32_t place = table ? table_place(table, type) : 0;
+    return (struct cell){place ? &view->columns[place - 1] : NULL, (uint32_t)view->row};
 }
 
 /* Sets `*values` to the batch's part of a column, or null if that is absent. False for misuse. */
@@ -56,11 +76,10 @@ ALWAYS_INLINE bool find_values(const tw_batch *batch, const tw_type *descriptor,
     if (UNLIKELY(!may_access(view, type, terms, writes, call)))
         return false;
 
-    const struct column *model =
-        view->table && !(terms & view->off) ? table_column(view->table, type) : NULL;
-    struct column *column = model ? &view->columns[model - view->table->columns] : NULL;
+    const struct cell cell = first_cell(view, type);
+    struct column *column = terms & view->off ? NULL : cell.column;
     if (column && column->data) {
-        *values = column_at(column, view->row);
+        *values = column_at(column, cell.row);
         if (writes && !thread->job_view)
             access_stamp(thread, column);
     }
@@ -127,10 +146,12 @@ static NEVER_INLINE void *unlisted_values(const tw_batch *batch, const tw_type *
 
     if (left) {
         const struct term *term = &view->query->terms.items[view->query->terms.count - left];
-        const uint32_t place = table_place(view->table, term->type);
+        const struct cell cell = first_cell(view, term->type);
 
-        if (place)
-            return hand_out(view, &view->columns[place - 1], writes);
+        if (cell.column && writes)
+            access_stamp(view->batch.context->thread, cell.column);
+        if (cell.column)
+            return column_at(cell.column, cell.row);
     }
     return values_with_checks(batch, descriptor, writes);
 }
@@ -181,33 +202,43 @@ void *tw_write_buffer_type(const tw_batch *batch, size_t row, const tw_type *typ
     return row_items(batch, row, type, count, true);
 }
 
+/* The type, if the batch can tell whether its rows have it. */
+static const struct type *type_to_ask(const tw_batch *batch, const tw_type *descriptor,
+                                      const char *call)
+{
+    const struct type *type = thread_type(batch->context->thread, descriptor, call);
+
+    if (!type || !type->pool || terms_of(view_of(batch), type))
+        return type;
+    refuse_term(view_of(batch), type, call);
+    return NULL;
+}
+
 bool tw_batch_has_type(const tw_batch *batch, const tw_type *type)
 {
     const struct view *view = view_of(batch);
-    const struct type *known = thread_type(batch->context->thread, type, "tw_batch_has");
+    const struct type *known = type_to_ask(batch, type, "tw_batch_has");
 
-    return known && view->table && table_column(view->table, known) &&
-           !(terms_of(view, known) & view->off);
+    return known && first_cell(view, known).column && !(terms_of(view, known) & view->off);
 }
 
-static bool only_in(const tw_batch *batch, const tw_type *type, const tw_archetype *with,
-                    const tw_archetype *without, const char *call)
+static bool only_in(const tw_batch *batch, const tw_type *type, const struct table *with,
+                    const struct table *without, const char *call)
 {
-    const struct type *known = thread_type(batch->context->thread, type, call);
+    const struct type *known = type_to_ask(batch, type, call);
 
-    return known && view_of(batch)->observed && with &&
-           table_column(archetype_table(with), known) &&
-           !(without && table_column(archetype_table(without), known));
+    return known && view_of(batch)->observed && with && table_column(with, known) &&
+           !(without && table_column(without, known));
 }
 
 bool tw_arrived_type(const tw_batch *batch, const tw_type *type)
 {
-    return only_in(batch, type, batch->after, batch->before, "tw_arrived");
+    return only_in(batch, type, view_of(batch)->after, view_of(batch)->before, "tw_arrived");
 }
 
 bool tw_left_type(const tw_batch *batch, const tw_type *type)
 {
-    return only_in(batch, type, batch->before, batch->after, "tw_left");
+    return only_in(batch, type, view_of(batch)->before, view_of(batch)->after, "tw_left");
 }
 
 size_t tw_archetype_ids(const tw_archetype *archetype, tw_id *ids, size_t capacity)

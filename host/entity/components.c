@@ -78,6 +78,8 @@ static tw_status join_partition(tw_context *tw, struct type *const *tags, size_t
             problem = "belongs to another partition, or is missing from it";
         else if (tags[i]->builtin)
             problem = "is built in";
+        else if (tags[i]->flags & TW_SPARSE)
+            problem = "is TW_SPARSE, and a partition is a set of archetypes";
         else if (!existing && tags[i]->in_use)
             problem = "was given to entities before the partition was declared";
         if (problem)

@@ -229,7 +229,7 @@ static void change_matches(tw_context *tw, enum operation operation, const tw_qu
     while (cursor_next(&cursor)) {
         const struct view *view = &cursor.view;
 
-        if (view->batch.count < view->table->count || thread_in_job(thread))
+        if (view->batch.count < view->table->count || model.type->pool || thread_in_job(thread))
             queue(thread, &model, view->batch.entities, view->batch.count, value, 0, call);
         else if (!queue_whole(thread, model, view->table, value))
             calls_no_memory(&thread->calls, call);

@@ -24,10 +24,9 @@ struct place {
 ALWAYS_INLINE struct place locate(const struct store *store, tw_entity entity,
                                   const struct type *type)
 {
-    const entity_record record = entities_find(&store->entities, entity);
+    const struct cell cell = store_find(store, entity, type);
 
-    return (struct place){table_column(store_table_of(store, record), type), record_row(record),
-                          false};
+    return (struct place){cell.column, cell.row, false};
 }
 
 ALWAYS_INLINE struct type *readable_type(struct thread_state *thread, const tw_type *descriptor,
@@ -53,9 +52,10 @@ static bool job_owns(struct thread_state *thread, const struct type *type, struc
                      const char *call)
 {
     const struct view *view = thread->job_view;
+    const struct cell first = store_find(thread->store, view->batch.entities[0], type);
 
-    if (access_job_writes(thread, type) && place.column == table_column(view->table, type) &&
-        place.row - view->row < view->batch.count)
+    if (access_job_writes(thread, type) && place.column == first.column &&
+        place.row - first.row < view->batch.count)
         return true;
     calls_misuse(&thread->calls, call,
                  "a parallel job may write \"%s\" only in its own batch, through a mut term",
@@ -221,6 +221,19 @@ static size_t find_values(const struct store *store, const tw_entity *entities, 
     return count - missing;
 }
 
+static size_t find_sparse_values(const struct store *store, const tw_entity *entities, size_t count,
+                                 const struct type *type, const char **values)
+{
+    size_t found = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        values[i] = store_value(store, entities[i], type);
+        __builtin_prefetch(values[i]);
+        found += values[i] != NULL;
+    }
+    return found;
+}
+
 ALWAYS_INLINE void copy_sized(char *out, const char *const *values, size_t count, size_t size)
 {
 #pragma GCC unroll 4
@@ -250,8 +263,10 @@ size_t tw_get_many_type(tw_context *tw, const tw_entity *entities, size_t count,
         const size_t now = smaller(count - at, FETCHED_AT_ONCE);
         const char *values[FETCHED_AT_ONCE];
 
-        total += find_values(tw->thread->store, entities + at, now, smaller(count - at - now, now),
-                             known, &last_slot, values);
+        total += known->pool
+                     ? find_sparse_values(tw->thread->store, entities + at, now, known, values)
+                     : find_values(tw->thread->store, entities + at, now,
+                                   smaller(count - at - now, now), known, &last_slot, values);
         WITH_CONSTANT_SIZE(known->value_size, size,
                            copy_sized((char *)out + at * size, values, now, size));
         for (size_t i = 0; found && i < now; i++)
@@ -376,5 +391,5 @@ const tw_archetype *tw_archetype_of(tw_context *tw, tw_entity entity)
     const struct store *store = tw->thread->store;
     const entity_record record = entities_find(&store->entities, entity);
 
-    return record ? table_archetype(store_table_of(store, record)) : NULL;
+    return record ? table_archetype(store_table_of(store, record)->home->base) : NULL;
 }

@@ -154,6 +154,8 @@ size_t tw_scene_dangling(tw_context *tw, tw_scene scene, tw_reference *out, size
             search_table(&search, tables[i]);
             search_staging(&search, tables[i]->staging);
         }
+        for (size_t i = 0; i < store->pools.list.count; i++)
+            search_table(&search, store->pools.list.items[i]->table);
     } else {
         calls_no_memory(context_calls(tw), __func__);
     }

@@ -30,6 +30,7 @@ struct piece {
 struct subject {
     const struct table *table;
     uint32_t row;
+    const struct pools *pools;
     const struct recipe *recipe;
 };
 
@@ -40,7 +41,19 @@ static bool is_dumped(const struct type *type)
 
 static size_t piece_count(const struct subject *subject)
 {
-    return subject->recipe ? subject->recipe->ingredients.count : subject->table->column_count;
+    return subject->recipe ? subject->recipe->ingredients.count
+                           : subject->table->column_count + subject->pools->list.count;
+}
+
+/* The pools follow the table's columns. */
+static struct cell cell_at(const struct subject *subject, size_t number)
+{
+    const struct table *table = subject->table;
+
+    if (number < table->column_count)
+        return (struct cell){&table->columns[number], subject->row};
+    return store_find(table->store, table->entities[subject->row],
+                      subject->pools->list.items[number - table->column_count]->type);
 }
 
 /* False for one that is left out. */
@@ -54,11 +67,12 @@ static bool piece_at(const struct subject *subject, size_t number, struct piece 
         return is_dumped(piece->type);
     }
 
-    const struct column *column = &subject->table->columns[number];
-    if (column->is_switch || !is_dumped(column->type))
+    const struct cell cell = cell_at(subject, number);
+    const struct column *column = cell.column;
+    if (!column || column->is_switch || !is_dumped(column->type))
         return false;
-    *piece = (struct piece){.type = column->type, .off = column_is_off(column, subject->row)};
-    piece->values = column_items(column, subject->row, &piece->count);
+    *piece = (struct piece){.type = column->type, .off = column_is_off(column, cell.row)};
+    piece->values = column_items(column, cell.row, &piece->count);
     return true;
 }
 
@@ -166,7 +180,8 @@ static struct subject subject_of(const struct store *store, uint32_t index)
 {
     const entity_record record = store->entities.records.items[index];
 
-    return (struct subject){.table = store_table_of(store, record), .row = record_row(record)};
+    return (struct subject){
+        .table = store_table_of(store, record), .row = record_row(record), .pools = &store->pools};
 }
 
 static void print_entity(struct dump *dump, uint32_t index)

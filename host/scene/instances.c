@@ -76,11 +76,6 @@ tw_entity tw_instantiate_entity(tw_context *tw, const char *prefab, const char *
     return entity;
 }
 
-static bool is_cloned(const struct column *column)
-{
-    return !column->is_switch && !(column->type->flags & TW_CLEANUP);
-}
-
 static struct table *clone_archetype(struct store *store, tw_entity original, struct error *error)
 {
     const struct table *table = store_table_of(store, entities_find(&store->entities, original));
@@ -91,8 +86,17 @@ static struct table *clone_archetype(struct store *store, tw_entity original, st
                   original.generation, table->is_global ? "the global entity" : "not alive");
         return NULL;
     }
-    for (uint32_t i = 0; archetype && i < table->column_count; i++) {
-        struct type *type = table->columns[i].type;
+    for (size_t i = 0; archetype && i < store->pools.list.count; i++) {
+        const struct pool *pool = store->pools.list.items[i];
+
+        if (pool_place(pool, original.index))
+            archetype =
+                archetypes_follow(&store->archetypes, archetype, pool->type, EDGE_ADD, error);
+    }
+
+    const tw_archetype *whole = archetype;
+    for (size_t i = 0; archetype && i < whole->count; i++) {
+        struct type *type = whole->types[i];
 
         if (type->flags & TW_CLEANUP) {
             archetype = archetypes_follow(&store->archetypes, archetype, type, EDGE_REMOVE, error);
@@ -123,20 +127,16 @@ static tw_status copy_with_hook(const struct staged_rows *rows, const struct typ
 
 static tw_status copy_values(tw_context *tw, const struct staged_rows *rows, tw_entity original)
 {
-    const entity_record record = entities_find(&tw->world->store.entities, original);
-    const struct table *table = store_table_of(&tw->world->store, record);
+    const tw_archetype *archetype = rows->table->archetype;
     struct error error;
 
-    for (uint32_t i = 0; i < table->column_count; i++) {
-        const struct column *column = &table->columns[i];
-        const struct type *type = column->type;
+    for (size_t i = 0; i < archetype->count; i++) {
+        const struct type *type = archetype->types[i];
+        const struct cell cell = store_find(&tw->world->store, original, type);
         size_t count = 0;
+        const char *values = column_items(cell.column, cell.row, &count);
 
-        if (!is_cloned(column))
-            continue;
-
-        const char *values = column_items(column, record_row(record), &count);
-        if (column_is_off(column, record_row(record)))
+        if (column_is_off(cell.column, cell.row))
             rows_switch_off(rows, type);
         if (!type->copy.function && !rows_set(rows, type, values, count))
             return calls_no_memory(context_calls(tw), "tw_clone");

@@ -193,7 +193,7 @@ static uint64_t hash_entities(const struct store *store)
     for (size_t slot = 0; slot < store->by_slot.count; slot++) {
         const struct table *table = store->by_slot.items[slot];
 
-        for (size_t row = 0; table && row < table->count; row++)
+        for (size_t row = 0; table && !table->is_pool && row < table->count; row++)
             sum += hash_number(entity_key(table->entities[row]), 0);
     }
     return sum;
@@ -247,7 +247,7 @@ bool world_checksum(tw_world *world, uint64_t *checksum, checksum_parts *parts)
     for (size_t i = 0; done && i < store->side_tables.count; i++) {
         const struct side_table *side = store->side_tables.items[i];
 
-        if (side->count || side->kind->is_hashed_empty)
+        if (side->kind->hash && (side->count || side->kind->is_hashed_empty))
             done = add_part(checksum, parts,
                             (struct checksum_part){side->name, false, side->kind->hash(side)});
     }

@@ -1,9 +1,10 @@
-#include "store/cursor.h"
+#include "store/sparse_cursor.h"
 
 enum { FIRST_WINDOW = 64 };
 
-/* Whether a switch may have brought a row into the query, with values that it has not shown. */
-static bool switch_revealed_rows(const tw_query *query, const struct table *table, uint64_t since)
+/* Whether a switch or a sparse component may have brought a row into the query, with values that it
+ * has not shown. */
+static bool rows_were_revealed(const tw_query *query, const struct table *table, uint64_t since)
 {
     uint64_t deciding = query->required | query->excluded;
 
@@ -11,27 +12,36 @@ static bool switch_revealed_rows(const tw_query *query, const struct table *tabl
         deciding |= query->choices.items[i];
     for (uint64_t terms = deciding & query->enableable; terms; terms &= terms - 1) {
         const int term = __builtin_ctzll(terms);
-        const struct column *column = table_column(table, query->terms.items[term].type);
+        const struct column *column = query_column(query, table, term);
 
         if (column &&
             (query->excluded >> term & 1 ? column[1].switched_off : column[1].written) > since)
             return true;
     }
+    for (uint64_t terms = deciding & query->sparse; terms; terms &= terms - 1) {
+        const int term = __builtin_ctzll(terms);
+        const struct pool *pool = query->terms.items[term].type->pool;
+
+        if ((query->excluded >> term & 1 ? pool->lost : pool->gained) > since)
+            return true;
+    }
     return false;
 }
 
-static uint64_t unchanged_terms(const tw_query *query, const struct table *table, uint64_t since)
+uint64_t query_unchanged(const tw_query *query, const struct table *table, uint64_t since)
 {
     uint64_t unchanged = 0;
 
     for (uint64_t terms = query->changed; terms; terms &= terms - 1) {
         const int term = __builtin_ctzll(terms);
-        const struct column *column = table_column(table, query->terms.items[term].type);
+        const struct column *column = query_column(query, table, term);
         if (column && column->written <= since)
             unchanged |= (uint64_t)1 << term;
     }
-    return unchanged && query->enableable && switch_revealed_rows(query, table, since) ? 0
-                                                                                       : unchanged;
+    return unchanged && (query->enableable | query->sparse) &&
+                   rows_were_revealed(query, table, since)
+               ? 0
+               : unchanged;
 }
 
 /* Where the switches of `terms` first differ from those in `row`, which go to `*off`. The window
@@ -64,12 +74,15 @@ bool cursor_next_filtered(struct cursor *cursor)
 {
     const tw_query *query = cursor->view.query;
 
-    for (; cursor->next_table < query->tables.count; cursor->next_table++, cursor->next_row = 0) {
+    if (query->sparse && cursor_next_sparse(cursor))
+        return true;
+    for (; !query->sparse && cursor->next_table < query->tables.count;
+         cursor->next_table++, cursor->next_row = 0) {
         const struct table *table = query->tables.items[cursor->next_table];
 
         if (cursor->next_row == 0) {
             cursor->present = query_terms_in(query, table);
-            cursor->unchanged = unchanged_terms(query, table, cursor->changed_since);
+            cursor->unchanged = query_unchanged(query, table, cursor->changed_since);
         }
 
         const uint64_t switched = cursor->present & query->enableable;
@@ -109,8 +122,7 @@ void view_touch_writable(const struct view *view)
 
     for (uint64_t terms = query && view->table ? query->writable & ~view->off : 0; terms;
          terms &= terms - 1) {
-        struct column *column =
-            table_column(view->table, query->terms.items[__builtin_ctzll(terms)].type);
+        struct column *column = query_column(query, view->table, __builtin_ctzll(terms));
         if (column)
             column_stamp(column, query->store->time, true);
     }

@@ -13,7 +13,10 @@ struct view {
     /* Where the table's part of the query's `columns` ends. Zero if they are not known to serve, as
      * with a filter, for an observer, or in an iteration inside a job. */
     size_t listed;
-    uint64_t off;   /* terms that are switched off in these rows */
+    uint64_t off; /* terms that are switched off in these rows */
+    /* For an observer: the archetypes of its batch, with the sparse types of its scope. */
+    struct table *before;
+    struct table *after;
     bool observed;  /* for an observer or a monitor, which may read any column that has data */
     bool in_cursor; /* handed out by tw_first */
 };
@@ -26,6 +29,9 @@ struct cursor {
     /* The terms that the present table has, and those of them that fail `changed`. */
     uint64_t present;
     uint64_t unchanged;
+    /* With sparse terms: that table, and the pool whose rows `next_row` counts, if any. */
+    const struct table *entered;
+    const struct pool *driver;
 };
 
 /* The caller then sets the batch's context, data, dt and alpha. `changed` terms match columns
@@ -46,11 +52,14 @@ static inline void view_show(struct view *view, const struct table *table, size_
     view->batch.after = table_archetype(table);
 }
 
+/* The `changed` terms that rows of the table fail. */
+uint64_t query_unchanged(const tw_query *query, const struct table *table, uint64_t since);
+
 bool cursor_next_filtered(struct cursor *cursor);
 
-/* cursor_next for a query without `changed` terms or switches; the view's `row` and `off` must be
- * zero. It starts to load the next table and its columns, as the values of many archetypes push
- * those out of the cache. */
+/* cursor_next for a query without `changed` terms, switches or sparse terms; the view's `row` and
+ * `off` must be zero. It starts to load the next table and its columns, as the values of many
+ * archetypes push those out of the cache. */
 ALWAYS_INLINE bool cursor_next_whole(struct cursor *cursor)
 {
     enum { LISTED_AHEAD = CACHE_LINE / sizeof(struct table *) };
@@ -84,7 +93,7 @@ ALWAYS_INLINE bool cursor_next_whole(struct cursor *cursor)
 
 static inline bool query_is_filtered(const tw_query *query)
 {
-    return query->changed | query->enableable;
+    return query->changed | query->enableable | query->sparse;
 }
 
 /* Moves the view to the next batch; false at the end. */

@@ -52,6 +52,7 @@ static void leave_tables(tw_query *query)
     }
     map_clear(&query->matches);
     query->tables.count = query->columns.count = 0;
+    query->sparse = 0;
     query->resolved = false;
 }
 
@@ -136,7 +137,7 @@ static bool join_tables(tw_query *query)
     for (size_t i = 0; i < query->store->tables.count; i++) {
         struct table *table = query->store->tables.items[i];
 
-        if (!query_matches(query, table))
+        if (!query_may_match(query, table))
             continue;
         if (!reserve_match(query, table))
             return false;
@@ -151,12 +152,24 @@ static bool join_tables(tw_query *query)
     return true;
 }
 
+static void note_storage(tw_query *query)
+{
+    for (size_t i = 0; i < query->terms.count; i++) {
+        const struct type *type = query->terms.items[i].type;
+
+        query->sparse |= (uint64_t)(type->pool != NULL) << i;
+        query->with_columns |= (uint64_t)(type->value_size || (type->flags & TW_ENABLEABLE)) << i;
+        if (type->pool && query->changed >> i & 1)
+            type->pool->has_changed_term = true;
+    }
+}
+
 tw_status query_resolve(tw_query *query, struct error *error)
 {
     const struct store *store = query->store;
 
     leave_tables(query);
-    query->enableable = 0;
+    query->enableable = query->with_columns = 0;
     query->names_destroyed = false;
     for (size_t i = 0; i < query->terms.count; i++) {
         struct term *term = &query->terms.items[i];
@@ -171,6 +184,7 @@ tw_status query_resolve(tw_query *query, struct error *error)
             query->enableable |= (uint64_t)1 << i;
         query->names_destroyed |= term->type == store->destroyed && !(query->excluded >> i & 1);
     }
+    note_storage(query);
     query->resolved = true;
     if (is_cached(query) && !join_tables(query)) {
         leave_tables(query);
@@ -224,13 +238,14 @@ static bool names_all_of(const tw_query *query, const struct table *table)
     return true;
 }
 
-bool query_matches(const tw_query *query, const struct table *table)
+bool query_matches_with(const tw_query *query, const struct table *table, uint64_t held)
 {
     if (!query->resolved || (table->is_tombstone && !query->names_destroyed))
         return false;
 
     /* An excluded component that can be switched off rules out rows, not the table. */
-    const uint64_t present = query_terms_in(query, table) & ~(query->excluded & query->enableable);
+    const uint64_t present =
+        (query_terms_in(query, table) | held) & ~(query->excluded & query->enableable);
     if (table->is_global && !present)
         return false;
     return query_accepts(query, present, 0) &&
@@ -242,7 +257,7 @@ bool queries_add_table(struct store *store, struct table *table)
     for (size_t i = 0; i < store->queries.count; i++) {
         tw_query *query = store->queries.items[i];
 
-        if (!is_cached(query) || !query_matches(query, table))
+        if (!is_cached(query) || !query_may_match(query, table))
             continue;
         if (!reserve_match(query, table))
             return false;

@@ -28,6 +28,8 @@ struct tw_query {
     ARRAY(struct term) terms; /* one per component named, in the order written */
     uint64_t changed;
     uint64_t enableable;
+    uint64_t sparse;
+    uint64_t with_columns; /* the terms that have values or switches */
     uint64_t required;
     uint64_t excluded;
     uint64_t writable;
@@ -61,8 +63,30 @@ void queries_sort(const struct store *store);
 void queries_drop_owner(struct store *store, owner_id owner);
 void queries_forget_descriptors(struct store *store);
 
-/* Whether rows of the table can match, which for a scope means that they do. */
-bool query_matches(const tw_query *query, const struct table *table);
+/* Whether rows of the table can match, if they also have the sparse terms `held`. For a scope that
+ * means that they do. */
+bool query_matches_with(const tw_query *query, const struct table *table, uint64_t held);
+
+static inline bool query_matches(const tw_query *query, const struct table *table)
+{
+    return query_matches_with(query, table, 0);
+}
+
+/* The same for whichever sparse terms suit it best. */
+static inline bool query_may_match(const tw_query *query, const struct table *table)
+{
+    return query_matches_with(query, table, query->sparse & ~query->excluded);
+}
+
+/* The column of a term for rows of the table, which may be a pool's; or null. */
+static inline struct column *query_column(const tw_query *query, const struct table *table,
+                                          int term)
+{
+    const struct type *type = query->terms.items[term].type;
+
+    return type->pool ? pool_column(type->pool) : table_column(table, type);
+}
+
 /* Whether a row matches if it has the `present` terms, of which `unchanged` fail `changed`. */
 bool query_accepts(const tw_query *query, uint64_t present, uint64_t unchanged);
 /* The terms whose components the table has. A null table has none. */

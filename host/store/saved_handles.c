@@ -27,8 +27,10 @@ size_t count_retired(const struct store *store)
         entities->next_index - count_unused((const char *)entities->packed.items,
                                             entities->packed.count, entities->free.count);
 
-    for (size_t slot = 0; slot < store->by_slot.count; slot++)
-        count -= store->by_slot.items[slot] ? store->by_slot.items[slot]->count : 0;
+    for (size_t slot = 0; slot < store->by_slot.count; slot++) {
+        const struct table *table = store->by_slot.items[slot];
+        count -= table && !table->is_pool ? table->count : 0;
+    }
     return count;
 }
 

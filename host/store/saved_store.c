@@ -1,18 +1,13 @@
-#include "store/saved_store.h"
+#include "store/saved_pools.h"
 
 #include <stdlib.h>
 
 #define LATEST_TIME (UINT64_MAX / 2)
 
-static void save_rows(struct saver *saver, const struct table *table)
+void save_columns(struct saver *saver, const struct table *table)
 {
     struct writer *out = &saver->out;
 
-    if (!table->count)
-        return;
-    write_number(out, table->count);
-    write_number(out, table != table->home);
-    save_archetype(saver, table);
     write_bytes(out, table->entities, table->count * sizeof(tw_entity));
     for (uint32_t i = 0; i < table->column_count; i++) {
         const struct column *column = &table->columns[i];
@@ -26,6 +21,16 @@ static void save_rows(struct saver *saver, const struct table *table)
         write_number(out, column->written);
         save_values(saver, column->type, column->data, table->count);
     }
+}
+
+static void save_rows(struct saver *saver, const struct table *table)
+{
+    if (!table->count)
+        return;
+    write_number(&saver->out, table->count);
+    write_number(&saver->out, table != table->home);
+    save_archetype(saver, table);
+    save_columns(saver, table);
 }
 
 /* Oldest first. Each is at least twice the one before, so they are few. */
@@ -162,16 +167,26 @@ static bool load_switches(struct loader *loader, const struct saved_type *saved,
                        saved->saved.layout.name);
 }
 
-static bool load_column(struct loader *loader, struct incoming_store *incoming,
-                        const struct incoming_rows *rows, struct saved_type *saved)
+bool load_column(struct loader *loader, struct saved_type *saved, size_t count, bool wanted,
+                 struct incoming_column *column)
 {
-    const bool wanted = rows->table && saved->type && table_column(rows->table, saved->type);
-    struct incoming_column column = {.written = read_number(&loader->in)};
-
+    *column = (struct incoming_column){.written = read_number(&loader->in)};
     if (!wanted && saved->type != loader->store->destroyed && !loader_drop_type(loader, saved))
         return false;
-    if (!load_values(loader, saved, rows->count, wanted, &column.values) ||
-        ((saved->flags & SAVED_SWITCHED) && !load_switches(loader, saved, &column)))
+    return load_values(loader, saved, count, wanted, &column->values) &&
+           (!(saved->flags & SAVED_SWITCHED) || load_switches(loader, saved, column));
+}
+
+static bool add_column(struct loader *loader, struct incoming_store *incoming,
+                       const struct incoming_rows *rows, struct saved_type *saved)
+{
+    const struct table *table = rows->table;
+    const bool wanted =
+        table && saved->type &&
+        (table_column(table, saved->type) || (saved->type->pool && !table->is_tombstone));
+    struct incoming_column column;
+
+    if (!load_column(loader, saved, rows->count, wanted, &column))
         return false;
     return !wanted || array_push(&incoming->columns, column) || reader_no_memory(&loader->in);
 }
@@ -192,6 +207,8 @@ static bool direct_rows(struct loader *loader, struct incoming_store *incoming,
     rows->table = loader_table(loader, archetype);
     if (!rows->table)
         return false;
+    if (!rows->staged)
+        rows->table = rows->table->base;
 
     struct map_entry *total = map_insert(&incoming->totals, total_key(rows->table, rows->staged));
     if (!total)
@@ -249,22 +266,36 @@ static void order_merged_rows(struct incoming_store *incoming)
 {
     qsort_r(incoming->rows.items, incoming->rows.count, sizeof *incoming->rows.items, in_file_order,
             incoming);
-    for (size_t i = 0; i < incoming->rows.count; i++) {
-        const struct incoming_rows *rows = &incoming->rows.items[i];
+}
 
-        if (rows->table)
-            map_find(&incoming->totals, total_key(rows->table, rows->staged))->number = 0;
-    }
+/* After rows were reordered or redirected. False without memory. */
+static bool count_rows_again(struct incoming_store *incoming)
+{
+    map_clear(&incoming->totals);
     for (size_t i = 0; i < incoming->rows.count; i++) {
         struct incoming_rows *rows = &incoming->rows.items[i];
 
         if (!rows->table)
             continue;
 
-        struct map_entry *total = map_find(&incoming->totals, total_key(rows->table, rows->staged));
+        struct map_entry *total =
+            map_insert(&incoming->totals, total_key(rows->table, rows->staged));
+        if (!total)
+            return false;
         rows->first_row = (uint32_t)total->number;
         total->number += rows->count;
     }
+    return true;
+}
+
+/* Whether the rows go to a table that lacks some of the types that they were saved with. */
+static bool loses_types(const struct saved_archetype *archetype)
+{
+    for (size_t i = 0; i < archetype->kept_count; i++) {
+        if (archetype->kept[i]->pool)
+            return true;
+    }
+    return archetype->kept_count != archetype->count;
 }
 
 static bool load_rows(struct loader *loader, struct incoming_store *incoming, uint32_t count)
@@ -277,14 +308,14 @@ static bool load_rows(struct loader *loader, struct incoming_store *incoming, ui
     incoming->staged_count += rows.staged ? count : 0;
     if (!load_archetype(loader, &archetype))
         return false;
-    if (loader->purpose != FOR_FILE && archetype.kept_count != archetype.count &&
+    if (loader->purpose != FOR_FILE && loses_types(&archetype) &&
         !keep_names(incoming, &archetype, &rows))
         return reader_no_memory(&loader->in);
     rows.handles = read_bytes(&loader->in, count, sizeof(tw_entity));
     if (!rows.handles || !direct_rows(loader, incoming, &archetype, &rows))
         return false;
     for (size_t i = 0; i < archetype.count; i++) {
-        if (!load_column(loader, incoming, &rows, archetype.types[i]))
+        if (!add_column(loader, incoming, &rows, archetype.types[i]))
             return false;
     }
     rows.column_count = incoming->columns.count - rows.first_column;
@@ -320,43 +351,47 @@ bool load_store(struct loader *loader, struct incoming_store *incoming)
         if (!load_rows(loader, incoming, (uint32_t)count))
             return false;
     }
-    if (incoming->type_names.count)
+
+    bool redirected = incoming->type_names.count > 0;
+    if (redirected)
         order_merged_rows(incoming);
 
     const size_t retired = read_at_most(in, MAX_ENTITIES, "the number of retired handles");
-    if (!reader_ok(in) || !reserve_handles(loader, incoming, retired))
+    if (!reader_ok(in) || !reserve_handles(loader, incoming, retired) ||
+        !side_tables_load(loader, incoming) || !pools_direct(loader, incoming, &redirected))
         return false;
+    if (redirected && !count_rows_again(incoming))
+        return reader_no_memory(in);
     for (size_t i = 0; i < incoming->rows.count; i++) {
         const struct incoming_rows *rows = &incoming->rows.items[i];
         if (rows->table && !reserve_rows(loader, incoming, rows))
             return false;
     }
-    return side_tables_load(loader, incoming);
+    return true;
 }
 
 /* Rows that join those of another saved table keep the later time. */
-static void place_time(uint64_t *time, const struct incoming_rows *rows, uint64_t saved)
+static void place_time(uint64_t *time, uint32_t first_row, uint64_t saved)
 {
-    if (!rows->first_row || saved > *time)
+    if (!first_row || saved > *time)
         *time = saved;
 }
 
-static void place_column(struct table *table, const struct incoming_rows *rows,
-                         const struct incoming_column *incoming)
+void place_column(struct column *column, uint32_t first_row, const struct incoming_column *incoming)
 {
-    struct column *column = table_column(table, incoming->values.type);
+    const size_t count = incoming->values.count;
 
-    place_time(&column->written, rows, incoming->written);
+    place_time(&column->written, first_row, incoming->written);
     if (column->size)
-        incoming_place(&incoming->values, column_at(column, rows->first_row));
+        incoming_place(&incoming->values, column_at(column, first_row));
     if (!(column->type->flags & TW_ENABLEABLE))
         return;
-    place_time(&column[1].written, rows, incoming->switched_on);
-    place_time(&column[1].switched_off, rows, incoming->switched_off);
+    place_time(&column[1].written, first_row, incoming->switched_on);
+    place_time(&column[1].switched_off, first_row, incoming->switched_off);
     if (incoming->switches)
-        memcpy(column_at(column + 1, rows->first_row), incoming->switches, rows->count);
+        memcpy(column_at(column + 1, first_row), incoming->switches, count);
     else
-        column_fill_initial(column + 1, rows->first_row, rows->count);
+        column_fill_initial(column + 1, first_row, count);
 }
 
 static void place_rows(struct store *store, const struct incoming_store *incoming,
@@ -367,8 +402,13 @@ static void place_rows(struct store *store, const struct incoming_store *incomin
 
     memcpy(handles, rows->handles, rows->count * sizeof *handles);
     entities_place(&store->entities, handles, rows->count, table->slot, rows->first_row);
-    for (size_t i = 0; i < rows->column_count; i++)
-        place_column(table, rows, &incoming->columns.items[rows->first_column + i]);
+    for (size_t i = 0; i < rows->column_count; i++) {
+        const struct incoming_column *values = &incoming->columns.items[rows->first_column + i];
+        struct column *column = table_column(table, values->values.type);
+
+        if (column) /* or they go to a pool */
+            place_column(column, rows->first_row, values);
+    }
 }
 
 static void set_counts(struct store *store, struct table *home, uint32_t count, uint32_t staged)

@@ -57,6 +57,14 @@ static inline tw_entity handle_at(const char *handles, size_t i)
 
 void save_store(struct saver *saver);
 
+/* The handles and the columns of a table's rows; one of those columns again; and putting it in
+ * place, from `first_row` on. */
+void save_columns(struct saver *saver, const struct table *table);
+bool load_column(struct loader *loader, struct saved_type *saved, size_t count, bool wanted,
+                 struct incoming_column *column);
+void place_column(struct column *column, uint32_t first_row,
+                  const struct incoming_column *incoming);
+
 bool load_store(struct loader *loader, struct incoming_store *incoming);
 
 /* How many rows a table, or its staging table, will have. */

@@ -13,7 +13,7 @@ void side_tables_forget(const struct store *store, const tw_entity *dead, size_t
     for (size_t i = 0; i < store->side_tables.count; i++) {
         struct side_table *side = store->side_tables.items[i];
 
-        if (side->count)
+        if (side->count && side->kind->forget)
             side->kind->forget(side, dead, count);
     }
 }

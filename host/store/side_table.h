@@ -12,14 +12,15 @@ struct side_table;
 struct store;
 
 struct side_table_kind {
-    /* Drops what it has on entities whose lives end. Cannot fail. */
+    /* Drops what it has on entities whose lives end. Cannot fail. May be null. */
     void (*forget)(struct side_table *side, const tw_entity *dead, size_t count);
     /* Drops everything; it may keep its memory. */
     void (*clear)(struct side_table *side);
     void (*compact)(struct side_table *side);
     void (*free)(struct side_table *side);
 
-    /* Its share of the checksum, which may depend on no order but one that users can see. */
+    /* Its share of the checksum, which may depend on no order but one that users can see. Null if
+     * it has none. */
     uint64_t (*hash)(const struct side_table *side);
     bool is_hashed_empty;
 

@@ -28,15 +28,33 @@ static void take_slot(struct store *store, struct table *table)
     store->by_slot.items[table->slot] = table;
 }
 
+/* The table of the set's types that are not sparse, or null if that is all of them. */
+static tw_status find_base(struct store *store, const tw_archetype *archetype, struct table **base,
+                           struct error *error)
+{
+    struct type *types[MAX_TYPES_PER_ENTITY];
+    size_t count = 0;
+
+    for (size_t i = 0; i < archetype->count; i++) {
+        if (!archetype->types[i]->pool)
+            types[count++] = archetype->types[i];
+    }
+    *base = count < archetype->count ? store_table(store, types, count, error) : NULL;
+    return *base || count == archetype->count ? TW_OK : error->status;
+}
+
 struct table *store_make_table(struct store *store, tw_archetype *archetype, struct error *error)
 {
+    struct table *base = NULL;
+
     INVARIANT(archetype->number && !archetype->table);
-    if (reserve_slot(store, error))
+    if (find_base(store, archetype, &base, error) || reserve_slot(store, error))
         return NULL;
 
     struct table *table = table_new(archetype->types, archetype->count);
     if (table) {
         table->archetype = archetype;
+        table->base = base ? base : table;
         table->store = store;
         table->is_tombstone = table_column(table, store->destroyed) != NULL;
         table->is_global = table_column(table, store->global) != NULL;
@@ -59,6 +77,30 @@ struct table *store_table(struct store *store, struct type **types, size_t count
     tw_archetype *archetype = archetypes_intern(&store->archetypes, types, count, error);
 
     return archetype ? store_table_for(store, archetype, error) : NULL;
+}
+
+struct table *store_table_with(struct store *store, const struct table *table, struct type *type,
+                               struct error *error)
+{
+    tw_archetype *archetype =
+        archetypes_follow(&store->archetypes, table->archetype, type, EDGE_ADD, error);
+
+    return archetype ? store_table_for(store, archetype, error) : NULL;
+}
+
+bool store_find_bases(struct store *store)
+{
+    struct error unused;
+
+    for (size_t i = 0; i < store->tables.count; i++) {
+        struct table *table = store->tables.items[i];
+        struct table *base = NULL;
+
+        if (find_base(store, table->archetype, &base, &unused))
+            return false;
+        table->base = base ? base : table;
+    }
+    return true;
 }
 
 struct table *store_staging(struct store *store, struct table *home, size_t more,
@@ -100,6 +142,24 @@ static void drop_table(struct store *store, struct table *table)
     store->by_slot.items[table->slot] = NULL;
     array_put(&store->free_slots, table->slot);
     table_free(table);
+}
+
+struct table *store_pool_table(struct store *store, struct type *type)
+{
+    struct error unused;
+    struct table *table = reserve_slot(store, &unused) ? NULL : table_new(&type, 1);
+
+    if (table) {
+        table->store = store;
+        table->is_pool = true;
+        take_slot(store, table);
+    }
+    return table;
+}
+
+void store_drop_pool_table(struct store *store, struct table *table)
+{
+    drop_table(store, table);
 }
 
 void store_drop_staging(struct store *store, struct table *home)
@@ -333,8 +393,10 @@ bool store_init(struct store *store)
     store->global = add_builtin_tag(store, "(global)");
     store->names.side = (struct side_table){.kind = &names_kind, .name = "(names)"};
     store->hierarchy.side = (struct side_table){.kind = &hierarchy_kind, .name = "(parents)"};
+    store->pools.side = (struct side_table){.kind = &pools_kind, .name = "(sparse)"};
     if (!store->destroyed || !store->global || !side_tables_add(store, &store->names.side) ||
-        !side_tables_add(store, &store->hierarchy.side) || reserve_slot(store, &error))
+        !side_tables_add(store, &store->hierarchy.side) ||
+        !side_tables_add(store, &store->pools.side) || reserve_slot(store, &error))
         return false;
     store->global->is_hidden = true;
 

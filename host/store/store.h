@@ -3,7 +3,7 @@
 #include "store/entities.h"
 #include "store/hierarchy.h"
 #include "store/names.h"
-#include "store/table.h"
+#include "store/pool.h"
 
 /* Of archetypes that have rows. */
 enum { MAX_TABLES = 65536 };
@@ -27,6 +27,7 @@ struct store {
     ARRAY(struct side_table *) side_tables;
     struct names names;
     struct hierarchy hierarchy;
+    struct pools pools;
 
     /* What a restore has read, until it is placed. */
     struct names incoming_names;
@@ -78,14 +79,30 @@ static inline bool store_doom(struct store *store, tw_entity entity)
 size_t store_doom_all(struct store *store, const tw_entity *entities, size_t count,
                       tw_entity *kept);
 
+/* Where an entity has a component. The column is null if it has none. */
+struct cell {
+    struct column *column;
+    uint32_t row;
+};
+
+ALWAYS_INLINE struct cell store_find(const struct store *store, tw_entity entity,
+                                     const struct type *type)
+{
+    const entity_record record = entities_find(&store->entities, entity);
+    const uint32_t place = type->pool && record ? pool_place(type->pool, entity.index) : 0;
+
+    if (place)
+        return (struct cell){pool_column(type->pool), place - 1};
+    return (struct cell){table_column(store_table_of(store, record), type), record_row(record)};
+}
+
 /* An entity's value in the column of a type with data, or null. */
 static inline char *store_value(const struct store *store, tw_entity entity,
                                 const struct type *type)
 {
-    const entity_record record = entities_find(&store->entities, entity);
-    const struct column *column = table_column(store_table_of(store, record), type);
+    const struct cell cell = store_find(store, entity, type);
 
-    return column ? column_at(column, record_row(record)) : NULL;
+    return cell.column ? column_at(cell.column, cell.row) : NULL;
 }
 
 /* Enters the column of an entity's value in the type's `values_by_slot`, until it next moves. Not
@@ -105,9 +122,20 @@ static inline struct table *store_table_for(struct store *store, tw_archetype *a
     return LIKELY(archetype->table) ? archetype->table : store_make_table(store, archetype, error);
 }
 
+/* The shape that has a sparse type as well, or any other table that has one more type. */
+struct table *store_table_with(struct store *store, const struct table *table, struct type *type,
+                               struct error *error);
+
 /* The newest staging table of `home`, with room for `more` rows. */
 struct table *store_staging(struct store *store, struct table *home, size_t more,
                             struct error *error);
+
+/* For pools. Their tables have slots, so that whatever visits all values finds them, but no
+ * archetypes. Null without memory. */
+struct table *store_pool_table(struct store *store, struct type *type);
+void store_drop_pool_table(struct store *store, struct table *table);
+/* After types have got or lost pools: sets each table's `base`. False without memory. */
+bool store_find_bases(struct store *store);
 
 /* Joins the staging tables of `home` into one, which ends pointers into them. */
 bool store_join_staging(struct store *store, struct table *home);

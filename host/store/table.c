@@ -19,7 +19,7 @@ static struct table *allocate(size_t column_count, size_t keys)
         memset(table, 0, size);
         table->columns = (struct column *)(table + 1);
         table->index = (struct column_key *)(table->columns + column_count);
-        table->home = table;
+        table->home = table->base = table;
     }
     return table;
 }

@@ -54,10 +54,12 @@ struct table {
     /* Spawned entities wait in a staging table, of the same shape as their `home`, that no query
      * sees. A full one is followed by a new one, so that pointers into it stay valid. */
     struct table *home; /* itself, unless this is a staging table */
+    struct table *base; /* itself, unless this is a shape: see store/pool.h */
     struct table *staging;
     struct table *earlier_staging;
     bool is_tombstone;
     bool is_global;
+    bool is_pool;   /* its entities have their own rows elsewhere */
     bool is_mortal; /* its entities can be destroyed */
     bool has_cleanup;
     bool has_switches;
@@ -150,12 +152,6 @@ static inline const tw_archetype *table_archetype(const struct table *table)
     if (UNLIKELY(!__atomic_load_n(&table->is_shown, __ATOMIC_RELAXED)))
         table_mark_shown(table);
     return table->archetype;
-}
-
-/* For the archetypes of a batch, which have tables while it lasts. */
-static inline struct table *archetype_table(const tw_archetype *archetype)
-{
-    return archetype ? archetype->table : NULL;
 }
 
 static inline bool archetype_has(const tw_archetype *archetype, const struct type *type)

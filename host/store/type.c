@@ -3,14 +3,28 @@
 #include "reflect/layout.h"
 #include "store/table.h"
 
-#define KNOWN_FLAGS \
-    (TW_TRANSIENT | TW_ENABLEABLE | TW_BUFFER | TW_CLEANUP | TW_SINGLETON | TW_RESET_INPUT)
+#define KNOWN_FLAGS                                                                          \
+    (TW_TRANSIENT | TW_ENABLEABLE | TW_BUFFER | TW_CLEANUP | TW_SINGLETON | TW_RESET_INPUT | \
+     TW_SPARSE)
 /* The flags that tables are built from. */
 #define STORAGE_FLAGS (TW_ENABLEABLE | TW_CLEANUP)
 
 static bool has_hooks(const tw_component_desc *desc)
 {
     return desc->release || desc->copy || desc->save || desc->load;
+}
+
+/* Why the flags cannot work together, or null. */
+static const char *fault_in_flags(uint32_t flags, bool in_partition)
+{
+    if (!(flags & TW_SPARSE))
+        return NULL;
+    if (flags & TW_CLEANUP)
+        return "TW_SPARSE cannot go with TW_CLEANUP, as a tombstone is a row of a table";
+    if (flags & TW_SINGLETON)
+        return "TW_SPARSE cannot go with TW_SINGLETON, which is part of the global entity's row";
+    return in_partition ? "TW_SPARSE cannot go with a partition, which is a set of archetypes"
+                        : NULL;
 }
 
 static tw_status check_desc(const tw_component_desc *desc, struct error *error)
@@ -22,6 +36,9 @@ static tw_status check_desc(const tw_component_desc *desc, struct error *error)
     if (desc->flags & ~(uint32_t)KNOWN_FLAGS)
         return error_set(error, TW_BAD_INPUT, "\"%s\" has flags that this Tickwell does not know",
                          name);
+    if (fault_in_flags(desc->flags, false))
+        return error_set(error, TW_BAD_INPUT, "\"%s\": %s", name,
+                         fault_in_flags(desc->flags, false));
     if (!desc->type->bytes && (desc->flags & TW_BUFFER))
         return error_set(error, TW_BAD_INPUT, "tag \"%s\" cannot be a buffer", name);
     if (has_hooks(desc) && (!desc->type->bytes || (desc->flags & TW_BUFFER)))
@@ -42,11 +59,14 @@ static tw_status check_agreement(const struct type *type, const tw_component_des
         !layout_values_equal(layout, type->layout.defaults, layout->defaults);
     const bool other_hooks =
         has_hooks(desc) && type->release.function && type->release.author != registrant;
+    const char *fault = fault_in_flags(type->flags | desc->flags, type->partition != NULL);
 
     if (!layout_equal(&type->layout, layout, error))
         error->status = TW_BAD_INPUT;
     else if ((type->flags ^ desc->flags) & TW_BUFFER)
         error_set(error, TW_BAD_INPUT, "only one makes it a buffer");
+    else if (fault)
+        error_set(error, TW_BAD_INPUT, "%s", fault);
     else if (defaults_differ)
         error_set(error, TW_BAD_INPUT, "their defaults differ");
     else if (other_hooks)

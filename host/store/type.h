@@ -15,6 +15,8 @@ struct claim {
     bool has_partition;
 };
 
+struct pool;
+
 struct type {
     tw_type layout;           /* what users see; for a buffer, the type of an item */
     tw_type *storage;         /* the block that `layout` points into */
@@ -25,6 +27,7 @@ struct type {
     bool in_use;         /* some table has it, so its flags are final */
     bool builtin;
     bool is_hidden;                     /* the tag of the global entity */
+    struct pool *pool;                  /* if it is sparse, once plugins have initialised */
     struct type *partition;             /* the first tag of its partition, or null */
     ARRAY(struct author *) registrants; /* empty for a built-in or a tag that a scene introduced */
     ARRAY(struct claim) claims;         /* one per registrant */

@@ -65,11 +65,11 @@ const tw_type *outside_event(const tw_world *world, const tw_type *type, struct 
 static void write_value(tw_world *world, const struct type *type, tw_entity entity,
                         const void *value)
 {
-    const entity_record record = entities_find(&world->store.entities, entity);
-    struct column *column = table_column(store_table_of(&world->store, record), type);
+    const struct cell cell = store_find(&world->store, entity, type);
+    struct column *column = cell.column;
 
     if (column) {
-        values_fill(column_at(column, record_row(record)), column->size, 1, value);
+        values_fill(column_at(column, cell.row), column->size, 1, value);
         column->written = world->store.time;
     }
 }

@@ -1,4 +1,5 @@
 #include "world/lifecycle.h"
+#include "world/storage.h"
 
 #include "base/float_mode.h"
 #include "change/observers.h"
@@ -104,7 +105,8 @@ static bool init_plugins(tw_world *world)
 
 tw_status world_resolve_queries(tw_world *world)
 {
-    tw_status status = TW_OK;
+    tw_status status =
+        world_choose_storage(world) ? TW_OK : calls_no_memory(&world->thread.calls, NULL);
 
     queries_sort(&world->store);
     for (size_t i = 0; i < world->store.queries.count; i++) {

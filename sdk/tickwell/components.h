@@ -12,12 +12,17 @@ typedef uint32_t tw_id;
 
 /* A component has the flags of all the plugins that register it. */
 enum tw_component_flags {
-    TW_TRANSIENT = 1,   /* left out of checksums and files; `render` systems may write it */
-    TW_ENABLEABLE = 2,  /* can be switched off and on without a structural change */
-    TW_BUFFER = 4,      /* a growable array of the type per entity; all plugins must say so */
-    TW_CLEANUP = 8,     /* stays on a destroyed entity's tombstone until it is removed */
-    TW_SINGLETON = 16,  /* is put on the global entity, with its defaults, at the start */
-    TW_RESET_INPUT = 32 /* a value given as an input lasts one step, then returns to the default */
+    TW_TRANSIENT = 1,    /* left out of checksums and files; `render` systems may write it */
+    TW_ENABLEABLE = 2,   /* can be switched off and on without a structural change */
+    TW_BUFFER = 4,       /* a growable array of the type per entity; all plugins must say so */
+    TW_CLEANUP = 8,      /* stays on a destroyed entity's tombstone until it is removed */
+    TW_SINGLETON = 16,   /* is put on the global entity, with its defaults, at the start */
+    TW_RESET_INPUT = 32, /* a value given as an input lasts one step, then returns to the default */
+    /* Is kept beside the tables, so adding or removing it moves no row and makes no archetype. It
+     * fires no TW_MOVED, and a batch knows of it only if its terms name it. Not with TW_CLEANUP,
+     * TW_SINGLETON or a partition. It stays in tables if a plugin built for 1.0 registers it, or
+     * names it in a query during init. Since 1.1. */
+    TW_SPARSE = 64
 };
 
 typedef struct tw_component_desc {

@@ -215,9 +215,11 @@ static void compare_change(const tw_batch *batch, const scope *terms, int who,
                            const transition *change)
 {
     require(change->causes & BIT(batch->cause), "cause %d for entity %d", batch->cause, who);
-    require(!batch->before == !change->was_there && set_of(batch->before) == change->before,
+    require(!batch->before == !change->was_there &&
+                set_of(batch->before) == (change->before & ~model.sparse),
             "the old archetype of entity %d", who);
-    require(!batch->after == !change->is_there && set_of(batch->after) == change->after,
+    require(!batch->after == !change->is_there &&
+                set_of(batch->after) == (change->after & ~model.sparse),
             "the new archetype of entity %d", who);
     require(batch->arrived == diff_bits(terms, change->after & ~change->before) &&
                 batch->left == diff_bits(terms, change->before & ~change->after),
@@ -228,7 +230,8 @@ void compare_batch(const tw_batch *batch, const watcher *to, transition *due,
                    bool shows_live_values)
 {
     const uint32_t readable =
-        to->monitor == NOBODY ? BIT(COMPONENTS) - 1 : positive_terms(&to->scope);
+        to->monitor == NOBODY ? ((BIT(COMPONENTS) - 1) & ~model.sparse) | positive_terms(&to->scope)
+                              : positive_terms(&to->scope);
 
     require(batch->count > 0, "an empty batch for \"%s\"", to->scope.text);
     for (size_t row = 0; row < batch->count; row++) {

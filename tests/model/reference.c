@@ -56,7 +56,7 @@ static bool matches(const scope *terms, int who, uint32_t has, uint32_t off)
     if (has & BIT(DESTROYED) & ~named)
         return false;
     if (terms->exact)
-        return has == terms->required;
+        return (has & (~model.sparse | terms->required)) == terms->required;
     return (on & terms->required) == terms->required && !(on & terms->excluded) &&
            (!terms->alternatives || on & terms->alternatives);
 }
@@ -340,7 +340,7 @@ static void tell_watchers(int who, const entity *old, uint32_t doom)
         change.shown = matching ? young->now : old->now;
         if (matched != matching)
             report(it, who, matching ? TW_ADDED : TW_REMOVED, &change);
-        else if (matched && change.before != change.after)
+        else if (matched && (change.before ^ change.after) & ~model.sparse)
             report(it, who, TW_MOVED, &change);
     }
 }

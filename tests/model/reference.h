@@ -32,7 +32,8 @@ enum {
     ENABLEABLE = BIT(LIGHT) | BIT(SWITCH),
     CLEANUP = BIT(SLOT) | BIT(LEASE) | BIT(KEPT),
     RELEASED = BIT(OWNED) | BIT(KEPT),
-    PARTITION = BIT(FED) | BIT(HUNGRY) | BIT(STARVING)
+    PARTITION = BIT(FED) | BIT(HUNGRY) | BIT(STARVING),
+    MAY_BE_SPARSE = (BIT(DESTROYED) - 1) & ~(CLEANUP | PARTITION | BIT(WEATHER))
 };
 
 enum {
@@ -140,6 +141,7 @@ typedef struct {
     watcher watchers[MAX_WATCHERS];
     int watcher_count;
     int monitor_count;
+    uint32_t sparse;      /* the components that are in no archetype */
     uint64_t hook_digest; /* the sum of hook_call over what debug hooks should have seen */
     long defaults_made;   /* of components with a release hook */
 } reference;

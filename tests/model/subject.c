@@ -165,7 +165,7 @@ static void register_component(component what)
 
     desc.flags = (ENABLEABLE & BIT(what) ? TW_ENABLEABLE : 0) |
                  (CLEANUP & BIT(what) ? TW_CLEANUP : 0) | (what == ITEMS ? TW_BUFFER : 0) |
-                 (what == WEATHER ? TW_SINGLETON : 0);
+                 (what == WEATHER ? TW_SINGLETON : 0) | (model.sparse & BIT(what) ? TW_SPARSE : 0);
     if (RELEASED & BIT(what)) {
         desc.release = release;
         desc.copy = copy;
@@ -175,6 +175,12 @@ static void register_component(component what)
     tw_register_component(host, &desc);
 }
 
+/* One program in three keeps everything in tables. */
+static uint32_t choose_sparse(unsigned long seed)
+{
+    return seed % 3 ? (uint32_t)(seed * 0x9E3779B97F4A7C15U >> 40) & MAY_BE_SPARSE : 0;
+}
+
 void subject_open(tw_context *tw, unsigned long seed, bool hooked)
 {
     host = tw;
@@ -182,6 +188,7 @@ void subject_open(tw_context *tw, unsigned long seed, bool hooked)
     narrating = getenv("MODEL_TRACE") != NULL;
     has_hooks = hooked;
     hook_digest = 0;
+    model.sparse = choose_sparse(seed);
     ledger.issued = 0;
     ledger.unreleased = ledger.default_balance = 0;
     for (unsigned long i = 0; i < DESTROYED; i++)

@@ -108,6 +108,8 @@ static void open_member(member *it, tw_bus *bus)
                    .rate = 1 + draw(9)};
     it->tw = tw_world_context(it->world);
     if (draw(2))
+        tw_register_type(it->tw, TW_TYPE_OF(Link), TW_SPARSE);
+    if (draw(2))
         tw_component(it->tw, Unused); /* so that ids differ between the worlds */
     agree(tw_world_add_plugin(it->world, plugins[first]) == TW_OK);
     agree(tw_world_add_plugin(it->world, plugins[!first]) == TW_OK);
