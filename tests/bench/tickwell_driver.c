@@ -1,6 +1,7 @@
 /* Tickwell through its public SDK. Changes are made inside a system, and each timed operation is a
  * whole tick, submission included. Variant `batch` makes random_get use tw_get_many.
- * iterate_fragmented compacts its world before the timing, except in the variant `loose`. */
+ * iterate_fragmented compacts its world before the timing, except in the variant `loose`. With
+ * `sparse`, Health is TW_SPARSE, and in iterate so is Velocity. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
@@ -115,8 +116,8 @@ OP void op_open(int n)
         exit(1);
     host = tw_world_context(world);
     tw_component(host, Position);
-    tw_component(host, Velocity);
-    tw_component(host, Health);
+    tw_component_with(host, Velocity, option("sparse") && running("iterate") ? TW_SPARSE : 0);
+    tw_component_with(host, Health, option("sparse") ? TW_SPARSE : 0);
     tw_component(host, Tagged);
     tw_event(host, Event);
     for (int bit = 0; bit < FRAGMENT_BITS; bit++)
