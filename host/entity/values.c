@@ -63,12 +63,11 @@ static bool job_owns(struct thread_state *thread, const struct type *type, struc
     return false;
 }
 
-ALWAYS_INLINE struct place place_to_write(struct thread_state *thread, tw_entity entity,
-                                          const tw_type *descriptor, enum holding holding,
-                                          const char *call)
+/* `type` is null if thread_type has refused it. */
+ALWAYS_INLINE struct place place_to_write_known(struct thread_state *thread, tw_entity entity,
+                                                const struct type *type, enum holding holding,
+                                                const char *call)
 {
-    const struct type *type = thread_type(thread, descriptor, call);
-
     if (!type || !access_holds(thread, type, holding, call) ||
         !access_may_write(thread, type, call))
         return (struct place){.misused = true};
@@ -79,6 +78,14 @@ ALWAYS_INLINE struct place place_to_write(struct thread_state *thread, tw_entity
     else if (place.column && !job_owns(thread, type, place, call))
         return (struct place){.misused = true};
     return place;
+}
+
+ALWAYS_INLINE struct place place_to_write(struct thread_state *thread, tw_entity entity,
+                                          const tw_type *descriptor, enum holding holding,
+                                          const char *call)
+{
+    return place_to_write_known(thread, entity, thread_type(thread, descriptor, call), holding,
+                                call);
 }
 
 static void *value_at(struct thread_state *thread, struct place place, const tw_type *descriptor)
@@ -281,16 +288,17 @@ bool tw_enable_type(tw_context *tw, tw_entity entity, const tw_type *type, bool 
     struct thread_state *thread = tw->thread;
     const struct type *known = thread_type(thread, type, call);
 
-    if (known && !(known->flags & TW_ENABLEABLE)) {
+    if (UNLIKELY(known && !(known->flags & TW_ENABLEABLE))) {
         calls_misuse(&thread->calls, call, "\"%s\" is not registered as TW_ENABLEABLE",
                      known->layout.name);
         return false;
     }
 
-    const struct place place = place_to_write(thread, entity, type, HOLDS_ANYTHING, call);
-    if (place.column)
-        column_switch(place.column, place.row, on, thread->store->time);
-    return place.column != NULL;
+    const struct place place = place_to_write_known(thread, entity, known, HOLDS_ANYTHING, call);
+    if (!place.column)
+        return false;
+    column_switch(place.column, place.row, on, thread->store->time);
+    return true;
 }
 
 bool tw_enabled_type(tw_context *tw, tw_entity entity, const tw_type *type)
