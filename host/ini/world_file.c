@@ -78,7 +78,7 @@ static bool is_known_section(const struct ini_section *section)
 {
     return text_equal_ignoring_case(section->name, "world") ||
            text_equal_ignoring_case(section->name, "systems") || name_in(section, "plugin.") ||
-           name_in(section, "system.");
+           name_in(section, "system.") || name_in(section, "group.");
 }
 
 static void refuse_section(struct world_file *file, const struct ini_section *section)
@@ -88,22 +88,26 @@ static void refuse_section(struct world_file *file, const struct ini_section *se
     const char *rest = name + first_word + strspn(name + first_word, ". :");
     char *plugin = text_format("plugin.%s", *rest ? rest : name);
     char *system = text_format("system.%s", rest);
+    char *group = text_format("group.%s", rest);
     struct suggestion suggestion = {.word = name};
     struct error error;
 
-    if (problems_allocated(&file->problems, plugin && system)) {
+    if (problems_allocated(&file->problems, plugin && system && group)) {
         suggestion_consider(&suggestion, "world");
         suggestion_consider(&suggestion, "systems");
         suggestion_consider(&suggestion, plugin);
-        if (*rest)
+        if (*rest) {
             suggestion_consider(&suggestion, system);
+            suggestion_consider(&suggestion, group);
+        }
         error_set(&error, TW_BAD_INPUT, "%s: unknown section [%s]", section->origin, name);
         error_suggest(&error, &suggestion);
         if (!suggestion.best)
-            error_append(&error, "; the sections are [world], [plugin.NAME], [systems] and "
-                                 "[system.PLUGIN.NAME]");
+            error_append(&error, "; the sections are [world], [plugin.NAME], [systems], "
+                                 "[system.PLUGIN.NAME] and [group.NAME]");
         problems_add(&file->problems, &error);
     }
+    memory_free(group);
     memory_free(system);
     memory_free(plugin);
 }
@@ -171,8 +175,11 @@ static void read_sections(struct world_file *file)
     read_plugins(file);
     for (size_t i = 0; i < count; i++) {
         const char *system = name_in(&sections[i], "system.");
+        const char *group = name_in(&sections[i], "group.");
 
-        if (system)
+        if (group)
+            world_keys_read_group(file, &sections[i], group);
+        else if (system)
             world_keys_read_system(file, &sections[i], system);
         else if (text_equal_ignoring_case(sections[i].name, "systems"))
             world_keys_read_order(file, &sections[i]);

@@ -4,6 +4,7 @@
 #include "base/quoted.h"
 #include "base/text.h"
 #include "io/path.h"
+#include "reflect/layout.h"
 
 #include <inttypes.h>
 
@@ -16,7 +17,7 @@ struct reading {
     struct world_file *file;
     const struct ini_entry *entry;
     const struct key *key;
-    const char *system; /* in a [system.NAME] section */
+    const char *system; /* in a [system.NAME] section; "@NAME" in a [group.NAME] */
     struct error error;
 };
 
@@ -195,8 +196,12 @@ static const struct key world_keys[] = {
     {0},
 };
 
+/* A group counts as a plugin's only if it is named like a system, as "@fish.hunters" is. */
 static bool is_disabled(const struct world_file *file, const char *system)
 {
+    if (system && name_is_group(system))
+        system = strchr(system, '.') ? system + 1 : NULL;
+
     const struct plugin_section *plugin =
         system ? world_file_plugin(file, system, strcspn(system, ".")) : NULL;
 
@@ -205,7 +210,8 @@ static bool is_disabled(const struct world_file *file, const char *system)
 
 static void add_rule(struct world_file *file, const struct rule *rule)
 {
-    if (!is_disabled(file, rule->system) && !is_disabled(file, rule->other))
+    if (!is_disabled(file, rule->system) &&
+        (rule->kind == RULE_REQUIRED || !is_disabled(file, rule->other)))
         problems_allocated(&file->problems, array_push(&file->rules, *rule));
 }
 
@@ -255,6 +261,29 @@ static tw_status read_every(struct reading *reading)
         add_value(reading, every);
     return status;
 }
+
+static tw_status read_members(struct reading *reading)
+{
+    add_rule(reading->file, &(struct rule){.kind = RULE_GROUP,
+                                           .system = reading->system,
+                                           .origin = reading->entry->origin});
+    return read_systems(reading);
+}
+
+static tw_status read_required(struct reading *reading)
+{
+    add_rule(reading->file, &(struct rule){.kind = RULE_REQUIRED,
+                                           .system = reading->system,
+                                           .other = reading->entry->value,
+                                           .origin = reading->entry->origin});
+    return TW_OK;
+}
+
+static const struct key group_keys[] = {
+    {"systems", read_members, .rule = RULE_MEMBER}, {"required", .read = read_required},
+    {"enabled", read_switch, .rule = RULE_ENABLED}, {"before", read_systems, .rule = RULE_BEFORE},
+    {"after", read_systems, .rule = RULE_AFTER},    {0},
+};
 
 static const struct key order_keys[] = {{"order", read_systems, .rule = RULE_LISTED}, {0}};
 
@@ -319,8 +348,29 @@ void world_keys_read_order(struct world_file *file, const struct ini_section *se
 void world_keys_read_system(struct world_file *file, const struct ini_section *section,
                             const char *name)
 {
+    if (name_is_group(name)) {
+        problems_at(&file->problems, section->origin, "a group's section is written [group.%s]",
+                    name + 1);
+        return;
+    }
     add_rule(file, &(struct rule){.kind = RULE_SECTION, .system = name, .origin = section->origin});
     read_entries(file, section, system_keys, name);
+}
+
+void world_keys_read_group(struct world_file *file, const struct ini_section *section,
+                           const char *name)
+{
+    char *marked = text_format("@%s", name);
+    const char *kept = ini_keep(&file->ini, marked, &file->problems);
+
+    memory_free(marked);
+    if (!layout_name_is_one_word(name) || name_is_group(name)) {
+        problems_at(&file->problems, section->origin, "group \"%s\": " GROUP_NAME_RULE, name);
+    } else if (kept) {
+        add_rule(file,
+                 &(struct rule){.kind = RULE_SECTION, .system = kept, .origin = section->origin});
+        read_entries(file, section, group_keys, kept);
+    }
 }
 
 static bool is_host_key(const char *key)

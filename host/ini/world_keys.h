@@ -3,6 +3,8 @@
 #include "ini/world_file.h"
 
 void world_keys_read_world(struct world_file *file, const struct ini_section *section);
+void world_keys_read_group(struct world_file *file, const struct ini_section *section,
+                           const char *name);
 void world_keys_read_plugin(struct world_file *file, const struct ini_section *section,
                             const char *name);
 

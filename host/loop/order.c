@@ -26,8 +26,7 @@ static int compare_ignoring_case(const void *key, const struct sorted_node *link
     return text_lower(*a) - text_lower(*b);
 }
 
-/* Rules come from a file whose section names ignore case; code must be exact. */
-static struct system *find(struct draft *draft, const char *plugin, const char *name, bool in_rule)
+struct system *draft_find(struct draft *draft, const char *plugin, const char *name, bool in_rule)
 {
     struct system *system = schedule_find(draft->schedule, plugin, name);
 
@@ -76,29 +75,91 @@ static void add_edge(struct draft *draft, const struct system *later, const stru
         error_no_memory(order_problems_next(draft->problems));
 }
 
-static void add_constraint(struct draft *draft, struct system *system, const char *name,
-                           bool before, const char *origin)
+/* A `before` or an `after`, of one system or of all the members of a group. */
+struct constraint {
+    struct system *const *systems;
+    size_t count;
+    const char *name;   /* of the system, or of the group with its mark */
+    const char *plugin; /* whose systems need no dot; may be null */
+    const char *origin; /* null if it is from the system's code */
+    bool before;
+};
+
+static void add_pair(struct draft *draft, const struct constraint *constraint,
+                     struct system *system, struct system *other)
 {
-    const bool optional = *name == '?';
-    const char *plugin = system->info.plugin;
-    struct system *other = find(draft, plugin, name + optional, origin);
-    const struct edge edge = {
-        .earlier = before ? system : other, .origin = origin, .declarer = system};
+    add_edge(draft, constraint->before ? other : system,
+             &(struct edge){.earlier = constraint->before ? system : other,
+                            .origin = constraint->origin,
+                            .declarer = system});
+}
 
-    if (other) {
-        add_edge(draft, before ? other : system, &edge);
-    } else if (!optional) {
-        struct error *error = problem_at(draft, &edge);
+/* A group may span the phases, so the pairs that those forbid are left out, unless all are. */
+static void add_pairs(struct draft *draft, const struct constraint *constraint,
+                      struct system *const *others, size_t other_count)
+{
+    bool is_possible = !constraint->count || !other_count;
 
-        error_append(error, "unknown system \"%s\" in `%s` of \"%s\"", name,
-                     before ? "before" : "after", system->info.name);
-        schedule_suggest(draft->schedule, plugin, name, error);
+    for (size_t i = 0; i < constraint->count; i++) {
+        struct system *system = constraint->systems[i];
+        const size_t own = phase_rank(system->info.phase);
+
+        for (size_t k = 0; k < other_count; k++) {
+            const size_t other = phase_rank(others[k]->info.phase);
+
+            if (constraint->before ? own > other : own < other)
+                continue;
+            is_possible = true;
+            if (others[k] != system)
+                add_pair(draft, constraint, system, others[k]);
+        }
     }
+    if (!is_possible)
+        add_pair(draft, constraint, constraint->systems[0], others[0]);
+}
+
+static void report_unknown_other(struct draft *draft, const struct constraint *constraint,
+                                 const char *name)
+{
+    const bool is_group = name_is_group(name);
+    struct error *error = problem_at(
+        draft, &(struct edge){.origin = constraint->origin,
+                              .declarer = constraint->count ? constraint->systems[0] : NULL});
+
+    error_append(error, "unknown %s \"%s\" in `%s` of \"%s\"", is_group ? "group" : "system",
+                 name + is_group, constraint->before ? "before" : "after", constraint->name);
+    if (is_group)
+        groups_suggest_drafted(draft, name + 1, error);
+    else if (groups_find_drafted(draft, name))
+        error_append(error, "; did you mean \"@%s\"?", name);
+    else
+        schedule_suggest(draft->schedule, constraint->plugin, name, error);
+}
+
+static void add_constraint(struct draft *draft, const struct constraint *constraint,
+                           const char *written)
+{
+    const bool optional = *written == '?';
+    const char *name = written + optional;
+    const struct group_draft *group =
+        name_is_group(name) ? groups_find_drafted(draft, name + 1) : NULL;
+    struct system *other = draft_find(draft, constraint->plugin, name, constraint->origin);
+
+    if (other && !name_is_group(constraint->name))
+        add_pair(draft, constraint, constraint->systems[0], other);
+    else if (other)
+        add_pairs(draft, constraint, &other, 1);
+    else if (group)
+        add_pairs(draft, constraint, group->members.items, group->members.count);
+    else if (!optional)
+        report_unknown_other(draft, constraint, name);
 }
 
 static void add_constraints(struct draft *draft, struct system *system, const char *names,
                             bool before, const char *origin)
 {
+    const struct constraint constraint = {&system, 1,     system->info.name, system->info.plugin,
+                                          origin,  before};
     char *copy = names ? text_copy(names) : NULL;
     char *rest = copy;
 
@@ -106,7 +167,7 @@ static void add_constraints(struct draft *draft, struct system *system, const ch
         error_no_memory(order_problems_next(draft->problems));
     for (const char *name; rest && (name = text_next_item(&rest, ','));) {
         if (*name)
-            add_constraint(draft, system, name, before, origin);
+            add_constraint(draft, &constraint, name);
     }
     memory_free(copy);
 }
@@ -120,7 +181,7 @@ static void apply_rule(struct draft *draft, struct node *node, const struct rule
 {
     switch (rule->kind) {
     case RULE_LISTED:
-        if (node->listed)
+        if (node->listed && !name_is_group(node->listed->system))
             error_set(order_problems_next(draft->problems), TW_BAD_INPUT,
                       "%s: system \"%s\" is listed twice in order; first at %s", rule->origin,
                       rule->system, node->listed->origin);
@@ -141,6 +202,9 @@ static void apply_rule(struct draft *draft, struct node *node, const struct rule
         add_constraints(draft, node->system, rule->other, rule->kind == RULE_BEFORE, rule->origin);
         break;
     case RULE_SECTION:
+    case RULE_GROUP:
+    case RULE_MEMBER:
+    case RULE_REQUIRED:
         break;
     }
 }
@@ -156,21 +220,66 @@ static bool is_reported(const rule_array *rules, const struct rule *rule)
     return false;
 }
 
+/* The members share one place. One that is listed by name, or with another group, keeps its own. */
+static void list_group(struct draft *draft, struct group_draft *group, const struct rule *rule)
+{
+    if (group->listed)
+        error_set(order_problems_next(draft->problems), TW_BAD_INPUT,
+                  "%s: group \"%s\" is listed twice in order; first at %s", rule->origin,
+                  rule->system + 1, group->listed->origin);
+    group->listed = rule;
+    for (size_t i = 0; i < group->members.count; i++) {
+        struct node *node = node_of(draft, group->members.items[i]);
+
+        if (!node->listed)
+            node->listed = rule;
+    }
+}
+
+static void apply_group_rule(struct draft *draft, struct group_draft *group,
+                             const struct rule *rule)
+{
+    if (rule->kind == RULE_LISTED)
+        list_group(draft, group, rule);
+    else if (rule->kind == RULE_BEFORE || rule->kind == RULE_AFTER)
+        add_constraint(draft,
+                       &(struct constraint){group->members.items, group->members.count,
+                                            rule->system,
+                                            rule->author ? rule->author->plugin : NULL,
+                                            rule->origin, rule->kind == RULE_BEFORE},
+                       rule->other);
+}
+
+static void report_unknown(struct draft *draft, const struct rule *rule)
+{
+    const bool is_group = name_is_group(rule->system);
+    struct error *error = order_problems_next(draft->problems);
+
+    error_set(error, TW_BAD_INPUT, "%s: unknown %s \"%s\"%s", rule->origin,
+              is_group ? "group" : "system", rule->system + is_group,
+              rule->kind == RULE_LISTED ? " in order" : "");
+    if (is_group)
+        groups_suggest_drafted(draft, rule->system + 1, error);
+    else if (rule->kind == RULE_LISTED && groups_find_drafted(draft, rule->system))
+        error_append(error, "; did you mean \"@%s\"?", rule->system);
+    else
+        schedule_suggest(draft->schedule, NULL, rule->system, error);
+}
+
 static void apply_rules(struct draft *draft, const rule_array *rules)
 {
     for (size_t i = 0; i < rules->count; i++) {
         const struct rule *rule = &rules->items[i];
-        const struct system *system = find(draft, NULL, rule->system, true);
+        const struct system *system = draft_find(draft, NULL, rule->system, true);
+        struct group_draft *group =
+            name_is_group(rule->system) ? groups_find_drafted(draft, rule->system + 1) : NULL;
 
-        if (system) {
+        if (group)
+            apply_group_rule(draft, group, rule);
+        else if (system)
             apply_rule(draft, node_of(draft, system), rule);
-        } else if (!is_reported(rules, rule)) {
-            struct error *error = order_problems_next(draft->problems);
-
-            error_set(error, TW_BAD_INPUT, "%s: unknown system \"%s\"%s", rule->origin,
-                      rule->system, rule->kind == RULE_LISTED ? " in order" : "");
-            schedule_suggest(draft->schedule, NULL, rule->system, error);
-        }
+        else if (!is_reported(rules, rule))
+            report_unknown(draft, rule);
     }
 }
 
@@ -193,14 +302,20 @@ static void sort_nodes(struct draft *draft)
     struct node *nodes = draft->nodes.items;
 
     qsort(nodes, draft->nodes.count, sizeof *nodes, compare_nodes);
-    for (size_t i = 0; i < draft->nodes.count; i++) {
+    /* The nodes from `previous` to `present` have the place in the list before that of node i. */
+    for (size_t i = 0, previous = 0, present = 0; i < draft->nodes.count; i++) {
         struct system *system = nodes[i].system;
 
         system->node = i;
-        if (i && nodes[i].listed && nodes[i - 1].system->info.phase == system->info.phase)
-            add_edge(
-                draft, system,
-                &(struct edge){.earlier = nodes[i - 1].system, .origin = nodes[i].listed->origin});
+        if (nodes[present].system->info.phase != system->info.phase) {
+            previous = present = i;
+        } else if (nodes[present].listed != nodes[i].listed) {
+            previous = present;
+            present = i;
+        }
+        for (size_t k = previous; nodes[i].listed && k < present; k++)
+            add_edge(draft, system,
+                     &(struct edge){.earlier = nodes[k].system, .origin = nodes[i].listed->origin});
     }
 }
 
@@ -347,12 +462,14 @@ void draft_make(struct draft *draft, struct schedule *schedule, const rule_array
                                                    .every = definition->every,
                                                    .flags = definition->flags});
     }
+    groups_draft(draft, rules);
     for (size_t i = 0; i < draft->nodes.count; i++) {
         struct system *system = draft->nodes.items[i].system;
 
         add_constraints(draft, system, system->definition.before, true, NULL);
         add_constraints(draft, system, system->definition.after, false, NULL);
     }
+    apply_rules(draft, &schedule->declared);
     apply_rules(draft, rules);
     sort_nodes(draft);
     place_all(draft);
@@ -366,25 +483,35 @@ void draft_commit(struct draft *draft)
         struct node *node = &draft->nodes.items[i];
         struct system *system = node->system;
         const edge_array old = system->edges;
+        const membership_array old_groups = system->groups;
         const bool off_by_default = node->flags & TW_DISABLED;
 
         system->edges = node->edges;
         node->edges = old;
+        system->groups = node->groups;
+        node->groups = old_groups;
         /* Somebody who edits the file of a running world expects the edit to count. */
         if (is_rebuild && off_by_default != system->off_by_default)
             system->state.switched = NOT_SWITCHED;
         system->off_by_default = off_by_default;
         system->info.every = node->every;
         system->info.flags = node->flags;
-        system_apply_switch(system);
     }
+    groups_commit(draft);
     schedule_install(draft->schedule, &draft->order);
 }
 
 void draft_free(struct draft *draft)
 {
-    for (size_t i = 0; i < draft->nodes.count; i++)
+    for (size_t i = 0; i < draft->nodes.count; i++) {
         array_free(&draft->nodes.items[i].edges);
+        array_free(&draft->nodes.items[i].groups);
+    }
+    for (size_t i = 0; i < draft->groups.count; i++) {
+        array_free(&draft->groups.items[i].members);
+        query_free(draft->groups.items[i].required);
+    }
+    array_free(&draft->groups);
     array_free(&draft->nodes);
     array_free(&draft->order);
 }

@@ -1,6 +1,7 @@
 #include "loop/schedule.h"
 
 #include "base/text.h"
+#include "loop/groups.h"
 #include "reflect/layout.h"
 
 #include <stdio.h>
@@ -43,10 +44,12 @@ static struct system *create(struct schedule *schedule, struct author *author)
 
 void system_apply_switch(struct system *system)
 {
-    const bool off = system->state.switched == NOT_SWITCHED
-                         ? system->off_by_default
-                         : system->state.switched == SWITCHED_OFF;
+    bool off = switch_is_off(system->state.switched, system->off_by_default);
 
+    for (size_t i = 0; i < system->groups.count; i++)
+        off = off || (system->groups.items[i]->flags & TW_DISABLED);
+    system->info.groups = system->groups.items;
+    system->info.group_count = system->groups.count;
     system->info.flags = (system->info.flags & ~(uint32_t)TW_DISABLED) | (off ? TW_DISABLED : 0);
 }
 
@@ -123,6 +126,7 @@ void schedule_drop_owner(struct schedule *schedule, owner_id owner)
             schedule->order.items[kept++] = schedule->order.items[i];
     }
     schedule->order.count = kept;
+    groups_drop_owner(schedule, owner);
     find_phases(schedule);
 }
 
@@ -133,8 +137,10 @@ void schedule_free(struct schedule *schedule)
 
         system_definition_free(&system->definition);
         array_free(&system->edges);
+        array_free(&system->groups);
         memory_free(system);
     }
+    groups_free(schedule);
     array_free(&schedule->all);
     array_free(&schedule->order);
     array_free(&schedule->rules);

@@ -9,6 +9,11 @@ enum { PHASE_COUNT = 5 };
 
 enum system_switch { NOT_SWITCHED, SWITCHED_ON, SWITCHED_OFF };
 
+static inline bool switch_is_off(enum system_switch switched, bool off_by_default)
+{
+    return switched == NOT_SWITCHED ? off_by_default : switched == SWITCHED_OFF;
+}
+
 /* What is part of the world. Zeroed is a system that has never run. */
 struct system_state {
     uint64_t last_run; /* in the store's time */
@@ -26,6 +31,7 @@ struct edge {
 };
 
 typedef ARRAY(struct edge) edge_array;
+typedef ARRAY(const tw_system_group_info *) membership_array;
 
 /* What a registration says. It owns its queries, text and layout. */
 struct system_definition {
@@ -55,6 +61,7 @@ struct system {
                            of draft_make */
     uint64_t serial;
     edge_array edges;
+    membership_array groups;
     double row_cost; /* nanoseconds in the last parallel run; zero if it was not measured */
     size_t node;     /* scratch of a draft */
     uint64_t visit;  /* scratch of schedule_related */
@@ -68,6 +75,10 @@ struct schedule {
     system_array all;
     struct map by_name;
     rule_array rules;
+    ARRAY(struct group *) groups; /* all that there have been */
+    rule_array declared;          /* the plugins' groups */
+    struct store *store;          /* for the groups' queries, whose author is `host` */
+    struct author *host;
     struct map texts; /* of the rules */
     bool is_built;
     uint64_t serial;
@@ -94,14 +105,14 @@ struct system *schedule_find(const struct schedule *schedule, const char *plugin
 tw_status schedule_suggest(const struct schedule *schedule, const char *plugin, const char *name,
                            struct error *error);
 
-/* Copies rules to the empty `copy`, with text that lasts as long as the schedule. */
+/* Appends rules to `copy`, with text that lasts as long as the schedule. */
 bool schedule_copy_rules(struct schedule *schedule, const struct rule *rules, size_t count,
                          rule_array *copy);
 
 /* Puts the systems in a new order, and finds where each phase starts. `order` gets the old one. */
 void schedule_install(struct schedule *schedule, system_array *order);
 
-/* Brings `info` into line with the default and the switch. */
+/* Brings `info` into line with the default, the switch and the groups. */
 void system_apply_switch(struct system *system);
 
 bool schedule_related(struct schedule *schedule, struct system *a, struct system *b);

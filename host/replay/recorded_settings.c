@@ -72,6 +72,12 @@ static void write_schedule(struct writer *writer, tw_context *tw)
         if (system->flags & TW_SUBMIT_AFTER)
             write_pair(writer, text_format("system.%s.submit_after", system->name),
                        text_copy("yes"));
+        for (size_t k = 0; k < system->group_count; k++) {
+            const tw_system_group_info *group = system->groups[k];
+
+            write_pair(writer, text_format("system.%s.@%s", system->name, group->name),
+                       text_copy(group->required ? group->required : "yes"));
+        }
 
         char *longer = text_format("%s%s%s", order, *order ? "," : "", system->name);
         memory_free(order);
@@ -194,7 +200,7 @@ bool override_is_harmless(const char *override)
 {
     static const char *const starts[] = {
         "world.seed=", "world.fixed_rate=", "world.strict=", "world.max_submission_iterations=",
-        "systems.",    "system.",
+        "systems.",    "system.",           "group.",
     };
     const char *equals = strchr(override, '=');
 

@@ -59,6 +59,8 @@ static void print_system(struct page *page, const tw_system_info *system)
         print(page, "  (%s)", system->query);
     if (system->required)
         print(page, "  [requires %s]", system->required);
+    for (size_t i = 0; i < system->group_count; i++)
+        print(page, "  [@%s]", system->groups[i]->name);
     if (system->every > 1)
         print(page, "  [every %" PRIu32 "]", system->every);
     print_flags(page, system->flags, names);
@@ -77,6 +79,22 @@ static void print_systems(struct page *page, const char *plugin)
             continue;
         print(page, "%s", plugin ? "  system " : "");
         print_system(page, system);
+    }
+}
+
+static void print_groups(struct page *page)
+{
+    tw_context *tw = tw_world_context(page->world);
+
+    for (size_t i = 0; tw_system_group_at(tw, i); i++) {
+        const tw_system_group_info *group = tw_system_group_at(tw, i);
+
+        print(page, "group @%s", group->name);
+        if (group->required)
+            print(page, "  [requires %s]", group->required);
+        if (group->flags & TW_DISABLED)
+            print(page, "  [disabled]");
+        end_line(page);
     }
 }
 
@@ -199,6 +217,7 @@ tw_status tw_world_describe(tw_world *world, uint32_t flags, tw_write_fn *write,
     for (size_t i = 0; (flags & TW_DESCRIBE_PLUGINS) && i < plugins_count(world); i++)
         print_plugin(&page, plugins_at(world, i));
     print_systems(&page, NULL);
+    print_groups(&page);
     if (!page.failed)
         return TW_OK;
     error_set(&error, TW_FAILED, "the description could not be written");

@@ -204,7 +204,7 @@ tw_status tw_amend_system(tw_context *tw, const char *name, bool on)
 
     const struct outside_item item = {
         .kind = OUTSIDE_SWITCH,
-        .name = schedule_find(&ticking->schedule, tw->author->plugin, name)->info.name,
+        .name = systems_full_name(tw, name),
         .bytes = &byte,
         .size = sizeof byte,
     };

@@ -79,6 +79,17 @@ NEVER_INLINE static bool has_matches(const tw_query *query, uint64_t changed_sin
     return cursor_next(&cursor);
 }
 
+NEVER_INLINE static bool groups_have_matches(const struct system *system)
+{
+    for (size_t i = 0; i < system->groups.count; i++) {
+        const tw_query *required = system_group(system, i)->required;
+
+        if (required && !has_matches(required, system->state.last_run))
+            return false;
+    }
+    return true;
+}
+
 ALWAYS_INLINE void run_system(const struct turn *turn, struct system *system, double dt)
 {
     tw_world *world = turn->world;
@@ -88,6 +99,8 @@ ALWAYS_INLINE void run_system(const struct turn *turn, struct system *system, do
     struct frame frame;
 
     if (definition->required && !has_matches(definition->required, system->state.last_run))
+        return;
+    if (UNLIKELY(system->groups.count) && !groups_have_matches(system))
         return;
     /* One time for its own writes, and the next for those of the callbacks that it sets off. */
     world->store.time++;

@@ -19,6 +19,12 @@ uint64_t playback_switches(const tw_world *world)
 
         digest = XXH3_64bits_withSeed(&switched, sizeof switched, digest);
     }
+    for (size_t i = 0; i < world->ticking->schedule.groups.count; i++) {
+        const struct group *group = world->ticking->schedule.groups.items[i];
+
+        if (group->exists)
+            digest = XXH3_64bits_withSeed(&group->switched, sizeof group->switched, digest);
+    }
     return digest;
 }
 

@@ -14,6 +14,7 @@ struct restored {
     uint32_t flags;
     struct clock clock;
     ARRAY(struct system_state) systems; /* like the schedule's `all` */
+    ARRAY(enum system_switch) groups;   /* like its `groups` */
     struct map streams;
     struct posts posts;
     struct messages inputs;
@@ -35,6 +36,7 @@ void restored_free(struct restored *restored)
         return;
     array_free(&restored->source);
     array_free(&restored->systems);
+    array_free(&restored->groups);
     map_free(&restored->streams);
     posts_free(&restored->posts);
     messages_free(&restored->inputs);
@@ -73,11 +75,14 @@ static void read_systems(struct reading *reading)
     struct reader *reader = &reading->reader;
     struct restored *into = reading->into;
 
-    into->systems.count = 0;
-    if (!array_extend(&into->systems, schedule->all.count))
+    into->systems.count = into->groups.count = 0;
+    if (!array_extend(&into->systems, schedule->all.count) ||
+        !array_extend(&into->groups, schedule->groups.count))
         reader_no_memory(reader);
     for (size_t count = read_count(reader); count && reader_ok(reader); count--) {
-        const struct system *system = schedule_find(schedule, NULL, read_text(reader));
+        const char *name = read_text(reader);
+        const struct system *system = schedule_find(schedule, NULL, name);
+        const struct group *group = name_is_group(name) ? groups_find(schedule, name + 1) : NULL;
         struct system_state state;
 
         state.last_run = read_number(reader);
@@ -86,6 +91,8 @@ static void read_systems(struct reading *reading)
         state.switched = (enum system_switch)read_at_most(reader, SWITCHED_OFF, "a switch");
         if (system && reader_ok(reader))
             into->systems.items[system->index] = state;
+        if (group && reader_ok(reader))
+            into->groups.items[group->index] = state.switched;
     }
 }
 
@@ -275,12 +282,11 @@ static void commit(struct ticking *ticking, struct restored *restored)
         messages_swap(inputs_lock(&ticking->inputs), &restored->inputs);
         inputs_unlock(&ticking->inputs);
     }
-    for (size_t i = 0; i < restored->systems.count; i++) {
-        struct system *system = ticking->schedule.all.items[i];
-
-        system->state = restored->systems.items[i];
-        system_apply_switch(system);
-    }
+    for (size_t i = 0; i < restored->systems.count; i++)
+        ticking->schedule.all.items[i]->state = restored->systems.items[i];
+    for (size_t i = 0; i < restored->groups.count; i++)
+        ticking->schedule.groups.items[i]->switched = restored->groups.items[i];
+    groups_apply_switches(&ticking->schedule);
     ticking->streams = restored->streams;
     restored->streams = streams;
     posts_swap(&ticking->outbox.posts, &restored->posts);

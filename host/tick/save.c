@@ -28,17 +28,34 @@ static void write_clock(struct writer *writer, const struct ticking *ticking)
     write_number(writer, clock->announced_paused);
 }
 
-static void write_systems(struct writer *writer, const system_array *systems)
+static void write_system(struct writer *writer, const char *name, const struct system_state *state)
 {
-    write_number(writer, systems->count);
-    for (size_t i = 0; i < systems->count; i++) {
-        const struct system *system = systems->items[i];
+    write_text(writer, name);
+    write_number(writer, state->last_run);
+    write_double(writer, state->elapsed);
+    write_number(writer, state->waited);
+    write_number(writer, state->switched);
+}
 
-        write_text(writer, system->author->name);
-        write_number(writer, system->state.last_run);
-        write_double(writer, system->state.elapsed);
-        write_number(writer, system->state.waited);
-        write_number(writer, system->state.switched);
+/* A group that has been switched is saved as a system, under its marked name. */
+static void write_systems(struct writer *writer, const struct schedule *schedule)
+{
+    size_t count = schedule->order.count;
+
+    for (size_t i = 0; i < schedule->groups.count; i++)
+        count += schedule->groups.items[i]->switched != NOT_SWITCHED;
+    write_number(writer, count);
+    for (size_t i = 0; i < schedule->order.count; i++) {
+        const struct system *system = schedule->order.items[i];
+
+        write_system(writer, system->author->name, &system->state);
+    }
+    for (size_t i = 0; i < schedule->groups.count; i++) {
+        const struct group *group = schedule->groups.items[i];
+
+        if (group->switched != NOT_SWITCHED)
+            write_system(writer, group->marked_name,
+                         &(struct system_state){.switched = group->switched});
     }
 }
 
@@ -115,7 +132,7 @@ void ticking_save(tw_world *world, struct writer *writer)
     struct ticking *ticking = world->ticking;
 
     write_clock(writer, ticking);
-    write_systems(writer, &ticking->schedule.order);
+    write_systems(writer, &ticking->schedule);
     write_streams(writer, &ticking->streams,
                   ticking->tick.step_is_complete ? 0 : ticking->streams.count);
     write_posts(writer, &ticking->outbox.posts);

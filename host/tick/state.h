@@ -3,8 +3,8 @@
 #include "bus/bus.h"
 #include "bus/shared.h"
 #include "loop/clock.h"
+#include "loop/groups.h"
 #include "loop/inputs.h"
-#include "loop/schedule.h"
 #include "loop/workers.h"
 #include "tick/outside.h"
 #include "tick/ticking.h"
@@ -95,6 +95,9 @@ static inline struct outbox *context_outbox(const tw_context *tw)
 
 /* phases.c: runs the systems of one phase, for `dt` seconds. */
 void systems_run_phase(tw_world *world, tw_phase phase, double dt);
+
+/* systems.c: the full name of a system, or of a group with its mark, which must exist. */
+const char *systems_full_name(tw_context *tw, const char *name);
 
 /* jobs.c: runs the batches of a parallel system, whose cursor is ready, inside its frame. */
 void jobs_run(tw_world *world, struct system *system);

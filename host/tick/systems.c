@@ -1,4 +1,4 @@
-/* Registering and switching systems. */
+/* Registering and switching systems and their groups. */
 #include "base/descriptor.h"
 #include "base/text.h"
 #include "entity/observing.h"
@@ -144,6 +144,51 @@ tw_status tw_register_system(tw_context *tw, const tw_system_desc *desc)
     return add_system(tw, &copy, __func__);
 }
 
+tw_status tw_register_system_group(tw_context *tw, const tw_system_group_desc *desc)
+{
+    struct calls *calls = context_calls(tw);
+    tw_system_group_desc copy;
+
+    if (!descriptor_read(&copy, sizeof copy, desc))
+        return calls_misuse(calls, __func__, BAD_DESCRIPTOR);
+    if (!context_may_register(tw, __func__))
+        return TW_MISUSE;
+    if (!layout_name_is_one_word(copy.name) || name_is_group(copy.name))
+        return calls_misuse(calls, __func__, "group \"%s\": " GROUP_NAME_RULE,
+                            copy.name ? copy.name : "");
+    if (copy.flags & ~(uint32_t)TW_DISABLED)
+        return calls_misuse(calls, __func__, "group \"%s\": its only flag is TW_DISABLED",
+                            copy.name);
+    if (!groups_declare(&tw->world->ticking->schedule, &copy, tw->author))
+        return calls_no_memory(calls, __func__);
+    return TW_OK;
+}
+
+static tw_status switch_group(tw_context *tw, const char *name, bool on)
+{
+    struct schedule *schedule = &tw->world->ticking->schedule;
+    struct group *group = groups_find(schedule, name);
+    struct error error;
+
+    if (!group) {
+        error_set(&error, TW_BAD_INPUT, "unknown group \"%s\"", name);
+        groups_suggest(schedule, name, &error);
+        return context_refuse(tw, &error);
+    }
+    group->switched = on ? SWITCHED_ON : SWITCHED_OFF;
+    groups_apply_switches(schedule);
+    return TW_OK;
+}
+
+tw_status tw_enable_system_group(tw_context *tw, const char *name, bool on)
+{
+    if (!calls_allow(context_calls(tw), IN_JOB | NO_CHANGES, __func__))
+        return TW_MISUSE;
+    if (!name)
+        return calls_misuse(context_calls(tw), __func__, "the name is null");
+    return switch_group(tw, name + name_is_group(name), on);
+}
+
 tw_status tw_enable_system(tw_context *tw, const char *name, bool on)
 {
     const struct schedule *schedule = &tw->world->ticking->schedule;
@@ -153,6 +198,8 @@ tw_status tw_enable_system(tw_context *tw, const char *name, bool on)
         return TW_MISUSE;
     if (!name)
         return calls_misuse(context_calls(tw), __func__, "the name is null");
+    if (name_is_group(name))
+        return switch_group(tw, name + 1, on);
 
     struct system *system = schedule_find(schedule, tw->author->plugin, name);
     if (!system) {
@@ -165,17 +212,42 @@ tw_status tw_enable_system(tw_context *tw, const char *name, bool on)
     return TW_OK;
 }
 
+const char *systems_full_name(tw_context *tw, const char *name)
+{
+    const struct schedule *schedule = &tw->world->ticking->schedule;
+
+    return name_is_group(name) ? groups_find(schedule, name + 1)->marked_name
+                               : schedule_find(schedule, tw->author->plugin, name)->info.name;
+}
+
 bool tw_system_enabled(tw_context *tw, const char *name)
 {
-    const struct system *system =
-        name ? schedule_find(&tw->world->ticking->schedule, tw->author->plugin, name) : NULL;
+    const struct schedule *schedule = &tw->world->ticking->schedule;
 
+    if (name && name_is_group(name)) {
+        const struct group *group = groups_find(schedule, name + 1);
+
+        return group && !(group->info.flags & TW_DISABLED);
+    }
+
+    const struct system *system = name ? schedule_find(schedule, tw->author->plugin, name) : NULL;
     return system && !(system->info.flags & TW_DISABLED);
 }
 
 bool tw_is_last_run(tw_context *tw)
 {
     return tw->world->ticking->last_run;
+}
+
+const tw_system_group_info *tw_system_group_at(tw_context *tw, size_t index)
+{
+    const struct schedule *schedule = &tw->world->ticking->schedule;
+
+    for (size_t i = 0; schedule->is_built && i < schedule->groups.count; i++) {
+        if (schedule->groups.items[i]->exists && index-- == 0)
+            return &schedule->groups.items[i]->info;
+    }
+    return NULL;
 }
 
 const tw_system_info *tw_system_at(tw_context *tw, size_t index)

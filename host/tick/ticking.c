@@ -82,6 +82,8 @@ static tw_status build(tw_world *world, const rule_array *rules, struct error *e
 
         system->plugin_rank = plugins_rank(world, system->author->owner);
     }
+    schedule->store = &world->store;
+    schedule->host = tw_world_context(world)->author;
     check_subscribers(world, &problems);
     draft_make(&draft, schedule, rules, &problems);
     if (!problems.count && ticking->member &&
@@ -105,7 +107,7 @@ tw_status ticking_set_rules(tw_world *world, const struct rule *rules, size_t co
     rule_array copy = {0};
     tw_status status = TW_OK;
 
-    if (!schedule_copy_rules(schedule, rules, count, &copy))
+    if (!schedule_copy_rules(schedule, rules, count, &copy) || !groups_foresee(schedule, &copy))
         status = error_no_memory(error);
     else if (schedule->is_built)
         status = build(world, &copy, error);

@@ -2,6 +2,29 @@
 #include "api.h"
 #include "inspector.h"
 
+static json_t *group_names(const tw_system_info *system)
+{
+    json_t *names = json_array();
+
+    for (size_t i = 0; i < system->group_count; i++)
+        list_append(&names, text_json(system->groups[i]->name));
+    return names;
+}
+
+static json_t *all_groups(tw_context *tw)
+{
+    json_t *groups = json_array();
+
+    for (size_t i = 0; tw_system_group_at(tw, i); i++) {
+        const tw_system_group_info *group = tw_system_group_at(tw, i);
+
+        list_append(&groups, json_pack("{so so sb}", "name", text_json(group->name), "required",
+                                       text_json(group->required), "enabled",
+                                       !(group->flags & TW_DISABLED)));
+    }
+    return groups;
+}
+
 static void add_system(tw_context *tw, const tw_timing *timing, void *data)
 {
     json_t **systems = data;
@@ -11,13 +34,13 @@ static void add_system(tw_context *tw, const tw_timing *timing, void *data)
     for (size_t i = 0; i < timing->recent_count; i++)
         list_append(&recent, json_real(timing->recent[i]));
     list_append(systems,
-                json_pack("{so ss so sI sb sb sI sf sf sf so}", "name", text_json(info->name),
+                json_pack("{so ss so sI sb sb sI sf sf sf so so}", "name", text_json(info->name),
                           "phase", tw_phase_name(info->phase), "query", text_json(info->query),
                           "every", (json_int_t)info->every, "parallel",
                           (info->flags & TW_PARALLEL) != 0, "enabled", !(info->flags & TW_DISABLED),
                           "runs", (json_int_t)timing->runs, "total_seconds", timing->total,
                           "longest_seconds", timing->longest, "tick_seconds", timing->per_tick,
-                          "recent_seconds", recent));
+                          "recent_seconds", recent, "groups", group_names(info)));
 }
 
 struct reply api_systems(tw_context *tw, const struct request *request)
@@ -26,9 +49,9 @@ struct reply api_systems(tw_context *tw, const struct request *request)
     const size_t total = tw_each_timing(tw, add_system, (void *)&systems);
 
     (void)request;
-    return reply_with(json_pack("{sI sf so}", "total", (json_int_t)total, "tick_seconds",
-                                stopwatch_mean(&tw_state(tw, Inspector)->ticks), "systems",
-                                systems));
+    return reply_with(json_pack("{sI sf so so}", "total", (json_int_t)total, "tick_seconds",
+                                stopwatch_mean(&tw_state(tw, Inspector)->ticks), "systems", systems,
+                                "groups", all_groups(tw)));
 }
 
 struct reply api_switch(tw_context *tw, const struct request *request)

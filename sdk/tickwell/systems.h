@@ -1,5 +1,6 @@
 /* Systems, the phases of a tick, and the schedule. A system's full name is "plugin.name"; where a
- * call takes one, a name without a dot means the caller's own. */
+ * call takes one, a name without a dot means the caller's own. Since 1.1, "@name" in its
+ * place means a group. */
 #ifndef TICKWELL_SYSTEMS_H
 #define TICKWELL_SYSTEMS_H
 
@@ -69,11 +70,31 @@ TW_API tw_status tw_system(tw_context *tw, const char *name, tw_phase phase, con
                            tw_batch_fn *run);
 TW_API tw_status tw_register_system(tw_context *tw, const tw_system_desc *desc);
 
+/* Systems that are switched, required and ordered together. Since 1.1. */
+typedef struct tw_system_group_desc {
+    uint32_t size;
+    uint32_t flags;       /* TW_DISABLED, or none */
+    const char *name;     /* the same for all plugins and for world.ini; case is ignored */
+    const char *systems;  /* joined by commas, and marked if optional: "steer, ?motion.move" */
+    const char *required; /* a query: while nothing matches it, no member runs */
+    const char *before;   /* as for a system, for each member */
+    const char *after;
+} tw_system_group_desc;
+
+/* Declares a group, or adds to one of that name, during init only. Its systems may be registered
+ * later. A name that is still unknown when all plugins have initialised fails the load. Since 1.1.
+ */
+TW_API tw_status tw_register_system_group(tw_context *tw, const tw_system_group_desc *desc);
+
+/* Like tw_enable_system. A system runs while it and all its groups are on, and keeps its own switch
+ * meanwhile. Since 1.1. */
+TW_API tw_status tw_enable_system_group(tw_context *tw, const char *name, bool on);
+
 /* Switches a system on or off, from its next turn. The switch is part of the world. TW_BAD_INPUT
  * for an unknown name. Callable where structural changes are, but not in a parallel job. */
 TW_API tw_status tw_enable_system(tw_context *tw, const char *name, bool on);
 
-/* Whether the system exists and is switched on. */
+/* Whether the system exists and is switched on, as are all its groups. */
 TW_API bool tw_system_enabled(tw_context *tw, const char *name);
 
 /* True in the run that systems whose query names Destroyed get at shutdown. */
@@ -83,6 +104,18 @@ TW_API bool tw_is_last_run(tw_context *tw);
 TW_API void *tw_scratch_type(tw_context *tw, const tw_type *type);
 #define tw_scratch(tw, T) TW_CAST(tw_c_##T *, tw_scratch_type(tw, TW_TYPE_OF(T)))
 
+/* A group as it is now. Only the host makes these, and may add fields at the end. Since 1.1. */
+typedef struct tw_system_group_info {
+    const char *name;
+    const char *required; /* null if it has none */
+    uint32_t flags;       /* TW_DISABLED while it is off */
+    uint32_t reserved;
+} tw_system_group_info;
+
+/* The group at `index`, which lasts until the next reload. Null past the last, and before the
+ * start. Since 1.1. */
+TW_API const tw_system_group_info *tw_system_group_at(tw_context *tw, size_t index);
+
 /* A system as it is scheduled. Only the host makes these, and may add fields at the end. */
 typedef struct tw_system_info {
     const char *name; /* "fish.hunt" */
@@ -91,8 +124,10 @@ typedef struct tw_system_info {
     const char *required;
     tw_phase phase;
     uint32_t every;
-    uint32_t flags; /* tw_system_flags, as they are now */
+    uint32_t flags; /* tw_system_flags, as they are now; TW_DISABLED also while a group is off */
     uint32_t reserved;
+    const tw_system_group_info *const *groups; /* those that it is in. Since 1.1. */
+    size_t group_count;
 } tw_system_info;
 
 /* The system at `index` in the order of a tick, which lasts until the next reload. Null past the

@@ -20,8 +20,8 @@ function plot(times) {
   return drawing;
 }
 
-function systemSwitch({ name, enabled }) {
-  const box = element("input", { type: "checkbox", name, ariaLabel: `Run ${name}` });
+function systemSwitch({ name, enabled }, disabled = false) {
+  const box = element("input", { type: "checkbox", name, disabled, ariaLabel: `Run ${name}` });
   box.defaultChecked = enabled;
   box.onchange = async () => {
     if (!await command("switch", { system: name, enabled: box.checked })) box.checked = enabled;
@@ -38,12 +38,19 @@ function timeCells({ enabled, tick_seconds, recent_seconds: times }) {
 }
 
 export async function refreshSystems() {
-  const { systems, tick_seconds } = await get("systems");
+  const { systems, groups, tick_seconds } = await get("systems");
+  const isHeldOff = (system) =>
+    groups.some((group) => !group.enabled && system.groups.includes(group.name));
   const inSystems = sum(systems.filter((each) => each.enabled).map((each) => each.tick_seconds));
   setChildren(byId("systems-note"), `${duration(tick_seconds)} per tick, of which ` +
     `${duration(inSystems)} in the systems that are on; means of the latest 120 ticks`);
   fillTable("system-rows", systems, (system) => [
-    systemSwitch(system), system.phase + (system.every > 1 ? `, every ${system.every}` : ""),
+    systemSwitch(system, isHeldOff(system)),
+    system.phase + (system.every > 1 ? `, every ${system.every}` : ""),
     system.name, ...timeCells(system), system.enabled ? duration(system.longest_seconds) : "",
     count(system.runs), system.query]);
+  byId("groups").hidden = !groups.length;
+  fillTable("group-rows", groups, ({ name, enabled, required }) => [
+    systemSwitch({ name: `@${name}`, enabled }), `@${name}`, required,
+    systems.filter((each) => each.groups.includes(name)).map((each) => each.name).join(", ")]);
 }
