@@ -69,6 +69,7 @@ include host/base/sources.am
 include host/io/sources.am
 include host/reflect/sources.am
 include host/store/sources.am
+include host/watch/sources.am
 include host/change/sources.am
 include host/bus/sources.am
 include host/loop/sources.am
@@ -91,6 +92,7 @@ include config/worlds.am
 include docs/docs.am
 include tests/support/support.am
 include tests/lifecycle/tests.am
+include tests/watch/tests.am
 include tests/model/tests.am
 include tests/loop/tests.am
 include tests/run/tests.am

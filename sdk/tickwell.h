@@ -10,6 +10,7 @@
 #include "tickwell/diagnose.h"
 #include "tickwell/entities.h"
 #include "tickwell/events.h"
+#include "tickwell/indexes.h"
 #include "tickwell/introspect.h"
 #include "tickwell/math.h"
 #include "tickwell/observers.h"

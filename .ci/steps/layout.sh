@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The shape of the tree, and who may include whom.
 
-LAYERS='base io reflect store change bus loop context entity plugin tick render scene snapshot world reload diagnose ini run replay cli'
+LAYERS='base io reflect store watch change bus loop context entity plugin tick render scene snapshot world reload diagnose ini run replay cli'
 
 # only_these ALLOWED: fails, naming them, if standard input has other lines.
 only_these() {

@@ -7,7 +7,9 @@
 #include "change/debug_hooks.h"
 #include "change/departed.h"
 #include "change/graveyard.h"
+#include "change/pass.h"
 #include "change/sparse_observers.h"
+#include "watch/watch.h"
 
 #include <tickwell/observers.h>
 
@@ -42,6 +44,11 @@ struct changes {
     struct pass pass;
     struct sparse_pass sparse;
     struct crossings crossings;
+    struct watches watches;
+    uint64_t watched_epoch; /* of the observers, when the watches last learnt which are observed */
+    /* Scratch for one observer of TW_MODIFIED. */
+    keyed_array modified;
+    ARRAY(struct marked_rows) modified_batches;
     uint32_t ticks_since_reclaiming;
     /* Lets a higher layer add to the error about a command on a dead handle. */
     void (*explain_dead)(void *data, tw_entity entity, struct error *error);

@@ -36,6 +36,7 @@ const struct subscription_kind monitor_kind = {"monitor", destroy_observer};
 tw_subscription observers_add(struct changes *changes, struct observer *observer)
 {
     observer->changes = changes;
+    observer->first_pass = changes->pass.number + 1;
     observer->subscription.kind = observer->monitor ? &monitor_kind : &observer_kind;
     observer->subscription.topic = observer->scope->text;
     observer->awaits_existing &= !changes->reloading;

@@ -11,9 +11,17 @@ struct observer {
     tw_query *scope;
     uint32_t events; /* EVENT_BITs */
     bool awaits_existing;
+    uint64_t first_pass;     /* that it hears of */
     struct sorted_node node; /* in the list of observers, once its subscription has an id */
     struct monitor *monitor; /* if set, it gets the batches instead of the callback */
 };
+
+/* Whether it is to be told of changes to the values of a watched type. */
+static inline bool observer_watches(const struct observer *observer, const struct type *type)
+{
+    return (observer->events & EVENT_BIT(TW_MODIFIED)) && !observer->subscription.disposed &&
+           (query_terms_of(observer->scope, type) & ~observer->scope->excluded);
+}
 
 /* Subscribes a filled-in observer from memory_zeroed, and takes over it and its scope. Call
  * observers_report_existing next. Null without memory. */

@@ -2,6 +2,7 @@
 #include "change/hooks.h"
 #include "change/monitors.h"
 #include "change/reclaim.h"
+#include "change/watching.h"
 
 enum { MOST_SUSPECTS = 12 };
 
@@ -11,16 +12,30 @@ struct suspects {
     size_t count;
 };
 
-static void note_suspects(struct suspects *suspects, const struct commands *commands)
+static void suspect(struct suspects *suspects, const struct author *author)
 {
-    for (size_t r = 0; r < commands->runs.count && suspects->count < MOST_SUSPECTS; r++) {
-        const struct author *author = commands->runs.items[r].author->root;
-        size_t at = 0;
+    size_t at = 0;
 
-        while (at < suspects->count && suspects->authors[at] != author)
-            at++;
-        if (at == suspects->count)
-            suspects->authors[suspects->count++] = author;
+    while (at < suspects->count && suspects->authors[at] != author)
+        at++;
+    if (at == suspects->count && at < MOST_SUSPECTS)
+        suspects->authors[suspects->count++] = author;
+}
+
+static void note_suspects(struct suspects *suspects, const struct changes *changes)
+{
+    for (size_t r = 0; r < changes->commands->runs.count; r++)
+        suspect(suspects, changes->commands->runs.items[r].author->root);
+    for (size_t w = 0; w < changes->watches.all.count; w++) {
+        const struct watched *watch = changes->watches.all.items[w];
+
+        for (const struct sorted_node *node = changes->observers.first;
+             node && watch->now.journal.list.count; node = node->next) {
+            const struct observer *observer = SORTED_RECORD(node, struct observer, node);
+
+            if (observer_watches(observer, watch->type))
+                suspect(suspects, observer->subscription.callback.author->root);
+        }
     }
 }
 
@@ -96,7 +111,8 @@ static tw_status prepare_pass(struct changes *changes, bool *changed)
     }
     if (status == TW_OK) {
         if (pass_plan(changes, &error) == TW_OK) {
-            if (pass_reserve(changes))
+            if (pass_reserve(changes) &&
+                (!changes_are_watched(changes) || watching_see_off(changes)))
                 return TW_OK;
             error_no_memory(&error);
         }
@@ -107,6 +123,11 @@ static tw_status prepare_pass(struct changes *changes, bool *changed)
     return calls_fail(changes->calls, error.status, "cannot submit: %s", error.message);
 }
 
+static NEVER_INLINE tw_status fail_watching(struct changes *changes)
+{
+    return calls_fail(changes->calls, TW_NO_MEMORY, "cannot submit: out of memory");
+}
+
 static tw_status run_pass(struct changes *changes, bool *changed)
 {
     const struct pass *pass = &changes->pass;
@@ -115,7 +136,7 @@ static tw_status run_pass(struct changes *changes, bool *changed)
     if (UNLIKELY(changes->watch_pass))
         changes->watch_pass(changes->watch_data, false);
 
-    const tw_status status = prepare_pass(changes, changed);
+    tw_status status = prepare_pass(changes, changed);
     if (status)
         return status;
     if (changes_have_pools(changes))
@@ -124,6 +145,8 @@ static tw_status run_pass(struct changes *changes, bool *changed)
     if (changes_have_pools(changes))
         sparse_note_moves(changes);
     *changed |= pass_write_values(changes);
+    if (changes_are_watched(changes) && !watching_receive(changes))
+        status = fail_watching(changes);
     if (UNLIKELY(changes->watch_pass))
         changes->watch_pass(changes->watch_data, true);
     for (size_t i = 0; !*changed && i < pass->moves.count; i++) {
@@ -142,10 +165,35 @@ static tw_status run_pass(struct changes *changes, bool *changed)
     commands_clear(commands);
     if (pass->deliveries.count)
         observers_deliver(changes);
+    if (changes_are_watched(changes) && status == TW_OK && !modified_deliver(changes))
+        status = fail_watching(changes);
     subscriptions_release(changes->subscriptions);
     if (changes->awaiting_existing)
         observers_catch_up(changes);
-    return TW_OK;
+    return status;
+}
+
+/* Whether another pass is due. Links' policies wait until nothing else is, so that an observer may
+ * first point a link elsewhere; their own passes come to an end, and are not counted. */
+static NEVER_INLINE bool has_watched_work(struct changes *changes, bool *changed, tw_status *status)
+{
+    for (bool after_policies = false; *status == TW_OK;) {
+        const bool settled = watching_settle(changes);
+
+        if (settled && (modified_is_due(changes) || changes_queued(changes))) {
+            if (!after_policies)
+                return true;
+            *status = run_pass(changes, changed);
+            after_policies = false;
+        } else if (settled && !links_have_dead_targets(changes)) {
+            return false;
+        } else if (settled && links_apply_policies(changes)) {
+            after_policies = true;
+        } else {
+            *status = fail_watching(changes);
+        }
+    }
+    return false;
 }
 
 tw_status changes_submit(struct changes *changes, bool *changed)
@@ -155,10 +203,13 @@ tw_status changes_submit(struct changes *changes, bool *changed)
 
     suspects.count = 0;
     changes->submitting = true;
-    for (uint32_t passes = 0; status == TW_OK && changes_queued(changes); passes++) {
+    for (uint32_t passes = 0; status == TW_OK; passes++) {
+        if (changes_are_watched(changes) ? !has_watched_work(changes, changed, &status)
+                                         : !changes_queued(changes))
+            break;
         /* The early passes may be a cascade that only leads into the loop. */
         if (passes > changes->max_passes / 2)
-            note_suspects(&suspects, changes->commands);
+            note_suspects(&suspects, changes);
         status = passes < changes->max_passes ? run_pass(changes, changed)
                                               : fail_circular(changes, &suspects);
     }
@@ -178,6 +229,8 @@ static void free_scratch(struct changes *changes)
     crossings_free(&changes->crossings);
     hook_calls_free(&changes->hook_calls);
     departed_free(&changes->departed);
+    array_free(&changes->modified);
+    array_free(&changes->modified_batches);
 }
 
 void changes_compact(struct changes *changes)
@@ -185,6 +238,7 @@ void changes_compact(struct changes *changes)
     free_scratch(changes);
     if (!changes_queued(changes))
         commands_free(changes_commands(changes));
+    watches_compact(&changes->watches);
     array_shrink(&changes->graveyard.graves);
     array_shrink(&changes->graveyard.values);
     for (size_t i = 0; i < changes->monitors.count; i++)
@@ -195,6 +249,7 @@ void changes_compact(struct changes *changes)
 void changes_free(struct changes *changes)
 {
     free_scratch(changes);
+    watches_free(&changes->watches);
     graveyard_free(&changes->graveyard);
     array_free(&changes->staged);
     array_free(&changes->sparse_observers);

@@ -51,6 +51,14 @@ struct retired_buffer {
     struct buffer buffer;
 };
 
+/* Values that were copied for a batch, as its rows do not hold them. */
+struct gathered {
+    uint64_t frame; /* the serial of the callback that has them */
+    const tw_batch *batch;
+    const void *what; /* tells the arrays of one batch apart */
+    byte_array values;
+};
+
 struct job;
 
 /* What one thread of execution needs. All plugins' contexts share the world's main thread state,
@@ -68,6 +76,7 @@ struct thread_state {
     const struct open_cursor *plain_cursor; /* the last to move, if cursor_next_whole serves it */
     ARRAY(void *) scratch;                  /* handed out by misused accessors */
     size_t scratch_size;
+    ARRAY(struct gathered) gathered;
     ARRAY(struct shuffle) shuffles;
     ARRAY(struct retired_buffer) retired; /* outgrown in a job, until its commands are merged */
     /* Set while a job runs: the system's query, and the view of the rows that the job was given. */
@@ -124,6 +133,11 @@ void thread_allow_reading(struct thread_state *thread, const tw_type *descriptor
 
 /* Zeroed memory for a misused accessor to return, which lasts as long as the thread state. */
 void *thread_scratch(struct thread_state *thread, size_t count, size_t size);
+
+/* Room for `size` bytes that lasts as long as the running callback, or until it is asked for again
+ * with the same `batch` and `what`. Null, after failing the run, without memory. */
+char *thread_gathering(struct thread_state *thread, const tw_batch *batch, const void *what,
+                       size_t size, const char *call);
 
 /* The commands that the thread state has queued, with those in the tray counted in. */
 static inline struct commands *thread_commands(struct thread_state *thread)

@@ -44,6 +44,9 @@ void thread_free(struct thread_state *thread)
     array_free(&thread->retired);
     array_free(&thread->cursors);
     array_free(&thread->scratch);
+    for (size_t i = 0; i < thread->gathered.count; i++)
+        array_free(&thread->gathered.items[i].values);
+    array_free(&thread->gathered);
     map_free(&thread->types);
     commands_free(&thread->commands);
 }
@@ -121,4 +124,31 @@ void *thread_scratch(struct thread_state *thread, size_t count, size_t size)
         thread->scratch_size = bytes;
     }
     return memset(array_last(&thread->scratch), 0, bytes);
+}
+
+char *thread_gathering(struct thread_state *thread, const tw_batch *batch, const void *what,
+                       size_t size, const char *call)
+{
+    struct gathered *found = NULL;
+    uint64_t frame = thread->calls.frame->serial;
+
+    for (size_t i = 0; i < thread->gathered.count; i++) {
+        struct gathered *gathered = &thread->gathered.items[i];
+        const bool is_in_use = calls_running(&thread->calls, gathered->frame);
+
+        if (is_in_use && gathered->batch == batch && gathered->what == what) {
+            found = gathered;
+            frame = gathered->frame;
+            break;
+        }
+        found = found || is_in_use ? found : gathered;
+    }
+    if (!found && array_push(&thread->gathered, (struct gathered){0}))
+        found = &array_last(&thread->gathered);
+    if (!found || !array_reserve(&found->values, size)) {
+        calls_no_memory(&thread->calls, call);
+        return NULL;
+    }
+    *found = (struct gathered){frame, batch, what, found->values};
+    return found->values.items;
 }

@@ -94,7 +94,7 @@ static bool wants_column(const void *data, const struct table *table, const stru
 {
     (void)data;
     (void)table;
-    return column->is_switch || column->type->layout.field_count;
+    return column->is_switch ? column->role == COLUMN_SWITCHES : column->type->layout.field_count;
 }
 
 /* An add changes the fields in which it differs from the value that it will replace. */

@@ -82,6 +82,8 @@ ALWAYS_INLINE bool find_values(const tw_batch *batch, const tw_type *descriptor,
         *values = column_at(column, cell.row);
         if (writes && !thread->job_view)
             access_stamp(thread, column);
+        if (writes && !thread->job_view && column == model && holding == HOLDS_VALUE)
+            access_mark(thread, type, view->table, view->row, batch->count);
     }
     return true;
 }
@@ -97,8 +99,9 @@ static NEVER_INLINE void *values_with_checks(const tw_batch *batch, const tw_typ
     if (!find_values(batch, descriptor, HOLDS_VALUE, writes, call, &values))
         return thread_scratch(thread, larger(batch->count, 1), descriptor ? descriptor->bytes : 0);
 
-    const uint64_t terms =
-        thread->job_view ? 0 : terms_of(view, thread_type(thread, descriptor, call));
+    /* Each write of a watched type must come this way, to mark its rows. */
+    const struct type *type = thread_type(thread, descriptor, call);
+    const uint64_t terms = thread->job_view || (writes && type->watch) ? 0 : terms_of(view, type);
     if (terms) {
         struct term *term = &view->query->terms.items[__builtin_ctzll(terms)];
         *(writes ? &term->written_as : &term->read_as) = descriptor;
@@ -188,6 +191,10 @@ static void *row_items(const tw_batch *batch, size_t row, const tw_type *type, s
     else
         calls_misuse(context_calls(batch->context), call, "row %zu is outside a batch of %zu", row,
                      batch->count);
+    if (values && writes && !batch->context->thread->job_view &&
+        view_of(batch)->columns == view_of(batch)->table->columns)
+        access_mark(batch->context->thread, thread_type(batch->context->thread, type, call),
+                    view_of(batch)->table, view_of(batch)->row + row, 1);
     return buffer_items(values ? (void *)(values + row * sizeof(struct buffer)) : NULL, count);
 }
 

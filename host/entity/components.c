@@ -5,7 +5,7 @@
 #include "context/world.h"
 #include "reflect/layout.h"
 
-static struct type *register_type(tw_context *tw, const tw_component_desc *desc, const char *call)
+struct type *context_register_type(tw_context *tw, const tw_component_desc *desc, const char *call)
 {
     struct types *types = &tw->world->store.types;
     struct error error;
@@ -14,7 +14,7 @@ static struct type *register_type(tw_context *tw, const tw_component_desc *desc,
         return NULL;
 
     struct type *type = types_register(types, desc, tw->author, tw, &error);
-    if (type && !store_reshape(&tw->world->store)) {
+    if (type && !store_reshape(changes_store(&tw->world->changes))) {
         error_no_memory(&error);
         type = NULL;
     }
@@ -39,22 +39,22 @@ tw_id tw_register_component(tw_context *tw, const tw_component_desc *desc)
     tw_component_desc copy;
 
     if (descriptor_read(&copy, sizeof copy, desc))
-        return id_of(register_type(tw, &copy, __func__));
+        return id_of(context_register_type(tw, &copy, __func__));
     calls_misuse(context_calls(tw), __func__, BAD_DESCRIPTOR);
     return 0;
 }
 
 tw_id tw_register_type(tw_context *tw, const tw_type *type, uint32_t flags)
 {
-    return id_of(
-        register_type(tw, &(tw_component_desc){.type = type, .flags = flags}, "tw_component"));
+    return id_of(context_register_type(tw, &(tw_component_desc){.type = type, .flags = flags},
+                                       "tw_component"));
 }
 
 static struct type *register_tag(tw_context *tw, const char *name, const char *call)
 {
     const tw_type layout = {.size = sizeof layout, .alignment = 1, .name = name};
 
-    return register_type(tw, &(tw_component_desc){.type = &layout}, call);
+    return context_register_type(tw, &(tw_component_desc){.type = &layout}, call);
 }
 
 tw_id tw_tag(tw_context *tw, const char *name)

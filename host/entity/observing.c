@@ -12,8 +12,10 @@ static const tw_subscription no_subscription;
 
 static const char *event_name(tw_lifecycle event)
 {
-    static const char *const names[] = {
-        [TW_ADDED] = "added", [TW_REMOVED] = "removed", [TW_MOVED] = "moved"};
+    static const char *const names[] = {[TW_ADDED] = "added",
+                                        [TW_REMOVED] = "removed",
+                                        [TW_MOVED] = "moved",
+                                        [TW_MODIFIED] = "modified"};
 
     return (size_t)event < COUNT_OF(names) ? names[event] : NULL;
 }
@@ -47,6 +49,13 @@ static tw_subscription subscribe(tw_context *tw, const struct observer *model, c
     tw_query *query = context_query(tw, scope, kind, model->subscription.callback.author, &error);
 
     if (!query) {
+        context_fail(tw, call, &error);
+        return no_subscription;
+    }
+
+    query->needs_watched = model->events & EVENT_BIT(TW_MODIFIED);
+    if (query->needs_watched && query->resolved && query_resolve(query, &error)) {
+        query_free(query);
         context_fail(tw, call, &error);
         return no_subscription;
     }
@@ -87,7 +96,7 @@ tw_subscription context_observe(tw_context *tw, const tw_observer_desc *desc, st
 static const char *fault_in(const tw_observer_desc *desc)
 {
     if (!event_name(desc->event))
-        return "event must be TW_ADDED, TW_REMOVED or TW_MOVED";
+        return "event must be TW_ADDED, TW_REMOVED, TW_MOVED or TW_MODIFIED";
     if (!desc->handler)
         return "handler is null";
     if (desc->flags & ~(uint32_t)(TW_EXACT | TW_EXISTING))

@@ -73,10 +73,13 @@ ALWAYS_INLINE struct place place_to_write_known(struct thread_state *thread, tw_
         return (struct place){.misused = true};
 
     const struct place place = locate(thread->store, entity, type);
-    if (place.column && !thread->job_view)
+    if (place.column && !thread->job_view) {
         access_stamp(thread, place.column);
-    else if (place.column && !job_owns(thread, type, place, call))
+        if (UNLIKELY(type->watch) && holding != HOLDS_ANYTHING)
+            watch_mark_entity(type->watch, thread->store, entity, thread->calls.frame->is_system);
+    } else if (place.column && !job_owns(thread, type, place, call)) {
         return (struct place){.misused = true};
+    }
     return place;
 }
 

@@ -118,10 +118,9 @@ static void print_fields(struct page *page, const tw_type *type)
 static void print_components(struct page *page, owner_id owner)
 {
     static const struct flag_name names[] = {
-        {TW_TRANSIENT, "transient"}, {TW_ENABLEABLE, "enableable"},
-        {TW_BUFFER, "buffer"},       {TW_CLEANUP, "cleanup"},
-        {TW_SINGLETON, "singleton"}, {TW_RESET_INPUT, "reset input"},
-        {TW_SPARSE, "sparse"},       {0}};
+        {TW_TRANSIENT, "transient"}, {TW_ENABLEABLE, "enableable"}, {TW_BUFFER, "buffer"},
+        {TW_CLEANUP, "cleanup"},     {TW_SINGLETON, "singleton"},   {TW_RESET_INPUT, "reset input"},
+        {TW_SPARSE, "sparse"},       {TW_WATCHED, "watched"},       {0}};
     const struct types *types = &page->world->store.types;
 
     for (size_t id = 0; id < types->by_id.count; id++) {

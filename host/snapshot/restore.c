@@ -5,6 +5,7 @@
 #include "scene/scenes.h"
 #include "snapshot/envelope.h"
 #include "tick/ticking.h"
+#include "watch/saved_watches.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -93,6 +94,8 @@ static bool read_named_sections(struct restore *restore, struct reader *in)
 
         if (strcmp(name, SETTINGS_SECTION) == 0)
             read_settings(restore, &body);
+        else if (strcmp(name, WATCHES_SECTION) == 0)
+            load_watches(&restore->snapshots->loader, &body);
         else
             reader_damaged(in, "it has the unknown section \"%s\"", name);
         if (body.at != body.end)
@@ -197,7 +200,8 @@ static tw_status prepare(struct restore *restore, bool rehearsal, struct error *
         return error->status;
     if (loader->in.at != loader->in.end)
         reader_damaged(&loader->in, "it has bytes left over");
-    else if (judge_prefabs(restore) && accept_drops(restore))
+    else if (judge_prefabs(restore) && accept_drops(restore) &&
+             watches_build_incoming(loader, &changes->watches, &snapshots->store))
         return restore_ticking(restore, RESTORE_CHECK_ONLY, error);
     return error->status;
 }
@@ -234,7 +238,9 @@ static void replace_world(const struct restore *restore)
 
     INVARIANT(!world->changes.submitting && !ticking_is_in_tick(world));
     release_world(world, false);
+    watches_drop_marks(&world->changes.watches);
     place_store(&world->store, &snapshots->store);
+    place_watches(&world->changes.watches);
     place_commands(&world->changes, &snapshots->changes);
     place_monitors(&world->changes, &snapshots->changes);
     place_states(snapshots);
@@ -254,6 +260,7 @@ static void finish(const struct restore *restore, bool placed)
     loader_end(&snapshots->loader, placed);
     incoming_store_end(&restore->world->store, &snapshots->store);
     saved_changes_end(&snapshots->changes);
+    watches_end_load(&restore->world->changes.watches);
     snapshots->states.count = snapshots->state_values.count = 0;
     snapshots->working = false;
 }
@@ -317,6 +324,7 @@ void snapshot_vacate(tw_world *world, bool spare_carried)
 {
     release_world(world, spare_carried);
     ticking_clear_posts(world);
+    watches_free(&world->changes.watches);
     store_forget_rows(&world->store);
 }
 

@@ -5,6 +5,7 @@
 #include "scene/scenes.h"
 #include "snapshot/envelope.h"
 #include "tick/ticking.h"
+#include "watch/saved_watches.h"
 
 #include <tickwell/clock.h>
 
@@ -151,6 +152,7 @@ static void save_world(struct snapshots *snapshots, tw_world *world)
     write_section_end(out, start);
     if (saver->purpose == FOR_FILE)
         save_settings(out, world);
+    save_watches(saver, &world->changes.watches);
     write_text(out, NULL);
 }
 

@@ -17,8 +17,9 @@ struct view {
     /* For an observer: the archetypes of its batch, with the sparse types of its scope. */
     struct table *before;
     struct table *after;
-    bool observed;  /* for an observer or a monitor, which may read any column that has data */
-    bool in_cursor; /* handed out by tw_first */
+    bool observed;       /* for an observer or a monitor, which may read any column that has data */
+    bool in_cursor;      /* handed out by tw_first */
+    bool has_old_values; /* for an observer of TW_MODIFIED */
 };
 
 struct cursor {

@@ -164,6 +164,15 @@ static void note_storage(tw_query *query)
     }
 }
 
+static bool names_watched(const tw_query *query)
+{
+    for (size_t i = 0; i < query->terms.count; i++) {
+        if ((query->terms.items[i].type->flags & TW_WATCHED) && !(query->excluded >> i & 1))
+            return true;
+    }
+    return false;
+}
+
 tw_status query_resolve(tw_query *query, struct error *error)
 {
     const struct store *store = query->store;
@@ -183,6 +192,10 @@ tw_status query_resolve(tw_query *query, struct error *error)
         if (query->kind < QUERY_SCOPE && (term->type->flags & TW_ENABLEABLE))
             query->enableable |= (uint64_t)1 << i;
         query->names_destroyed |= term->type == store->destroyed && !(query->excluded >> i & 1);
+    }
+    if (query->needs_watched && !names_watched(query)) {
+        error_set(error, TW_BAD_INPUT, "TW_MODIFIED needs a component that is TW_WATCHED");
+        return name_query(query->text, error);
     }
     note_storage(query);
     query->resolved = true;

@@ -43,6 +43,7 @@ struct tw_query {
     bool cached;
     bool resolved;
     bool names_destroyed;
+    bool needs_watched; /* the scope of an observer of TW_MODIFIED */
     struct author *author;
     struct store *store;
     char *text;

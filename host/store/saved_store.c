@@ -12,6 +12,8 @@ void save_columns(struct saver *saver, const struct table *table)
     for (uint32_t i = 0; i < table->column_count; i++) {
         const struct column *column = &table->columns[i];
 
+        if (column->role >= COLUMN_COPIES)
+            continue;
         if (column->is_switch) {
             write_bytes(out, column->data, table->count);
             write_number(out, column->written);

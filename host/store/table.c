@@ -24,22 +24,46 @@ static struct table *allocate(size_t column_count, size_t keys)
     return table;
 }
 
-static size_t columns_for(const struct type *type)
+enum { MOST_COLUMNS_PER_TYPE = 4 };
+
+/* Writes the empty columns that a type needs, and returns how many they are. */
+static uint32_t model_columns(struct type *type, struct column *columns)
 {
-    return type->flags & TW_ENABLEABLE ? 2 : 1;
+    const uint32_t sizes[] = {[COLUMN_VALUES] = type->value_size,
+                              [COLUMN_SWITCHES] = 1,
+                              [COLUMN_COPIES] = type->flags & TW_BUFFER ? 0 : type->value_size,
+                              [COLUMN_STAMPS] = sizeof(uint64_t)};
+    uint32_t count = 0;
+
+    for (uint8_t role = COLUMN_VALUES; role <= COLUMN_STAMPS; role++) {
+        if (role == COLUMN_VALUES ||
+            (type->flags & (role == COLUMN_SWITCHES ? TW_ENABLEABLE : TW_WATCHED)))
+            columns[count++] = (struct column){.size = sizes[role],
+                                               .type = type,
+                                               .is_switch = role != COLUMN_VALUES,
+                                               .role = role};
+    }
+    return count;
 }
 
-static void append_columns(struct table *table, struct type *type)
+static size_t columns_for(const struct type *type)
 {
-    table->columns[table->column_count++] = (struct column){.size = type->value_size, .type = type};
-    *table_key(table, type->id) =
-        (struct column_key){(uint16_t)type->id, (uint16_t)table->column_count};
-    if (type->flags & TW_ENABLEABLE) {
-        table->columns[table->column_count++] =
-            (struct column){.size = 1, .type = type, .is_switch = true};
-        table->has_switches = true;
+    return 1 + (type->flags & TW_ENABLEABLE ? 1 : 0) + (type->flags & TW_WATCHED ? 2 : 0);
+}
+
+/* Must follow each change to which columns a table has. */
+static void survey_columns(struct table *table)
+{
+    table->has_cleanup = table->has_switches = false;
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        const struct type *type = table->columns[i].type;
+
+        if (table->columns[i].role == COLUMN_VALUES)
+            *table_key(table, type->id) =
+                (struct column_key){(uint16_t)type->id, (uint16_t)(i + 1)};
+        table->has_switches |= (type->flags & TW_ENABLEABLE) != 0;
+        table->has_cleanup |= (type->flags & TW_CLEANUP) != 0;
     }
-    table->has_cleanup |= (type->flags & TW_CLEANUP) != 0;
 }
 
 struct table *table_new(struct type *const *types, size_t count)
@@ -57,9 +81,10 @@ struct table *table_new(struct type *const *types, size_t count)
         return NULL;
     table->index_shift = (uint8_t)(32 - index_bits);
     for (size_t i = 0; i < count; i++) {
-        append_columns(table, types[i]);
+        table->column_count += model_columns(types[i], table->columns + table->column_count);
         types[i]->in_use = true;
     }
+    survey_columns(table);
     return table;
 }
 
@@ -80,8 +105,10 @@ struct table *table_new_staging(struct table *home)
     table->has_switches = home->has_switches;
     for (uint32_t i = 0; i < home->column_count; i++) {
         const struct column *model = &home->columns[i];
-        table->columns[i] = (struct column){
-            .size = model->size, .type = model->type, .is_switch = model->is_switch};
+        table->columns[i] = (struct column){.size = model->size,
+                                            .type = model->type,
+                                            .is_switch = model->is_switch,
+                                            .role = model->role};
         model->type->in_use = true;
     }
     return table;
@@ -185,42 +212,81 @@ bool table_fits_types(const struct table *table)
 {
     bool has_cleanup = false;
 
-    for (size_t i = 0; i < table->column_count; i += columns_for(table->columns[i].type)) {
-        const struct column *column = &table->columns[i];
-        const bool has_switch = i + 1 < table->column_count && column[1].is_switch;
+    for (size_t i = 0; i < table->column_count;) {
+        struct column models[MOST_COLUMNS_PER_TYPE];
+        const uint32_t count = model_columns(table->columns[i].type, models);
 
-        if (column->size != column->type->value_size ||
-            has_switch != (columns_for(column->type) == 2))
-            return false;
-        has_cleanup |= (column->type->flags & TW_CLEANUP) != 0;
+        for (uint32_t k = 0; k < count; k++, i++) {
+            if (i == table->column_count || table->columns[i].role != models[k].role ||
+                table->columns[i].size != models[k].size)
+                return false;
+        }
+        has_cleanup |= (models->type->flags & TW_CLEANUP) != 0;
     }
     return has_cleanup == table->has_cleanup;
 }
 
+/* The column that can go on serving as `model`, or null. */
+static struct column *column_like(const struct table *table, const struct column *model)
+{
+    for (struct column *column = table_column(table, model->type);
+         column < table->columns + table->column_count && column->type == model->type; column++) {
+        if (column->role == model->role && column->size == model->size)
+            return column;
+    }
+    return NULL;
+}
+
+/* Leaves the index, which staging tables share with their home, as it was. */
+/* NOLINTNEXTLINE(misc-no-recursion): each staging table is twice the one before, so they are few */
+static bool rebuild_columns(struct table *table)
+{
+    struct table *next = table == table->home ? table->staging : table->earlier_staging;
+    struct column *columns =
+        memory_zeroed((size_t)table->column_count * MOST_COLUMNS_PER_TYPE, sizeof *columns);
+    uint32_t count = 0;
+    bool built = columns != NULL;
+
+    for (uint32_t i = 0; built && i < table->column_count; i++) {
+        if (table->columns[i].role == COLUMN_VALUES)
+            count += model_columns(table->columns[i].type, columns + count);
+    }
+    for (uint32_t i = 0; built && table->count && i < count; i++) {
+        if (columns[i].size && !column_like(table, &columns[i]))
+            built = resize_column(&columns[i], 0, table->capacity);
+    }
+    if (!built || (next && !rebuild_columns(next))) {
+        for (uint32_t i = 0; i < count; i++)
+            column_free_data(&columns[i]);
+        memory_free(columns);
+        return false;
+    }
+    /* Queued spawns keep their addresses, and a refill is glad of pages that are mapped. */
+    for (uint32_t i = 0; i < count; i++) {
+        struct column *old = column_like(table, &columns[i]);
+
+        if (old) {
+            columns[i] = *old;
+            old->data = NULL;
+            old->slab_line = 0;
+        }
+    }
+    for (uint32_t i = 0; i < table->column_count; i++)
+        column_free_data(&table->columns[i]);
+    free_column_list(table, table->columns);
+    table->columns = columns;
+    table->column_count = count;
+    table_measure(table);
+    return true;
+}
+
 bool table_reshape(struct table *table)
 {
-    struct column *const old = table->columns;
-    const uint32_t old_count = table->column_count;
-    struct column *columns = memory_zeroed((size_t)old_count * 2, sizeof *columns);
-
-    INVARIANT(!table->count);
-    if (!columns)
+    if (!rebuild_columns(table))
         return false;
-    table->columns = columns;
-    table->column_count = 0;
-    table->has_cleanup = table->has_switches = false;
-    for (uint32_t i = 0; i < old_count; i++) {
-        struct column *column = &columns[table->column_count];
-
-        if (!old[i].is_switch)
-            append_columns(table, old[i].type);
-        if (!old[i].is_switch && column->size == old[i].size)
-            *column = old[i]; /* its pages are already mapped, which the refill is glad of */
-        else
-            column_free_data(&old[i]);
-    }
-    free_column_list(table, old);
-    table_measure(table);
+    survey_columns(table);
+    for (struct table *staging = table->staging; staging; staging = staging->earlier_staging)
+        survey_columns(staging);
     return true;
 }
 

@@ -4,7 +4,11 @@
 
 /* Each of a table's types has a column, a tag's without data. An enableable type's is followed by
  * one of switches: a byte per row, 1 when off and 0 when on. There `written` is when one was last
- * switched on. An arrival counts as switching both ways. */
+ * switched on. An arrival counts as switching both ways. A watched type's is then followed by its
+ * second copies, which for a buffer are kept elsewhere, and by its stamps: for each row, the
+ * store's time when its value was last found changed. There `written` is no earlier than any. */
+enum column_role { COLUMN_VALUES, COLUMN_SWITCHES, COLUMN_COPIES, COLUMN_STAMPS };
+
 struct column {
     char *data;
     uint64_t written; /* the store's time of the last write or arrival */
@@ -12,7 +16,10 @@ struct column {
     uint32_t capacity;
     struct type *type;
     uint32_t slab_line; /* where `data` is in a slab; zero if it is a block of its own */
-    bool is_switch;
+    bool is_switch;     /* or any other companion of a type's own column */
+    uint8_t role;       /* a column_role */
+    uint8_t
+        marked; /* in a column of copies, for the layer above: all its rows are to be compared */
     uint64_t switched_off; /* in a column of switches: when one last was */
 };
 
@@ -92,12 +99,25 @@ static inline struct column *table_column(const struct table *table, const struc
     return place ? &table->columns[place - 1] : NULL;
 }
 
+/* For the own column of a watched type. */
+static inline struct column *column_copies(struct column *column)
+{
+    return column + 1 + (column[1].role == COLUMN_SWITCHES);
+}
+
+static inline uint64_t *column_stamps(const struct column *stamps)
+{
+    return (void *)stamps->data;
+}
+
 /* The column of `table` that corresponds to another table's, or null. */
 static inline struct column *table_twin(const struct table *table, const struct column *other)
 {
     struct column *column = table_column(table, other->type);
 
-    return column ? column + other->is_switch : NULL;
+    if (LIKELY(other->role < COLUMN_COPIES))
+        return column ? column + other->role : NULL;
+    return column ? column_copies(column) + (other->role == COLUMN_STAMPS) : NULL;
 }
 
 static inline char *column_at(const struct column *column, size_t row)
@@ -181,8 +201,9 @@ struct table *table_new(struct type *const *types, size_t count);
 struct table *table_new_staging(struct table *home);
 void table_free(struct table *table);
 
-/* Whether the columns still suit their types; and rebuilding those of an empty table so that they
- * do, which is false without memory. */
+/* Whether the columns still suit their types; and rebuilding them, and those of the table's staging
+ * tables, so that they do. Rows may only gain or lose the companions of a watched type. False
+ * without memory, when nothing has changed. */
 bool table_fits_types(const struct table *table);
 bool table_reshape(struct table *table);
 

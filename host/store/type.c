@@ -5,7 +5,7 @@
 
 #define KNOWN_FLAGS                                                                          \
     (TW_TRANSIENT | TW_ENABLEABLE | TW_BUFFER | TW_CLEANUP | TW_SINGLETON | TW_RESET_INPUT | \
-     TW_SPARSE)
+     TW_SPARSE | TW_WATCHED)
 /* The flags that tables are built from. */
 #define STORAGE_FLAGS (TW_ENABLEABLE | TW_CLEANUP)
 
@@ -41,6 +41,8 @@ static tw_status check_desc(const tw_component_desc *desc, struct error *error)
                          fault_in_flags(desc->flags, false));
     if (!desc->type->bytes && (desc->flags & TW_BUFFER))
         return error_set(error, TW_BAD_INPUT, "tag \"%s\" cannot be a buffer", name);
+    if (!desc->type->field_count && (desc->flags & TW_WATCHED))
+        return error_set(error, TW_BAD_INPUT, "\"%s\" lists no field that could be watched", name);
     if (has_hooks(desc) && (!desc->type->bytes || (desc->flags & TW_BUFFER)))
         return error_set(error, TW_BAD_INPUT, "\"%s\" is a tag or a buffer, which take no hooks",
                          name);
@@ -90,6 +92,7 @@ static void type_free(struct type *type)
     array_free(&type->registrants);
     array_free(&type->values_by_slot);
     array_free(&type->claims);
+    array_free(&type->indexed);
     memory_free(type->storage);
     memory_free(type->earlier_storage);
     memory_free(type);
@@ -203,7 +206,7 @@ static bool add_registrant(struct type *type, struct author *registrant,
 
 static void set_flags(struct types *types, struct type *type, uint32_t flags)
 {
-    types->reshaped |= ((type->flags ^ flags) & STORAGE_FLAGS) != 0;
+    types->reshaped |= ((type->flags ^ flags) & (STORAGE_FLAGS | TW_WATCHED)) != 0;
     type->flags = flags;
 }
 
@@ -261,6 +264,10 @@ static bool drop_registrant(struct type *type, owner_id owner)
 {
     if (type->release.function && type->release.author->owner == owner)
         type->release = type->copy = type->save = type->load = (struct callback){0};
+    for (size_t i = type->indexed.count; i-- > 0;) {
+        if (type->indexed.items[i].author->owner == owner)
+            array_remove(&type->indexed, i);
+    }
     for (size_t i = 0; i < type->registrants.count; i++) {
         if (type->registrants.items[i]->owner == owner) {
             array_remove(&type->registrants, i);
@@ -379,6 +386,15 @@ void type_claim_partition(struct type *type, owner_id owner)
 {
     for (size_t i = 0; i < type->registrants.count; i++)
         type->claims.items[i].has_partition |= type->registrants.items[i]->owner == owner;
+}
+
+const struct indexed_field *type_link_at(const struct type *type, size_t offset)
+{
+    for (size_t i = 0; i < type->indexed.count; i++) {
+        if (type->indexed.items[i].is_link && type->indexed.items[i].offset == offset)
+            return &type->indexed.items[i];
+    }
+    return NULL;
 }
 
 bool type_has_registrant(const struct type *type, owner_id owner)

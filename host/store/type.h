@@ -4,7 +4,7 @@
 #include "base/sorted_list.h"
 #include "reflect/layout.h"
 
-#include <tickwell/components.h>
+#include <tickwell/indexes.h>
 
 enum { MAX_TYPES = 16384 };
 
@@ -15,6 +15,18 @@ struct claim {
     bool has_partition;
 };
 
+/* One registrant's tw_index or tw_link. */
+struct indexed_field {
+    struct author *author;
+    uint32_t kind;
+    uint32_t offset;
+    uint32_t bytes;
+    bool is_index;
+    bool is_link;
+    tw_link_policy policy;
+};
+
+struct watched;
 struct pool;
 
 struct type {
@@ -36,6 +48,8 @@ struct type {
     ARRAY(const char *) values_by_slot;
     uint64_t conflicted; /* scratch of a submission */
     struct sorted_node in_withdrawn;
+    ARRAY(struct indexed_field) indexed;
+    struct watched *watch; /* kept by the layer above, from when the plugins have initialised */
 };
 
 struct types {
@@ -100,5 +114,8 @@ bool buffer_resize(struct buffer *buffer, const struct type *type, size_t count)
 
 /* Notes that a registrant has declared the partition of a tag, which lasts while any has. */
 void type_claim_partition(struct type *type, owner_id owner);
+
+/* The first declaration of the field at `offset` as a link, or null. */
+const struct indexed_field *type_link_at(const struct type *type, size_t offset);
 
 bool type_has_registrant(const struct type *type, owner_id owner);

@@ -1,4 +1,5 @@
 /* Parallel systems: cutting rows into jobs, running them, and merging what they did in order. */
+#include "change/watching.h"
 #include "entity/queueing.h"
 #include "plugin/plugins.h"
 #include "reflect/layout.h"
@@ -56,6 +57,8 @@ static bool cut(tw_world *world, struct jobs *jobs, size_t rows)
 
     while (cursor_next(cursor)) {
         view_touch_writable(&cursor->view);
+        if (changes_are_watched(&world->changes))
+            watches_mark_writable(&cursor->view);
         for (size_t done = 0; done < cursor->view.batch.count;) {
             if (!room) {
                 room = rows / count + (jobs->count < rows % count);

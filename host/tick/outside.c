@@ -71,6 +71,8 @@ static void write_value(tw_world *world, const struct type *type, tw_entity enti
     if (column) {
         values_fill(column_at(column, cell.row), column->size, 1, value);
         column->written = world->store.time;
+        if (type->watch)
+            watch_mark_entity(type->watch, &world->store, entity, false);
     }
 }
 

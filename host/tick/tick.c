@@ -1,5 +1,6 @@
 /* One tick from start to end, with its steps, syncs and frame events. */
 #include "change/reclaim.h"
+#include "change/watching.h"
 #include "entity/queries.h"
 #include "tick/state.h"
 
@@ -194,6 +195,8 @@ static void run_step(tw_world *world)
     restart_streams(ticking);
     fire(world, FRAME_FIXED_UPDATE_STARTED);
     outside_apply_inputs(world);
+    if (changes_are_watched(&world->changes) && !watching_settle(&world->changes))
+        calls_no_memory(&world->thread.calls, NULL);
     fire(world, FRAME_INPUTS_APPLIED);
     systems_run_phase(world, TW_FIXED, 1 / world->options.fixed_rate);
     sync_world(world);

@@ -108,6 +108,8 @@ tw_status world_resolve_queries(tw_world *world)
     tw_status status =
         world_choose_storage(world) ? TW_OK : calls_no_memory(&world->thread.calls, NULL);
 
+    if (!watches_start(&world->changes.watches, &world->store))
+        return calls_no_memory(&world->thread.calls, NULL);
     queries_sort(&world->store);
     for (size_t i = 0; i < world->store.queries.count; i++) {
         tw_query *query = world->store.queries.items[i];

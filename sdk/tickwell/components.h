@@ -22,7 +22,9 @@ enum tw_component_flags {
      * fires no TW_MOVED, and a batch knows of it only if its terms name it. Not with TW_CLEANUP,
      * TW_SINGLETON or a partition. It stays in tables if a plugin built for 1.0 registers it, or
      * names it in a query during init. Since 1.1. */
-    TW_SPARSE = 64
+    TW_SPARSE = 64,
+    /* A second copy is kept and compared, for `modified` terms and TW_MODIFIED. Since 1.1. */
+    TW_WATCHED = 128
 };
 
 typedef struct tw_component_desc {

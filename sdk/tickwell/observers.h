@@ -8,11 +8,14 @@
 
 TW_BEGIN_DECLS
 
-/* In each pass: all removed events, then moved, then added. */
+/* In each pass: all removed events, then moved, then added, then modified. */
 typedef enum tw_lifecycle {
     TW_ADDED = 1,   /* came to match; the batch shows the values that it was given */
     TW_REMOVED = 2, /* stopped matching or was destroyed; shows all it had, with the old values */
-    TW_MOVED = 3    /* changed archetype and matches before and after; shows the new values */
+    TW_MOVED = 3,   /* changed archetype and matches before and after; shows the new values */
+    /* Matches, and a TW_WATCHED component that the scope names has another value than at the last
+     * pass. Gaining the component is no such change. Since 1.1. */
+    TW_MODIFIED = 4
 } tw_lifecycle;
 
 enum tw_observer_flags {
@@ -23,7 +26,8 @@ enum tw_observer_flags {
 typedef struct tw_observer_desc {
     uint32_t size;
     tw_lifecycle event;
-    const char *scope; /* a query without `changed`; null or "" for every entity */
+    const char
+        *scope; /* a query without `changed`, `modified` or `via`; null or "" for every entity */
     tw_batch_fn *handler;
     void *data;
     const char *name; /* for messages; by default the event and the scope */
@@ -35,6 +39,11 @@ typedef struct tw_observer_desc {
 TW_API tw_subscription tw_observe(tw_context *tw, tw_lifecycle event, const char *scope,
                                   tw_batch_fn *handler);
 TW_API tw_subscription tw_register_observer(tw_context *tw, const tw_observer_desc *desc);
+
+/* In a batch of TW_MODIFIED: the values that a watched component, which is no buffer, had before.
+ * Only listed fields can be trusted. Null if the batch lacks the component. Since 1.1. */
+TW_API const void *tw_read_old_type(const tw_batch *batch, const tw_type *type);
+#define tw_read_old(batch, T) TW_CAST(const tw_c_##T *, tw_read_old_type(batch, TW_TYPE_OF(T)))
 
 /* Starts keeping the entities that enter and leave `scope`, beginning with those that match now,
  * with the values that the scope's components had at that moment. Snapshots and reloads know a

@@ -1,0 +1,148 @@
+/* Keeps second copies and indexes in step with the moves of a pass. */
+#include "change/watching.h"
+
+#include "change/observers.h"
+
+static void note_observed(struct changes *changes)
+{
+    for (size_t w = 0; w < changes->watches.all.count; w++) {
+        struct watched *watch = changes->watches.all.items[w];
+
+        watch->is_observed = false;
+        for (const struct sorted_node *node = changes->observers.first; node; node = node->next)
+            watch->is_observed |=
+                observer_watches(SORTED_RECORD(node, struct observer, node), watch->type);
+    }
+    changes->watched_epoch = changes->observers_epoch;
+}
+
+bool watching_compare(struct changes *changes)
+{
+    if (changes->watched_epoch != changes->observers_epoch)
+        note_observed(changes);
+    return watches_compare(&changes->watches);
+}
+
+bool watching_settle(struct changes *changes)
+{
+    return watching_compare(changes) && watches_update_indexes(&changes->watches);
+}
+
+static bool has(const struct table *table, const struct watched *watch)
+{
+    return table && table == table->home && table_column(table, watch->type);
+}
+
+static bool indexes(const struct table *table, const struct watched *watch)
+{
+    return watch->now.indexes.count && has(table, watch) && table_is_indexed(table);
+}
+
+static uint32_t row_of(const struct pass *pass, const struct move *move, uint32_t i)
+{
+    return move->whole ? i : pass->rows.items[move->first + i];
+}
+
+static bool note_deaths(struct index *index, const struct pass *pass, const struct move *move)
+{
+    for (uint32_t i = 0; index->holders.places.count && i < move->count; i++) {
+        const tw_entity dead = move->from->entities[row_of(pass, move, i)];
+        size_t count = 0;
+
+        if (index_linked(index, dead, &count) && !array_push(&index->dead_targets, dead))
+            return false;
+    }
+    return true;
+}
+
+static bool see_off(struct watched *watch, const struct pass *pass, const struct move *move)
+{
+    const bool leaves_indexes = indexes(move->from, watch) && !indexes(move->to, watch);
+    const bool loses_copy =
+        watch->now.buffers.count && has(move->from, watch) && !has(move->to, watch);
+
+    for (uint32_t i = 0; (leaves_indexes || loses_copy) && i < move->count; i++) {
+        const uint32_t row = row_of(pass, move, i);
+
+        if (leaves_indexes && !watch_index_row(watch, move->from, row, false))
+            return false;
+        if (loses_copy)
+            watch_abandon(watch, move->from->entities[row]);
+    }
+    for (size_t i = 0; cause_is_death(move->cause) && i < watch->now.indexes.count; i++) {
+        struct index *index = &watch->now.indexes.items[i];
+
+        if (index_has_policy(index) && !note_deaths(index, pass, move))
+            return false;
+    }
+    return true;
+}
+
+bool watching_see_off(struct changes *changes)
+{
+    const struct pass *pass = &changes->pass;
+
+    for (size_t w = 0; w < changes->watches.all.count; w++) {
+        for (size_t m = 0; m < pass->moves.count; m++) {
+            if (move_is_real(&pass->moves.items[m]) &&
+                !see_off(changes->watches.all.items[w], pass, &pass->moves.items[m]))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool receive(struct watched *watch, const struct move *move, uint64_t time)
+{
+    const bool enters_indexes = indexes(move->to, watch) && !indexes(move->from, watch);
+
+    if (has(move->to, watch) && !has(move->from, watch) &&
+        !watch_adopt(watch, (struct marked_rows){move->to, move->first_row, move->count}, time))
+        return false;
+    for (uint32_t i = 0; enters_indexes && i < move->count; i++) {
+        if (!watch_index_row(watch, move->to, move->first_row + i, true))
+            return false;
+    }
+    return true;
+}
+
+/* An add also writes the values of those that have the component already. */
+static void mark_added_values(const struct changes *changes, const struct run *run)
+{
+    struct watched *watch = run->type->watch;
+
+    if (!run_is_whole(run)) {
+        for (size_t i = 0; i < run->count; i++)
+            watch_mark_entity(watch, changes->store,
+                              changes->commands->entities.items[run->first + i], false);
+        return;
+    }
+
+    const uint32_t index = run->table->plan.whole_move;
+    const struct move *move = index == NO_MOVE ? NULL : &changes->pass.moves.items[index];
+    const struct marked_rows rows = {move ? move->to : run->table, move ? move->first_row : 0,
+                                     (uint32_t)run->count};
+    if (!run->dropped && has(run->table, watch) && has(rows.table, watch))
+        watch_mark(watch, changes->store, rows, false);
+}
+
+bool watching_receive(struct changes *changes)
+{
+    const struct pass *pass = &changes->pass;
+
+    for (size_t w = 0; w < changes->watches.all.count; w++) {
+        for (size_t m = 0; m < pass->moves.count; m++) {
+            if (move_is_real(&pass->moves.items[m]) &&
+                !receive(changes->watches.all.items[w], &pass->moves.items[m],
+                         changes->store->time))
+                return false;
+        }
+    }
+    for (size_t r = 0; r < changes->commands->runs.count; r++) {
+        const struct run *run = &changes->commands->runs.items[r];
+
+        if (run->operation == OP_ADD && run->has_values && run->count && run->type->watch)
+            mark_added_values(changes, run);
+    }
+    return watching_settle(changes);
+}

@@ -1,0 +1,293 @@
+/* Marking written rows, comparing them with their second copies, and keeping the indexes. */
+#include "watch/watch.h"
+
+#include "reflect/compare.h"
+
+/* Rows are compared in stretches of about this many bytes before any is looked at by itself. */
+enum { STRETCH = 64, SPARE_MARKS = 1024 };
+
+static struct column *copies_in(const struct watched *watch, const struct table *table)
+{
+    return column_copies(table_column(table, watch->type));
+}
+
+void watch_mark(struct watched *watch, const struct store *store, struct marked_rows rows,
+                bool by_system)
+{
+    struct marks *marks = &watch->marks[by_system];
+    struct marked_rows *last = marks->rows.count ? &array_last(&marks->rows) : NULL;
+    struct column *copies = copies_in(watch, rows.table);
+
+    if (marks->everything || rows.table != rows.table->home || (copies->marked >> by_system & 1))
+        return;
+    if (last && last->table == rows.table && rows.first - last->first <= last->count) {
+        last->count = (uint32_t)larger(last->count, rows.first + rows.count - last->first);
+    } else if (marks->rows.count < store->entities.records.count + SPARE_MARKS &&
+               array_push(&marks->rows, rows)) {
+        last = &array_last(&marks->rows);
+    } else {
+        marks->everything = true;
+        return;
+    }
+    copies->marked |= (uint8_t)((last->count == rows.table->count) << by_system);
+}
+
+struct marked_rows watch_locate(const struct watched *watch, const struct store *store,
+                                tw_entity entity)
+{
+    const entity_record record = entities_find(&store->entities, entity);
+    struct table *table = store_table_of(store, record);
+
+    return table == table->home && table_column(table, watch->type)
+               ? (struct marked_rows){table, record_row(record), 1}
+               : (struct marked_rows){0};
+}
+
+void watch_mark_entity(struct watched *watch, const struct store *store, tw_entity entity,
+                       bool by_system)
+{
+    const struct marked_rows row = watch_locate(watch, store, entity);
+
+    if (row.table)
+        watch_mark(watch, store, row, by_system);
+}
+
+void watches_mark_writable(const struct view *view)
+{
+    const tw_query *query = view->query;
+    struct table *table = query->store->by_slot.items[view->table->slot];
+
+    for (uint64_t terms = query->writable & ~view->off; terms; terms &= terms - 1) {
+        const struct type *type = query->terms.items[__builtin_ctzll(terms)].type;
+
+        if (type->watch && table_column(table, type))
+            watch_mark(
+                type->watch, query->store,
+                (struct marked_rows){table, (uint32_t)view->row, (uint32_t)view->batch.count},
+                true);
+    }
+}
+
+static void drop_marks(const struct watched *watch, struct marks *marks)
+{
+    for (size_t i = 0; i < marks->rows.count; i++)
+        copies_in(watch, marks->rows.items[i].table)->marked = 0;
+    scratch_end(&marks->rows);
+    marks->everything = false;
+}
+
+void watches_drop_marks(const struct watches *watches)
+{
+    for (size_t w = 0; w < watches->all.count; w++) {
+        drop_marks(watches->all.items[w], &watches->all.items[w]->marks[0]);
+        drop_marks(watches->all.items[w], &watches->all.items[w]->marks[1]);
+    }
+}
+
+struct items watch_second_copy(const struct watched *watch, const struct table *table, uint32_t row)
+{
+    return watch->type->flags & TW_BUFFER
+               ? buffers_kept(&watch->now.buffers, table->entities[row])
+               : (struct items){column_at(copies_in(watch, table), row), 1};
+}
+
+bool watch_items_differ(const struct watched *watch, struct items a, struct items b)
+{
+    const tw_type *layout = &watch->type->layout;
+
+    if (a.count != b.count)
+        return true;
+    for (size_t at = 0; at < a.count * layout->bytes; at += layout->bytes) {
+        if (next_different_field(layout, NULL, a.bytes + at, b.bytes + at))
+            return true;
+    }
+    return false;
+}
+
+/* One table's part of a comparison. */
+struct comparison {
+    struct watched *watch;
+    const struct table *table;
+    const struct column *values;
+    struct column *copies;
+    uint64_t time;
+};
+
+static bool note_change(const struct comparison *comparison, size_t row, struct items old)
+{
+    struct watched *watch = comparison->watch;
+    struct column *stamps = comparison->copies + 1;
+
+    column_stamps(stamps)[row] = comparison->time;
+    stamps->written = larger(stamps->written, comparison->time);
+    return (!watch->is_observed && !watch->now.indexes.count) ||
+           old_values_add(&watch->now.journal, watch->type, comparison->table->entities[row], old);
+}
+
+static bool compare_buffers(const struct comparison *comparison, size_t row, size_t end)
+{
+    struct watched *watch = comparison->watch;
+
+    for (; row < end; row++) {
+        const tw_entity entity = comparison->table->entities[row];
+        const struct items old = buffers_kept(&watch->now.buffers, entity);
+        struct items present;
+
+        present.bytes = column_items(comparison->values, row, &present.count);
+        if (watch_items_differ(watch, old, present) &&
+            (!note_change(comparison, row, old) ||
+             !buffers_keep(&watch->now.buffers, watch->type, entity, present)))
+            return false;
+    }
+    return true;
+}
+
+/* The offset of the first byte from `at` on that differs, or `end`. */
+static size_t first_difference(const char *a, const char *b, size_t at, size_t end)
+{
+    typedef uint64_t words __attribute__((vector_size(16), aligned(1), may_alias));
+
+    for (; at + STRETCH <= end; at += STRETCH) {
+        const words *x = (const words *)(a + at);
+        const words *y = (const words *)(b + at);
+        const words differing = (x[0] ^ y[0]) | (x[1] ^ y[1]) | (x[2] ^ y[2]) | (x[3] ^ y[3]);
+
+        if (UNLIKELY(differing[0] | differing[1]))
+            break;
+    }
+    while (at + sizeof(uint64_t) <= end && memcmp(a + at, b + at, sizeof(uint64_t)) == 0)
+        at += sizeof(uint64_t);
+    while (at < end && a[at] == b[at])
+        at++;
+    return at;
+}
+
+static bool compare_values(const struct comparison *comparison, size_t row, size_t end)
+{
+    const struct watched *watch = comparison->watch;
+    const size_t size = comparison->values->size;
+    const char *values = comparison->values->data;
+    char *copies = comparison->copies->data;
+
+    for (; (row = first_difference(values, copies, row * size, end * size) / size) < end; row++) {
+        char *copy = copies + row * size;
+        const char *value = values + row * size;
+
+        if (next_different_field(&watch->type->layout, NULL, copy, value) &&
+            !note_change(comparison, row, (struct items){copy, 1}))
+            return false;
+        memory_copy_value(copy, value, size);
+    }
+    return true;
+}
+
+static bool compare_rows(struct watched *watch, struct marked_rows rows, uint64_t time)
+{
+    struct column *values = table_column(rows.table, watch->type);
+    const struct comparison comparison = {watch, rows.table, values, column_copies(values), time};
+
+    INVARIANT(rows.first + rows.count <= rows.table->count);
+    return (watch->type->flags & TW_BUFFER ? compare_buffers : compare_values)(
+        &comparison, rows.first, (size_t)rows.first + rows.count);
+}
+
+static bool compare_marked(struct watched *watch, const struct store *store,
+                           const struct marks *marks, uint64_t time)
+{
+    bool compared = true;
+
+    for (size_t i = 0; compared && !marks->everything && i < marks->rows.count; i++)
+        compared = compare_rows(watch, marks->rows.items[i], time);
+    for (size_t slot = 0; compared && marks->everything && slot < store->by_slot.count; slot++) {
+        struct table *table = store->by_slot.items[slot];
+
+        if (table && table == table->home && table->count && table_column(table, watch->type))
+            compared = compare_rows(watch, (struct marked_rows){table, 0, table->count}, time);
+    }
+    return compared;
+}
+
+bool watches_compare(struct watches *watches)
+{
+    const struct store *store = watches->store;
+    bool compared = true;
+
+    for (size_t w = 0; w < watches->all.count; w++) {
+        struct watched *watch = watches->all.items[w];
+
+        /* Others' first, so that a system does not pass over a row that both have written. */
+        compared = compared && compare_marked(watch, store, &watch->marks[0], store->time) &&
+                   compare_marked(watch, store, &watch->marks[1],
+                                  watches->own_time ? watches->own_time : store->time);
+    }
+    watches_drop_marks(watches);
+    return compared;
+}
+
+bool watch_adopt(struct watched *watch, struct marked_rows rows, uint64_t time)
+{
+    struct column *values = table_column(rows.table, watch->type);
+    struct column *copies = column_copies(values);
+
+    values_fill(column_at(copies + 1, rows.first), sizeof time, rows.count, &time);
+    copies[1].written = time;
+    if (copies->size)
+        memcpy(column_at(copies, rows.first), column_at(values, rows.first),
+               (size_t)rows.count * copies->size);
+    for (uint32_t row = rows.first; !copies->size && row < rows.first + rows.count; row++) {
+        struct items present;
+
+        present.bytes = column_items(values, row, &present.count);
+        if (!buffers_keep(&watch->now.buffers, watch->type, rows.table->entities[row], present))
+            return false;
+    }
+    return true;
+}
+
+void watch_abandon(struct watched *watch, tw_entity entity)
+{
+    (void)buffers_keep(&watch->now.buffers, watch->type, entity, (struct items){0});
+}
+
+bool watch_index_row(struct watched *watch, const struct table *table, uint32_t row, bool enters)
+{
+    const struct items items = watch_second_copy(watch, table, row);
+
+    for (size_t i = 0; i < watch->now.indexes.count; i++) {
+        if (!(enters ? index_add : index_remove)(&watch->now.indexes.items[i], table->entities[row],
+                                                 items))
+            return false;
+    }
+    return true;
+}
+
+static bool update_index(const struct watched *watch, struct index *index, struct watches *watches)
+{
+    const struct old_values *journal = &watch->now.journal;
+
+    for (size_t i = watch->now.indexed; i < journal->list.count; i++) {
+        const tw_entity entity = journal->list.items[i].entity;
+        const struct items old = old_value_items(journal, i);
+        const struct marked_rows row = watch_locate(watch, watches->store, entity);
+
+        if (row.table && table_is_indexed(row.table)
+                ? !index_replace(index, entity, old, watch_second_copy(watch, row.table, row.first))
+                : !index_remove(index, entity, old))
+            return false;
+    }
+    return !index->edits.count || index_apply(index, &watches->scratch, watches->store);
+}
+
+bool watches_update_indexes(struct watches *watches)
+{
+    for (size_t w = 0; w < watches->all.count; w++) {
+        struct watched *watch = watches->all.items[w];
+
+        for (size_t i = 0; i < watch->now.indexes.count; i++) {
+            if (!update_index(watch, &watch->now.indexes.items[i], watches))
+                return false;
+        }
+        watch->now.indexed = watch->now.journal.list.count;
+    }
+    return true;
+}

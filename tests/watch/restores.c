@@ -1,0 +1,88 @@
+/* Watched values across snapshots and reloads. */
+#include "watch/watched.h"
+
+static const uint32_t forms[] = {0, TW_PORTABLE};
+enum { FORMS = sizeof forms / sizeof *forms };
+
+START_TEST(a_restore_brings_back_lookups_and_changes_not_yet_seen) /* each of FORMS */
+{
+    tw_index(host, Cell, number);
+    tw_component_with(host, Value, TW_WATCHED);
+    tw_component_with(host, Holds, TW_BUFFER);
+    tw_link(host, Holds, what, TW_LINK_REMOVE);
+    tw_observe(host, TW_MODIFIED, "Value", record_modified);
+    start();
+
+    const tw_entity first = spawn_in_cell(1, 7);
+    const tw_entity second = spawn_in_cell(2, 7);
+    tw_snapshot *snapshot = tw_snapshot_new(host);
+    tw_add(host, first, Holds, NULL);
+    submit();
+    tw_append(host, first, Holds, (&(Holds){second, 1}), 1);
+    submit();
+    tw_edit(host, first, Cell)->number = 8;
+    tw_edit(host, second, Value)->n = 3;
+    tw_edit_buffer(host, first, Holds, NULL)->what = first;
+    spawn_in_cell(4, 8);
+    ck_assert_int_eq(tw_take_snapshot(host, snapshot, forms[_i]), TW_OK);
+    for (int round = 0; round < 3; round++) {
+        ck_assert_str_eq(in_cell(7), "1 3");
+        ck_assert_str_eq(in_cell(8), "");
+        ck_assert_str_eq(holding(second), "1");
+        submit();
+        expect_trace("modified:2>3");
+        ck_assert_str_eq(in_cell(7), "3");
+        ck_assert_str_eq(in_cell(8), "1 4");
+        ck_assert_str_eq(holding(second), "");
+        ck_assert_str_eq(holding(first), "1");
+        tw_edit(host, first, Value)->n = 50;
+        ck_assert_int_eq(tw_restore_snapshot(host, snapshot, 0), TW_OK);
+    }
+}
+END_TEST
+
+static bool links;
+
+static tw_status aim_init(tw_context *tw)
+{
+    tw_component(tw, Target);
+    return links ? tw_link(tw, Target, who, TW_LINK_DESTROY) : TW_OK;
+}
+
+START_TEST(a_reload_can_start_and_stop_linking)
+{
+    links = false;
+    reopen_world(TW_DESC(tw_world_desc, .flags = TW_RELOADABLE));
+    add_plugin("aim", aim_init);
+    start();
+
+    const tw_entity dead = spawn_value(1);
+    const tw_entity living = spawn_value(2);
+    const tw_entity dangling = spawn_aiming(3, dead);
+    const tw_entity hunter = spawn_aiming(4, living);
+    tw_destroy(host, dead);
+    submit();
+
+    const uint64_t checksum = tw_checksum(host);
+    links = true;
+    ck_assert_int_eq(tw_world_reload(world, "aim"), TW_OK);
+    ck_assert_uint_eq(tw_checksum(host), checksum);
+    ck_assert_str_eq(aiming_at(living), "4");
+    submit();
+    ck_assert(!tw_alive(host, dangling));
+    links = false;
+    ck_assert_int_eq(tw_world_reload(world, "aim"), TW_OK);
+    tw_destroy(host, living);
+    submit();
+    ck_assert(tw_alive(host, hunter));
+}
+END_TEST
+
+TCase *restores_cases(void)
+{
+    TCase *cases = world_case("restores");
+
+    tcase_add_loop_test(cases, a_restore_brings_back_lookups_and_changes_not_yet_seen, 0, FORMS);
+    tcase_add_test(cases, a_reload_can_start_and_stop_linking);
+    return cases;
+}
