@@ -2,6 +2,7 @@
 #include "change/watching.h"
 
 #include "change/observers.h"
+#include "store/sparse_cursor.h"
 
 bool modified_is_due(const struct changes *changes)
 {
@@ -36,22 +37,28 @@ void modified_old_values(const struct watched *watch, const struct store *store,
 static bool list_modified(struct changes *changes, const struct watched *watch,
                           const tw_query *scope)
 {
+    const struct store *store = changes->store;
     const struct old_values *journal = &watch->now.journal;
     const struct table *last = NULL;
     bool matches = false;
 
     for (size_t i = 0; i < journal->list.count; i++) {
         const tw_entity entity = journal->list.items[i].entity;
-        const struct marked_rows row = watch_locate(watch, changes->store, entity);
+        const struct marked_rows row = watch_locate(watch, store, entity);
 
         if (!row.table || map_find(&watch->first_old, entity_key(entity))->number != i + 1 ||
             !watch_items_differ(watch, old_value_items(journal, i),
                                 watch_second_copy(watch, row.table, row.first)))
             continue;
-        matches = row.table == last ? matches : query_matches(scope, row.table);
-        last = row.table;
-        if (matches && !array_push(&changes->modified,
-                                   (struct keyed){(uint64_t)last->slot << 32 | row.first, entity}))
+
+        const entity_record record = store->entities.records.items[entity.index];
+        const struct table *table = store_table_of(store, record);
+        if (table != last || scope->sparse)
+            matches = query_matches_with(scope, table, query_sparse_terms_of(scope, entity));
+        last = table;
+        if (matches &&
+            !array_push(&changes->modified,
+                        (struct keyed){(uint64_t)table->slot << 32 | record_row(record), entity}))
             return false;
     }
     return true;
@@ -85,6 +92,21 @@ static bool list_batches(struct changes *changes)
     return true;
 }
 
+/* Sparse components may cut them into several batches. */
+static void tell_rows(struct observer *observer, struct marked_rows rows, uint64_t delivery)
+{
+    while (rows.count && !observer->subscription.disposed) {
+        struct view view = {
+            .query = observer->scope, .batch.cause = TW_CAUSE_CHANGE, .has_old_values = true};
+
+        view_show_run(&view, rows.table->entities + rows.first, rows.count);
+        view_set_transition(&view, rows.table, rows.table);
+        rows.first += (uint32_t)view.batch.count;
+        rows.count -= (uint32_t)view.batch.count;
+        observer_tell(observer, TW_MODIFIED, &view, NULL, delivery);
+    }
+}
+
 static bool tell(struct changes *changes, struct observer *observer, uint64_t delivery)
 {
     changes->modified.count = changes->modified_batches.count = 0;
@@ -97,16 +119,8 @@ static bool tell(struct changes *changes, struct observer *observer, uint64_t de
     }
     if (!list_batches(changes))
         return false;
-    for (size_t i = 0; i < changes->modified_batches.count && !observer->subscription.disposed;
-         i++) {
-        const struct marked_rows rows = changes->modified_batches.items[i];
-        struct view view = {
-            .query = observer->scope, .batch.cause = TW_CAUSE_CHANGE, .has_old_values = true};
-
-        view_show(&view, rows.table, rows.first, rows.count);
-        view_set_transition(&view, rows.table, rows.table);
-        observer_tell(observer, TW_MODIFIED, &view, NULL, delivery);
-    }
+    for (size_t i = 0; i < changes->modified_batches.count; i++)
+        tell_rows(observer, changes->modified_batches.items[i], delivery);
     return true;
 }
 

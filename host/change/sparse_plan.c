@@ -29,7 +29,7 @@ static bool is_netted(const struct changes *changes, struct pool *pool)
 {
     struct pool_plan *plan = plan_of(&changes->sparse, pool);
 
-    plan->is_netted |= changes->tracing_hooks || type_owns_values(pool->type);
+    plan->is_netted |= changes->tracing_hooks || type_owns_values(pool->type) || pool->type->watch;
     return plan->is_netted;
 }
 

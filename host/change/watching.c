@@ -78,6 +78,22 @@ static bool see_off(struct watched *watch, const struct pass *pass, const struct
     return true;
 }
 
+/* A spawn's sparse values are in their pools by now, but have no second copies yet. */
+static bool see_off_sparse(const struct sparse_pass *sparse)
+{
+    for (size_t i = 0; i < sparse->changes.count; i++) {
+        const struct sparse_change *change = &sparse->changes.items[i];
+        struct watched *watch = change->pool->type->watch;
+
+        if (!watch || change->is_spawn || !change->place || change->has)
+            continue;
+        if (!watch_index_row(watch, change->pool->table, change->place - 1, false))
+            return false;
+        watch_abandon(watch, change->entity);
+    }
+    return true;
+}
+
 bool watching_see_off(struct changes *changes)
 {
     const struct pass *pass = &changes->pass;
@@ -89,7 +105,39 @@ bool watching_see_off(struct changes *changes)
                 return false;
         }
     }
-    return true;
+    return !changes_have_pools(changes) || see_off_sparse(&changes->sparse);
+}
+
+/* For an entity that has just got a sparse component, if it has it at all. */
+static bool receive_in_pool(struct watched *watch, const struct store *store, tw_entity entity)
+{
+    const struct marked_rows row = watch_locate(watch, store, entity);
+
+    return !row.table || (watch_adopt(watch, row, store->time) &&
+                          watch_index_row(watch, row.table, row.first, true));
+}
+
+static bool receive_sparse(const struct changes *changes, struct watched *watch)
+{
+    const struct store *store = changes->store;
+    const struct pool *pool = watch->type->pool;
+    bool received = true;
+
+    if (pool->gained != store->time)
+        return true;
+    for (size_t m = 0; m < changes->pass.moves.count; m++) {
+        const struct move *move = &changes->pass.moves.items[m];
+
+        for (uint32_t i = 0; received && move->to && move_is_spawn(move) && i < move->count; i++)
+            received = receive_in_pool(watch, store, move->to->entities[move->first_row + i]);
+    }
+    for (size_t i = 0; received && i < changes->sparse.changes.count; i++) {
+        const struct sparse_change *change = &changes->sparse.changes.items[i];
+
+        if (change->pool == pool && !change->is_spawn && !change->place)
+            received = receive_in_pool(watch, store, change->entity);
+    }
+    return received;
 }
 
 static bool receive(struct watched *watch, const struct move *move, uint64_t time)
@@ -131,10 +179,13 @@ bool watching_receive(struct changes *changes)
     const struct pass *pass = &changes->pass;
 
     for (size_t w = 0; w < changes->watches.all.count; w++) {
+        struct watched *watch = changes->watches.all.items[w];
+
+        if (watch->type->pool && !receive_sparse(changes, watch))
+            return false;
         for (size_t m = 0; m < pass->moves.count; m++) {
             if (move_is_real(&pass->moves.items[m]) &&
-                !receive(changes->watches.all.items[w], &pass->moves.items[m],
-                         changes->store->time))
+                !receive(watch, &pass->moves.items[m], changes->store->time))
                 return false;
         }
     }

@@ -31,17 +31,6 @@ static inline void access_stamp(const struct thread_state *thread, struct column
     column_stamp(column, thread->store->time, thread->calls.frame->is_system);
 }
 
-/* The same for some rows of a watched type, which are then compared. */
-static inline void access_mark(const struct thread_state *thread, const struct type *type,
-                               const struct table *table, size_t row, size_t count)
-{
-    if (UNLIKELY(type->watch))
-        watch_mark(type->watch, thread->store,
-                   (struct marked_rows){thread->store->by_slot.items[table->slot], (uint32_t)row,
-                                        (uint32_t)count},
-                   thread->calls.frame->is_system);
-}
-
 /* Whether the system of the running job writes the type. */
 static inline bool access_job_writes(const struct thread_state *thread, const struct type *type)
 {

@@ -60,6 +60,14 @@ ALWAYS_INLINE struct cell first_cell(const struct view *view, const struct type 
     return (struct cell){place ? &view->columns[place - 1] : NULL, (uint32_t)view->row};
 }
 
+/* Has some of the batch's rows compared, if the type is watched and they are not copies. */
+static void mark_rows(const struct view *view, const struct type *type, size_t first, size_t count)
+{
+    if (type->watch && view->columns == view->table->columns)
+        watch_mark_view(type->watch, view, first, count,
+                        context_calls(view->batch.context)->frame->is_system);
+}
+
 /* Sets `*values` to the batch's part of a column, or null if that is absent. False for misuse. */
 ALWAYS_INLINE bool find_values(const tw_batch *batch, const tw_type *descriptor,
                                enum holding holding, bool writes, const char *call, char **values)
@@ -82,8 +90,8 @@ ALWAYS_INLINE bool find_values(const tw_batch *batch, const tw_type *descriptor,
         *values = column_at(column, cell.row);
         if (writes && !thread->job_view)
             access_stamp(thread, column);
-        if (writes && !thread->job_view && column == model && holding == HOLDS_VALUE)
-            access_mark(thread, type, view->table, view->row, batch->count);
+        if (writes && !thread->job_view && UNLIKELY(type->watch) && holding == HOLDS_VALUE)
+            mark_rows(view, type, 0, batch->count);
     }
     return true;
 }
@@ -191,10 +199,8 @@ static void *row_items(const tw_batch *batch, size_t row, const tw_type *type, s
     else
         calls_misuse(context_calls(batch->context), call, "row %zu is outside a batch of %zu", row,
                      batch->count);
-    if (values && writes && !batch->context->thread->job_view &&
-        view_of(batch)->columns == view_of(batch)->table->columns)
-        access_mark(batch->context->thread, thread_type(batch->context->thread, type, call),
-                    view_of(batch)->table, view_of(batch)->row + row, 1);
+    if (values && writes && !batch->context->thread->job_view)
+        mark_rows(view_of(batch), thread_type(batch->context->thread, type, call), row, 1);
     return buffer_items(values ? (void *)(values + row * sizeof(struct buffer)) : NULL, count);
 }
 

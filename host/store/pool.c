@@ -48,6 +48,16 @@ uint32_t pool_append(struct pool *pool, const void *handles, size_t count)
     return first;
 }
 
+void pool_move_companions(const struct table *table, uint32_t to, uint32_t from)
+{
+    for (uint32_t i = 1; to != from && i < table->column_count; i++) {
+        const struct column *column = &table->columns[i];
+
+        if (column->size)
+            memory_copy_value(column_at(column, to), column_at(column, from), column->size);
+    }
+}
+
 void pool_touch(struct pool *pool, uint64_t time)
 {
     pool->gained = time;

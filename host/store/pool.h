@@ -76,6 +76,9 @@ bool pool_reserve_indices(struct pool *pool, const void *handles, size_t count, 
  * columns. */
 uint32_t pool_append(struct pool *pool, const void *handles, size_t count);
 
+/* For pool_remove: copies a row's switch, second copy and stamp. */
+void pool_move_companions(const struct table *table, uint32_t to, uint32_t from);
+
 /* Fills the row of the entity with an index from the end. Releases nothing. `size` is that of a
  * value, which a loop may know as a constant. */
 ALWAYS_INLINE void pool_remove(const struct pool *pool, uint32_t index, uint32_t row, size_t size)
@@ -87,8 +90,8 @@ ALWAYS_INLINE void pool_remove(const struct pool *pool, uint32_t index, uint32_t
     table->entities[row] = filler;
     if (size)
         memmove(table->columns->data + row * size, table->columns->data + last * size, size);
-    if (UNLIKELY(table->has_switches))
-        table->columns[1].data[row] = table->columns[1].data[last];
+    if (UNLIKELY(table->column_count > 1))
+        pool_move_companions(table, row, last);
     *pool_entry(pool, filler.index) = row + 1;
     *pool_entry(pool, index) = 0;
 }

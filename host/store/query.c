@@ -228,6 +228,19 @@ uint64_t query_terms_in(const tw_query *query, const struct table *table)
     return mask;
 }
 
+uint64_t query_sparse_terms_of(const tw_query *query, tw_entity entity)
+{
+    uint64_t held = 0;
+
+    for (uint64_t terms = query->sparse; terms; terms &= terms - 1) {
+        const int term = __builtin_ctzll(terms);
+
+        held |= (uint64_t)(pool_place(query->terms.items[term].type->pool, entity.index) != 0)
+                << term;
+    }
+    return held;
+}
+
 bool query_accepts(const tw_query *query, uint64_t present, uint64_t unchanged)
 {
     const uint64_t satisfied = present & ~unchanged;

@@ -93,6 +93,9 @@ bool query_accepts(const tw_query *query, uint64_t present, uint64_t unchanged);
 /* The terms whose components the table has. A null table has none. */
 uint64_t query_terms_in(const tw_query *query, const struct table *table);
 
+/* The sparse terms whose components a live entity has. */
+uint64_t query_sparse_terms_of(const tw_query *query, tw_entity entity);
+
 /* The terms that name a type; zero if none does. */
 static inline uint64_t query_terms_of(const tw_query *query, const struct type *type)
 {

@@ -37,10 +37,14 @@ struct marked_rows watch_locate(const struct watched *watch, const struct store 
 {
     const entity_record record = entities_find(&store->entities, entity);
     struct table *table = store_table_of(store, record);
+    const struct pool *pool = watch->type->pool;
 
-    return table == table->home && table_column(table, watch->type)
-               ? (struct marked_rows){table, record_row(record), 1}
-               : (struct marked_rows){0};
+    if (!record || table != table->home)
+        return (struct marked_rows){0};
+    if (pool && pool_place(pool, entity.index))
+        return (struct marked_rows){pool->table, pool_place(pool, entity.index) - 1, 1};
+    return table_column(table, watch->type) ? (struct marked_rows){table, record_row(record), 1}
+                                            : (struct marked_rows){0};
 }
 
 void watch_mark_entity(struct watched *watch, const struct store *store, tw_entity entity,
@@ -52,19 +56,26 @@ void watch_mark_entity(struct watched *watch, const struct store *store, tw_enti
         watch_mark(watch, store, row, by_system);
 }
 
+void watch_mark_view(struct watched *watch, const struct view *view, size_t first, size_t count,
+                     bool by_system)
+{
+    const struct store *store = view->query->store;
+    struct marked_rows rows = watch_locate(watch, store, view->batch.entities[first]);
+
+    rows.count = (uint32_t)count;
+    if (rows.table)
+        watch_mark(watch, store, rows, by_system);
+}
+
 void watches_mark_writable(const struct view *view)
 {
     const tw_query *query = view->query;
-    struct table *table = query->store->by_slot.items[view->table->slot];
 
     for (uint64_t terms = query->writable & ~view->off; terms; terms &= terms - 1) {
         const struct type *type = query->terms.items[__builtin_ctzll(terms)].type;
 
-        if (type->watch && table_column(table, type))
-            watch_mark(
-                type->watch, query->store,
-                (struct marked_rows){table, (uint32_t)view->row, (uint32_t)view->batch.count},
-                true);
+        if (type->watch)
+            watch_mark_view(type->watch, view, 0, view->batch.count, true);
     }
 }
 
@@ -118,7 +129,7 @@ static bool note_change(const struct comparison *comparison, size_t row, struct 
     struct watched *watch = comparison->watch;
     struct column *stamps = comparison->copies + 1;
 
-    column_stamps(stamps)[row] = comparison->time;
+    column_stamps(stamps)[row] = larger(column_stamps(stamps)[row], comparison->time);
     stamps->written = larger(stamps->written, comparison->time);
     return (!watch->is_observed && !watch->now.indexes.count) ||
            old_values_add(&watch->now.journal, watch->type, comparison->table->entities[row], old);

@@ -1,9 +1,13 @@
 #include "watch/saved_watches.h"
 
+#include "store/saved_pools.h"
+
 /* The tables that have rows of the component, in the order in which they were saved. */
 static const struct table *next_table(const struct saver *saver, const struct watched *watch,
                                       size_t *place)
 {
+    if (watch->type->pool)
+        return (*place)++ || !watch->type->pool->table->count ? NULL : watch->type->pool->table;
     while (*place < saver->tables.count) {
         const struct table *table = saver->tables.items[(*place)++];
 
@@ -145,30 +149,63 @@ static struct items old_or(const struct watched *watch, tw_entity entity, struct
                : old_value_items(&watch->incoming_unseen, entry->number - 1 - journal->list.count);
 }
 
-static bool build_rows(struct watches *watches, struct watched *watch,
-                       const struct incoming_rows *rows, const struct incoming *values)
+static bool build_rows(struct watches *watches, struct watched *watch, const char *handles,
+                       const struct incoming *values, bool are_indexed)
 {
     struct type *type = watch->type;
     struct watch_state *state = &watch->incoming;
 
-    if (!array_reserve(&watches->values, (size_t)rows->count * type->value_size))
+    if (!array_reserve(&watches->values, values->count * type->value_size))
         return false;
 
     const struct column column = {
         .data = watches->values.items, .size = type->value_size, .type = type};
     incoming_place(values, column.data);
-    for (uint32_t row = 0; row < rows->count; row++) {
-        const tw_entity entity = handle_at(rows->handles, row);
+    for (size_t row = 0; row < values->count; row++) {
+        const tw_entity entity = handle_at(handles, row);
         struct items items;
 
         items.bytes = column_items(&column, row, &items.count);
         if ((type->flags & TW_BUFFER) && !buffers_keep(&state->buffers, type, entity, items))
             return false;
         items = old_or(watch, entity, items);
-        for (size_t i = 0; table_is_indexed(rows->table) && i < state->indexes.count; i++) {
+        for (size_t i = 0; are_indexed && i < state->indexes.count; i++) {
             if (!index_add(&state->indexes.items[i], entity, items))
                 return false;
         }
+    }
+    return true;
+}
+
+static bool build_from_tables(struct watches *watches, struct watched *watch,
+                              const struct incoming_store *incoming)
+{
+    for (size_t r = 0; !watch->type->pool && r < incoming->rows.count; r++) {
+        const struct incoming_rows *rows = &incoming->rows.items[r];
+
+        for (size_t i = 0; rows->table && !rows->staged && i < rows->column_count; i++) {
+            const struct incoming *values = &incoming->columns.items[rows->first_column + i].values;
+
+            if (values->type == watch->type &&
+                !build_rows(watches, watch, rows->handles, values, table_is_indexed(rows->table)))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* The values that go to a pool, and those that were saved from one. */
+static bool build_from_pools(struct watches *watches, struct watched *watch)
+{
+    const struct pools *pools = &watches->store->pools;
+
+    for (size_t i = 0; i < pools->incoming.count; i++) {
+        const struct incoming_pool *part = &pools->incoming.items[i];
+        const struct incoming *values = &part->column.values;
+
+        if (values->type == watch->type && values->count &&
+            !build_rows(watches, watch, part->handles, values, true))
+            return false;
     }
     return true;
 }
@@ -182,16 +219,9 @@ static bool build(struct watches *watches, struct watched *watch,
     bool built = watch_map_old(watch, &state->journal, 1) &&
                  watch_map_old(watch, unseen, 1 + state->journal.list.count);
 
-    for (size_t r = 0; built && (is_buffer || state->indexes.count) && r < incoming->rows.count;
-         r++) {
-        const struct incoming_rows *rows = &incoming->rows.items[r];
-
-        for (size_t i = 0; built && rows->table && !rows->staged && i < rows->column_count; i++) {
-            const struct incoming *values = &incoming->columns.items[rows->first_column + i].values;
-
-            built = values->type != watch->type || build_rows(watches, watch, rows, values);
-        }
-    }
+    if (is_buffer || state->indexes.count)
+        built = built && build_from_tables(watches, watch, incoming) &&
+                build_from_pools(watches, watch);
     for (size_t i = 0; built && is_buffer && i < unseen->list.count; i++)
         built = buffers_keep(&state->buffers, watch->type, unseen->list.items[i].entity,
                              old_value_items(unseen, i));

@@ -89,6 +89,9 @@ void watch_mark(struct watched *watch, const struct store *store, struct marked_
 /* The same for an entity, which need not have it. */
 void watch_mark_entity(struct watched *watch, const struct store *store, tw_entity entity,
                        bool by_system);
+/* The same for some of the rows of a view that has it. */
+void watch_mark_view(struct watched *watch, const struct view *view, size_t first, size_t count,
+                     bool by_system);
 /* The same for the `mut` terms of a batch that is about to be given to jobs. */
 void watches_mark_writable(const struct view *view);
 void watches_drop_marks(const struct watches *watches);
@@ -107,7 +110,8 @@ void watch_abandon(struct watched *watch, tw_entity entity);
 /* Lists edits that enter a row in the indexes, or take it out, by its second copy. */
 bool watch_index_row(struct watched *watch, const struct table *table, uint32_t row, bool enters);
 
-/* Where an entity's value is; the table is null if it has none, or is a queued spawn. */
+/* Where an entity's value is, which may be in a pool. The table is null if it has none, or is a
+ * queued spawn. */
 struct marked_rows watch_locate(const struct watched *watch, const struct store *store,
                                 tw_entity entity);
 
