@@ -4,22 +4,22 @@
 enum { AHEAD = 24 };
 
 /* Where a pool's index is, in locals that stores cannot be taken to change. */
-struct index {
+struct paged_index {
     uint32_t *const *pages;
     size_t limit;
 };
 
-ALWAYS_INLINE struct index index_of(const struct pool *pool)
+ALWAYS_INLINE struct paged_index index_of(const struct pool *pool)
 {
-    return (struct index){pool->pages.items, pool->pages.count << POOL_PAGE_BITS};
+    return (struct paged_index){pool->pages.items, pool->pages.count << POOL_PAGE_BITS};
 }
 
-ALWAYS_INLINE uint32_t *entry_at(struct index index, uint32_t at)
+ALWAYS_INLINE uint32_t *entry_at(struct paged_index index, uint32_t at)
 {
     return &index.pages[at >> POOL_PAGE_BITS][at % POOL_PAGE];
 }
 
-ALWAYS_INLINE void fetch_entry(struct index index, uint32_t at)
+ALWAYS_INLINE void fetch_entry(struct paged_index index, uint32_t at)
 {
     if (LIKELY(at < index.limit))
         __builtin_prefetch(entry_at(index, at), 1);
@@ -30,7 +30,7 @@ ALWAYS_INLINE bool add_sized(struct changes *changes, struct run *run, size_t si
 {
     const struct store *store = changes->store;
     const struct entities known = store->entities;
-    const struct index index = index_of(run->type->pool);
+    const struct paged_index index = index_of(run->type->pool);
     const bool has_tombstones = store->pools.has_tombstones;
     struct table *table = run->type->pool->table;
     tw_entity *const handles = changes->commands->entities.items + run->first;
@@ -102,7 +102,7 @@ static bool add_run(struct changes *changes, struct run *run)
 ALWAYS_INLINE void remove_sized(struct changes *changes, const struct pool *pool, struct run *run,
                                 size_t size)
 {
-    const struct index index = index_of(pool);
+    const struct paged_index index = index_of(pool);
     tw_entity *const handles = changes->commands->entities.items + run->first;
     const tw_entity *const entities = pool->table->entities;
     const char *const values = pool_column(pool)->data;
