@@ -87,7 +87,7 @@ START_TEST(every_kind_of_key_is_found)
     tw_index(host, Keys, who);
     start();
 
-    const Keys keys = {-3, 600, INT64_MIN, true, {'f', 'u', 'l', 'l'}, tw_global(), 0, {0}};
+    const Keys keys = {-3, 600, INT64_MIN, true, {'f', 'u', 'l', 'l'}, tw_global(host), 0, {0}};
     const tw_entity entity = tw_spawn_with(host, tw_value(Keys, &keys));
     const tw_entity blank = tw_spawn_with(host, tw_default(Keys));
     const tw_entity nobody = tw_null();

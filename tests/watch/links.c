@@ -55,7 +55,7 @@ static void redirect(tw_context *tw, const tw_batch *batch)
     const tw_entity *holders = tw_linked(tw, Target, who, batch->entities[0], &count);
 
     for (size_t i = 0; i < count; i++)
-        tw_add(tw, holders[i], Target, &(Target){tw_global()});
+        tw_add(tw, holders[i], Target, &(Target){tw_global(host)});
 }
 
 START_TEST(an_observer_of_the_death_can_point_the_links_elsewhere) /* each of POLICIES */
@@ -64,7 +64,7 @@ START_TEST(an_observer_of_the_death_can_point_the_links_elsewhere) /* each of PO
     start_hunt((tw_link_policy)_i);
     tw_destroy(host, prey);
     submit();
-    ck_assert_str_eq(aiming_at(tw_global()), "2");
+    ck_assert_str_eq(aiming_at(tw_global(host)), "2");
 }
 END_TEST
 
@@ -105,11 +105,11 @@ END_TEST
 START_TEST(the_global_entity_survives_its_target)
 {
     start_hunt(TW_LINK_DESTROY);
-    tw_add(host, tw_global(), Target, &(Target){prey});
+    tw_add(host, tw_global(host), Target, &(Target){prey});
     submit();
     tw_destroy(host, prey);
     submit();
-    ck_assert(tw_is_null(tw_get(host, tw_global(), Target)->who));
+    ck_assert(tw_is_null(tw_get(host, tw_global(host), Target)->who));
 }
 END_TEST
 
@@ -177,7 +177,7 @@ START_TEST(an_index_is_no_link)
     tw_index(host, Target, who);
     start();
     ck_assert(!tw_is_link(host, TW_TYPE_OF(Target), 0, NULL));
-    tw_linked(host, Target, who, tw_global(), NULL);
+    tw_linked(host, Target, who, tw_global(host), NULL);
     expect_failure("\"Target.who\" is not a link");
 }
 END_TEST
