@@ -133,9 +133,9 @@ START_TEST(a_buffer_links_many_to_many_and_loses_only_the_dead_items)
     const tw_entity thief =
         tw_spawn_with(host, tw_value(Value, &(Value){4}), tw_default(Holds), tw_default(Enemy));
     const Holds items[] = {{gold, 1}, {iron, 2}, {gold, 3}};
-    tw_append(host, smith, Holds, items, 3);
+    tw_append_type(host, smith, TW_TYPE_OF(Holds), items, 3);
     submit();
-    tw_append(host, thief, Holds, items, 2);
+    tw_append_type(host, thief, TW_TYPE_OF(Holds), items, 2);
     submit();
     ck_assert_str_eq(holding(gold), "3 4");
     step();

@@ -18,7 +18,7 @@ START_TEST(a_restore_brings_back_lookups_and_changes_not_yet_seen) /* each of FO
     tw_snapshot *snapshot = tw_snapshot_new(host);
     tw_add(host, first, Holds, NULL);
     submit();
-    tw_append(host, first, Holds, (&(Holds){second, 1}), 1);
+    tw_append(host, first, Holds, &(Holds){second, 1});
     submit();
     tw_edit(host, first, Cell)->number = 8;
     tw_edit(host, second, Value)->n = 3;
