@@ -271,20 +271,65 @@ bool tw_config_has(tw_context *tw, const char *key)
     return reader(tw, key, __func__) && given(tw, key);
 }
 
+const char *const *tw_config_keys(tw_context *tw, size_t *count)
+{
+    static const char *const no_keys[] = {NULL};
+    const struct settings *settings = &tw->world->plugins->settings;
+    const char **keys = NULL;
+    size_t found = 0;
+
+    if (reader(tw, "its keys", __func__))
+        keys = keep(tw, memory_zeroed(settings->given.count + 1, sizeof *keys), __func__);
+    for (size_t i = 0; keys && i < settings->given.count; i++) {
+        const struct setting *setting = &settings->given.items[i];
+
+        if (!text_equal_ignoring_case(setting->plugin, tw->author->plugin))
+            continue;
+        keys[found] = keep(tw, text_copy(setting->key), __func__);
+        found += keys[found] != NULL;
+    }
+    if (count)
+        *count = found;
+    return keys ? keys : no_keys;
+}
+
+const char *tw_suggest(const char *word, const char *const *words, size_t count)
+{
+    struct suggestion suggestion = {.word = word};
+
+    for (size_t i = 0; word && words && i < count; i++)
+        suggestion_consider(&suggestion, words[i]);
+    return suggestion.best;
+}
+
+static void reject_after_init(tw_context *tw, const char *key, const struct error *reason)
+{
+    const struct setting *setting = given(tw, key);
+    const char *origin = setting ? setting->origin : NULL;
+
+    calls_fail(context_calls(tw), TW_BAD_INPUT,
+               "%s%splugin \"%s\", setting \"%s\": \"%.200s\" is refused: %s", origin ? origin : "",
+               origin ? ": " : "", tw->author->plugin, key, setting ? setting->value : "",
+               reason->message);
+}
+
 tw_status tw_config_reject(tw_context *tw, const char *key, const char *format, ...)
 {
-    const struct plugin *plugin = reader(tw, key, __func__);
+    const struct plugin *plugin = plugins_owner(tw->world, tw->author->owner);
+    const bool is_late = key && plugin->stage == PLUGIN_LIVE && tw->world->stage != STAGE_BUILDING;
     struct error error;
     va_list arguments;
 
-    if (!plugin)
+    if (!is_late && !reader(tw, key, __func__))
         return TW_MISUSE;
     va_start(arguments, format);
     error_set_list(&error, TW_BAD_INPUT, format, arguments);
     va_end(arguments);
 
     const struct setting *setting = given(tw, key);
-    if (setting) {
+    if (is_late) {
+        reject_after_init(tw, key, &error);
+    } else if (setting) {
         refuse(tw, setting, &error);
     } else {
         error_prefix(&error, "setting \"%s\" is not given: ", key);

@@ -32,6 +32,23 @@ TW_API float tw_math_expf(float exponent);
 TW_API float tw_math_logf(float number);
 TW_API float tw_math_powf(float base, float exponent);
 
+/* A sum that loses nothing, so that it does not depend on the order or the grouping of its terms.
+ * All zeroes is empty. It holds no pointer, so its bytes may be sent to another process. Since 1.1.
+ */
+typedef struct tw_sum {
+    int64_t digits_[68];
+    uint32_t additions_;
+    uint32_t specials_;
+} tw_sum;
+
+/* Adds `count` values, or all that another sum holds. Since 1.1. */
+TW_API void tw_sum_add(tw_sum *sum, const double *values, size_t count);
+TW_API void tw_sum_merge(tw_sum *sum, const tw_sum *other);
+
+/* The nearest double to the sum; a zero is positive. Infinite if that is too large or a term was,
+ * and not a number if a term was not, or two were opposite infinities. Since 1.1. */
+TW_API double tw_sum_value(const tw_sum *sum);
+
 TW_END_DECLS
 
 #endif

@@ -77,8 +77,17 @@ TW_API const char *const *tw_config_list(tw_context *tw, const char *key, const 
 /* Whether the key was given. This does not count as asking for it. */
 TW_API bool tw_config_has(tw_context *tw, const char *key);
 
+/* The keys that were given, in the file's order and then the overrides', then a null; never null
+ * itself. This does not count as asking for them. `count` may be null. Since 1.1. */
+TW_API const char *const *tw_config_keys(tw_context *tw, size_t *count);
+
+/* For "did you mean": the one of `count` words that `word` could be a misspelling of, as the host
+ * judges in its own messages; null if there is none. Callable from any thread. Since 1.1. */
+TW_API const char *tw_suggest(const char *word, const char *const *words, size_t count);
+
 /* Fails the load with the setting's file, line and value, and a reason such as "must be above 0".
- * Init may go on, to find more problems, or return the TW_BAD_INPUT that this returns. */
+ * Init may go on, to find more problems, or return the TW_BAD_INPUT that this returns. Since 1.1 it
+ * may also be called later, for what init could not know, and then fails the run. */
 TW_API tw_status tw_config_reject(tw_context *tw, const char *key, const char *format, ...)
     TW_PRINTF(3, 4);
 
