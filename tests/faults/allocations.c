@@ -31,6 +31,7 @@ struct operation {
     void (*prepare)(void); /* with all the memory that it needs; may be null */
     const char *override;
     const char *file; /* what it writes; may be null */
+    const char *path; /* of the world; null for the workshop */
 };
 
 static const struct operation *operation;
@@ -48,13 +49,13 @@ static void expect(bool holds, const char *claim)
 static tw_status start(void)
 {
     const char *const overrides[] = {operation->override, NULL};
+    const char *path = operation->path ? operation->path : FIXTURES "world.ini";
 
     tw_world_free(world);
 
-    const tw_status status =
-        tw_world_open(TW_DESC(tw_open_desc, .path = FIXTURES "world.ini", .overrides = overrides,
-                              .world = &logging_options),
-                      &world);
+    const tw_status status = tw_world_open(
+        TW_DESC(tw_open_desc, .path = path, .overrides = overrides, .world = &logging_options),
+        &world);
     tw = world ? tw_world_context(world) : NULL;
     return status ? status : tw_world_start(world);
 }
@@ -104,6 +105,11 @@ static tw_status reload(void)
     const tw_status status = tw_world_set(world, "workshop", "wide", "yes");
 
     return status ? status : tw_world_reload(world, "workshop");
+}
+
+static tw_status reload_the_meadow(void)
+{
+    return tw_world_reload(world, "grid, stats");
 }
 
 static tw_status record_a_step(void)
@@ -173,6 +179,11 @@ static const struct operation operations[] = {
     {"record", record_a_step, .prepare = just_start},
     {"replay", replay, record_another_world, .override = "world.seed=9"},
     {"reload", reload, run_a_step, .override = "world.reload=yes"},
+    {"start a model", start, .path = FIXTURES "meadow.ini"},
+    {"tick a model", step_thrice, just_start, .path = FIXTURES "meadow.ini"},
+    {"rewind a model", rewind_a_step, keep_a_step, .path = FIXTURES "meadow.ini"},
+    {"reload a model", reload_the_meadow, run_a_step, "world.reload=yes",
+     .path = FIXTURES "meadow.ini"},
 };
 
 static size_t count_entries(const char *folder)

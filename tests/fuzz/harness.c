@@ -139,7 +139,7 @@ static target_fn *choose_target(void)
         target_fn *run;
     } targets[] = {
         {"ini", fuzz_ini},           {"query", fuzz_query},         {"scene", fuzz_scene},
-        {"snapshot", fuzz_snapshot}, {"recording", fuzz_recording},
+        {"snapshot", fuzz_snapshot}, {"recording", fuzz_recording}, {"measure", fuzz_measure},
     };
     const char *name = getenv("FUZZ_TARGET");
 
