@@ -70,8 +70,7 @@ static void print_escape(struct printer *printer, unsigned code)
         print_format(printer, "\\u%04x", code);
 }
 
-/* The inside of a JSON string. A byte that is not UTF-8 becomes U+FFFD. */
-static void print_escaped(struct printer *printer, const char *text, size_t length)
+void print_escaped(struct printer *printer, const char *text, size_t length)
 {
     size_t plain = 0;
 

@@ -20,6 +20,8 @@ enum { LONGEST_FORMATTED = 255 };
 void print_text(struct printer *printer, const char *text);
 /* For short pieces: what is longer than LONGEST_FORMATTED is cut. */
 void print_format(struct printer *printer, const char *format, ...) TW_PRINTF(2, 3);
+/* The inside of a JSON string. A byte that is not UTF-8 becomes U+FFFD. */
+void print_escaped(struct printer *printer, const char *text, size_t length);
 /* As a JSON string. */
 void print_quoted(struct printer *printer, const char *text);
 

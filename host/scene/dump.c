@@ -12,7 +12,8 @@ struct dump {
     struct printer printer; /* first, so that print_reference can find the rest */
     tw_world *world;
     const struct store *store;
-    byte_array name; /* the last one invented */
+    const struct tree *prefab; /* that is being printed, or null */
+    byte_array name;           /* the last one invented */
     bool out_of_memory;
     bool needs_global;
     size_t members; /* in the open section */
@@ -103,18 +104,40 @@ static const char *unique_name(struct dump *dump, uint32_t index)
     return built ? dump->name.items : "";
 }
 
+static void print_path(struct printer *printer, const struct tree *prefab, uint32_t number)
+{
+    const struct node *node = tree_at(prefab, number);
+
+    if (node->parent == NO_NODE) {
+        print_text(printer, "\".");
+        return;
+    }
+    print_path(printer, prefab, node->parent);
+    print_text(printer, "/");
+    print_escaped(printer, node->name, strlen(node->name));
+}
+
 static void print_reference(struct printer *printer, tw_entity entity)
 {
     struct dump *dump = (struct dump *)printer;
     const entity_record record = entities_find(&dump->store->entities, entity);
     const struct table *table = store_table_of(dump->store, record);
 
+    if (dump->prefab && is_tree_reference(entity) && entity.index < dump->prefab->nodes.count) {
+        print_path(printer, dump->prefab, entity.index);
+        print_text(printer, "\"");
+        return;
+    }
     if (!record || table->is_tombstone || table->home != table) {
         print_text(printer, "null");
         return;
     }
     dump->needs_global |= table->is_global;
-    print_quoted(printer, unique_name(dump, entity.index));
+
+    const char *name = unique_name(dump, entity.index);
+    print_text(printer, dump->prefab && dump->prefab->nodes.count > 1 ? "\"/" : "\"");
+    print_escaped(printer, name, strlen(name));
+    print_text(printer, "\"");
 }
 
 static void print_component(struct printer *printer, const struct piece *piece)
@@ -157,23 +180,43 @@ static const char *print_list(struct printer *printer, const struct subject *sub
     return separator;
 }
 
-static void print_entry(struct dump *dump, const char *name, const struct subject *subject,
-                        uint32_t parent)
+static const char *print_lists(struct printer *printer, const struct subject *subject,
+                               const char *separator)
 {
-    struct printer *printer = &dump->printer;
-    const char *separator = "";
-
-    print_text(printer, dump->members++ ? ",\n    " : "\n    ");
-    print_quoted(printer, name);
-    print_text(printer, ": {");
-    if (parent) {
-        print_text(printer, "\"parent\": ");
-        print_quoted(printer, unique_name(dump, parent));
-        separator = ", ";
-    }
     for (enum list list = TAGS; list <= OFF; list++)
         separator = print_list(printer, subject, list, separator);
-    print_text(printer, "}");
+    return separator;
+}
+
+static void print_key(struct dump *dump, const char *name)
+{
+    print_text(&dump->printer, dump->members++ ? ",\n    " : "\n    ");
+    print_quoted(&dump->printer, name);
+    print_text(&dump->printer, ": ");
+}
+
+static void print_node(struct dump *dump, uint32_t number)
+{
+    struct printer *printer = &dump->printer;
+    const struct node *node = tree_at(dump->prefab, number);
+    const char *separator = "";
+
+    print_text(printer, "{");
+    if (node->count != 1) {
+        print_format(printer, "\"count\": %u", node->count);
+        separator = ", ";
+    }
+    separator = print_lists(printer, &(struct subject){.recipe = &node->recipe}, separator);
+    for (uint32_t at = number + 1, printed = 0; printed < node->children.count; at++) {
+        if (tree_at(dump->prefab, at)->parent != number)
+            continue;
+        print_text(printer, printed ? ", " : separator);
+        print_text(printer, printed++ ? "" : "\"children\": {");
+        print_quoted(printer, tree_at(dump->prefab, at)->name);
+        print_text(printer, ": ");
+        print_node(dump, at);
+    }
+    print_text(printer, node->children.count ? "}}" : "}");
 }
 
 static struct subject subject_of(const struct store *store, uint32_t index)
@@ -186,10 +229,25 @@ static struct subject subject_of(const struct store *store, uint32_t index)
 
 static void print_entity(struct dump *dump, uint32_t index)
 {
+    struct printer *printer = &dump->printer;
     const struct subject subject = subject_of(dump->store, index);
+    const uint32_t parent = hierarchy_get(&dump->store->hierarchy, index).parent;
+    const char *own = names_get(&dump->store->names, index);
+    const char *key = unique_name(dump, index);
 
-    print_entry(dump, unique_name(dump, index), &subject,
-                hierarchy_get(&dump->store->hierarchy, index).parent);
+    print_key(dump, key);
+    print_text(printer, "{");
+    if (parent) {
+        print_text(printer, "\"parent\": ");
+        print_quoted(printer, unique_name(dump, parent));
+    }
+    /* A child keeps its name, for the paths that lead through it. */
+    if (parent && own && key != own && text_is_utf8(own, strlen(own))) {
+        print_text(printer, ", \"name\": ");
+        print_quoted(printer, own);
+    }
+    print_lists(printer, &subject, parent ? ", " : "");
+    print_text(printer, "}");
 }
 
 /* Descendants follow their root, so that a load gives the children the same order. */
@@ -242,13 +300,14 @@ static tw_status print_prefabs(struct dump *dump, struct error *error)
     struct prefab_walk walk = {0};
 
     for (struct prefab *prefab; (prefab = scene_list_next_prefab(scenes_of(dump->world), &walk));) {
-        const struct subject subject = {.recipe = prefab_recipe(prefab, dump->world, error)};
-
-        if (!subject.recipe)
+        dump->prefab = prefab_tree(prefab, dump->world, error);
+        if (!dump->prefab)
             return error->status;
         print_text(&dump->printer, dump->members ? "" : "\n  \"prefabs\": {");
-        print_entry(dump, prefab_name(prefab), &subject, 0);
+        print_key(dump, prefab_name(prefab));
+        print_node(dump, 0);
     }
+    dump->prefab = NULL;
     print_text(&dump->printer, dump->members ? "\n  }," : "");
     return TW_OK;
 }

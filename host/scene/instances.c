@@ -1,4 +1,6 @@
 /* Entities made from a prefab, and from another entity. */
+#include "entity/paths.h"
+#include "scene/redirect.h"
 #include "scene/scenes.h"
 #include "store/owned.h"
 
@@ -20,7 +22,7 @@ bool tw_has_prefab(tw_context *tw, const char *prefab)
     return prefab && scene_list_prefab(scenes_of(tw->world), prefab);
 }
 
-static const struct recipe *find_recipe(tw_world *world, const char *name, struct error *error)
+static struct tree *find_tree(tw_world *world, const char *name, struct error *error)
 {
     struct prefab *prefab = scene_list_prefab(scenes_of(world), name);
 
@@ -33,12 +35,15 @@ static const struct recipe *find_recipe(tw_world *world, const char *name, struc
         return NULL;
     }
 
-    struct recipe *recipe = prefab_recipe(prefab, world, error);
-    if (recipe && !recipe->archetype && recipe_finish(recipe, &world->store, error))
+    struct tree *tree = prefab_tree(prefab, world, error);
+    if (!tree || tree->is_finished)
+        return tree;
+    if (tree_finish(tree, &world->store, error))
         return NULL;
-    if (recipe)
-        recipe->archetype->archetype->is_pinned = true; /* the prefab keeps the recipe */
-    return recipe;
+    /* The prefab keeps the recipes. */
+    for (size_t i = 0; i < tree->nodes.count; i++)
+        tree_at(tree, i)->recipe.archetype->archetype->is_pinned = true;
+    return tree;
 }
 
 tw_status tw_instantiate_entities(tw_context *tw, const char *prefab, size_t count, tw_entity *out,
@@ -46,7 +51,6 @@ tw_status tw_instantiate_entities(tw_context *tw, const char *prefab, size_t cou
 {
     static const char call[] = "tw_instantiate";
     tw_world *world = tw->world;
-    struct staged_rows rows;
     struct error error;
 
     clear_handles(out, count);
@@ -57,15 +61,14 @@ tw_status tw_instantiate_entities(tw_context *tw, const char *prefab, size_t cou
     if (world->changes.closing)
         return TW_OK;
 
-    const struct recipe *recipe = find_recipe(world, prefab, &error);
-    if (!recipe)
+    struct tree *tree = find_tree(world, prefab, &error);
+    if (!tree)
         return context_fail(tw, call, &error);
     if (!count)
         return TW_OK;
-    if (!rows_spawn(&rows, world, recipe->archetype, count, site))
-        return world_status(world);
-    return rows_fill(&rows, recipe) ? hand_out(&rows, out)
-                                    : calls_no_memory(context_calls(tw), call);
+    if (tree_spawn(tree, tw, count, site))
+        return hand_out(&tree_at(tree, 0)->rows, out);
+    return world_status(world) ? world_status(world) : calls_no_memory(context_calls(tw), call);
 }
 
 tw_entity tw_instantiate_entity(tw_context *tw, const char *prefab, const char *site)
@@ -200,4 +203,122 @@ tw_entity tw_clone_entity(tw_context *tw, tw_entity original, const char *site)
 
     tw_clone_entities(tw, original, 1, &entity, site);
     return entity;
+}
+
+struct copy {
+    tw_entity original;
+    struct table *archetype;
+    struct staged_rows row;
+};
+
+/* One tw_clone_tree. */
+struct cloning {
+    struct redirection redirection;
+    tw_context *tw;
+    const struct hierarchy *hierarchy;
+    ARRAY(struct copy) copies; /* parents first */
+    struct map by_index;       /* of the original */
+};
+
+/* The copy of an entity of the tree; any other stays as it is. */
+static tw_entity copy_of(struct redirection *redirection, tw_entity entity)
+{
+    const struct cloning *cloning = (const struct cloning *)redirection;
+    const struct map_entry *entry = map_find(&cloning->by_index, entity.index);
+    const struct copy *copy = entry ? &cloning->copies.items[entry->number] : NULL;
+
+    return copy && tw_same(copy->original, entity) ? copy->row.table->entities[copy->row.first]
+                                                   : entity;
+}
+
+/* Returns a status that has been reported, as do the two below. */
+static tw_status list_original(struct cloning *cloning, tw_entity original)
+{
+    tw_context *tw = cloning->tw;
+    struct error error = {0};
+    struct table *archetype = clone_archetype(&tw->world->store, original, &error);
+
+    if (!archetype) {
+        changes_explain_dead(&tw->world->changes, original, &error);
+        return context_refuse(tw, &error);
+    }
+
+    struct map_entry *entry = map_insert(&cloning->by_index, original.index);
+    if (!entry || !array_push(&cloning->copies, (struct copy){original, archetype, {0}}))
+        return calls_no_memory(context_calls(tw), "tw_clone_tree");
+    entry->number = cloning->copies.count - 1;
+    return TW_OK;
+}
+
+static tw_status complete_copy(struct cloning *cloning, const struct copy *copy, const char *site)
+{
+    tw_context *tw = cloning->tw;
+    struct store *store = &tw->world->store;
+    const tw_entity entity = copy_of(&cloning->redirection, copy->original);
+    const uint32_t parent = hierarchy_get(cloning->hierarchy, copy->original.index).parent;
+    const char *name = names_get(&store->names, copy->original.index);
+    const tw_status status = copy_values(tw, &copy->row, copy->original);
+
+    if (status != TW_OK)
+        return status;
+    redirect_rows(&cloning->redirection, &copy->row);
+    if (name && copy != cloning->copies.items && !names_set(&store->names, entity.index, name))
+        return calls_no_memory(context_calls(tw), "tw_clone_tree");
+    if (parent)
+        tw_set_parent_of(tw, entity,
+                         copy_of(&cloning->redirection, entities_at(&store->entities, parent)),
+                         site);
+    return TW_OK;
+}
+
+static tw_status clone_tree(struct cloning *cloning, tw_entity root, const char *site)
+{
+    tw_world *world = cloning->tw->world;
+    tw_status status = list_original(cloning, root);
+
+    for (uint32_t at = root.index;
+         status == TW_OK && (at = hierarchy_walk(cloning->hierarchy, root.index, at, true));)
+        status = list_original(cloning, entities_at(&world->store.entities, at));
+    for (size_t i = 0; status == TW_OK && i < cloning->copies.count; i++) {
+        struct copy *copy = &cloning->copies.items[i];
+
+        if (!rows_spawn(&copy->row, world, copy->archetype, 1, site))
+            status = world_status(world);
+    }
+    for (size_t i = 0; status == TW_OK && i < cloning->copies.count; i++)
+        status = complete_copy(cloning, &cloning->copies.items[i], site);
+    return status;
+}
+
+static bool is_queued_spawn(const struct store *store, tw_entity entity)
+{
+    const struct table *table = store_table_of(store, entities_find(&store->entities, entity));
+
+    return store_is_alive(store, entity) && table->home != table;
+}
+
+tw_entity tw_clone_tree_of(tw_context *tw, tw_entity root, const char *site)
+{
+    struct changes *changes = &tw->world->changes;
+    struct cloning cloning = {
+        .redirection.target = copy_of, .tw = tw, .hierarchy = &tw->world->store.hierarchy};
+    struct hierarchy foreseen = {0};
+    tw_entity copy = {0};
+
+    if (!scenes_allow(tw, "tw_clone_tree") || changes->closing)
+        return copy;
+
+    const struct changes_mark mark = changes_mark(changes);
+    if (is_queued_spawn(&tw->world->store, root))
+        cloning.hierarchy = &foreseen;
+    if (cloning.hierarchy == &foreseen && !hierarchy_foresee(&foreseen, changes))
+        calls_no_memory(context_calls(tw), "tw_clone_tree");
+    else if (clone_tree(&cloning, root, site) == TW_OK)
+        copy = copy_of(&cloning.redirection, root);
+    else
+        changes_roll_back(changes, mark);
+    array_free(&foreseen.by_index);
+    array_free(&cloning.copies);
+    map_free(&cloning.by_index);
+    return copy;
 }

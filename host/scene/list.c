@@ -30,6 +30,50 @@ struct loaded_scene *scene_list_find(const struct scene_list *list, tw_scene sce
     return (struct loaded_scene *)sorted_find(&list->scenes, &scene.id, compare_id);
 }
 
+static uint64_t member_key(tw_entity entity)
+{
+    return (uint64_t)entity.generation << 32 | entity.index;
+}
+
+/* Only if that halves the list, which keeps the cost for each entity constant. */
+static void forget_dead(struct loaded_scene *scene, const struct store *store)
+{
+    entity_array *entities = &scene->entities;
+    size_t alive = 0;
+
+    for (size_t i = 0; i < entities->count; i++)
+        alive += store_is_alive(store, entities->items[i]);
+    if (alive > entities->count / 2)
+        return;
+    alive = 0;
+    for (size_t i = 0; i < entities->count; i++) {
+        if (store_is_alive(store, entities->items[i]))
+            entities->items[alive++] = entities->items[i];
+    }
+    entities->count = alive;
+    map_clear(&scene->members);
+}
+
+bool scene_add_entity(struct loaded_scene *scene, const struct store *store, tw_entity entity)
+{
+    entity_array *entities = &scene->entities;
+    const bool is_listed = scene->members.count > 0;
+
+    if (!array_reserve_more(entities, 1) || !map_reserve(&scene->members, entities->count + 1))
+        return false;
+    for (size_t i = 0; !is_listed && i < entities->count; i++) {
+        if (!tw_is_null(entities->items[i]))
+            (void)map_insert(&scene->members, member_key(entities->items[i])); /* has room */
+    }
+    if (map_find(&scene->members, member_key(entity)))
+        return true;
+    (void)map_insert(&scene->members, member_key(entity)); /* has room */
+    array_put(entities, entity);
+    if (!(entities->count & (entities->count - 1)))
+        forget_dead(scene, store);
+    return true;
+}
+
 /* The key is replaced too, since each prefab owns its name. */
 static void put_in_force(struct map_entry *entry, struct prefab_definition *definition)
 {
@@ -99,6 +143,7 @@ void scene_list_remove(struct scene_list *list, struct loaded_scene *scene)
     sorted_remove(&list->scenes, &scene->node);
     array_free(&scene->prefabs);
     array_free(&scene->entities);
+    map_free(&scene->members);
     memory_free(scene);
 }
 

@@ -16,7 +16,8 @@ struct loaded_scene {
     struct sorted_node node;
     uint64_t id;
     const char *name;      /* in the world's pool */
-    entity_array entities; /* as they were spawned; some may have died */
+    entity_array entities; /* as they were spawned or added; some may have died */
+    struct map members;    /* their handles, from the first that is added */
     ARRAY(struct prefab_definition *) prefabs;
 };
 
@@ -42,6 +43,9 @@ static inline struct loaded_scene *scene_list_after(const struct loaded_scene *s
 
 struct loaded_scene *scene_list_newest(const struct scene_list *list);
 struct loaded_scene *scene_list_find(const struct scene_list *list, tw_scene scene);
+
+/* Adds a live entity, unless it is there, and at times forgets the dead. False without memory. */
+bool scene_add_entity(struct loaded_scene *scene, const struct store *store, tw_entity entity);
 
 /* Gives a prefab to the newest scene. Without memory, or for null, frees it and returns false. */
 bool scene_list_add_prefab(struct scene_list *list, struct prefab *prefab);

@@ -14,12 +14,13 @@ static tw_status spawn_plan(tw_context *tw, struct json_document *document, stru
 
     if (status != TW_BAD_INPUT)
         return status;
-    if (!plan->entries.count)
+    if (!plan->entries.nodes.count)
         return place_error(ROOT(document), error, "%s", error->message);
 
-    const struct plan_entry *entry = plan->entries.items;
-    while (entry < &array_last(&plan->entries) && entry->recipe.archetype)
+    const struct node *entry = plan->entries.nodes.items;
+    while (entry < &array_last(&plan->entries.nodes) && entry->recipe.archetype)
         entry++;
+    entry = tree_at(&plan->entries, entry->root);
     return place_error(MEMBER(MEMBER(ROOT(document), "entities"), entry->name), error, "%s",
                        error->message);
 }

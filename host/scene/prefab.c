@@ -7,8 +7,8 @@
 struct prefab {
     byte_array form;
     const char *name; /* in the form */
-    struct recipe recipe;
-    bool has_recipe;
+    struct tree tree;
+    bool has_tree;
 };
 
 /* One ingredient, read from a form. Its text and values point into that. */
@@ -83,18 +83,78 @@ static tw_status add_ingredient(struct recipe *recipe, struct types *types,
     return TW_OK;
 }
 
-/* Reads the form, into the recipe if there are `types` and otherwise only to check it. */
+/* A walk over the ingredients of all the nodes of a form. */
+struct form_reader {
+    struct reader reader;
+    struct tree *tree; /* gets the nodes, if it is not null */
+    size_t nodes;      /* so far */
+    size_t left;       /* ingredients of the last */
+    struct saved_ingredient saved;
+};
+
+static struct form_reader begin_form(const struct prefab *prefab, struct error *error)
+{
+    return (struct form_reader){
+        .reader = {prefab->form.items, prefab->form.items + prefab->form.count, error}};
+}
+
+static bool read_node(struct form_reader *form)
+{
+    struct reader *reader = &form->reader;
+    const char *name = read_text(reader);
+    uint32_t parent = NO_NODE;
+    uint32_t count = 1;
+
+    if (form->nodes) {
+        parent = (uint32_t)read_at_most(reader, form->nodes - 1, "the parent of a prefab's child");
+        count = (uint32_t)read_at_most(reader, MAX_TREE_ENTITIES, "the count of a prefab's child");
+    }
+    form->left = read_count(reader);
+    form->nodes++;
+    if (!form->tree || !reader_ok(reader))
+        return reader_ok(reader);
+    if (parent != NO_NODE && (tree_at(form->tree, parent)->depth == MAX_TREE_DEPTH ||
+                              tree_child(form->tree, parent, name) != NO_NODE))
+        return reader_damaged(reader, "the children of a prefab nest too deep or share a name");
+    if (!tree_add(form->tree, parent, name))
+        return reader_no_memory(reader);
+    array_last(&form->tree->nodes).count = count;
+    return true;
+}
+
+/* False at the end, and after a failure. */
+static bool next_ingredient(struct form_reader *form)
+{
+    while (!form->left) {
+        if (form->reader.at == form->reader.end || !read_node(form))
+            return false;
+    }
+    form->left--;
+    return read_ingredient(&form->reader, &form->saved);
+}
+
+static void end_form(struct form_reader *form)
+{
+    array_free(&form->saved.type.fields);
+}
+
+/* Reads the form into the tree, whose recipes stay empty unless there are `types`. */
 static void read_form(struct prefab *prefab, struct types *types, struct error *error)
 {
-    struct reader reader = {prefab->form.items, prefab->form.items + prefab->form.count, error};
-    struct saved_ingredient saved = {0};
+    struct form_reader form = begin_form(prefab, error);
 
-    prefab->name = read_text(&reader);
-    for (size_t left = read_count(&reader); left && read_ingredient(&reader, &saved); left--) {
-        if (types && add_ingredient(&prefab->recipe, types, &saved, error))
+    prefab_forget_recipe(prefab);
+    form.tree = &prefab->tree;
+    while (next_ingredient(&form)) {
+        if (types &&
+            add_ingredient(&array_last(&prefab->tree.nodes).recipe, types, &form.saved, error))
             break;
     }
-    array_free(&saved.type.fields);
+    if (error->status == TW_OK && tree_count(&prefab->tree, 0) > MAX_TREE_ENTITIES)
+        reader_damaged(&form.reader, "a prefab has too many entities");
+    if (error->status == TW_OK)
+        prefab->name = tree_at(&prefab->tree, 0)->name;
+    end_form(&form);
 }
 
 static struct prefab *checked(struct prefab *prefab, struct error *error)
@@ -107,7 +167,19 @@ static struct prefab *checked(struct prefab *prefab, struct error *error)
     return NULL;
 }
 
-struct prefab *prefab_new(const char *name, const struct recipe *recipe)
+static void write_node(struct writer *writer, const struct node *node)
+{
+    write_text(writer, node->name);
+    if (node->parent != NO_NODE) {
+        write_number(writer, node->parent);
+        write_number(writer, node->count);
+    }
+    write_number(writer, node->recipe.ingredients.count);
+    for (size_t i = 0; i < node->recipe.ingredients.count; i++)
+        write_ingredient(writer, &node->recipe, &node->recipe.ingredients.items[i]);
+}
+
+struct prefab *prefab_new(const struct tree *tree)
 {
     struct prefab *prefab = memory_zeroed(1, sizeof *prefab);
     struct error error = {0};
@@ -116,10 +188,8 @@ struct prefab *prefab_new(const char *name, const struct recipe *recipe)
         return NULL;
 
     struct writer writer = {&prefab->form, &error};
-    write_text(&writer, name);
-    write_number(&writer, recipe->ingredients.count);
-    for (size_t i = 0; i < recipe->ingredients.count; i++)
-        write_ingredient(&writer, recipe, &recipe->ingredients.items[i]);
+    for (size_t i = 0; i < tree->nodes.count; i++)
+        write_node(&writer, tree_at(tree, i));
     return checked(prefab, &error);
 }
 
@@ -147,20 +217,18 @@ static bool is_outdated(const tw_type *saved, const struct types *types, struct 
 /* What a prefab has lost must leave its form too, or the next snapshot would have it to lose. */
 static struct prefab *renewed(struct prefab *prefab, struct types *types, struct error *error)
 {
-    struct reader reader = {prefab->form.items, prefab->form.items + prefab->form.count, error};
-    struct saved_ingredient saved = {0};
+    struct form_reader form = begin_form(prefab, error);
     struct prefab *fresh = NULL;
     bool outdated = false;
 
-    read_text(&reader);
-    for (size_t left = read_count(&reader); left && read_ingredient(&reader, &saved); left--)
-        outdated |= is_outdated(&saved.type.layout, types, error);
-    array_free(&saved.type.fields);
+    while (next_ingredient(&form))
+        outdated |= is_outdated(&form.saved.type.layout, types, error);
+    end_form(&form);
     if (!outdated && error->status == TW_OK)
         return prefab;
     read_form(prefab, types, error);
     if (error->status == TW_OK)
-        fresh = prefab_new(prefab->name, &prefab->recipe);
+        fresh = prefab_new(&prefab->tree);
     prefab_free(prefab);
     return fresh;
 }
@@ -187,30 +255,28 @@ const char *prefab_name(const struct prefab *prefab)
     return prefab->name;
 }
 
-struct recipe *prefab_recipe(struct prefab *prefab, tw_world *world, struct error *error)
+struct tree *prefab_tree(struct prefab *prefab, tw_world *world, struct error *error)
 {
-    if (!prefab->has_recipe) {
+    if (!prefab->has_tree) {
         error->status = TW_OK;
-        prefab_forget_recipe(prefab);
         read_form(prefab, &world->store.types, error);
-        prefab->has_recipe = error->status == TW_OK;
+        prefab->has_tree = error->status == TW_OK;
     }
-    return prefab->has_recipe ? &prefab->recipe : NULL;
+    return prefab->has_tree ? &prefab->tree : NULL;
 }
 
 bool prefab_judge(const struct prefab *prefab, struct loader *loader)
 {
     struct error *error = loader->in.error;
-    struct reader reader = {prefab->form.items, prefab->form.items + prefab->form.count, error};
-    struct saved_ingredient saved = {0};
+    struct form_reader form = begin_form(prefab, error);
+    const struct saved_ingredient *saved = &form.saved;
 
-    read_text(&reader);
-    for (size_t left = read_count(&reader); left && read_ingredient(&reader, &saved); left--) {
-        if (saved.type.layout.bytes &&
-            !loader_judge_kept(loader, &saved.type.layout, saved.values, saved.count))
+    while (next_ingredient(&form)) {
+        if (saved->type.layout.bytes &&
+            !loader_judge_kept(loader, &saved->type.layout, saved->values, saved->count))
             break;
     }
-    array_free(&saved.type.fields);
+    end_form(&form);
     if (error->status == TW_BAD_INPUT)
         error_prefix(error, "prefab \"%s\": ", prefab->name);
     return error->status == TW_OK;
@@ -218,15 +284,15 @@ bool prefab_judge(const struct prefab *prefab, struct loader *loader)
 
 void prefab_forget_recipe(struct prefab *prefab)
 {
-    recipe_free(&prefab->recipe);
-    prefab->has_recipe = false;
+    tree_free(&prefab->tree);
+    prefab->has_tree = false;
 }
 
 void prefab_free(struct prefab *prefab)
 {
     if (!prefab)
         return;
-    recipe_free(&prefab->recipe);
+    tree_free(&prefab->tree);
     array_free(&prefab->form);
     memory_free(prefab);
 }

@@ -1,24 +1,24 @@
 /* A prefab. It is kept as bytes that name its components and fields, so that it outlasts a change
- * of layout and can go in a snapshot as it is; its recipe is made from them when it is needed. */
+ * of layout and can go in a snapshot as it is; its tree is made from them when it is needed. */
 #pragma once
 #include "io/stream.h"
-#include "scene/recipe.h"
+#include "scene/tree.h"
 #include "store/loader.h"
 
 struct prefab;
 
 /* Null without memory. */
-struct prefab *prefab_new(const char *name, const struct recipe *recipe);
+struct prefab *prefab_new(const struct tree *tree);
 /* Null is ignored. */
 void prefab_free(struct prefab *prefab);
 
 const char *prefab_name(const struct prefab *prefab);
 
-/* The recipe for the world's present layouts, without the components that it no longer has. Its
- * archetype may not have been found yet. Null with the reason in `error`. */
-struct recipe *prefab_recipe(struct prefab *prefab, tw_world *world, struct error *error);
+/* The tree for the world's present layouts, without the components that it no longer has. It may
+ * not be finished yet. Null with the reason in `error`. */
+struct tree *prefab_tree(struct prefab *prefab, tw_world *world, struct error *error);
 
-/* Has the loader of a restore note or refuse what the recipe would lack. */
+/* Has the loader of a restore note or refuse what the recipes would lack. */
 bool prefab_judge(const struct prefab *prefab, struct loader *loader);
 
 /* For when types or layouts may change. */

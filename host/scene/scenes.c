@@ -78,11 +78,11 @@ static bool adopt_names(tw_world *world, struct scenes *scenes, const struct sce
         scene_list_newest(&scenes->list)->name = name;
         scenes->has_own_name = true;
     }
-    for (size_t i = 0; i < plan->entries.count; i++) {
-        const struct plan_entry *entry = &plan->entries.items[i];
+    for (size_t i = 0; i < plan->entries.nodes.count; i++) {
+        const struct node *entry = tree_at(&plan->entries, i);
 
-        if (entry->is_global && *entry->name) {
-            scenes->global_name = keep_text(world, entry->name);
+        if (entry->is_global && *entry->entity_name) {
+            scenes->global_name = keep_text(world, entry->entity_name);
             return scenes->global_name != NULL;
         }
     }
@@ -96,9 +96,7 @@ tw_status scenes_spawn(tw_context *tw, struct scene_plan *plan, struct error *er
     if (plan_spawn(plan, tw, error))
         return error->status;
     for (size_t i = 0; i < plan->prefabs.count; i++) {
-        const struct plan_prefab *prefab = &plan->prefabs.items[i];
-
-        if (!scene_list_add_prefab(&scenes->list, prefab_new(prefab->name, &prefab->recipe)))
+        if (!scene_list_add_prefab(&scenes->list, prefab_new(&plan->prefabs.items[i])))
             return error_no_memory(error);
     }
     return adopt_names(tw->world, scenes, plan) ? TW_OK : error_no_memory(error);
@@ -281,24 +279,56 @@ tw_status tw_set_scene_options(tw_context *tw, const tw_scene_options *options)
     return TW_OK;
 }
 
-tw_status tw_unload_scene(tw_context *tw, tw_scene scene)
+/* Finds a scene that `call` is about to change, or reports why not. */
+static tw_status find_to_change(tw_context *tw, const char *call, tw_scene scene,
+                                struct loaded_scene **loaded)
 {
+    const struct scenes *scenes = find_scenes(tw->world);
     struct error error;
 
-    if (!scenes_allow(tw, __func__))
+    if (!scenes_allow(tw, call))
         return TW_MISUSE;
-
-    struct scenes *scenes = find_scenes(tw->world);
-    struct loaded_scene *loaded = scenes ? scene_list_find(&scenes->list, scene) : NULL;
-    if (!loaded) {
+    *loaded = scenes ? scene_list_find(&scenes->list, scene) : NULL;
+    if (!*loaded) {
         error_set(&error, TW_BAD_INPUT, "scene %llu is not loaded", (unsigned long long)scene.id);
-        return context_refuse(tw, &error);
+        context_refuse(tw, &error);
+        return TW_BAD_INPUT;
     }
     if (scenes->is_loading)
-        return calls_misuse(context_calls(tw), __func__, "not from a scene loader");
+        return calls_misuse(context_calls(tw), call, "not from a scene loader");
+    return TW_OK;
+}
+
+tw_status tw_add_to_scene(tw_context *tw, tw_scene scene, tw_entity entity)
+{
+    struct loaded_scene *loaded = NULL;
+    const tw_status status = find_to_change(tw, __func__, scene, &loaded);
+    const bool is_global = tw_same(entity, GLOBAL_ENTITY);
+    struct error error;
+
+    if (status != TW_OK)
+        return status;
+    if (is_global || !store_is_alive(&tw->world->store, entity)) {
+        error_set(&error, TW_BAD_INPUT, "cannot add entity %u:%u to a scene: it is %s",
+                  entity.index, entity.generation, is_global ? "the global entity" : "not alive");
+        changes_explain_dead(&tw->world->changes, entity, &error);
+        return context_refuse(tw, &error);
+    }
+    return scene_add_entity(loaded, &tw->world->store, entity)
+               ? TW_OK
+               : calls_no_memory(context_calls(tw), __func__);
+}
+
+tw_status tw_unload_scene(tw_context *tw, tw_scene scene)
+{
+    struct loaded_scene *loaded = NULL;
+    const tw_status status = find_to_change(tw, __func__, scene, &loaded);
+
+    if (status != TW_OK)
+        return status;
     changes_destroy(&tw->world->changes, loaded->entities.items, loaded->entities.count,
                     TW_CAUSE_UNLOAD, NULL);
-    scene_list_remove(&scenes->list, loaded);
+    scene_list_remove(&find_scenes(tw->world)->list, loaded);
     return world_status(tw->world);
 }
 

@@ -26,6 +26,11 @@ TW_API tw_status tw_load_scene_text(tw_context *tw, const char *source, const ch
  * withdraws its prefabs. What it gave the global entity stays. TW_BAD_INPUT if it is not loaded. */
 TW_API tw_status tw_unload_scene(tw_context *tw, tw_scene scene);
 
+/* Gives a live entity to a scene at once, so that it and its descendants go when that is unloaded.
+ * TW_BAD_INPUT if the scene is not loaded or the entity is dead or global; the run goes on. Since
+ * 1.1. */
+TW_API tw_status tw_add_to_scene(tw_context *tw, tw_scene scene, tw_entity entity);
+
 /* An entity field that holds a handle. Its layout is fixed. */
 typedef struct tw_reference {
     tw_entity entity; /* whose field it is */
@@ -46,8 +51,8 @@ TW_API size_t tw_loaded_scenes(tw_context *tw, tw_scene *out, size_t capacity);
 /* The scene's "name", or else its file's; null if it is not loaded. Lasts as long as the world. */
 TW_API const char *tw_scene_name(tw_context *tw, tw_scene scene);
 
-/* Writes up to `capacity` of the scene's entities that are still alive, in the file's order, and
- * returns how many there are. */
+/* Writes up to `capacity` of the scene's entities that are still alive, in the file's order and
+ * then as they were added, and returns how many there are. */
 TW_API size_t tw_scene_entities(tw_context *tw, tw_scene scene, tw_entity *out, size_t capacity);
 
 /* The first of them with that name, or null. Its time grows with the scene; tw_find's does not. */
@@ -56,8 +61,9 @@ TW_API tw_entity tw_scene_find(tw_context *tw, tw_scene scene, const char *name)
 /* Whether a loaded scene defines the prefab. Of several with one name, the newest is in force. */
 TW_API bool tw_has_prefab(tw_context *tw, const char *prefab);
 
-/* Spawns `count` entities from a prefab, without names and in no scene. Their values can be edited
- * by handle at once. `out` may be null. An unknown prefab fails the run with TW_BAD_INPUT. */
+/* Spawns `count` instances of a prefab, in no scene. `out` gets their roots, which have no names;
+ * their children have theirs. Values can be edited by handle at once. `out` may be null. An unknown
+ * prefab fails the run with TW_BAD_INPUT. */
 TW_API tw_status tw_instantiate_entities(tw_context *tw, const char *prefab, size_t count,
                                          tw_entity *out, const char *site);
 #define tw_instantiate_many(tw, prefab, count, out) \
@@ -78,6 +84,21 @@ TW_API tw_status tw_clone_entities(tw_context *tw, tw_entity original, size_t co
 /* The same for one copy; null on failure. */
 TW_API tw_entity tw_clone_entity(tw_context *tw, tw_entity original, const char *site);
 #define tw_clone(tw, original) tw_clone_entity(tw, original, TW_HERE)
+
+/* The same with all its descendants, which keep their names and order. An entity field that refers
+ * to one of the originals refers to its copy. They are the descendants as of the last submission
+ * or, if `root` was spawned since, as they are queued. Since 1.1. */
+TW_API tw_entity tw_clone_tree_of(tw_context *tw, tw_entity root, const char *site);
+#define tw_clone_tree(tw, root) tw_clone_tree_of(tw, root, TW_HERE)
+
+/* The descendant that a path such as "turret/barrel" leads to, or null. Each name is that of the
+ * first child that has it, or else of one whose change of parent is queued, so the children of a
+ * new instance are found at once. Callable from any callback. Since 1.1. */
+TW_API tw_entity tw_find_child(tw_context *tw, tw_entity entity, const char *path);
+
+/* The same for a path such as "ship/turret", which starts at the oldest entity of the first name
+ * that has such a descendant. An entity that has the whole text as its name wins. Since 1.1. */
+TW_API tw_entity tw_find_path(tw_context *tw, const char *path);
 
 /* Takes the next piece of a stream. False stops it, as for a full disk. */
 typedef bool tw_write_fn(void *data, const char *bytes, size_t size);

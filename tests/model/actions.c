@@ -432,9 +432,66 @@ static void act_clone(void)
     }
 }
 
+/* The child that arrived next after the time `after`, or NOBODY. */
+static int next_child(int parent, unsigned after)
+{
+    int next = NOBODY;
+
+    for (int who = 0; who < model.state.entity_count; who++) {
+        if (entities[who].parent == parent && entities[who].adopted_at > after &&
+            (next == NOBODY || entities[who].adopted_at < entities[next].adopted_at))
+            next = who;
+    }
+    return next;
+}
+
+/* The size of a tree whose descendants can each be found by a path; too many for any other. */
+static size_t size_if_named(int root)
+{
+    size_t size = 1;
+    unsigned taken = 0;
+
+    for (int child = next_child(root, 0); child != NOBODY;
+         child = next_child(root, entities[child].adopted_at)) {
+        if (entities[child].name == NOBODY || (taken & BIT(entities[child].name)))
+            return MAX_ENTITIES;
+        taken |= BIT(entities[child].name);
+        size += size_if_named(child);
+    }
+    return size;
+}
+
+static void note_copied_tree(int original, tw_entity handle, int parent)
+{
+    require(tw_alive(host, handle), "entity %d has no copy", original);
+
+    const int who = note_spawn(handle);
+    entities[who].now = entities[original].now;
+    entities[who].now.has &= ~(uint32_t)CLEANUP;
+    reference_queue((command){ADOPT, who, parent, 0});
+    if (parent != entities[original].parent)
+        reference_name(who, entities[original].name);
+    for (int child = next_child(original, 0); child != NOBODY;
+         child = next_child(original, entities[child].adopted_at)) {
+        note_copied_tree(child, tw_find_child(host, handle, names[entities[child].name]), who);
+    }
+}
+
+static void act_clone_tree(void)
+{
+    const int root = draw_entity();
+
+    if (root == GLOBAL || !reference_alive(root) || !entities[root].submitted ||
+        !has_room(size_if_named(root)))
+        return;
+    narrate("clone the tree of %d", root);
+    note_copied_tree(root, tw_clone_tree(host, entities[root].handle), entities[root].parent);
+}
+
 static const char scene_text[] =
     "{\"prefabs\": {\"fry\": {\"tags\": [\"Hungry\"], \"components\": {\"Small\": {\"n\": 11},"
-    "                       \"Items\": [{\"n\": 12}, {\"n\": 13}]}}},"
+    "                       \"Items\": [{\"n\": 12}, {\"n\": 13}]}},"
+    "             \"brood\": {\"children\": {\"reed\": {\"prefab\": \"fry\"}}}},"
     " \"entities\": {\"pike\": {\"tags\": [\"Lease\"], \"components\": {\"Large\": {}}},"
     "              \"carp\": {\"prefab\": \"fry\", \"parent\": \"pike\", \"off\": [\"Light\"],"
     "                       \"components\": {\"Light\": {\"n\": 14}}}}}";
@@ -505,10 +562,29 @@ static void act_instantiate(void)
         note_fry(tw_instantiate(host, "fry"));
 }
 
+static void act_give_tree_to_scene(void)
+{
+    const int scene = draw(MAX_SCENES);
+
+    if (model.state.scenes[scene].id == 0 || !has_room(2))
+        return;
+    narrate("give a brood to scene %d", scene);
+
+    const tw_entity handle = tw_instantiate(host, "brood");
+    const int brood = note_spawn(handle);
+    const int reed = note_fry(tw_find_child(host, handle, "reed"));
+    reference_name(reed, 2);
+    reference_queue((command){ADOPT, reed, brood, 0});
+    require(tw_add_to_scene(host, model.state.scenes[scene], handle) == TW_OK, "%s",
+            tw_error(host));
+    entities[brood].scene = scene;
+}
+
 void act_on_scenes(void)
 {
-    static void (*const actions[])(void) = {act_clone,  act_clone,  act_load,
-                                            act_unload, act_unload, act_instantiate};
+    static void (*const actions[])(void) = {
+        act_clone,  act_clone,       act_load,       act_unload,
+        act_unload, act_instantiate, act_clone_tree, act_give_tree_to_scene};
 
     actions[draw(sizeof actions / sizeof *actions)]();
 }

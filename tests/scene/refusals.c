@@ -21,7 +21,7 @@ static const struct {
     {VALUE("Link", "{'spares': [null, 'god']}"),
      ": entities.a.components.Link.spares[1]: no entry of this scene is named 'god'; did you mean "
      "'good'?"},
-    {VALUE("Link", "{'target': 'old'}"), "no entry of this scene is named 'old'"},
+    {VALUE("Link", "{'target': 'gone'}"), "no entry of this scene is named 'gone'"},
     {VALUE("Link", "{'target': 3}"), "target: expected an entity"},
     {ENTRY("{'count': 2, 'components': {'Link': {'target': 'a'}}}"), "'a' has a count of 2"},
     {START "\n'good': {}}}", ":2:6: entities.good: duplicate object key"},

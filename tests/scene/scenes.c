@@ -160,6 +160,7 @@ Suite *test_suite(void)
     suite_add_tcase(suite, refusals_case());
     suite_add_tcase(suite, lines_case());
     suite_add_tcase(suite, prefabs_case());
+    suite_add_tcase(suite, trees_case());
     suite_add_tcase(suite, dumps_case());
     suite_add_tcase(suite, fields_case());
     suite_add_tcase(suite, snapshots_case());

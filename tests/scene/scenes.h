@@ -100,6 +100,7 @@ TCase *loading_case(void);
 TCase *refusals_case(void);
 TCase *lines_case(void);
 TCase *prefabs_case(void);
+TCase *trees_case(void);
 TCase *dumps_case(void);
 TCase *fields_case(void);
 TCase *snapshots_case(void);
