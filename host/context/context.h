@@ -24,15 +24,6 @@ struct recent_type {
     struct type *type;
 };
 
-/* The same for tw_get, once it has allowed one; never in a job. It repeats what the type knows,
- * since each further load lets the processor overlap fewer of a loop's cache misses. */
-struct readable_type {
-    const tw_type *descriptor;
-    const char *const *values_by_slot;
-    size_t slot_count;
-    size_t value_size;
-};
-
 struct open_cursor {
     struct cursor cursor;
     uint64_t frame; /* the serial of the callback that opened it */
@@ -66,11 +57,11 @@ struct job;
  * own. */
 struct thread_state {
     tw_shortcuts_ shortcuts; /* first, where the SDK's inline code looks for them */
+    tw_reader_ lent_readers[TW_READERS_];
     struct store *store;
     struct commands commands;
     struct map types; /* descriptor addresses to types */
     struct recent_type recent[1 << RECENT_TYPE_BITS];
-    struct readable_type readable[1 << RECENT_TYPE_BITS];
     struct spawn_memory spawn;
     ARRAY(struct open_cursor *) cursors;
     const struct open_cursor *plain_cursor; /* the last to move, if cursor_next_whole serves it */
@@ -88,6 +79,7 @@ struct thread_state {
     uint32_t worker;
     struct error error; /* why the last call was refused */
     struct calls calls;
+    struct readers readers;
 };
 
 struct tw_context {
@@ -126,10 +118,6 @@ static inline struct type *thread_type(struct thread_state *thread, const tw_typ
     return LIKELY(recent->descriptor == descriptor) ? recent->type
                                                     : thread_look_up_type(thread, descriptor, call);
 }
-
-/* Makes the type, and the column that has the entity's value, `readable`. Not from a job. */
-void thread_allow_reading(struct thread_state *thread, const tw_type *descriptor, struct type *type,
-                          tw_entity entity);
 
 /* Zeroed memory for a misused accessor to return, which lasts as long as the thread state. */
 void *thread_scratch(struct thread_state *thread, size_t count, size_t size);

@@ -6,14 +6,9 @@
 static const tw_type none;
 
 _Static_assert(offsetof(struct tw_context, thread) == 0 &&
-                   offsetof(struct thread_state, shortcuts) == 0,
+                   offsetof(struct thread_state, shortcuts) == 0 &&
+                   offsetof(struct thread_state, lent_readers) == offsetof(tw_loans_, readers),
                "plugins find the shortcuts there");
-
-static void forget_readable(struct thread_state *thread)
-{
-    for (size_t i = 0; i < COUNT_OF(thread->readable); i++)
-        thread->readable[i] = (struct readable_type){.descriptor = &none};
-}
 
 void thread_init(struct thread_state *thread, struct store *store, struct logger *logger,
                  struct author *root)
@@ -24,6 +19,7 @@ void thread_init(struct thread_state *thread, struct store *store, struct logger
         .callback = &thread->calls.serial,
         .posts = &closed,
     };
+    thread->readers.all = thread->lent_readers;
     thread->commands.tray = &thread->shortcuts.changes;
     thread->store = thread->commands.store = store;
     calls_init(&thread->calls, logger, root);
@@ -55,7 +51,7 @@ void thread_forget_types(struct thread_state *thread)
 {
     for (size_t i = 0; i < COUNT_OF(thread->recent); i++)
         thread->recent[i] = (struct recent_type){.descriptor = &none};
-    forget_readable(thread);
+    readers_recall(&thread->readers);
     queries_forget_descriptors(thread->store);
     thread->spawn = (struct spawn_memory){0};
     map_clear(&thread->types);
@@ -96,19 +92,6 @@ struct type *thread_look_up_type(struct thread_state *thread, const tw_type *des
     if (type)
         thread->recent[descriptor_hash(descriptor)] = (struct recent_type){descriptor, type};
     return type;
-}
-
-void thread_allow_reading(struct thread_state *thread, const tw_type *descriptor, struct type *type,
-                          tw_entity entity)
-{
-    const size_t capacity = type->values_by_slot.capacity;
-
-    store_remember_column(thread->store, entity, type);
-    /* Other descriptors of the type may point to where the list was. */
-    if (type->values_by_slot.capacity != capacity)
-        forget_readable(thread);
-    thread->readable[descriptor_hash(descriptor)] = (struct readable_type){
-        descriptor, type->values_by_slot.items, type->values_by_slot.count, type->value_size};
 }
 
 void *thread_scratch(struct thread_state *thread, size_t count, size_t size)

@@ -98,44 +98,44 @@ static void *value_at(struct thread_state *thread, struct place place, const tw_
     return place.column ? column_at(place.column, place.row) : NULL;
 }
 
-bool tw_has_type(tw_context *tw, tw_entity entity, const tw_type *type)
+/* Lets the SDK's inline code repeat a read that has passed its checks. */
+static void lend_reader(struct thread_state *thread, const tw_type *descriptor, struct type *type)
 {
-    const struct type *known = thread_type(tw->thread, type, "tw_has");
+    const bool may_get =
+        type->value_size && !(type->flags & TW_BUFFER) && !access_job_writes(thread, type);
 
-    return known && locate(tw->thread->store, entity, known).column;
+    if (!thread->job)
+        readers_prepare(thread->store, type);
+    readers_lend(&thread->readers, thread->store, descriptor, type, may_get);
 }
 
-static NEVER_INLINE const void *get_with_checks(tw_context *tw, tw_entity entity,
-                                                const tw_type *descriptor)
+const void *tw_read_by_handle_(tw_context *tw, tw_entity entity, const tw_type *type,
+                               bool for_value)
 {
     struct thread_state *thread = tw->thread;
-    struct type *type = readable_type(thread, descriptor, HOLDS_VALUE, "tw_get");
+    struct type *known = for_value ? readable_type(thread, type, HOLDS_VALUE, "tw_get")
+                                   : thread_type(thread, type, "tw_has");
 
-    if (!type)
-        return value_at(thread, (struct place){.misused = true}, descriptor);
+    if (!known)
+        return for_value ? value_at(thread, (struct place){.misused = true}, type) : NULL;
 
-    const char *value = store_value(thread->store, entity, type);
-    if (value && !thread->job_view)
-        thread_allow_reading(thread, descriptor, type, entity);
-    return value;
+    const struct place place = locate(thread->store, entity, known);
+    /* A dead handle comes here whatever is lent. */
+    if (entities_find(&thread->store->entities, entity))
+        lend_reader(thread, type, known);
+    return for_value ? value_at(thread, place, type) : place.column;
+}
+
+/* A zeroed reader has no records, so a null type finds its way to the checks. */
+bool tw_has_type(tw_context *tw, tw_entity entity, const tw_type *type)
+{
+    return tw_has_inline_(tw, entity, type);
 }
 
 const void *tw_get_type(tw_context *tw, tw_entity entity, const tw_type *type)
 {
-    const struct readable_type *readable = &tw->thread->readable[descriptor_hash(type)];
-
-    if (UNLIKELY(readable->descriptor != type))
-        return get_with_checks(tw, entity, type);
-
-    const struct entities *entities = &world_of_main_thread(tw->thread)->store.entities;
-    if (UNLIKELY(entity.index >= entities->records.count))
-        return NULL;
-
-    const entity_record record = entities->records.items[entity.index];
-    const uint64_t slot = record_slot_for(record, entity);
-    if (UNLIKELY(slot >= readable->slot_count || !readable->values_by_slot[slot]))
-        return get_with_checks(tw, entity, type);
-    return readable->values_by_slot[slot] + record_row(record) * readable->value_size;
+    return LIKELY(type) ? tw_get_inline_(tw, entity, type)
+                        : tw_read_by_handle_(tw, entity, type, true);
 }
 
 void *tw_edit_type(tw_context *tw, tw_entity entity, const tw_type *type)

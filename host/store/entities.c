@@ -17,6 +17,7 @@ static bool unpack(struct entities *entities, size_t wanted)
             taken = (uint32_t)smaller(run->count, goal - total);
             highest = (uint32_t)larger(highest, run->first.index - (run->count - taken));
         }
+        readers_recall(entities->readers);
         if (!array_extend(&entities->records, (size_t)highest + 1) ||
             !array_splice(&entities->free, 0, 0, NULL, total, sizeof(tw_entity)))
             return false;
@@ -72,6 +73,8 @@ tw_status entities_issue(struct entities *entities, tw_entity *out, size_t count
     if (fresh) {
         if (fresh > MAX_ENTITIES - first_index)
             return TW_FAILED;
+        if (first_index + fresh > entities->records.capacity)
+            readers_recall(entities->readers);
         if (!array_reserve(&entities->records, first_index + fresh) ||
             !array_extend(&entities->records, first_index))
             return TW_NO_MEMORY;
@@ -163,6 +166,7 @@ void entities_compact(struct entities *entities)
     pack(entities);
     for (size_t i = 0; i < entities->free.count; i++)
         needed = larger(needed, (size_t)entities->free.items[i].index + 1);
+    readers_recall(entities->readers);
     while (entities->records.count > needed && !array_last(&entities->records))
         entities->records.count--;
     array_shrink(&entities->records);

@@ -1,6 +1,7 @@
 /* Handles, and the record that says where each entity's row is. */
 #pragma once
 #include "base/array.h"
+#include "store/readers.h"
 
 #include <tickwell/core.h>
 
@@ -56,6 +57,7 @@ struct entities {
     ARRAY(tw_entity) free;
     ARRAY(struct free_run) packed;
     uint32_t next_index;
+    struct readers *readers; /* the main thread's, to recall when the records move or get fewer */
 };
 
 static inline entity_record record_make(tw_entity entity, uint32_t slot, uint32_t row)

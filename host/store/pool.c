@@ -14,6 +14,8 @@ bool pool_reserve_indices(struct pool *pool, const void *handles, size_t count, 
 {
     const size_t pages = (index_limit + POOL_PAGE - 1) >> POOL_PAGE_BITS;
 
+    if (pages > pool->pages.capacity)
+        readers_recall(pool->table->store->entities.readers);
     if (!array_reserve(&pool->pages, pages))
         return false;
     for (; pool->pages.count < pages; pool->blank_pages++)
@@ -123,6 +125,7 @@ bool pools_rebuild(struct store *store)
 {
     bool built = true;
 
+    readers_recall(store->entities.readers);
     drop_pools(store);
     store->pools.has_tombstones = false;
     for (size_t id = 0; built && id < store->types.by_id.count; id++) {

@@ -133,6 +133,7 @@ bool reserve_handles(struct loader *loader, struct incoming_store *incoming, siz
 
     if (loader->purpose == FOR_FILE && !mark_handles(&loader->in, incoming, retired))
         return false;
+    readers_recall(entities->readers);
     return (array_reserve(&entities->records, incoming->record_count) &&
             array_reserve(&entities->free, incoming->free_count + incoming->freed_count) &&
             array_reserve(&entities->packed, incoming->packed_count)) ||
@@ -160,6 +161,7 @@ bool incoming_doom(const struct loader *loader, struct incoming_store *incoming,
 
 void place_handles(struct entities *entities, const struct incoming_store *incoming)
 {
+    readers_recall(entities->readers);
     entities->next_index = incoming->next_index;
     entities->records.count = incoming->record_count;
     /* Otherwise the rows overwrite every record. */

@@ -26,6 +26,7 @@ static void take_slot(struct store *store, struct table *table)
     table->slot = store->free_slots.count ? store->free_slots.items[--store->free_slots.count]
                                           : (uint32_t)store->by_slot.count++;
     store->by_slot.items[table->slot] = table;
+    readers_enter_table(table);
 }
 
 /* The table of the set's types that are not sparse, or null if that is all of them. */
@@ -219,15 +220,6 @@ size_t store_doom_all(struct store *store, const tw_entity *entities, size_t cou
     return first_requests;
 }
 
-void store_remember_column(const struct store *store, tw_entity entity, struct type *type)
-{
-    const struct table *table = store_table_of(store, entities_find(&store->entities, entity));
-    const struct column *column = table_column(table, type);
-
-    if (column && array_extend(&type->values_by_slot, (size_t)table->slot + 1))
-        type->values_by_slot.items[table->slot] = column->data;
-}
-
 void store_set_count(struct table *table, uint32_t count)
 {
     INVARIANT(count <= table->capacity);
@@ -251,10 +243,14 @@ void store_relabel(struct store *store, struct table *from, struct table *to)
 
     INVARIANT(!to->count);
     table_swap_storage(from, to);
+    readers_leave_table(from);
+    readers_leave_table(to);
     from->slot = to->slot;
     to->slot = slot;
     store->by_slot.items[from->slot] = from;
     store->by_slot.items[to->slot] = to;
+    readers_enter_table(from);
+    readers_enter_table(to);
     store_set_count(to, from->count);
     store_set_count(from, 0);
 }

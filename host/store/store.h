@@ -105,10 +105,6 @@ static inline char *store_value(const struct store *store, tw_entity entity,
     return cell.column ? column_at(cell.column, cell.row) : NULL;
 }
 
-/* Enters the column of an entity's value in the type's `values_by_slot`, until it next moves. Not
- * from a job. Without memory it does nothing. */
-void store_remember_column(const struct store *store, tw_entity entity, struct type *type);
-
 /* These find or make a table, or return null with the reason in `error`. */
 
 /* The table of distinct types, in any order; it sorts them. */

@@ -1,5 +1,6 @@
 #include "store/table.h"
 
+#include "store/readers.h"
 #include "store/slabs.h"
 
 #include <stdlib.h>
@@ -127,21 +128,11 @@ static void free_column_list(const struct table *table, struct column *columns)
         memory_free(columns);
 }
 
-/* For when the columns have moved, or the slot is about to pass to another table. */
-static void forget_columns(const struct table *table)
-{
-    for (uint32_t i = 0; i < table->column_count; i++) {
-        struct type *type = table->columns[i].type;
-        if (table->slot < type->values_by_slot.count)
-            type->values_by_slot.items[table->slot] = NULL;
-    }
-}
-
 void table_free(struct table *table)
 {
     if (!table)
         return;
-    forget_columns(table);
+    readers_leave_table(table);
     for (uint32_t i = 0; i < table->column_count; i++)
         column_free_data(&table->columns[i]);
     free_column_list(table, table->columns);
@@ -200,7 +191,7 @@ static bool resize_entities(struct table *table, size_t capacity)
 
 void table_measure(struct table *table)
 {
-    forget_columns(table);
+    readers_enter_table(table);
     table->capacity = table->entity_capacity;
     for (uint32_t i = 0; i < table->column_count; i++) {
         if (table->columns[i].size && table->columns[i].capacity < table->capacity)
@@ -318,15 +309,16 @@ void table_shrink(struct table *table)
 
 bool table_reserve_unshared(struct table *to, const struct table *from)
 {
-    forget_columns(to);
-    for (uint32_t i = 0; i < to->column_count; i++) {
+    bool reserved = true;
+
+    for (uint32_t i = 0; reserved && i < to->column_count; i++) {
         struct column *column = &to->columns[i];
 
-        if (column->size && column->capacity < from->count && !table_twin(from, column) &&
-            !resize_column(column, 0, from->capacity))
-            return false;
+        if (column->size && column->capacity < from->count && !table_twin(from, column))
+            reserved = resize_column(column, 0, from->capacity);
     }
-    return true;
+    readers_enter_table(to);
+    return reserved;
 }
 
 void table_swap_storage(struct table *a, struct table *b)

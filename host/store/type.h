@@ -44,8 +44,10 @@ struct type {
     ARRAY(struct author *) registrants; /* empty for a built-in or a tag that a scene introduced */
     ARRAY(struct claim) claims;         /* one per registrant */
     struct callback release, copy, save, load; /* of tw_component_desc; all have one owner */
-    /* For reading by handle: by table slot, its column if that has been asked for, or null. */
+    /* For store/readers.h. By table slot, as far as it goes: its column's values, or null. */
     ARRAY(const char *) values_by_slot;
+    uint32_t main_slot;
+    bool knows_main_slot;
     uint64_t conflicted; /* scratch of a submission */
     struct sorted_node in_withdrawn;
     ARRAY(struct indexed_field) indexed;

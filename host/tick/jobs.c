@@ -147,6 +147,7 @@ static void merge(tw_world *world, const struct system *system, struct job *job)
     PROBE(&world->ticking->probes, .kind = PROBE_JOB, .phase = system->info.phase,
           .author = system->author, .job = (uint32_t)job->number, .worker = job->thread.worker,
           .started = job->started, .ended = job->ended);
+    readers_end_job(&job->thread.readers, &world->store);
     thread_merge_commands(system->definition.run.context, &job->thread);
     merge_posts(world, &job->outbox.posts);
     if (failure->status != TW_OK) {

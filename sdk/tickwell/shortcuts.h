@@ -1,7 +1,7 @@
-/* Nothing here is for direct use. It lets the macros that queue one change or post repeat, without
- * a call, what the host has just checked. The host lends a tray of plain arrays; when it has lent
- * none, the macros call the functions that they stand for, with the same result. The structs here
- * are final, but they bind nothing of how a host stores a world. */
+/* Nothing here is for direct use. It lets the macros that queue a change, post or read by handle
+ * repeat, without a call, what the host has just checked. The host lends trays and readers, made of
+ * plain arrays; when it has lent none, the macros call the functions that they stand for, with the
+ * same result. The structs here are final, but they bind nothing of how a host stores a world. */
 #ifndef TICKWELL_SHORTCUTS_H
 #define TICKWELL_SHORTCUTS_H
 
@@ -62,6 +62,45 @@ typedef struct tw_shortcuts_ {
     tw_tray_part_ parts[TW_TRAY_PARTS_]; /* if `changes` takes spawns */
 } tw_shortcuts_;
 
+enum {
+    TW_READER_BITS_ = 6,
+    TW_READERS_ = 1 << TW_READER_BITS_,
+    TW_ROW_BITS_ = 27,
+    TW_SLOT_SHIFT_ = 29,
+    TW_GENERATION_SHIFT_ = 46,
+    TW_PAGE_BITS_ = 10
+};
+
+/* A view of one type's values, which holds until the next call to the host. Zeroed is none. A
+ * record has, from the top, the entity's generation, a slot, two bits of the host's and a row. The
+ * host answers for any index or slot that is out of range. Since 1.1. */
+typedef struct tw_reader_ {
+    const tw_type *to_get;   /* the descriptor for which tw_get may use it... */
+    const tw_type *to_test;  /* ...and that for tw_has */
+    const uint64_t *records; /* by entity index */
+    uint32_t record_count;
+    uint32_t slot_count;
+    /* A shorter way for the slot that has most of the values: the record of its first row, less
+     * the generation. If there is no such slot, bits that no record has. */
+    uint64_t main_place;
+    const char *main_values;
+    const char *const *values; /* by slot: the first row's value, or null if they lack the type */
+    /* Null, or for entities whose slot lacks the type: by index, in pages, one more than the row of
+     * their value in `main_values`, or zero if they have none. */
+    uint32_t *const *pages;
+} tw_reader_;
+
+/* The readers follow the shortcuts. Since 1.1. */
+typedef struct tw_loans_ {
+    tw_shortcuts_ shortcuts;
+    tw_reader_ readers[TW_READERS_]; /* by tw_reader_index_ */
+} tw_loans_;
+
+/* tw_get_type or, without `for_value`, null unless tw_has_type holds; for when no reader serves.
+ * Since 1.1. */
+TW_API const void *tw_read_by_handle_(tw_context *tw, tw_entity entity, const tw_type *type,
+                                      bool for_value);
+
 /* Counts the spawn whose values have been written at `at` in the tray, and returns its handle. */
 TW_API tw_entity tw_spawn_from_tray_(tw_context *tw, size_t at);
 
@@ -77,6 +116,82 @@ TW_INLINE_ const tw_shortcuts_ *tw_shortcuts_of_(const tw_context *tw)
 
     __builtin_memcpy(&shortcuts, tw, sizeof shortcuts);
     return shortcuts;
+}
+
+TW_INLINE_ size_t tw_reader_index_(const tw_type *type)
+{
+    uintptr_t address;
+
+    __builtin_memcpy(&address, &type, sizeof address);
+    return (address * 0x61C88647U & UINT32_MAX) >> (32 - TW_READER_BITS_);
+}
+
+TW_INLINE_ const tw_reader_ *tw_reader_for_(const tw_context *tw, const tw_type *type)
+{
+    const tw_loans_ *loans;
+
+    __builtin_memcpy(&loans, tw, sizeof loans);
+    return &loans->readers[tw_reader_index_(type)];
+}
+
+/* A record's slot, or more than any slot if the record is of another generation. */
+TW_INLINE_ uint64_t tw_slot_of_(uint64_t record, uint64_t generation)
+{
+    return record >> TW_SLOT_SHIFT_ ^ generation << (TW_GENERATION_SHIFT_ - TW_SLOT_SHIFT_);
+}
+
+TW_INLINE_ uint32_t tw_paged_place_(const tw_reader_ *reader, uint32_t index)
+{
+    return reader->pages ? reader->pages[index >> TW_PAGE_BITS_][index % (1U << TW_PAGE_BITS_)] : 0;
+}
+
+/* Tells the compiler that it is not null, which spares the caller's own test. */
+TW_INLINE_ const void *tw_row_of_(const char *values, uint64_t row, const tw_type *type)
+{
+    const char *value = values + row * type->bytes;
+
+    if (!value)
+        __builtin_unreachable();
+    return value;
+}
+
+TW_INLINE_ const void *tw_get_inline_(tw_context *tw, tw_entity entity, const tw_type *type)
+{
+    const tw_reader_ *reader = tw_reader_for_(tw, type);
+    const uint64_t generation = entity.generation;
+    const uint64_t last_row = (UINT64_C(1) << TW_ROW_BITS_) - 1;
+
+    if (TW_LIKELY_(reader->to_get == type) && TW_LIKELY_(entity.index < reader->record_count) &&
+        TW_LIKELY_(generation <= UINT64_MAX >> TW_GENERATION_SHIFT_)) {
+        const uint64_t record = reader->records[entity.index];
+        const uint64_t row = record ^ (reader->main_place + (generation << TW_GENERATION_SHIFT_));
+
+        if (TW_LIKELY_(row <= last_row))
+            return tw_row_of_(reader->main_values, row, type);
+
+        const uint64_t slot = tw_slot_of_(record, generation);
+        if (TW_LIKELY_(slot < reader->slot_count)) {
+            if (reader->values[slot])
+                return tw_row_of_(reader->values[slot], record & last_row, type);
+
+            const uint32_t place = tw_paged_place_(reader, entity.index);
+            return place ? tw_row_of_(reader->main_values, place - 1, type) : TW_NULL;
+        }
+    }
+    return tw_read_by_handle_(tw, entity, type, true);
+}
+
+TW_INLINE_ bool tw_has_inline_(tw_context *tw, tw_entity entity, const tw_type *type)
+{
+    const tw_reader_ *reader = tw_reader_for_(tw, type);
+
+    if (TW_LIKELY_(reader->to_test == type) && TW_LIKELY_(entity.index < reader->record_count)) {
+        const uint64_t slot = tw_slot_of_(reader->records[entity.index], entity.generation);
+
+        if (TW_LIKELY_(slot < reader->slot_count))
+            return reader->values[slot] || tw_paged_place_(reader, entity.index);
+    }
+    return tw_read_by_handle_(tw, entity, type, false) != TW_NULL;
 }
 
 /* Whether the tray is open for such a request, and has room. */

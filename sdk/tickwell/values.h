@@ -12,11 +12,11 @@ TW_BEGIN_DECLS
 
 /* Whether the entity exists and has the component or tag. */
 TW_API bool tw_has_type(tw_context *tw, tw_entity entity, const tw_type *type);
-#define tw_has(tw, entity, T) tw_has_type(tw, entity, TW_TYPE_OF(T))
+#define tw_has(tw, entity, T) tw_has_inline_(tw, entity, TW_TYPE_OF(T))
 
 /* The value, or null if the entity is gone or lacks it. Misuse for a tag or a buffer. */
 TW_API const void *tw_get_type(tw_context *tw, tw_entity entity, const tw_type *type);
-#define tw_get(tw, entity, T) TW_CAST(const tw_c_##T *, tw_get_type(tw, entity, TW_TYPE_OF(T)))
+#define tw_get(tw, entity, T) TW_CAST(const tw_c_##T *, tw_get_inline_(tw, entity, TW_TYPE_OF(T)))
 
 /* The same for writing; the entity's batch counts as changed. */
 TW_API void *tw_edit_type(tw_context *tw, tw_entity entity, const tw_type *type);

@@ -1,0 +1,40 @@
+/* The views through which the SDK's inline code reads by handle. Each points straight at the
+ * records and at a type's columns, so whatever moves those takes the views back. */
+#pragma once
+#include "base/memory.h"
+
+#include <tickwell/shortcuts.h>
+
+struct store;
+struct table;
+struct type;
+
+/* One thread's. */
+struct readers {
+    tw_reader_ *all; /* TW_READERS_ of them */
+    uint64_t lent;   /* a bit for each that is not zeroed */
+    struct type *types[TW_READERS_];
+};
+
+/* Null is ignored. */
+static inline void readers_recall(struct readers *readers)
+{
+    for (; readers && readers->lent; readers->lent &= readers->lent - 1)
+        readers->all[__builtin_ctzll(readers->lent)] = (tw_reader_){0};
+}
+
+/* Brings a type's `values_by_slot` up to all of the store's slots, and its pool's pages up to all
+ * records, or without memory leaves them short. Not from a job. */
+void readers_prepare(struct store *store, struct type *type);
+
+/* Lends a view of what is prepared of a type, for tw_has and, with `may_get`, for tw_get. */
+void readers_lend(struct readers *readers, const struct store *store, const tw_type *descriptor,
+                  struct type *type, bool may_get);
+
+/* After a job: takes its views back, and prepares their types for the jobs to come. */
+void readers_end_job(struct readers *readers, struct store *store);
+
+/* These keep `values_by_slot` true: the first when a table has a new slot or its columns have
+ * moved, and the second before it gives the slot up. */
+void readers_enter_table(const struct table *table);
+void readers_leave_table(const struct table *table);
