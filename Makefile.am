@@ -46,8 +46,8 @@ $(RELINKING_INSTALLS): install-libLTLIBRARIES
 # The install folders are compiled in, so a new prefix must rebuild what holds them.
 $(libtickwell_la_OBJECTS) $(tickwell_OBJECTS) $(plugin_LTLIBRARIES): folders.stamp
 folders.stamp: FORCE
-	@echo '$(libdir) $(plugindir) $(pkgdatadir)' >$@.new
-	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+	@folders='$(libdir) $(plugindir) $(pkgdatadir)'; \
+		test "$$(cat $@ 2>/dev/null)" = "$$folders" || echo "$$folders" >$@
 .PHONY: FORCE
 
 # Lists that the fragments add to
