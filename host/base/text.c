@@ -111,3 +111,11 @@ void text_pool_free(struct map *pool)
         memory_free(entry->pointer);
     map_free(pool);
 }
+
+const char *text_place(char **at, const char *text)
+{
+    const size_t size = strlen(text) + 1;
+
+    *at += size;
+    return memcpy(*at - size, text, size);
+}

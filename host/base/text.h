@@ -44,3 +44,6 @@ char *text_next_item(char **rest, char separator);
 /* A pool keeps one copy of each text until it is freed. */
 const char *text_intern(struct map *pool, const char *text);
 void text_pool_free(struct map *pool);
+
+/* Copies a text to `*at`, which has room, and moves that past it. Returns the copy. */
+const char *text_place(char **at, const char *text);

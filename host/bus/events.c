@@ -1,5 +1,6 @@
 #include "bus/events.h"
 
+#include "reflect/enums.h"
 #include "reflect/layout.h"
 
 static const char frame_prefix[] = "frame.";
@@ -188,7 +189,10 @@ struct event *events_register(struct events *events, const tw_type *type, struct
         *outcome = EVENT_CREATED;
         event = create(events, type);
     } else {
-        *outcome = layout_equal(&event->layout, type, error) ? EVENT_JOINED : EVENT_RESHAPED;
+        *outcome =
+            layout_equal(&event->layout, type, error) && enums_agree(&event->layout, type, error)
+                ? EVENT_JOINED
+                : EVENT_RESHAPED;
         if (*outcome == EVENT_RESHAPED && event->registrants.count) {
             error_prefix(error, "event \"%s\" has different layouts in plugins \"%s\" and \"%s\": ",
                          type->name, event->registrants.items[0]->plugin, registrant->plugin);

@@ -1,5 +1,6 @@
 #include "bus/messages.h"
 
+#include "reflect/enums.h"
 #include "reflect/layout.h"
 
 bool messages_add(struct messages *messages, const struct message *model, const void *values)
@@ -58,7 +59,8 @@ const tw_type *layout_pool_intern(layout_pool *pool, const tw_type *type)
          node = node->next && compare_name(type->name, node->next) == 0 ? node->next : NULL) {
         const tw_type *known = ((const struct pooled_layout *)node)->layout;
 
-        if (layout_equal(known, type, &difference))
+        if (layout_equal(known, type, &difference) && enums_include(known, type) &&
+            enums_include(type, known))
             return known;
     }
 

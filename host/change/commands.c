@@ -122,6 +122,7 @@ void commands_clear(struct commands *commands)
 {
     commands->tray->request = TW_NO_REQUEST_;
     commands->runs.count = commands->entities.count = commands->values.count = 0;
+    commands_forget_last_words(commands);
 }
 
 void commands_free(struct commands *commands)
@@ -130,4 +131,5 @@ void commands_free(struct commands *commands)
     array_free(&commands->runs);
     array_free(&commands->entities);
     array_free(&commands->values);
+    map_free(&commands->last_words);
 }

@@ -41,6 +41,10 @@ struct commands {
     ARRAY(struct run) runs;
     ARRAY(tw_entity) entities;
     byte_array values;
+    /* Of change/last_words.h, which has read the runs before `read_runs`, and `read_commands` of
+     * the next. */
+    struct map last_words;
+    size_t read_runs, read_commands;
 };
 
 /* Opens the tray for the last run, which has handles. `key` has its request, type, site and
@@ -97,6 +101,14 @@ static inline void run_drop(struct run *run, tw_entity *entity)
     if (!run->dropped++)
         run->first_dropped = *entity;
     *entity = (tw_entity){0};
+}
+
+/* Must follow the taking back of a command. */
+static inline void commands_forget_last_words(struct commands *commands)
+{
+    if (commands->last_words.count)
+        map_clear(&commands->last_words);
+    commands->read_runs = commands->read_commands = 0;
 }
 
 /* Forgets the commands without releasing their values. */

@@ -207,6 +207,7 @@ void changes_roll_back(struct changes *changes, struct changes_mark mark)
 
     for (; commands->runs.count > mark.runs; commands->runs.count--)
         take_back(changes, &array_last(&commands->runs));
+    commands_forget_last_words(commands);
     while (changes->staged.count && !staged_count(array_last(&changes->staged)))
         changes->staged.count--;
     if (!commands->runs.count)

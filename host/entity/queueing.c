@@ -1,10 +1,13 @@
 /* Queueing destroys, adds, removes and changes of parent. */
 #include "entity/queueing.h"
 
+#include "change/last_words.h"
 #include "change/monitors.h"
+#include "entity/access.h"
 #include "entity/queries.h"
 
 #include <limits.h>
+#include <tickwell/values.h>
 
 struct type *thread_command_type(struct thread_state *thread, const tw_type *descriptor,
                                  bool has_value, const char *call)
@@ -194,6 +197,52 @@ void tw_remove_from_entities(tw_context *tw, const tw_entity *entities, size_t c
                              const tw_type *type, const char *site)
 {
     change_entities(tw, OP_REMOVE, entities, count, type, NULL, site);
+}
+
+/* Queues one more add, which gives the entity a copy of the value that it was to get. */
+static void *queue_own_value(tw_context *tw, tw_entity entity, struct type *type,
+                             struct last_word last, const char *site, const char *call)
+{
+    struct commands *commands = thread_commands(tw->thread);
+    struct run model = new_run(tw, OP_ADD, site);
+
+    model.type = type;
+    model.has_values = true;
+    /* With the room reserved, a shared value stays where it is. */
+    if (!array_reserve_more(&commands->values, type->value_size + CACHE_LINE))
+        calls_no_memory(context_calls(tw), call);
+    else if (queue(tw->thread, &model, &entity, 1,
+                   last.word == WORD_SHARED_VALUE ? commands->values.items + last.value
+                                                  : type->layout.defaults,
+                   0, call))
+        return commands->values.items + commands->values.count - type->value_size;
+    return thread_scratch(tw->thread, 1, type->value_size);
+}
+
+void *tw_edit_queued_type(tw_context *tw, tw_entity entity, const tw_type *type, const char *site)
+{
+    static const char call[] = "tw_edit_queued";
+    struct thread_state *thread = tw->thread;
+    struct type *known = thread_type(thread, type, call);
+    struct last_word last;
+
+    if (!known || !access_holds(thread, known, HOLDS_VALUE, call) ||
+        !calls_allow(&thread->calls, NO_CHANGES, call))
+        return thread_scratch(thread, 1, type ? type->bytes : 0);
+    /* The add that the caller counts on may have found no memory. */
+    if (calls_out_of_memory(&thread->calls) ||
+        !commands_last_word(thread_commands(thread), thread->store, entity, known, &last)) {
+        calls_no_memory(&thread->calls, call);
+        return thread_scratch(thread, 1, known->value_size);
+    }
+    if (last.word == WORD_REMOVE)
+        return NULL;
+    if (last.word == WORD_VALUE)
+        return thread->commands.values.items + last.value;
+    if (last.word == WORD_SHARED_VALUE ||
+        (last.word == WORD_ADD && !store_find(thread->store, entity, known).column))
+        return queue_own_value(tw, entity, known, last, site, call);
+    return tw_edit_type(tw, entity, type);
 }
 
 static bool queue_whole(struct thread_state *thread, struct run model, const struct table *table,

@@ -1,6 +1,6 @@
 #include "reflect/convert.h"
 
-#include "reflect/scalar.h"
+#include "reflect/enums.h"
 
 #include <inttypes.h>
 
@@ -60,6 +60,17 @@ static struct transfer plan_field(const tw_field *from, const tw_field *to)
     return transfer;
 }
 
+/* Makes it a transfer by name if some name has another number now, or none. */
+static void plan_names(struct transfer *transfer, const tw_type *from, const tw_type *to)
+{
+    transfer->from_names = tw_find_enum(from, transfer->from.name);
+    transfer->to_names = tw_find_enum(to, transfer->to.name);
+    if (transfer->to_names && !enum_includes(transfer->to_names, transfer->from_names)) {
+        transfer->kind = TRANSFER_NAMED;
+        transfer->may_lose = true;
+    }
+}
+
 static bool join(struct transfer *last, const struct transfer *next)
 {
     if (last->kind != TRANSFER_BYTES || next->kind != TRANSFER_BYTES ||
@@ -80,7 +91,8 @@ bool conversion_plan(struct conversion *conversion, const tw_type *from, const t
     conversion->from = from;
     conversion->to = to;
     conversion->transfers.count = 0;
-    conversion->verbatim = keep_unlisted && layout_equal(from, to, &difference);
+    conversion->copies_first = keep_unlisted && layout_equal(from, to, &difference);
+    conversion->verbatim = conversion->copies_first && enums_include(to, from);
     if (conversion->verbatim)
         return true;
     for (uint32_t i = 0; i < from->field_count; i++) {
@@ -90,7 +102,10 @@ bool conversion_plan(struct conversion *conversion, const tw_type *from, const t
         if (fate == FIELD_REMOVED || fate == FIELD_UNRELATED)
             continue;
 
-        const struct transfer transfer = plan_field(field, tw_find_field(to, field->name));
+        struct transfer transfer = plan_field(field, tw_find_field(to, field->name));
+        plan_names(&transfer, from, to);
+        if (conversion->copies_first && transfer.kind != TRANSFER_NAMED)
+            continue;
         covered += transfer.may_lose ? 0 : transfer.to.bytes;
         if (!(conversion->transfers.count &&
               join(&array_last(&conversion->transfers), &transfer)) &&
@@ -121,12 +136,23 @@ static bool text_fits(const struct transfer *transfer, const char *text, struct 
     return false;
 }
 
+static bool renumber(const struct transfer *transfer, struct number *number)
+{
+    return transfer->kind != TRANSFER_NAMED ||
+           enum_renumber(transfer->from_names, transfer->to_names, transfer->to.kind, number);
+}
+
 static bool numbers_fit(const struct transfer *transfer, const char *numbers, struct error *loss)
 {
     for (size_t at = 0; at < transfer->from.bytes; at += number_ranges[transfer->from.kind].size) {
-        const struct number number = number_load(transfer->from.kind, numbers + at);
+        struct number number = number_load(transfer->from.kind, numbers + at);
         char unused[sizeof(union element)];
 
+        if (!renumber(transfer, &number)) {
+            error_set(loss, TW_BAD_INPUT, "%s, which is no longer one of its names",
+                      enum_name_of(transfer->from_names, number));
+            return false;
+        }
         if (number_store(transfer->to.kind, unused, number))
             continue;
         if (number.form == REAL)
@@ -214,10 +240,30 @@ static void carry_numbers(const struct transfer *transfer, struct stripe stripe)
     }
 }
 
+static void carry_named(const struct transfer *transfer, struct stripe stripe, const char *defaults)
+{
+    const size_t from_size = number_ranges[transfer->from.kind].size;
+    const size_t to_size = number_ranges[transfer->to.kind].size;
+
+    for (size_t row = 0; row < stripe.count; row++) {
+        for (size_t i = 0; i < transfer->from.bytes / from_size; i++) {
+            char *to = stripe.to + row * stripe.to_stride + i * to_size;
+            struct number number = number_load(
+                transfer->from.kind, stripe.from + row * stripe.from_stride + i * from_size);
+
+            if (!renumber(transfer, &number) || !number_store(transfer->to.kind, to, number))
+                values_fill(to, to_size, 1,
+                            defaults ? defaults + transfer->to.offset + i * to_size : NULL);
+        }
+    }
+}
+
 static void convert_block(const struct conversion *conversion, char *to, const char *from,
                           size_t count)
 {
-    if (!conversion->covers_all)
+    if (conversion->copies_first)
+        memcpy(to, from, count * conversion->to->bytes);
+    else if (!conversion->covers_all)
         values_fill(to, conversion->to->bytes, count, conversion->to->defaults);
     for (size_t i = 0; i < conversion->transfers.count; i++) {
         const struct transfer *transfer = &conversion->transfers.items[i];
@@ -228,6 +274,8 @@ static void convert_block(const struct conversion *conversion, char *to, const c
             carry_bytes(transfer->to.bytes, stripe);
         else if (transfer->kind == TRANSFER_TEXT)
             carry_texts(transfer, stripe);
+        else if (transfer->kind == TRANSFER_NAMED)
+            carry_named(transfer, stripe, conversion->to->defaults);
         else
             carry_numbers(transfer, stripe);
     }

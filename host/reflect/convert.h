@@ -1,17 +1,18 @@
-/* The field converter: carries values from one layout to another by field name. It serves files,
- * reloads and the checksum. Values need no alignment on either side. */
+/* The field converter: carries values from one layout to another by field name, and named values by
+ * theirs. It serves files, reloads and the checksum. Values need no alignment on either side. */
 #pragma once
 #include "base/array.h"
 #include "reflect/layout.h"
 
-enum transfer_kind { TRANSFER_BYTES, TRANSFER_TEXT, TRANSFER_NUMBERS };
+enum transfer_kind { TRANSFER_BYTES, TRANSFER_TEXT, TRANSFER_NUMBERS, TRANSFER_NAMED };
 
 /* What becomes of one field, or of several that are neighbours on both sides. */
 struct transfer {
     enum transfer_kind kind;
     tw_field from;
     tw_field to;
-    bool may_lose; /* some values would not fit */
+    const tw_enum *from_names, *to_names; /* for TRANSFER_NAMED */
+    bool may_lose;                        /* some values would not fit */
 };
 
 /* Zeroed is empty. It points to the two layouts. */
@@ -19,8 +20,9 @@ struct conversion {
     const tw_type *from;
     const tw_type *to;
     ARRAY(struct transfer) transfers;
-    bool verbatim;   /* whole values are copied */
-    bool covers_all; /* no byte of a new value is left to the defaults */
+    bool verbatim;     /* whole values are copied */
+    bool copies_first; /* whole values are copied, and then their named values renumbered */
+    bool covers_all;   /* no byte of a new value is left to the defaults */
 };
 
 enum field_fate {

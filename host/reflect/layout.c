@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "reflect/enums.h"
 
 static const struct {
     const char *name;
@@ -108,21 +109,13 @@ tw_status layout_check(const tw_type *type, struct error *error)
         if (check_field(type, i, error))
             return error->status;
     }
-    return TW_OK;
-}
-
-static const char *put_text(char **at, const char *text)
-{
-    const size_t size = strlen(text) + 1;
-
-    *at += size;
-    return memcpy(*at - size, text, size);
+    return enums_check(type, error);
 }
 
 tw_type *layout_copy(const tw_type *type)
 {
-    const size_t defaults_at =
-        round_up(sizeof *type + type->field_count * sizeof(tw_field), CACHE_LINE);
+    const size_t enums_at = sizeof *type + type->field_count * sizeof(tw_field);
+    const size_t defaults_at = round_up(enums_at + enums_size(type), CACHE_LINE);
     const size_t text_at = defaults_at + (type->defaults ? type->bytes : 0);
     size_t size = text_at + strlen(type->name) + 1;
 
@@ -136,14 +129,14 @@ tw_type *layout_copy(const tw_type *type)
     tw_field *fields = (tw_field *)(copy + 1);
     char *text = (char *)copy + text_at;
     (void)descriptor_read(copy, sizeof *copy, type); /* what a later SDK adds is left out */
-    copy->size = sizeof *copy;
-    copy->name = put_text(&text, type->name);
+    enums_copy(copy, type, (char *)copy + enums_at);
+    copy->name = text_place(&text, type->name);
     copy->fields = fields;
     if (type->defaults)
         copy->defaults = memcpy((char *)copy + defaults_at, type->defaults, type->bytes);
     for (uint32_t i = 0; i < type->field_count; i++) {
         fields[i] = type->fields[i];
-        fields[i].name = put_text(&text, type->fields[i].name);
+        fields[i].name = text_place(&text, type->fields[i].name);
     }
     return copy;
 }

@@ -7,7 +7,7 @@
 
 enum { MAX_TYPE_BYTES = 1 << 20, MAX_NAME_LENGTH = 255 };
 
-/* The size of a tw_type of release 1.0. Later members are read only from a layout_copy. */
+/* The size of a tw_type of release 1.0. Later members are read through reflect/enums.h. */
 #define FIRST_TYPE_SIZE SIZE_THROUGH(tw_type, defaults)
 
 /* What a column holds for a buffer component. The items are the store's. */

@@ -3,7 +3,7 @@
 #include "base/decimal.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "reflect/scalar.h"
+#include "reflect/enums.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -153,9 +153,14 @@ static void print_handle(struct printer *printer, const char *bytes)
     }
 }
 
-static void print_element(struct printer *printer, tw_kind kind, const char *bytes)
+static void print_element(struct printer *printer, tw_kind kind, const tw_enum *names,
+                          const char *bytes)
 {
-    if (kind == TW_FLOAT || kind == TW_DOUBLE)
+    const char *name = names ? enum_name_of(names, number_load(kind, bytes)) : NULL;
+
+    if (name)
+        print_quoted(printer, name);
+    else if (kind == TW_FLOAT || kind == TW_DOUBLE)
         print_real(printer, number_load(kind, bytes).real, kind == TW_FLOAT);
     else if (kind == TW_BOOL)
         print_text(printer, *bytes ? "true" : "false");
@@ -165,7 +170,8 @@ static void print_element(struct printer *printer, tw_kind kind, const char *byt
         print_integer(printer, number_load(kind, bytes));
 }
 
-static void print_field(struct printer *printer, const tw_field *field, const char *value)
+static void print_field(struct printer *printer, const tw_field *field, const tw_enum *names,
+                        const char *value)
 {
     const tw_kind kind = (tw_kind)field->kind;
     const size_t size = tw_kind_size(kind);
@@ -176,11 +182,11 @@ static void print_field(struct printer *printer, const tw_field *field, const ch
     } else if (kind == TW_CHARS) {
         print_characters(printer, bytes, field->bytes);
     } else if (field->bytes == size) {
-        print_element(printer, kind, bytes);
+        print_element(printer, kind, names, bytes);
     } else {
         for (size_t at = 0; at + size <= field->bytes; at += size) {
             print_text(printer, at ? ", " : "[");
-            print_element(printer, kind, bytes + at);
+            print_element(printer, kind, names, bytes + at);
         }
         print_text(printer, "]");
     }
@@ -215,7 +221,7 @@ static void print_members(struct printer *printer, const tw_type *type, const ch
         if (name[end])
             print_members(printer, type, value, i, end + 1);
         else
-            print_field(printer, &type->fields[i], value);
+            print_field(printer, &type->fields[i], tw_find_enum(type, name), value);
     }
     print_text(printer, "}");
 }
@@ -244,7 +250,7 @@ size_t tw_format_field(const tw_field *field, const void *value, char *text, siz
     struct printer printer = printer_for_text(text, capacity);
 
     if (field && value)
-        print_field(&printer, field, value);
+        print_field(&printer, field, NULL, value);
     else
         print_text(&printer, "null");
     return end_text(&printer);

@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 #include "io/file.h"
+#include "reflect/enums.h"
 #include "reflect/json_text.h"
 #include "reflect/layout.h"
-#include "reflect/scalar.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -116,6 +116,33 @@ static tw_status read_integer(const json_t *json, tw_kind kind, char *bytes,
     return TW_OK;
 }
 
+/* Text that starts as a number does is left to read_integer. */
+static tw_status read_named(const json_t *json, tw_kind kind, const tw_enum *names, char *bytes,
+                            const struct place *place, struct error *error)
+{
+    struct suggestion suggestion = {.word = json_string_value(json)};
+
+    if (json_is_number(json) || (suggestion.word && strspn(suggestion.word, "0123456789+-")))
+        return read_integer(json, kind, bytes, place, error);
+
+    const bool is_word = suggestion.word && strlen(suggestion.word) == json_string_length(json);
+    const tw_enumerator *found = is_word ? enum_by_name(names, suggestion.word) : NULL;
+    if (found) {
+        (void)number_store(kind, bytes, enumerator_number(found, kind)); /* enums_check saw to it */
+        return TW_OK;
+    }
+    if (is_word)
+        place_describe(place, error, "no value is named \"%s\"", suggestion.word);
+    else
+        place_mismatch(place, error, "a name in quotes or a whole number", json);
+    for (size_t i = 0; is_word && i < names->count; i++)
+        suggestion_consider(&suggestion, names->values[i].name);
+    error_suggest(error, &suggestion);
+    for (size_t i = 0; !suggestion.best && i < names->count; i++)
+        error_append(error, "%s%s", i ? ", " : "; the names are ", names->values[i].name);
+    return TW_BAD_INPUT;
+}
+
 static bool to_non_finite(const char *text, double *number)
 {
     const char *word = text + (*text == '-' || *text == '+');
@@ -159,8 +186,10 @@ static tw_status read_handle(struct value_reader *reader, const json_t *json, ch
 }
 
 static tw_status read_element(struct value_reader *reader, const json_t *json, tw_kind kind,
-                              char *bytes, const struct place *place)
+                              const tw_enum *names, char *bytes, const struct place *place)
 {
+    if (names)
+        return read_named(json, kind, names, bytes, place, reader->error);
     if (kind_is_real(kind))
         return read_real(json, kind, bytes, place, reader->error);
     if (kind == TW_ENTITY)
@@ -174,11 +203,11 @@ static tw_status read_element(struct value_reader *reader, const json_t *json, t
 }
 
 static tw_status read_elements(struct value_reader *reader, const json_t *list, tw_kind kind,
-                               char *bytes, const struct place *place)
+                               const tw_enum *names, char *bytes, const struct place *place)
 {
     for (size_t i = 0; i < json_array_size(list); i++) {
-        if (read_element(reader, json_array_get(list, i), kind, bytes + i * tw_kind_size(kind),
-                         ITEM(place, i)))
+        if (read_element(reader, json_array_get(list, i), kind, names,
+                         bytes + i * tw_kind_size(kind), ITEM(place, i)))
             return reader->error->status;
     }
     return TW_OK;
@@ -196,13 +225,14 @@ static tw_status read_characters(struct value_reader *reader, const json_t *json
                            length, capacity);
     memset(text, 0, capacity);
     if (json_is_array(json))
-        return read_elements(reader, json, TW_UINT8, text, place);
+        return read_elements(reader, json, TW_UINT8, NULL, text, place);
     memcpy(text, json_string_value(json), length);
     return TW_OK;
 }
 
-static tw_status read_field(struct value_reader *reader, const tw_field *field, char *bytes,
-                            const json_t *json, const struct place *place)
+static tw_status read_field(struct value_reader *reader, const tw_field *field,
+                            const tw_enum *names, char *bytes, const json_t *json,
+                            const struct place *place)
 {
     const tw_kind kind = (tw_kind)field->kind;
     const size_t count = field_element_count(field);
@@ -211,13 +241,13 @@ static tw_status read_field(struct value_reader *reader, const tw_field *field, 
         return read_characters(reader, json, bytes, field->bytes, place);
     /* Reflection cannot tell an array of one from its element, so both forms are right. */
     if (count == 1 && json_array_size(json) != 1)
-        return read_element(reader, json, kind, bytes, place);
+        return read_element(reader, json, kind, names, bytes, place);
     if (!json_is_array(json))
         return place_mismatch(place, reader->error, "a list", json);
     if (json_array_size(json) > count)
         return place_error(place, reader->error, "the list has %zu items, and the field holds %zu",
                            json_array_size(json), count);
-    return read_elements(reader, json, kind, bytes, place);
+    return read_elements(reader, json, kind, names, bytes, place);
 }
 
 /* A walk over the nested objects of one value. */
@@ -276,7 +306,8 @@ static tw_status read_member(struct members *members, size_t prefix, json_t *jso
         if (members->given & bit)
             return place_error(place, members->reader->error, "\"%s\" is given twice", field->name);
         members->given |= bit;
-        return read_field(members->reader, field, members->value + field->offset, json, place);
+        return read_field(members->reader, field, tw_find_enum(members->type, field->name),
+                          members->value + field->offset, json, place);
     }
     if (length + 2 == sizeof members->name || !has_members(members->type, members->name))
         return refuse_member(members, place);
@@ -339,7 +370,7 @@ tw_status value_parse(const tw_type *type, const tw_field *field, char *bytes, s
 
     tw_status status = error->status;
     if (root) {
-        status = field ? read_field(&reader, field, copy, root, MEMBER(NULL, name))
+        status = field ? read_field(&reader, field, NULL, copy, root, MEMBER(NULL, name))
                        : value_read(&reader, type, copy, root, MEMBER(NULL, name));
         if (status == TW_OK)
             memcpy(bytes, copy, size);

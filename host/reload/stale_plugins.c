@@ -2,6 +2,7 @@
 
 #include "plugin/library.h"
 #include "plugin/problems.h"
+#include "reflect/enums.h"
 #include "reflect/layout.h"
 #include "store/query.h"
 
@@ -87,17 +88,36 @@ static bool uses_old_layout(const tw_world *world, const struct plugin *plugin, 
     return component && queries(&world->store, component, owner);
 }
 
+/* Whether the plugin's file gives a name of the type another number than it has now. */
+static bool uses_old_numbers(const struct plugin *plugin, const tw_type *present)
+{
+    struct error difference;
+
+    for (const tw_type *found = NULL;
+         plugin->library && (found = library_next_type(plugin->library, found));) {
+        if (strcmp(found->name, present->name) == 0 && layout_equal(found, present, &difference) &&
+            !enums_agree(found, present, &difference))
+            return true;
+    }
+    return false;
+}
+
 static void report_users(tw_world *world, const tw_type *old, const tw_type *present,
                          const struct type *component)
 {
     struct error difference;
 
-    if (!present || layout_equal(old, present, &difference))
+    if (!present)
+        return;
+
+    const bool is_reshaped = !layout_equal(old, present, &difference);
+    if (!is_reshaped && enums_agree(old, present, &difference))
         return;
     for (size_t i = 0; i < plugins_count(world); i++) {
         const struct plugin *plugin = plugins_at(world, i);
 
-        if (uses_old_layout(world, plugin, old, component))
+        if (is_reshaped ? uses_old_layout(world, plugin, old, component)
+                        : uses_old_numbers(plugin, present))
             report(world, plugin->name, component ? "component" : "event", old->name);
     }
 }

@@ -224,7 +224,7 @@ void recording_cursor_free(struct recording_cursor *cursor)
     array_free(&cursor->names);
     array_free(&cursor->shares);
     array_free(&cursor->window);
-    array_free(&cursor->layout.fields);
+    saved_layout_free(&cursor->layout);
 }
 
 static tw_status check_start(const struct recording *recording, struct error *error)

@@ -394,7 +394,7 @@ tw_status tw_world_replay(tw_world *world, const tw_replay_desc *desc)
     recording_cursor_free(&player.ahead);
     array_free(&player.items);
     array_free(&player.values);
-    array_free(&player.layout.fields);
+    saved_layout_free(&player.layout);
     array_free(&player.shares);
     if (!player.error.status)
         return world_status(world);

@@ -103,6 +103,7 @@ static void print_fields(struct page *page, const tw_type *type)
     for (uint32_t i = 0; i < type->field_count; i++) {
         const tw_field *field = &type->fields[i];
         const size_t length = field_element_count(field);
+        const tw_enum *names = tw_find_enum(type, field->name);
         char value[ERROR_MESSAGE_SIZE];
 
         print(page, "    %s: %s", field->name,
@@ -111,6 +112,9 @@ static void print_fields(struct page *page, const tw_type *type)
             print(page, "[%zu]", length);
         if (type->defaults && tw_format_field(field, type->defaults, value, sizeof value))
             print(page, " = %s", value);
+        for (size_t k = 0; names && k < names->count; k++)
+            print(page, "%s%s %" PRId64 "%s", k ? ", " : " (", names->values[k].name,
+                  names->values[k].value, k + 1 < names->count ? "" : ")");
         end_line(page);
     }
 }

@@ -1,5 +1,6 @@
 #include "scene/prefab.h"
 
+#include "reflect/enums.h"
 #include "reflect/migration.h"
 #include "reflect/packing.h"
 #include "reflect/saved_layout.h"
@@ -135,7 +136,7 @@ static bool next_ingredient(struct form_reader *form)
 
 static void end_form(struct form_reader *form)
 {
-    array_free(&form->saved.type.fields);
+    saved_layout_free(&form->saved.type);
 }
 
 /* Reads the form into the tree, whose recipes stay empty unless there are `types`. */
@@ -207,7 +208,8 @@ static bool is_outdated(const tw_type *saved, const struct types *types, struct 
     bool outdated = saved->bytes != 0;
 
     if (type && packing_plan(&packing, &type->layout))
-        outdated = !layout_equal(saved, packing.layout, &difference);
+        outdated = !layout_equal(saved, packing.layout, &difference) ||
+                   !enums_include(saved, packing.layout) || !enums_include(packing.layout, saved);
     else if (type)
         error_no_memory(error);
     packing_free(&packing);

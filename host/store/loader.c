@@ -30,7 +30,7 @@ void loader_end(struct loader *loader, bool placed)
 
 static void saved_type_free(struct saved_type *saved)
 {
-    array_free(&saved->saved.fields);
+    saved_layout_free(&saved->saved);
     conversion_free(&saved->conversion);
 }
 

@@ -1,5 +1,6 @@
 #include "store/type.h"
 
+#include "reflect/enums.h"
 #include "reflect/layout.h"
 #include "store/table.h"
 
@@ -63,7 +64,7 @@ static tw_status check_agreement(const struct type *type, const tw_component_des
         has_hooks(desc) && type->release.function && type->release.author != registrant;
     const char *fault = fault_in_flags(type->flags | desc->flags, type->partition != NULL);
 
-    if (!layout_equal(&type->layout, layout, error))
+    if (!layout_equal(&type->layout, layout, error) || !enums_agree(&type->layout, layout, error))
         error->status = TW_BAD_INPUT;
     else if ((type->flags ^ desc->flags) & TW_BUFFER)
         error_set(error, TW_BAD_INPUT, "only one makes it a buffer");
@@ -85,6 +86,13 @@ static tw_status check_agreement(const struct type *type, const tw_component_des
                         registrant ? registrant->plugin : "host", layout->name);
 }
 
+static void free_namings(struct type *type)
+{
+    for (size_t i = 0; i < type->namings.count; i++)
+        memory_free(type->namings.items[i]);
+    array_free(&type->namings);
+}
+
 static void type_free(struct type *type)
 {
     if (!type)
@@ -92,6 +100,7 @@ static void type_free(struct type *type)
     array_free(&type->registrants);
     array_free(&type->values_by_slot);
     array_free(&type->claims);
+    free_namings(type);
     array_free(&type->indexed);
     memory_free(type->storage);
     memory_free(type->earlier_storage);
@@ -127,6 +136,7 @@ static struct type *revive(struct types *types, struct type *type, const tw_comp
         return NULL;
     }
     adopt_layout(type, storage, desc->flags);
+    free_namings(type);
     type->flags = 0;
     type->partition = NULL;
     sorted_remove(&types->withdrawn, &type->in_withdrawn);
@@ -169,12 +179,36 @@ static struct type *add_type(struct types *types, const tw_component_desc *desc,
     return type;
 }
 
+static void use_enums_of(struct type *type, const tw_type *layout)
+{
+    type->layout.size = layout->size;
+    type->layout.enums = layout->enums;
+    type->layout.enum_count = layout->enum_count;
+}
+
+/* Of registrants that agree, the one with more names is believed. */
+static bool adopt_enums(struct type *type, const tw_type *given)
+{
+    if (enums_include(&type->layout, given) || !enums_include(given, &type->layout))
+        return true;
+
+    tw_type *copy = array_reserve_more(&type->namings, 1) ? layout_copy(given) : NULL;
+    if (!copy)
+        return false;
+    array_put(&type->namings, copy);
+    use_enums_of(type, copy);
+    return true;
+}
+
 static bool adopt_defaults(struct types *types, struct type *type, const tw_component_desc *desc)
 {
     if (type->layout.defaults || !desc->type->defaults)
         return true;
 
-    tw_type *storage = layout_copy(desc->type);
+    tw_type merged = type->layout;
+    merged.defaults = desc->type->defaults;
+
+    tw_type *storage = layout_copy(&merged);
     if (!storage)
         return false;
     map_find_text(&types->by_name, storage->name)->text = storage->name;
@@ -201,6 +235,7 @@ static bool add_registrant(struct type *type, struct author *registrant,
     }
     type->claims.items[place].flags |= desc->flags;
     type->claims.items[place].has_defaults |= desc->type->defaults != NULL;
+    type->claims.items[place].has_enums |= enums_size(desc->type) != 0;
     return true;
 }
 
@@ -227,7 +262,8 @@ struct type *types_register(struct types *types, const tw_component_desc *desc,
             return NULL;
         type->in_use = false; /* a revived type's tables are about to be reshaped */
     }
-    if (!add_registrant(type, registrant, desc) || !adopt_defaults(types, type, desc)) {
+    if (!add_registrant(type, registrant, desc) || !adopt_defaults(types, type, desc) ||
+        !adopt_enums(type, desc->type)) {
         error_no_memory(error);
         return NULL;
     }
@@ -285,6 +321,7 @@ static void keep_only_claimed(struct types *types, struct type *type)
     for (size_t i = 0; i < type->claims.count; i++) {
         all.flags |= type->claims.items[i].flags;
         all.has_defaults |= type->claims.items[i].has_defaults;
+        all.has_enums |= type->claims.items[i].has_enums;
         all.has_partition |= type->claims.items[i].has_partition;
     }
     set_flags(types, type, all.flags);
@@ -294,6 +331,8 @@ static void keep_only_claimed(struct types *types, struct type *type)
     }
     if (!all.has_defaults)
         type->layout.defaults = NULL;
+    if (!all.has_enums)
+        use_enums_of(type, &(tw_type){.size = FIRST_TYPE_SIZE});
 }
 
 void types_withdraw(struct types *types, struct type *type)

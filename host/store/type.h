@@ -12,6 +12,7 @@ enum { MAX_TYPES = 16384 };
 struct claim {
     uint32_t flags;
     bool has_defaults;
+    bool has_enums;
     bool has_partition;
 };
 
@@ -33,6 +34,7 @@ struct type {
     tw_type layout;           /* what users see; for a buffer, the type of an item */
     tw_type *storage;         /* the block that `layout` points into */
     tw_type *earlier_storage; /* from before it got defaults; users may still point into it */
+    ARRAY(tw_type *) namings; /* copies of the later descriptors that added named values */
     tw_id id;
     uint32_t flags;      /* tw_component_flags */
     uint32_t value_size; /* in a column: zero for a tag, a struct buffer for a buffer */

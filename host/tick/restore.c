@@ -40,7 +40,7 @@ void restored_free(struct restored *restored)
     map_free(&restored->streams);
     posts_free(&restored->posts);
     messages_free(&restored->inputs);
-    array_free(&restored->saved.fields);
+    saved_layout_free(&restored->saved);
     array_free(&restored->targets);
     array_free(&restored->values);
     memory_free(restored);

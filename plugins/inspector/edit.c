@@ -54,6 +54,30 @@ static struct reply refuse_text(tw_context *tw, const tw_field *field, const cha
                        what_it_takes(field->kind), text);
 }
 
+/* Only a type knows the names of values, so the text becomes an object with one member. */
+static tw_status parse(tw_context *tw, const tw_type *type, const tw_field *field, void *value,
+                       const char *text)
+{
+    json_error_t error;
+    json_t *given = tw_find_enum(type, field->name) && strchr(text, '"')
+                        ? json_text_read(text, strlen(text), JSON_DECODE_ANY, &error)
+                        : NULL;
+
+    if (!given)
+        return tw_parse_field(tw, field, value, text);
+
+    json_t *object = json_pack("{so}", field->name, given);
+    size_t size = 0;
+    char *bytes = object ? json_text_write(object, &size) : NULL;
+    char *json = bytes ? strndup(bytes, size) : NULL;
+    const tw_status status = json ? tw_parse_value(tw, type, value, json) : TW_NO_MEMORY;
+
+    free(json);
+    free(bytes);
+    json_decref(object);
+    return status;
+}
+
 static struct reply edit_field(tw_context *tw, tw_entity entity, const tw_type *type,
                                const tw_field *field, const char *text)
 {
@@ -63,10 +87,12 @@ static struct reply edit_field(tw_context *tw, tw_entity entity, const tw_type *
         return reply_with(NULL);
     memcpy(value, tw_get_type(tw, entity, type), type->bytes);
 
-    const tw_status parsed = tw_parse_field(tw, field, value, text);
+    const tw_status parsed = parse(tw, type, field, value, text);
     const tw_status status = parsed == TW_OK ? tw_amend_type(tw, entity, type, value) : parsed;
 
     free(value);
+    if (parsed == TW_NO_MEMORY)
+        return reply_with(NULL);
     if (parsed == TW_BAD_INPUT)
         return refuse_text(tw, field, text);
     return status == TW_OK ? entity_describe(tw, entity)

@@ -43,6 +43,21 @@ static json_t *value_json(const tw_type *type, const tw_field *field, const void
     return string;
 }
 
+/* Each has the text that the field shows for that value. */
+static json_t *names_json(const tw_enum *names, const tw_field *field)
+{
+    json_t *list = json_array();
+
+    for (size_t i = 0; names && i < names->count; i++) {
+        const tw_field wide = {.kind = field->kind == TW_UINT64 ? TW_UINT64 : TW_INT64,
+                               .bytes = sizeof(int64_t)};
+
+        list_append(&list, json_pack("{so so}", "name", text_json(names->values[i].name), "text",
+                                     value_json(NULL, &wide, &names->values[i].value)));
+    }
+    return list;
+}
+
 static json_t *fields_json(const tw_type *type, const void *value)
 {
     json_t *fields = json_array();
@@ -51,8 +66,9 @@ static json_t *fields_json(const tw_type *type, const void *value)
         const tw_field *field = &type->fields[i];
 
         list_append(&fields,
-                    json_pack("{so ss so}", "name", text_json(field->name), "kind",
-                              kind_name(field->kind), "text", value_json(type, field, value)));
+                    json_pack("{so ss so so}", "name", text_json(field->name), "kind",
+                              kind_name(field->kind), "text", value_json(type, field, value),
+                              "names", names_json(tw_find_enum(type, field->name), field)));
     }
     return fields;
 }

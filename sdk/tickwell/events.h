@@ -10,22 +10,24 @@
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
 /* An event whose payload is a type of TW_TYPE: `TW_EVENT(Burn, "damage.fire", Damage);` */
-#define TW_EVENT(Name, text, Payload)                                                   \
-    typedef tw_c_##Payload tw_c_##Name;                                                 \
-    static const tw_type tw_type_of_##Name TW_UNUSED = {sizeof(tw_type),                \
-                                                        sizeof(tw_c_##Name),            \
-                                                        TW_ALIGN_OF_(tw_c_##Name),      \
-                                                        sizeof tw_fields_of_##Payload / \
-                                                            sizeof(tw_field),           \
-                                                        text,                           \
-                                                        tw_fields_of_##Payload,         \
-                                                        TW_NULL}
+#define TW_EVENT(Name, text, Payload)                     \
+    typedef tw_c_##Payload tw_c_##Name;                   \
+    static const tw_type tw_type_of_##Name TW_UNUSED = {  \
+        sizeof(tw_type),                                  \
+        sizeof(tw_c_##Name),                              \
+        TW_ALIGN_OF_(tw_c_##Name),                        \
+        sizeof tw_fields_of_##Payload / sizeof(tw_field), \
+        text,                                             \
+        tw_fields_of_##Payload,                           \
+        TW_NULL,                                          \
+        tw_enums_of_##Payload,                            \
+        sizeof tw_enums_of_##Payload / sizeof(tw_enum)}
 
 /* An event without a payload: `TW_SIGNAL(Dawn, "day.dawn");` */
-#define TW_SIGNAL(Name, text)                                                                \
-    typedef struct tw_tag_##Name tw_c_##Name;                                                \
-    static const tw_type tw_type_of_##Name TW_UNUSED = {sizeof(tw_type), 0,      1, 0, text, \
-                                                        TW_NULL,         TW_NULL}
+#define TW_SIGNAL(Name, text)                            \
+    typedef struct tw_tag_##Name tw_c_##Name;            \
+    static const tw_type tw_type_of_##Name TW_UNUSED = { \
+        sizeof(tw_type), 0, 1, 0, text, TW_NULL, TW_NULL, TW_NULL, 0}
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The frame events, for tw_subscribe. Only the host sends them. The first two come with a

@@ -137,12 +137,13 @@ TW_API tw_status tw_set_scene_options(tw_context *tw, const tw_scene_options *op
 TW_API tw_status tw_add_start_scene(tw_context *tw, const char *path);
 
 /* Writes one field of `value`, which points to the whole struct, as JSON in the form that scenes
- * use, but with a handle as "INDEX:GENERATION" or null. As snprintf: returns the full length, and
- * ends what fits with a zero byte. Callable from any thread. */
+ * use, but with a handle as "INDEX:GENERATION" or null, and a named value as its number. As
+ * snprintf: returns the full length, and ends what fits with a zero byte. Callable from any thread.
+ */
 TW_API size_t tw_format_field(const tw_field *field, const void *value, char *text,
                               size_t capacity);
 
-/* The same for all listed fields, as one JSON object on one line. */
+/* The same for all listed fields, as one JSON object on one line, with named values by name. */
 TW_API size_t tw_format_value(const tw_type *type, const void *value, char *text, size_t capacity);
 
 /* The reverse: sets one field of `value` from JSON. TW_BAD_INPUT, with the reason in tw_error and
@@ -150,7 +151,8 @@ TW_API size_t tw_format_value(const tw_type *type, const void *value, char *text
 TW_API tw_status tw_parse_field(tw_context *tw, const tw_field *field, void *value,
                                 const char *json);
 
-/* The same for the fields that a JSON object names; the others keep their values. */
+/* The same for the fields that a JSON object names; the others keep their values. It also reads
+ * named values by name. */
 TW_API tw_status tw_parse_value(tw_context *tw, const tw_type *type, void *value, const char *json);
 
 TW_END_DECLS

@@ -22,6 +22,15 @@ TW_API const void *tw_get_type(tw_context *tw, tw_entity entity, const tw_type *
 TW_API void *tw_edit_type(tw_context *tw, tw_entity entity, const tw_type *type);
 #define tw_edit(tw, entity, T) TW_CAST(tw_c_##T *, tw_edit_type(tw, entity, TW_TYPE_OF(T)))
 
+/* For writing the value that the entity will have after the next submission: that of a queued add,
+ * or else the one it has. Null if it is gone or will lack the component, and perhaps once memory
+ * has run out, which fails the run. The pointer lasts until the next change is queued. Only where
+ * changes can be queued; a parallel job sees only those that it has queued itself. Since 1.1. */
+TW_API void *tw_edit_queued_type(tw_context *tw, tw_entity entity, const tw_type *type,
+                                 const char *site);
+#define tw_edit_queued(tw, entity, T) \
+    TW_CAST(tw_c_##T *, tw_edit_queued_type(tw, entity, TW_TYPE_OF(T), TW_HERE))
+
 /* Replaces a value and releases the old one. False if there is none: `value` stays the caller's. */
 TW_API bool tw_set_type(tw_context *tw, tw_entity entity, const tw_type *type, const void *value);
 #define tw_set(tw, entity, T, ...) \

@@ -35,6 +35,20 @@ test_a_request_without_the_token_is_refused() {
     stop
 }
 
+test_named_values_are_listed_and_edited_by_name() {
+    start
+    local id
+    id=$(alpha)
+    expect_equal "$(get "entity?id=$id" '.components[].fields[] | select(.name == "ink").names')" \
+        '[{"name":"BLACK","text":"0"},{"name":"RED","text":"1"},{"name":"GOLD","text":"7"}]'
+    edit "$id" Label ink '"GOLD"'
+    expect_equal "$(field "$id" Label ink)" 7
+    edit "$id" Label edges '["RED", 3]'
+    expect_equal "$(field "$id" Label edges)" '[1, 3, 0, 0]'
+    refused 400 edit "$(edit_body "$id" Label ink '"GOLF"')" 'did you mean \"GOLD'
+    stop
+}
+
 test_other_hosts_and_origins_are_refused() {
     start
     local header

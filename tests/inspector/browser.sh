@@ -31,6 +31,12 @@ test_the_page_finds_edits_pauses_and_steps() {
     wait_until evaluates_true 'document.querySelector("#problem").hidden'
     expect_equal "$(field "$(alpha)" Counter steps)" 70000
 
+    click '[name="Label.ink"] [value="7"]'
+    wait_until evaluates_true 'document.activeElement.name != "Label.ink"'
+    type_into '[name="Label.edges"]' "${SELECT_ALL}[1, GOLD, 3]$ENTER"
+    wait_until shows '[name="Label.edges"]' '[RED, GOLD, 3, BLACK]'
+    expect_equal "$(field "$(alpha)" Label ink)" 7
+
     click '#step'
     wait_until shows '[name="Counter.steps"]' 70001
     wait_until shows '#step-number' $((step + 1))

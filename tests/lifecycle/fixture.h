@@ -103,6 +103,7 @@ size_t count_of(const char *terms);
 TCase *reflection_cases(void);
 TCase *misuse_cases(void);
 TCase *submission_cases(void);
+TCase *queued_cases(void);
 TCase *queries_cases(void);
 TCase *changed_cases(void);
 TCase *components_cases(void);

@@ -8,6 +8,7 @@ Suite *test_suite(void)
     suite_add_tcase(suite, reflection_cases());
     suite_add_tcase(suite, misuse_cases());
     suite_add_tcase(suite, submission_cases());
+    suite_add_tcase(suite, queued_cases());
     suite_add_tcase(suite, queries_cases());
     suite_add_tcase(suite, changed_cases());
     suite_add_tcase(suite, components_cases());

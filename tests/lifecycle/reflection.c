@@ -183,8 +183,8 @@ START_TEST(the_host_copies_a_registered_descriptor)
     char field_name[] = "n";
     int32_t fallback = 7;
     tw_field field = {field_name, TW_INT32, 0, 4, 0};
-    const tw_id id =
-        tw_register_type(host, &(tw_type){sizeof(tw_type), 4, 4, 1, name, &field, &fallback}, 0);
+    const tw_id id = tw_register_type(
+        host, &(tw_type){sizeof(tw_type), 4, 4, 1, name, &field, &fallback, NULL, 0}, 0);
 
     name[0] = field_name[0] = 'X';
     memset(&fallback, 0, sizeof fallback);
@@ -273,7 +273,9 @@ START_TEST(a_field_outside_its_type_is_refused)
     const tw_field field = {"far", TW_INT32, 4, 4, 0};
 
     ck_assert_uint_eq(
-        tw_register_type(host, &(tw_type){sizeof(tw_type), 4, 4, 1, "Bad", &field, NULL}, 0), 0);
+        tw_register_type(host, &(tw_type){sizeof(tw_type), 4, 4, 1, "Bad", &field, NULL, NULL, 0},
+                         0),
+        0);
     expect_failure("Bad", "far");
 }
 END_TEST

@@ -24,7 +24,8 @@ struct Mass {
 
 static const Mass adult = {70};
 
-TW_TYPE_AS(Body, game::Body, mood, alive, label, pos.x, weights, target);
+TW_ENUM(Mood, game::Mood::calm, game::Mood::angry);
+TW_TYPE_AS(Body, game::Body, TW_NAMED(mood, Mood), alive, label, pos.x, weights, target);
 TW_TYPE_DEFAULTS(Mass, adult, kg);
 TW_TAG(Frozen);
 
@@ -37,7 +38,9 @@ static void on_removed(tw_context *, const tw_batch *batch)
 {
     const game::Body *body = tw_read(batch, Body);
 
-    std::printf("%s at %g, %s\n", body->label, static_cast<double>(body->pos.x),
+    std::printf("%s %s at %g, %s\n",
+                tw_find_enum(TW_TYPE_OF(Body), "mood")->values[static_cast<int>(body->mood)].name,
+                body->label, static_cast<double>(body->pos.x),
                 tw_batch_has(batch, Frozen) ? "frozen" : "thawed");
 }
 

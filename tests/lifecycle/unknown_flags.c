@@ -52,7 +52,7 @@ END_TEST
 START_TEST(so_must_a_field)
 {
     static const tw_field field = {"n", TW_INT32, 0, 4, 1};
-    static const tw_type type = {sizeof type, 4, 4, 1, "Odd", &field, NULL};
+    static const tw_type type = {sizeof type, 4, 4, 1, "Odd", &field, NULL, NULL, 0};
     tw_world *world = tw_world_new(TW_DESC(tw_world_desc, .log = keep_line));
 
     ck_assert_uint_eq(tw_register_type(tw_world_context(world), &type, 0), 0);

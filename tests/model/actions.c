@@ -266,6 +266,27 @@ static void act_remove(void)
     tw_query_free(host, chosen.query);
 }
 
+static void edit_queued(int who, component what)
+{
+    int32_t *expected = reference_edit_queued(who, what);
+    int32_t *value = tw_edit_queued_type(host, entities[who].handle, types[what], TW_HERE);
+
+    narrate("edit the queued %s of %d", types[what]->name, who);
+    require(!value == !expected, "a queued value is %s", value ? "there" : "missing");
+    if (!value)
+        return;
+    require(subject_number(what, value) == *expected, "a queued value is not %d", *expected);
+    subject_value(what, *expected = ++last_number, value, 0);
+}
+
+static void act_edit_queued(void)
+{
+    const component what = draw_from(WITH_VALUE & ~RELEASED);
+    const int count = model.state.command_count;
+
+    edit_queued(count ? model.state.commands[draw(count)].entity : draw_entity(), what);
+}
+
 /* Several words on one component of one entity, which single draws seldom produce. */
 static void act_dither(void)
 {
@@ -283,6 +304,8 @@ static void act_dither(void)
             tw_add_type(host, entities[who].handle, types[what], number ? value : NULL, TW_HERE);
         else
             tw_remove_type(host, entities[who].handle, types[what], TW_HERE);
+        if ((WITH_VALUE & ~RELEASED & BIT(what)) && draw(4) == 0)
+            edit_queued(who, what);
     }
 }
 
@@ -401,10 +424,10 @@ static void act_query(void)
 void act_on_entities(void)
 {
     static void (*const actions[])(void) = {
-        act_spawn,  act_spawn,  act_spawn, act_spawn, act_destroy, act_destroy,   act_add,
-        act_add,    act_add,    act_add,   act_add,   act_remove,  act_remove,    act_remove,
-        act_remove, act_dither, act_set,   act_set,   act_toggle,  act_on_buffer, act_on_buffer,
-        act_name,   act_adopt,  act_adopt, act_post,  act_query};
+        act_spawn,  act_spawn,  act_spawn, act_spawn, act_destroy, act_destroy,    act_add,
+        act_add,    act_add,    act_add,   act_add,   act_remove,  act_remove,     act_remove,
+        act_remove, act_dither, act_set,   act_set,   act_toggle,  act_on_buffer,  act_on_buffer,
+        act_name,   act_adopt,  act_adopt, act_post,  act_query,   act_edit_queued};
 
     actions[draw(sizeof actions / sizeof *actions)]();
 }

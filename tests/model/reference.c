@@ -133,6 +133,30 @@ void reference_queue(command change)
     model.state.has_work = true;
 }
 
+int32_t *reference_edit_queued(int who, component what)
+{
+    const bool has = entities[who].now.has & BIT(what);
+    bool is_added = false;
+
+    for (int i = reference_alive(who) ? model.state.command_count : 0; i-- > 0;) {
+        command *change = &model.state.commands[i];
+
+        if (change->entity != who || change->kind == ADOPT || change->operand != (int)what)
+            continue;
+        if (change->kind == REMOVE && !is_added)
+            return NULL;
+        if (change->kind == REMOVE)
+            break;
+        if (change->value != 0)
+            return &change->value;
+        is_added = true;
+    }
+    if (has || !is_added)
+        return has ? &entities[who].now.values[what] : NULL;
+    reference_queue((command){ADD, who, what, reference_default(what)});
+    return &model.state.commands[model.state.command_count - 1].value;
+}
+
 void reference_name(int who, int name)
 {
     if (entities[who].name != name)

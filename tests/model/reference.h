@@ -162,6 +162,8 @@ int reference_spawn(tw_entity handle);
 void reference_give(int who, component what, int32_t value);
 bool reference_destroy(int who, tw_cause cause);
 void reference_queue(command change);
+/* Where the value is that the entity will have after the submission, or null. */
+int32_t *reference_edit_queued(int who, component what);
 
 void reference_name(int who, int name);
 

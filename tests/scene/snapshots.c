@@ -45,8 +45,15 @@ START_TEST(prefabs_in_a_snapshot_file_follow_a_change_of_layout)
 {
     static const WiderPosition above = {.z = 9};
     static const tw_field fields[] = {TW_FIELD(WiderPosition, z), TW_FIELD(WiderPosition, y)};
-    static const tw_type wider = {
-        sizeof wider, sizeof above, _Alignof(WiderPosition), 2, "Position", fields, &above};
+    static const tw_type wider = {sizeof wider,
+                                  sizeof above,
+                                  _Alignof(WiderPosition),
+                                  2,
+                                  "Position",
+                                  fields,
+                                  &above,
+                                  NULL,
+                                  0};
     const char *path = test_path("world.snapshot");
     const tw_scene scene = load("{'entities': {'a': {}}, 'prefabs': {'p': {'tags': ['loose'],"
                                 "'components': {'Position': {'x': 1, 'y': 2}, 'Body': {}}}}}");

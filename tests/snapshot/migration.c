@@ -196,7 +196,8 @@ static void register_number(tw_context *tw, tw_kind kind)
     const uint32_t bytes = (uint32_t)tw_kind_size(kind);
     const tw_field field = {"n", kind, 0, bytes, 0};
 
-    tw_register_type(tw, &(tw_type){sizeof(tw_type), bytes, bytes, 1, "Body", &field, NULL}, 0);
+    tw_register_type(
+        tw, &(tw_type){sizeof(tw_type), bytes, bytes, 1, "Body", &field, NULL, NULL, 0}, 0);
 }
 
 START_TEST(a_number_converts_only_if_it_keeps_its_value)
