@@ -23,7 +23,7 @@ static void read_controls(tw_context *tw, const tw_batch *batch TW_UNUSED)
     }
     tw_net_send(tw, duel->net, Helm, &helm);
     if (tw_action(tw, "quit").down)
-        tw_quit(tw, 0);
+        tw_quit(tw);
 }
 
 static tw_status duel_init(tw_context *tw)

@@ -3,7 +3,6 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
 
 static int32_t winner(const Match *match)
 {
@@ -36,15 +35,17 @@ static void switch_screens(tw_context *tw, const tw_batch *batch)
 
 /* The rest changes only local entities, which are outside the simulation. */
 
-static tw_text *text_of(tw_context *tw, const char *name)
+enum { TEXT_BYTES = sizeof(tw_text){0}.text };
+
+static char *text_of(tw_context *tw, const char *name)
 {
-    return tw_edit(tw, tw_find(tw, name), tw_text);
+    return tw_edit(tw, tw_find(tw, name), tw_text)->text;
 }
 
 static void show(tw_context *tw, const char *title, const char *hint, float loudness)
 {
-    snprintf(text_of(tw, "title")->text, sizeof(tw_text){0}.text, "%s", title);
-    snprintf(text_of(tw, "hint")->text, sizeof(tw_text){0}.text, "%s", hint);
+    snprintf(text_of(tw, "title"), TEXT_BYTES, "%s", title);
+    snprintf(text_of(tw, "hint"), TEXT_BYTES, "%s", hint);
     tw_play_music(tw, "theme.wav", loudness);
 }
 
@@ -66,18 +67,24 @@ static void show_pause(tw_context *tw, const tw_batch *batch TW_UNUSED)
     show(tw, "Paused", "Return goes on", 0.1F);
 }
 
-static void show_game(tw_context *tw, const tw_batch *batch)
+static void show_game(tw_context *tw, const tw_batch *batch TW_UNUSED)
 {
+    show(tw, "", "", 0.35F);
+}
+
+static void show_score(tw_context *tw, const tw_batch *batch)
+{
+    const tw_net *net = tw_state(tw, Duel)->net;
     const Match *match = tw_read(batch, Match);
-    tw_text *board = text_of(tw, "score");
-    int length = snprintf(board->text, sizeof board->text, "%d", match->score[0]);
+    const Body *own = tw_get(tw, ship_of(tw, tw_net_local_player(tw, net)), Body);
+    char *line = text_of(tw, "score");
+    int length = snprintf(line, TEXT_BYTES, "%d", match->score[0]);
 
     for (int32_t player = 1; player < TW_MAX_PLAYERS; player++) {
-        if (player < 2 || tw_net_is_playing(tw, tw_state(tw, Duel)->net, player))
-            length += snprintf(board->text + length, sizeof board->text - length, " : %d",
-                               match->score[player]);
+        if (player < 2 || tw_net_is_playing(tw, net, player))
+            length += snprintf(line + length, TEXT_BYTES - length, " : %d", match->score[player]);
     }
-    show(tw, "", "", 0.35F);
+    snprintf(text_of(tw, "hull"), TEXT_BYTES, "Hull %d", own ? own->health : 0);
 }
 
 /* Sparks come from blasts as they are now, so a step that runs again does not double them. */
@@ -100,6 +107,7 @@ void add_screens(tw_context *tw)
     tw_system(tw, "switch_screens", TW_FIXED, "mut Match", switch_screens);
     tw_system(tw, "show_menu", TW_UPDATE, "Match", show_menu);
     tw_system(tw, "show_pause", TW_UPDATE, NULL, show_pause);
-    tw_system(tw, "show_game", TW_UPDATE, "Match", show_game);
+    tw_system(tw, "show_game", TW_UPDATE, NULL, show_game);
+    tw_system(tw, "show_score", TW_UPDATE, "Match", show_score);
     tw_system(tw, "throw_sparks", TW_UPDATE, "Blast, Position", throw_sparks);
 }
