@@ -30,7 +30,10 @@ enum limit {
     NO_TRANSIENT_WRITES = 4, /* the same, for transient components */
     NO_SUBMIT = 8,           /* it is inside an iteration, a submission or an init */
     IN_JOB = 16,
-    READ_ONLY = NO_CHANGES | NO_WRITES | NO_TRANSIENT_WRITES | NO_SUBMIT
+    NO_LOCAL_CHANGES =
+        32,             /* the first three are for entities that are not local; this is the rest */
+    IN_SIMULATION = 64, /* it sees no local entity, except those that are still queued spawns */
+    READ_ONLY = NO_CHANGES | NO_WRITES | NO_TRANSIENT_WRITES | NO_SUBMIT | NO_LOCAL_CHANGES
 };
 
 struct subscription;
@@ -146,6 +149,11 @@ static inline bool calls_allow(struct calls *calls, uint32_t limits, const char 
         return true;
     calls_refuse(calls, call);
     return false;
+}
+
+static inline bool calls_see_locals(const struct calls *calls)
+{
+    return !(calls->frame->limits & IN_SIMULATION);
 }
 
 /* Puts `plugin "fish", system "fish.eat": ` before the message. */

@@ -30,8 +30,8 @@ static void call(struct bus *bus, struct listener *listener, struct delivery_vie
         subscriptions_dispose(bus->subscriptions, &listener->subscription);
     view->events.context = callback->context;
     view->events.data = callback->data;
-    calls_enter_subscriber(bus->calls, &frame, callback->author, 0, &listener->subscription,
-                           delivery);
+    calls_enter_subscriber(bus->calls, &frame, callback->author, IN_SIMULATION,
+                           &listener->subscription, delivery);
     ((tw_event_fn *)callback->function)(callback->context, &view->events);
     calls_leave(bus->calls);
 }

@@ -16,6 +16,17 @@
 struct hook;
 struct monitor;
 
+typedef ARRAY(struct table *) table_array;
+
+/* Commands for local entities have a queue of their own, and passes of their own, so that the
+ * simulation's are the same without them. One queue is in `commands`, `staged` and `watches`, and
+ * the other is parked here: see changes_select. */
+struct parked_queue {
+    struct commands commands;
+    table_array staged;
+    struct watches watches;
+};
+
 struct changes {
     struct store *store;
     struct calls *calls;       /* the main thread's */
@@ -27,8 +38,12 @@ struct changes {
     bool started; /* scopes are resolved, and submissions may run */
     bool closing; /* spawns are dropped */
     bool submitting;
-    bool reloading;               /* new subscriptions are not told of existing matches */
-    ARRAY(struct table *) staged; /* the archetypes with queued spawns, in order of the first */
+    bool reloading;         /* new subscriptions are not told of existing matches */
+    bool is_local;          /* the queue of local entities is selected */
+    bool is_repeating;      /* steps that have run before; see changes_repeat */
+    size_t kept_local_runs; /* from before that */
+    struct parked_queue parked;
+    table_array staged;           /* the archetypes with queued spawns, in order of the first */
     struct map sites;             /* a plugin's "file:line" texts to the world's copies */
     struct sorted_list observers; /* in order of delivery */
     uint64_t observers_epoch;
@@ -81,7 +96,7 @@ static inline struct store *changes_store(const struct changes *changes)
 
 static inline bool changes_have_pools(const struct changes *changes)
 {
-    return changes->store->pools.list.count > 0;
+    return changes->store->pools.list.count > 0 && !changes->is_local;
 }
 
 static inline bool changes_queued(const struct changes *changes)
@@ -92,6 +107,33 @@ static inline bool changes_queued(const struct changes *changes)
 /* Runs passes until nothing is queued, or fails at the cap. `*changed` is set if any pass changed
  * an entity. Observers run free of the caller's limits, but may not submit. */
 tw_status changes_submit(struct changes *changes, bool *changed);
+
+/* The part in local.c. */
+
+void changes_exchange_queues(struct changes *changes);
+
+/* Selects the queue of local entities or the simulation's, and returns which it was. Whoever
+ * selects one puts the other back. */
+static inline bool changes_select(struct changes *changes, bool local)
+{
+    const bool was_local = changes->is_local;
+
+    if (UNLIKELY(local != was_local))
+        changes_exchange_queues(changes);
+    return was_local;
+}
+
+static inline const struct commands *changes_queue_of(const struct changes *changes, bool local)
+{
+    return local == changes->is_local ? changes->commands : &changes->parked.commands;
+}
+
+/* changes_submit for local entities, in a world that has had any. It also deals with those whose
+ * parents or targets have died. */
+tw_status changes_submit_local(struct changes *changes);
+
+/* While steps are simulated again, whatever is queued for local entities is taken back. */
+void changes_repeat(struct changes *changes, bool is_repeating);
 
 /* The calls below queue on the main thread's buffer, for the running author. */
 
@@ -118,6 +160,7 @@ void changes_destroy_everything(struct changes *changes, tw_cause cause);
  * stale. No submission may lie between. The zeroed mark is the empty buffer. */
 struct changes_mark {
     size_t runs;
+    size_t parked_runs;
 };
 struct changes_mark changes_mark(struct changes *changes);
 void changes_roll_back(struct changes *changes, struct changes_mark mark);

@@ -32,6 +32,8 @@ void commands_close_tray(struct commands *commands)
         struct run *run = &array_last(&commands->runs);
         size_t added = run->count - tray->first;
 
+        if (store_has_locals(commands->store))
+            handles_null_local(tray->entities, added);
         if (tray->request == TW_DESTROY_) {
             added = store_doom_all(commands->store, tray->entities, added, tray->entities);
             run->count = tray->first + added;
@@ -49,7 +51,7 @@ bool commands_last_destroy_is_first(const struct commands *commands)
     const tw_entity entity = tray->entities[earlier];
     uint32_t same_index = 0;
 
-    if (!store_can_doom(commands->store, entity))
+    if (index_is_local(entity.index) || !store_can_doom(commands->store, entity))
         return false;
     for (size_t i = 0; i < earlier; i++)
         same_index |= tray->entities[i].index == entity.index;

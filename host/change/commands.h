@@ -24,7 +24,8 @@ struct run {
     size_t values;            /* where its values start; those of OP_PARENT are the parents */
     enum switching switching; /* what an add by handle does to an enableable type's switch */
     bool has_values;
-    bool sealed; /* a mark follows it, so it takes no more commands */
+    bool is_local; /* only while its pass runs */
+    bool sealed;   /* a mark follows it, so it takes no more commands */
     /* Scratch of a submission. */
     bool in_order; /* its commands are consecutive changes of one move, from `first_change` on */
     uint32_t first_change;
@@ -109,6 +110,15 @@ static inline void commands_forget_last_words(struct commands *commands)
     if (commands->last_words.count)
         map_clear(&commands->last_words);
     commands->read_runs = commands->read_commands = 0;
+}
+
+/* For handles that reach the simulation's buffer unchecked. To it, local entities are dead. */
+static inline void handles_null_local(tw_entity *handles, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (UNLIKELY(index_is_local(handles[i].index)))
+            handles[i] = (tw_entity){0};
+    }
 }
 
 /* Forgets the commands without releasing their values. */

@@ -1,26 +1,33 @@
 #include "change/departed.h"
 
+/* The entities of one submission are all local or none is, so the two ranges can share places. */
+static uint32_t place_of(tw_entity entity)
+{
+    return entity.index % MAX_ENTITIES;
+}
+
 bool departed_note(struct departed *departed, const struct store *store, const tw_entity *entities,
                    size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         const uint32_t index = entities[i].index;
-        const uint32_t parent = hierarchy_get(&store->hierarchy, index).parent;
+        const uint32_t place = place_of(entities[i]);
+        const tw_entity parent = store_parent(store, index);
 
-        if (!parent && !names_get(&store->names, index))
+        if (tw_is_null(parent) && !names_get(&store->names, index))
             continue;
-        if (!array_extend(&departed->latest, (size_t)index + 1) ||
+        if (!array_extend(&departed->latest, (size_t)place + 1) ||
             !array_reserve_more(&departed->list, 1))
             return false;
 
         const struct departure departure = {
             .entity = entities[i],
-            .parent = parent ? entities_at(&store->entities, parent) : tw_null(),
+            .parent = parent,
             .name = names_hold(&store->names, index),
-            .earlier = departed->latest.items[index],
+            .earlier = departed->latest.items[place],
         };
         array_put(&departed->list, departure);
-        departed->latest.items[index] = (uint32_t)departed->list.count;
+        departed->latest.items[place] = (uint32_t)departed->list.count;
     }
     return true;
 }
@@ -28,7 +35,7 @@ bool departed_note(struct departed *departed, const struct store *store, const t
 struct departure departed_find(const struct departed *departed, tw_entity entity)
 {
     uint32_t next =
-        entity.index < departed->latest.count ? departed->latest.items[entity.index] : 0;
+        place_of(entity) < departed->latest.count ? departed->latest.items[place_of(entity)] : 0;
 
     for (; next; next = departed->list.items[next - 1].earlier) {
         if (tw_same(departed->list.items[next - 1].entity, entity))
@@ -40,7 +47,7 @@ struct departure departed_find(const struct departed *departed, tw_entity entity
 void departed_clear(struct departed *departed)
 {
     for (size_t i = 0; i < departed->list.count; i++) {
-        departed->latest.items[departed->list.items[i].entity.index] = 0;
+        departed->latest.items[place_of(departed->list.items[i].entity)] = 0;
         name_release(departed->list.items[i].name);
     }
     departed->list.count = 0;

@@ -12,7 +12,7 @@ struct departure {
 
 struct departed {
     ARRAY(struct departure) list;
-    ARRAY(uint32_t) latest; /* by entity index, as `earlier` */
+    ARRAY(uint32_t) latest; /* by entity index, as `earlier`; local ones count from FIRST_LOCAL */
 };
 
 /* Notes what entities that are about to die have of the two. False without memory. */

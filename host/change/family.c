@@ -29,8 +29,13 @@ static bool change_parents(struct changes *changes, struct run *run, bool *chang
 
         memcpy(&parent, changes->commands->values.items + run->values, sizeof parent);
         parent.index = tw_is_null(parent) ? 0 : parent.index;
-        if (!store_is_alive(store, child) ||
-            (!tw_is_null(parent) && !store_is_alive(store, parent))) {
+        if (index_is_local(child.index) && store_is_alive(store, child) && !tw_is_null(parent) &&
+            !index_is_local(parent.index)) {
+            /* If that parent has just died, the child follows it. */
+            if (!hierarchy_attach_outer(&store->hierarchy, child.index, parent))
+                return false;
+        } else if (!store_is_alive(store, child) ||
+                   (!tw_is_null(parent) && !store_is_alive(store, parent))) {
             run->dropped = 1;
             run->first_dropped = store_is_alive(store, child) ? parent : child;
             changes_count_dropped(changes, run);
@@ -79,7 +84,10 @@ tw_status pass_settle_hierarchy(struct changes *changes, bool *changed, struct e
             !change_parents(changes, &commands->runs.items[r], changed))
             return error_no_memory(error);
     }
-    for (size_t r = 0; changes->store->hierarchy.side.count && r < run_count; r++) {
+    const struct hierarchy *hierarchy = &changes->store->hierarchy;
+    for (size_t r = 0;
+         (changes->is_local ? hierarchy->local.count : hierarchy->side.count) && r < run_count;
+         r++) {
         const struct run run = commands->runs.items[r];
 
         for (size_t i = 0; run.operation == OP_DESTROY && i < run.count; i++) {

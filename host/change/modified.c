@@ -51,7 +51,7 @@ static bool list_modified(struct changes *changes, const struct watched *watch,
                                 watch_second_copy(watch, row.table, row.first)))
             continue;
 
-        const entity_record record = store->entities.records.items[entity.index];
+        const entity_record record = *entities_record(&store->entities, entity.index);
         const struct table *table = store_table_of(store, record);
         if (table != last || scope->sparse)
             matches = query_matches_with(scope, table, query_sparse_terms_of(scope, entity));

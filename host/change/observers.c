@@ -81,8 +81,13 @@ void observer_tell(struct observer *observer, tw_lifecycle event, struct view *v
         author = authors_chain(changes->authors, author, after);
     view->batch.context = callback->context;
     view->batch.data = callback->data;
-    calls_enter_subscriber(changes->calls, &frame, author, NO_SUBMIT, &observer->subscription,
-                           delivery);
+    calls_enter_subscriber(changes->calls, &frame, author, NO_SUBMIT | IN_SIMULATION,
+                           &observer->subscription, delivery);
+    if (observer->scope->needs_local) {
+        frame.limits =
+            (frame.limits & NO_LOCAL_CHANGES) | (READ_ONLY & ~(uint32_t)NO_LOCAL_CHANGES);
+        frame.limited_as = "an observer of local entities, which may change only those";
+    }
     ((tw_batch_fn *)callback->function)(callback->context, &view->batch);
     calls_leave(changes->calls);
 }

@@ -203,7 +203,7 @@ static bool plan_entities(struct changes *changes, struct run *run, struct error
 
         const uint32_t move = table->plan.run_move;
         if (LIKELY(move < FAILED)) {
-            known.records.items[entity.index] =
+            *entities_record(&known, entity.index) =
                 ((record & ~RECORD_ROW) | RECORD_CHANGING | change) & kept_bits;
             entities[change] = entity;
             rows[change] = record_row(record);
@@ -286,6 +286,8 @@ static bool start(struct changes *changes)
     pass->moves.count = pass->tables.count = pass->deliveries.count = 0;
     pass->entities.count = pass->rows.count = pass->move_of.count = 0;
     pass->repeats = pass->interleaved = pass->conflicted = false;
+    for (size_t r = 0; changes->is_local && r < changes->commands->runs.count; r++)
+        changes->commands->runs.items[r].is_local = true;
     for (size_t i = 0; i < changes->staged.count; i++) {
         struct table *home = changes->staged.items[i];
         if (!store_join_staging(changes->store, home) || !pass_meet_table(pass, home->staging))
@@ -296,7 +298,9 @@ static bool start(struct changes *changes)
 
     /* Filling holes writes one past the rows that it lists. */
     const size_t most =
-        smaller(changes->commands->entities.count, changes->store->entities.records.count) + 1;
+        smaller(changes->commands->entities.count,
+                changes->is_local ? MAX_ENTITIES : changes->store->entities.records.count) +
+        1;
     return array_reserve(&pass->entities, most) && array_reserve(&pass->rows, most) &&
            array_reserve(&pass->move_of, most) && array_reserve(&pass->spare_rows, most);
 }
@@ -422,7 +426,7 @@ void pass_abandon(struct changes *changes)
     for (size_t i = 0; i < pass->entities.count; i++) {
         const tw_entity entity = pass->entities.items[i];
         const struct table *from = pass->moves.items[pass->move_of.items[i]].from;
-        entity_record *record = &changes->store->entities.records.items[entity.index];
+        entity_record *record = entities_record(&changes->store->entities, entity.index);
         const entity_record doomed = pass->clears_records ? RECORD_DOOMED : *record & RECORD_DOOMED;
 
         *record = record_make(entity, from->slot, pass->rows.items[i]) | doomed;

@@ -33,8 +33,8 @@ static size_t staged_count(const struct table *home)
     return count;
 }
 
-struct table *changes_spawn(struct changes *changes, struct table *archetype, size_t count,
-                            const char *site, uint32_t *first_row)
+static struct table *spawn(struct changes *changes, struct table *archetype, size_t count,
+                           const char *site, uint32_t *first_row)
 {
     const struct run model = {
         .operation = OP_SPAWN,
@@ -58,8 +58,9 @@ struct table *changes_spawn(struct changes *changes, struct table *archetype, si
     const bool has_room =
         array_reserve_more(&changes->staged, 1) && array_reserve_more(&commands->runs, 1);
     const tw_status status =
-        has_room ? entities_issue(&changes->store->entities, staging->entities + staging->count,
-                                  count, staging->slot, staging->count)
+        has_room ? (archetype->is_local ? entities_issue_local : entities_issue)(
+                       &changes->store->entities, staging->entities + staging->count, count,
+                       staging->slot, staging->count)
                  : TW_NO_MEMORY;
     if (status) {
         if (status == TW_NO_MEMORY)
@@ -77,8 +78,18 @@ struct table *changes_spawn(struct changes *changes, struct table *archetype, si
     return staging;
 }
 
-size_t changes_destroy(struct changes *changes, const tw_entity *entities, size_t count,
-                       tw_cause cause, const char *site)
+struct table *changes_spawn(struct changes *changes, struct table *archetype, size_t count,
+                            const char *site, uint32_t *first_row)
+{
+    const bool was_local = changes_select(changes, archetype->is_local);
+    struct table *staging = spawn(changes, archetype, count, site, first_row);
+
+    changes_select(changes, was_local);
+    return staging;
+}
+
+static size_t destroy(struct changes *changes, const tw_entity *entities, size_t count,
+                      tw_cause cause, const char *site)
 {
     struct commands *commands = changes_commands(changes);
     const struct run model = {.operation = OP_DESTROY,
@@ -86,8 +97,6 @@ size_t changes_destroy(struct changes *changes, const tw_entity *entities, size_
                               .author = changes->calls->frame->author,
                               .site = changes_site(changes, site)};
 
-    if (!count)
-        return 0;
     if (!array_reserve_more(&commands->entities, count) || !commands_begin(commands, &model)) {
         calls_no_memory(changes->calls, "tw_destroy");
         return 0;
@@ -100,6 +109,38 @@ size_t changes_destroy(struct changes *changes, const tw_entity *entities, size_
     if (!array_last(&commands->runs).count)
         commands->runs.count--;
     return queued;
+}
+
+size_t changes_destroy(struct changes *changes, const tw_entity *entities, size_t count,
+                       tw_cause cause, const char *site)
+{
+    const bool was_local = changes->is_local;
+    size_t queued = 0;
+
+    for (size_t first = 0, alike = 0; first < count; first += alike) {
+        alike = store_count_alike(changes->store, entities + first, count - first);
+        changes_select(changes, store_knows_as_local(changes->store, entities[first]));
+        queued += destroy(changes, entities + first, alike, cause, site);
+    }
+    changes_select(changes, was_local);
+    return queued;
+}
+
+static void destroy_staged(struct changes *changes, bool local, tw_cause cause)
+{
+    const bool was_local = changes_select(changes, local);
+
+    for (size_t i = 0; i < changes->staged.count; i++) {
+        struct table *home = changes->staged.items[i];
+
+        /* Joined, their order does not depend on how the staging tables grew. */
+        if (!store_join_staging(changes_store(changes), home))
+            calls_no_memory(changes->calls, "tw_destroy");
+        for (const struct table *staging = home->staging; staging;
+             staging = staging->earlier_staging)
+            changes_destroy(changes, staging->entities, staging->count, cause, NULL);
+    }
+    changes_select(changes, was_local);
 }
 
 void changes_destroy_everything(struct changes *changes, tw_cause cause)
@@ -115,16 +156,8 @@ void changes_destroy_everything(struct changes *changes, tw_cause cause)
         changes_destroy(changes, table->entities, table->count, cause, NULL);
     }
     query_free(everything);
-    for (size_t i = 0; i < changes->staged.count; i++) {
-        struct table *home = changes->staged.items[i];
-
-        /* Joined, their order does not depend on how the staging tables grew. */
-        if (!store_join_staging(changes_store(changes), home))
-            calls_no_memory(changes->calls, "tw_destroy");
-        for (const struct table *staging = home->staging; staging;
-             staging = staging->earlier_staging)
-            changes_destroy(changes, staging->entities, staging->count, cause, NULL);
-    }
+    destroy_staged(changes, false, cause);
+    destroy_staged(changes, true, cause);
 }
 
 struct changes_mark changes_mark(struct changes *changes)
@@ -133,7 +166,9 @@ struct changes_mark changes_mark(struct changes *changes)
 
     if (commands->runs.count)
         array_last(&commands->runs).sealed = true;
-    return (struct changes_mark){commands->runs.count};
+    if (changes->parked.commands.runs.count)
+        array_last(&changes->parked.commands.runs).sealed = true;
+    return (struct changes_mark){commands->runs.count, changes->parked.commands.runs.count};
 }
 
 static tw_entity staged_entity(const struct table *home, size_t row)
@@ -178,7 +213,7 @@ static void unspawn_last(struct changes *changes, struct table *home)
     sparse_unspawn(changes, entity);
     staging->count--;
     side_tables_forget(store, &entity, 1);
-    if (array_reserve_more(&store->entities.free, 1))
+    if (home->is_local || array_reserve_more(&store->entities.free, 1))
         entities_release(&store->entities, &entity, 1);
     else
         store->entities.records.items[entity.index] = 0; /* retired instead */
@@ -192,8 +227,8 @@ static void take_back(struct changes *changes, const struct run *run)
         if (run->operation == OP_SPAWN)
             unspawn_last(changes, run->table);
         else if (run->operation == OP_DESTROY)
-            changes->store->entities.records
-                .items[commands->entities.items[run->first + i].index] &= ~RECORD_DOOMED;
+            *entities_record(&changes->store->entities,
+                             commands->entities.items[run->first + i].index) &= ~RECORD_DOOMED;
         else if (run->operation == OP_ADD && run->has_values)
             type_release_value(run->type,
                                commands->values.items + run->values + i * run->type->value_size,
@@ -201,15 +236,25 @@ static void take_back(struct changes *changes, const struct run *run)
     }
 }
 
-void changes_roll_back(struct changes *changes, struct changes_mark mark)
+static void roll_back(struct changes *changes, size_t runs)
 {
     struct commands *commands = changes_commands(changes);
 
-    for (; commands->runs.count > mark.runs; commands->runs.count--)
+    for (; commands->runs.count > runs; commands->runs.count--)
         take_back(changes, &array_last(&commands->runs));
     commands_forget_last_words(commands);
     while (changes->staged.count && !staged_count(array_last(&changes->staged)))
         changes->staged.count--;
     if (!commands->runs.count)
         commands_clear(commands);
+}
+
+void changes_roll_back(struct changes *changes, struct changes_mark mark)
+{
+    roll_back(changes, mark.runs);
+    if (changes->parked.commands.runs.count > mark.parked_runs) {
+        changes_exchange_queues(changes);
+        roll_back(changes, mark.parked_runs);
+        changes_exchange_queues(changes);
+    }
 }

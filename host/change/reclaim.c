@@ -10,7 +10,8 @@ static void hold(const struct table *table)
 
 void changes_reclaim(struct changes *changes, bool all)
 {
-    if (changes->submitting || changes->reloading || changes_queued(changes))
+    if (changes->submitting || changes->reloading || changes_queued(changes) ||
+        changes->parked.commands.runs.count)
         return;
     for (size_t m = 0; m < changes->monitors.count; m++) {
         const struct kept_batches *kept = &changes->monitors.items[m]->kept;

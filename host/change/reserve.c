@@ -101,7 +101,7 @@ bool pass_reserve(struct changes *changes)
         return false;
     if (pass->interleaved && !array_reserve(&pass->spare_entities, pass->entities.count))
         return false;
-    return array_reserve_more(&changes->store->entities.free, needs.freed) &&
+    return (changes->is_local || array_reserve_more(&changes->store->entities.free, needs.freed)) &&
            array_reserve(&pass->old_values, needs.old_values) &&
            array_reserve(&pass->marks, needs.marks) &&
            graveyard_reserve(&changes->graveyard, needs.graves, needs.grave_room) &&

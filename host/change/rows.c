@@ -88,7 +88,11 @@ static void fill_handles(struct store *store, const struct table *table, const s
     const uint32_t *fillers = pairs->fillers;
     const uint32_t slot = table->slot;
 
-    for (size_t i = 0, count = pairs->count; i < count; i++) {
+    for (size_t i = 0; table->is_local && i < pairs->count; i++) {
+        entities[holes[i]] = entities[fillers[i]];
+        entities_place(&store->entities, &entities[holes[i]], 1, slot, holes[i]);
+    }
+    for (size_t i = 0, count = table->is_local ? 0 : pairs->count; i < count; i++) {
         const tw_entity entity = entities[fillers[i]];
 
         if (i + AHEAD < count) {

@@ -48,7 +48,7 @@ bool load_monitors(struct loader *loader, struct saved_changes *saved, struct ch
 
 /* Release the owned values and forget the rest. The store's rows must be replaced next. */
 void discard_commands(struct changes *changes, bool spare_carried);
-void discard_transitions(struct changes *changes, bool spare_carried);
+void discard_transitions(struct changes *changes, enum release release);
 
 /* After place_store. A monitor that the snapshot lacks is left waiting for the existing matches,
  * which observers_report_existing gives it. */

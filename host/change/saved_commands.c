@@ -136,6 +136,8 @@ static bool load_parents(struct reader *in, struct incoming_run *incoming)
     for (size_t i = 0; i < incoming->run.count; i++) {
         if (tw_same(handle_at(incoming->handles, i), GLOBAL_ENTITY))
             return reader_damaged(in, "the global entity is given a parent");
+        if (incoming->parents && index_is_local(handle_at(incoming->parents, i).index))
+            return reader_damaged(in, "a parent is local");
     }
     return reader_ok(in);
 }
@@ -257,6 +259,7 @@ static void place_run(struct changes *changes, const struct incoming_run *incomi
 
     tw_entity *handles = commands->entities.items + run->first;
     memcpy(handles, incoming->handles, run->count * sizeof *handles);
+    handles_null_local(handles, run->count);
     for (size_t i = 0; run->operation == OP_DESTROY && i < run->count; i++)
         store_doom(changes->store, handles[i]);
     if (run->operation == OP_PARENT)

@@ -8,6 +8,13 @@ static const char *plugin_of(const struct monitor *monitor)
     return monitor->observer->subscription.callback.author->plugin;
 }
 
+/* As with their entities, only a reload takes monitors of local entities along. */
+static bool is_taken(const struct monitor *monitor, enum purpose purpose)
+{
+    return !monitor->observer->subscription.disposed &&
+           (!monitor->observer->scope->needs_local || purpose == FOR_RELOAD);
+}
+
 static int compare_name(const struct monitor *monitor, const char *plugin, const char *scope)
 {
     const int order = strcmp(plugin_of(monitor), plugin);
@@ -67,7 +74,7 @@ void save_monitors(struct saver *saver, const struct changes *changes)
     for (size_t i = 0; i < changes->monitors.count; i++) {
         struct monitor *monitor = changes->monitors.items[i];
 
-        if (monitor->observer->subscription.disposed || monitor->observer->awaits_existing)
+        if (!is_taken(monitor, saver->purpose) || monitor->observer->awaits_existing)
             continue;
         write_text(&saver->out, plugin_of(monitor));
         write_text(&saver->out, monitor->observer->scope->text);
@@ -92,15 +99,16 @@ static int compare_candidates(const void *first, const void *second)
 }
 
 /* Lists the monitors by plugin, scope and order of subscription. False without memory. */
-static bool list_candidates(struct saved_changes *saved, const struct changes *changes)
+static bool list_candidates(struct saved_changes *saved, const struct changes *changes,
+                            enum purpose purpose)
 {
     saved->candidates.count = 0;
     monitors_sort(changes);
     for (size_t i = 0; i < changes->monitors.count; i++) {
         struct monitor *monitor = changes->monitors.items[i];
 
-        monitor->is_matched = false;
-        if (!monitor->observer->subscription.disposed && !array_push(&saved->candidates, monitor))
+        monitor->is_matched = !is_taken(monitor, purpose) && !monitor->observer->awaits_existing;
+        if (is_taken(monitor, purpose) && !array_push(&saved->candidates, monitor))
             return false;
     }
     array_sort(&saved->candidates, compare_candidates);
@@ -244,7 +252,7 @@ bool load_monitors(struct loader *loader, struct saved_changes *saved, struct ch
 {
     struct reader *in = &loader->in;
 
-    if (!list_candidates(saved, changes))
+    if (!list_candidates(saved, changes, loader->purpose))
         return reader_no_memory(in);
     for (const char *plugin = read_optional_text(in); plugin; plugin = read_optional_text(in)) {
         const char *scope = read_text(in);
@@ -261,17 +269,24 @@ bool load_monitors(struct loader *loader, struct saved_changes *saved, struct ch
            reader_no_memory(in);
 }
 
-void discard_transitions(struct changes *changes, bool spare_carried)
+void discard_transitions(struct changes *changes, enum release release)
 {
     struct graveyard *graveyard = &changes->graveyard;
 
-    for (size_t i = 0; i < changes->monitors.count; i++)
-        monitor_clear(changes->monitors.items[i]);
+    for (size_t i = 0; i < changes->monitors.count; i++) {
+        if (release != RELEASE_SIMULATION ||
+            !changes->monitors.items[i]->observer->scope->needs_local)
+            monitor_clear(changes->monitors.items[i]);
+    }
+    if (release == RELEASE_SIMULATION) {
+        monitors_release_values(changes);
+        return;
+    }
     graveyard->releasing = true;
     for (size_t i = 0; i < graveyard->graves.count; i++) {
         const struct grave *grave = &graveyard->graves.items[i];
-        values_release(grave->type, graveyard->values.items + grave->offset, 1, spare_carried,
-                       changes->calls);
+        values_release(grave->type, graveyard->values.items + grave->offset, 1,
+                       release == RELEASE_UNCARRIED, changes->calls);
     }
     graveyard->releasing = false;
     graveyard->graves.count = graveyard->values.count = 0;

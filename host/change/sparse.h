@@ -45,7 +45,7 @@ struct sparse_pass {
 
 static inline bool run_is_sparse(const struct run *run)
 {
-    return run->type && run->type->pool;
+    return run->type && run->type->pool && !run->is_local;
 }
 
 static inline bool sparse_change_is_real(const struct sparse_change *change)

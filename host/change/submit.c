@@ -76,7 +76,7 @@ void changes_count_dropped(struct changes *changes, const struct run *run)
 
 static bool has_debug_hooks(const struct changes *changes)
 {
-    return changes->hooks.count > changes->tracing_hooks;
+    return changes->hooks.count > changes->tracing_hooks && !changes->is_local;
 }
 
 /* Notes what callbacks may ask for, and planning would hide. False without memory. */
@@ -84,8 +84,10 @@ static bool prepare_callbacks(struct changes *changes)
 {
     const struct store *store = changes->store;
     const struct commands *commands = changes->commands;
-    const bool notes_deaths = (changes->observers.count || changes->hooks.count) &&
-                              (store->names.side.count || store->hierarchy.side.count);
+    const bool notes_deaths =
+        (changes->observers.count || changes->hooks.count) &&
+        (changes->is_local ? store->local_names.side.count || store->hierarchy.local.count
+                           : store->names.side.count || store->hierarchy.side.count);
 
     for (size_t r = 0; notes_deaths && r < commands->runs.count; r++) {
         const struct run *run = &commands->runs.items[r];
@@ -154,7 +156,7 @@ static tw_status run_pass(struct changes *changes, bool *changed)
         *changed = move_is_real(move) && (move->to || !move_is_spawn(move));
     }
     subscriptions_hold(changes->subscriptions);
-    if (changes->tracing_hooks)
+    if (changes->tracing_hooks && !changes->is_local)
         hooks_notify(changes);
     if (has_debug_hooks(changes))
         debug_hooks_call(changes);
@@ -239,6 +241,7 @@ void changes_compact(struct changes *changes)
     if (!changes_queued(changes))
         commands_free(changes_commands(changes));
     watches_compact(&changes->watches);
+    watches_compact(&changes->parked.watches);
     array_shrink(&changes->graveyard.graves);
     array_shrink(&changes->graveyard.values);
     for (size_t i = 0; i < changes->monitors.count; i++)
@@ -250,8 +253,14 @@ void changes_free(struct changes *changes)
 {
     free_scratch(changes);
     watches_free(&changes->watches);
+    watches_free(&changes->parked.watches);
     graveyard_free(&changes->graveyard);
     array_free(&changes->staged);
+    array_free(&changes->parked.staged);
+    array_free(&changes->parked.commands.runs);
+    array_free(&changes->parked.commands.entities);
+    array_free(&changes->parked.commands.values);
+    map_free(&changes->parked.commands.last_words);
     array_free(&changes->sparse_observers);
     array_free(&changes->monitors);
     array_free(&changes->hooks);

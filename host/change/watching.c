@@ -6,12 +6,15 @@
 static void note_observed(struct changes *changes)
 {
     for (size_t w = 0; w < changes->watches.all.count; w++) {
-        struct watched *watch = changes->watches.all.items[w];
+        struct watched *watch = changes->watches.all.items[w]->type->watch;
 
-        watch->is_observed = false;
-        for (const struct sorted_node *node = changes->observers.first; node; node = node->next)
-            watch->is_observed |=
-                observer_watches(SORTED_RECORD(node, struct observer, node), watch->type);
+        watch->is_observed = watch->local->is_observed = false;
+        for (const struct sorted_node *node = changes->observers.first; node; node = node->next) {
+            const struct observer *observer = SORTED_RECORD(node, struct observer, node);
+
+            (observer->scope->needs_local ? watch->local : watch)->is_observed |=
+                observer_watches(observer, watch->type);
+        }
     }
     changes->watched_epoch = changes->observers_epoch;
 }
@@ -20,12 +23,37 @@ bool watching_compare(struct changes *changes)
 {
     if (changes->watched_epoch != changes->observers_epoch)
         note_observed(changes);
-    return watches_compare(&changes->watches);
+    if (!store_has_locals(changes->store) || changes->is_local)
+        return watches_compare(&changes->watches);
+    changes->parked.watches.own_time = changes->watches.own_time;
+
+    const bool compared = watches_compare(&changes->parked.watches);
+    changes->parked.watches.own_time = 0;
+    return watches_compare(&changes->watches) && compared;
+}
+
+static void refuse_local_targets(const struct changes *changes, const struct watched *watch)
+{
+    for (size_t i = 0; i < watch->now.indexes.count; i++) {
+        const tw_entity target = watch->now.indexes.items[i].local_target;
+
+        if (!tw_is_null(target))
+            calls_fail(
+                changes->calls, TW_MISUSE,
+                "a \"%s\" links to entity %u:%u, which is local, so its holder must be local too",
+                watch->type->layout.name, target.index, target.generation);
+    }
 }
 
 bool watching_settle(struct changes *changes)
 {
-    return watching_compare(changes) && watches_update_indexes(&changes->watches);
+    const bool settled = watching_compare(changes) && watches_update_indexes(&changes->watches);
+
+    for (size_t w = 0;
+         store_has_locals(changes->store) && !changes->is_local && w < changes->watches.all.count;
+         w++)
+        refuse_local_targets(changes, changes->watches.all.items[w]);
+    return settled;
 }
 
 static bool has(const struct table *table, const struct watched *watch)
@@ -181,7 +209,7 @@ bool watching_receive(struct changes *changes)
     for (size_t w = 0; w < changes->watches.all.count; w++) {
         struct watched *watch = changes->watches.all.items[w];
 
-        if (watch->type->pool && !receive_sparse(changes, watch))
+        if (watch->type->pool && !changes->is_local && !receive_sparse(changes, watch))
             return false;
         for (size_t m = 0; m < pass->moves.count; m++) {
             if (move_is_real(&pass->moves.items[m]) &&

@@ -133,6 +133,23 @@ static inline struct commands *thread_commands(struct thread_state *thread)
     return commands_closed(&thread->commands);
 }
 
+/* The entity, or null if it is local and the running callback cannot see it. */
+static inline tw_entity thread_sight(const struct thread_state *thread, tw_entity entity)
+{
+    if (LIKELY(!index_is_local(entity.index)) || calls_see_locals(&thread->calls))
+        return entity;
+
+    const struct table *table =
+        store_table_of(thread->store, entities_find(&thread->store->entities, entity));
+    return table->home != table ? entity : (tw_entity){0};
+}
+
+/* Which of the limits forbids structural changes to an entity. */
+static inline uint32_t change_limit(bool is_local)
+{
+    return UNLIKELY(is_local) ? NO_LOCAL_CHANGES : NO_CHANGES;
+}
+
 static inline struct calls *context_calls(const tw_context *tw)
 {
     return &tw->thread->calls;

@@ -33,7 +33,8 @@ static bool take_component(struct image *image, const struct store *store, const
     image->is_buffer = type->flags & TW_BUFFER;
     for (size_t slot = 0; image->layout && slot < store->by_slot.count; slot++) {
         const struct table *table = store->by_slot.items[slot];
-        const struct column *column = table && table->count ? table_column(table, type) : NULL;
+        const struct column *column =
+            table && table->count && !table->is_local ? table_column(table, type) : NULL;
 
         for (size_t i = 0; column && i < table->count; i++) {
             struct row row = {.entity = table->entities[i], .is_off = column_is_off(column, i)};

@@ -67,7 +67,8 @@ size_t tw_each_archetype(tw_context *tw, tw_archetype_fn *visit, void *data)
     if (!tables)
         context_no_memory(tw);
     for (size_t i = 0; tables && i < store->tables.count; i++) {
-        if (has_withdrawn_type(store, tables[i]) || table_is_shape(tables[i]))
+        if (has_withdrawn_type(store, tables[i]) || table_is_shape(tables[i]) ||
+            (tables[i]->is_local && !calls_see_locals(context_calls(tw))))
             continue;
         if (visit) {
             const tw_archetype_info info = measure(tables[i]);

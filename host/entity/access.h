@@ -19,10 +19,11 @@ static inline bool access_holds(struct thread_state *thread, const struct type *
 }
 
 static inline bool access_may_write(struct thread_state *thread, const struct type *type,
-                                    const char *call)
+                                    bool is_local, const char *call)
 {
-    return calls_allow(&thread->calls, type->flags & TW_TRANSIENT ? NO_TRANSIENT_WRITES : NO_WRITES,
-                       call);
+    const uint32_t limit = type->flags & TW_TRANSIENT ? NO_TRANSIENT_WRITES : NO_WRITES;
+
+    return calls_allow(&thread->calls, UNLIKELY(is_local) ? NO_LOCAL_CHANGES : limit, call);
 }
 
 /* Notes that the running callback, which is no job, may write the column. */

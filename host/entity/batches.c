@@ -41,7 +41,8 @@ ALWAYS_INLINE bool may_access(const struct view *view, const struct type *type, 
     }
     if (UNLIKELY(!terms || !(terms & view->query->writable)))
         return refuse_term(view, type, call);
-    return access_may_write(thread, type, call) &&
+    return access_may_write(thread, type,
+                            view->table ? view->table->is_local : view->query->needs_local, call) &&
            (!view->in_cursor || calls_allow(&thread->calls, IN_JOB, call));
 }
 
@@ -50,7 +51,7 @@ ALWAYS_INLINE struct cell first_cell(const struct view *view, const struct type 
 {
     const struct table *table = view->table;
 
-    if (table && type->pool && view->columns == table->columns) {
+    if (table && type->pool && !table->is_local && view->columns == table->columns) {
         const uint32_t place = pool_place(type->pool, view->batch.entities->index);
 
         return (struct cell){place ? pool_column(type->pool) : NULL, place - 1};

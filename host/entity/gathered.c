@@ -31,6 +31,7 @@ const void *tw_read_old_type(const tw_batch *batch, const tw_type *type)
     char *values = thread_gathering(thread, batch, known, batch->count * known->value_size, call);
     if (!values)
         return misused(batch, type);
-    modified_old_values(known->watch, thread->store, batch->entities, batch->count, values);
+    modified_old_values(view->table->is_local ? known->watch->local : known->watch, thread->store,
+                        batch->entities, batch->count, values);
     return values;
 }

@@ -164,7 +164,7 @@ void tw_drain(tw_context *tw, tw_subscription monitor, tw_batch_fn *on_exit, tw_
     else if (tw->world->changes.submitting || kept->is_draining)
         calls_misuse(calls, __func__,
                      "not allowed in an observer, or in the monitor's own handlers");
-    else
+    else if (thread_may_ask(tw->thread, kept->observer->scope, __func__))
         monitor_drain(kept, on_exit, on_enter, &(tw_batch){.context = tw, .data = data});
 }
 

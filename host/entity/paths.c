@@ -33,10 +33,10 @@ static bool is_named(const struct store *store, uint32_t index, struct name name
 
 /* Searches from the end, where a new instance's children are, and then on to the first of the
  * namesakes that were queued together. */
-static tw_entity find_queued_child(const struct changes *changes, tw_entity parent,
+static tw_entity find_queued_child(const struct changes *changes, bool local, tw_entity parent,
                                    struct name name)
 {
-    const struct commands *commands = changes->commands;
+    const struct commands *commands = changes_queue_of(changes, local);
     tw_entity found = {0};
 
     for (size_t r = commands->runs.count; r-- > 0;) {
@@ -67,7 +67,16 @@ static tw_entity find_child(const struct changes *changes, tw_entity parent, str
         if (is_named(store, at, name))
             return entities_at(&store->entities, at);
     }
-    return find_queued_child(changes, parent, name);
+
+    const tw_entity queued = find_queued_child(changes, false, parent, name);
+    if (!tw_is_null(queued))
+        return queued;
+    for (uint32_t at = FIRST_LOCAL; at - FIRST_LOCAL < store->hierarchy.local.count; at++) {
+        if (tw_same(hierarchy_outer_parent(&store->hierarchy, at), parent) &&
+            is_named(store, at, name))
+            return entities_at(&store->entities, at);
+    }
+    return find_queued_child(changes, true, parent, name);
 }
 
 tw_entity path_follow(const struct changes *changes, tw_entity entity, const char *path)
@@ -84,22 +93,24 @@ tw_entity path_follow(const struct changes *changes, tw_entity entity, const cha
 
 tw_entity tw_find_child(tw_context *tw, tw_entity entity, const char *path)
 {
-    return path ? path_follow(&tw->world->changes, entity, path) : tw_null();
+    return path ? thread_sight(tw->thread, path_follow(&tw->world->changes, entity, path))
+                : tw_null();
 }
 
-static tw_entity follow_from_any(tw_context *tw, const char *first, const char *rest)
+static tw_entity follow_from_any(tw_context *tw, const struct names *names, const char *first,
+                                 const char *rest)
 {
     const struct store *store = tw->thread->store;
     tw_entity found = {0};
     uint32_t oldest = 0;
 
-    if (!names_find(&store->names, first, &oldest))
+    if (!names_find(names, first, &oldest))
         return found;
 
     uint32_t at = oldest;
     do {
-        found = path_follow(&tw->world->changes, entities_at(&store->entities, at), rest);
-        at = names_next(&store->names, at);
+        found = tw_find_child(tw, entities_at(&store->entities, at), rest);
+        at = names_next(names, at);
     } while (tw_is_null(found) && at != oldest);
     return found;
 }
@@ -122,7 +133,9 @@ tw_entity tw_find_path(tw_context *tw, const char *path)
     memcpy(first, path, length);
     first[length] = '\0';
 
-    const tw_entity found = follow_from_any(tw, first, slash + 1);
+    tw_entity found = follow_from_any(tw, &tw->thread->store->names, first, slash + 1);
+    if (tw_is_null(found) && calls_see_locals(context_calls(tw)))
+        found = follow_from_any(tw, &tw->thread->store->local_names, first, slash + 1);
     if (first != room)
         memory_free(first);
     return found;
@@ -134,18 +147,23 @@ static bool foresee_adoption(struct hierarchy *hierarchy, const struct store *st
     const uint32_t child = adoption.child.index;
     const uint32_t parent = adoption.parent.index;
 
+    if (index_is_local(child) && !index_is_local(parent) && !tw_is_null(adoption.parent))
+        return !store_is_alive(store, adoption.child) ||
+               hierarchy_attach_outer(hierarchy, child, adoption.parent);
+
     return !store_is_alive(store, adoption.child) ||
            (!tw_is_null(adoption.parent) && !store_is_alive(store, adoption.parent)) ||
            hierarchy_would_cycle(hierarchy, child, parent) ||
            hierarchy_attach(hierarchy, child, parent);
 }
 
-bool hierarchy_foresee(struct hierarchy *hierarchy, const struct changes *changes)
+bool hierarchy_foresee(struct hierarchy *hierarchy, const struct changes *changes, bool local)
 {
-    const struct commands *commands = changes->commands;
+    const struct commands *commands = changes_queue_of(changes, local);
 
     hierarchy->side.count = changes->store->hierarchy.side.count;
-    if (!array_assign(&hierarchy->by_index, &changes->store->hierarchy.by_index))
+    if (local ? !array_assign(&hierarchy->local, &changes->store->hierarchy.local)
+              : !array_assign(&hierarchy->by_index, &changes->store->hierarchy.by_index))
         return false;
     for (size_t r = 0; r < commands->runs.count; r++) {
         const struct run *run = &commands->runs.items[r];

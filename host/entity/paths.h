@@ -7,4 +7,4 @@ tw_entity path_follow(const struct changes *changes, tw_entity entity, const cha
 
 /* Fills an empty hierarchy with the store's as it will be once the queued changes of parent are
  * applied. False without memory; its array is the caller's to free either way. */
-bool hierarchy_foresee(struct hierarchy *hierarchy, const struct changes *changes);
+bool hierarchy_foresee(struct hierarchy *hierarchy, const struct changes *changes, bool local);

@@ -66,6 +66,17 @@ void tw_query_free(tw_context *tw, tw_query *query)
         query_free(query);
 }
 
+bool thread_may_ask(struct thread_state *thread, const tw_query *query, const char *call)
+{
+    if (LIKELY(!query->needs_local) || calls_see_locals(&thread->calls))
+        return true;
+    calls_misuse(&thread->calls, call,
+                 "\"%s\" needs local entities, which fixed systems, event handlers and other "
+                 "observers do not see",
+                 query->text);
+    return false;
+}
+
 bool thread_start_cursor(struct thread_state *thread, struct cursor *cursor, const tw_query *query,
                          const char *call)
 {
@@ -79,16 +90,16 @@ bool thread_start_cursor(struct thread_state *thread, struct cursor *cursor, con
             return false;
     }
     cursor_start(cursor, query, thread->calls.frame->changed_since);
-    return true;
+    if (calls_see_locals(&thread->calls))
+        cursor_rewind(cursor, SEES_ALL);
+    return thread_may_ask(thread, query, call);
 }
 
 size_t tw_count(tw_context *tw, const tw_query *query)
 {
     struct cursor cursor;
 
-    return thread_start_cursor(tw->thread, &cursor, query, __func__)
-               ? query_count(query, cursor.changed_since)
-               : 0;
+    return thread_start_cursor(tw->thread, &cursor, query, __func__) ? cursor_count(&cursor) : 0;
 }
 
 static struct open_cursor *idle_cursor(struct thread_state *thread)
@@ -194,8 +205,8 @@ size_t tw_find_all(tw_context *tw, const char *terms, tw_entity *out, size_t cap
         context_fail(tw, __func__, &error);
         return 0;
     }
-    for (cursor_start(&cursor, query, context_calls(tw)->frame->changed_since);
-         cursor_next(&cursor); count += cursor.view.batch.count) {
+    for (const bool started = thread_start_cursor(tw->thread, &cursor, query, __func__);
+         started && cursor_next(&cursor); count += cursor.view.batch.count) {
         if (count < capacity)
             memcpy(out + count, cursor.view.batch.entities,
                    smaller(cursor.view.batch.count, capacity - count) * sizeof *out);

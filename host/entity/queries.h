@@ -13,3 +13,6 @@ bool thread_start_cursor(struct thread_state *thread, struct cursor *cursor, con
 
 /* Whether a running callback has an iteration open; over `query`, unless that is null. */
 bool thread_is_iterating(struct thread_state *thread, const tw_query *query);
+
+/* False, after reporting the misuse, if the query is for entities that the callback never sees. */
+bool thread_may_ask(struct thread_state *thread, const tw_query *query, const char *call);

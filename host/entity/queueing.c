@@ -14,7 +14,10 @@ struct type *thread_command_type(struct thread_state *thread, const tw_type *des
 {
     struct type *type = thread_type(thread, descriptor, call);
 
-    if (type && type->builtin)
+    if (type && type->is_local)
+        calls_misuse(&thread->calls, call, "an entity has \"%s\" from its spawn or not at all",
+                     type->layout.name);
+    else if (type && type->builtin)
         calls_misuse(&thread->calls, call, "only the host adds and removes \"%s\"",
                      type->layout.name);
     else if (type && has_value && (type->flags & TW_BUFFER))
@@ -69,8 +72,8 @@ static struct run new_run(tw_context *tw, enum operation operation, const char *
     };
 }
 
-static bool queue(struct thread_state *thread, const struct run *model, const tw_entity *entities,
-                  size_t count, const void *values, size_t stride, const char *call)
+static bool append(struct thread_state *thread, const struct run *model, const tw_entity *entities,
+                   size_t count, const void *values, size_t stride, const char *call)
 {
     if (!count ||
         (!calls_out_of_memory(&thread->calls) && commands_begin(thread_commands(thread), model) &&
@@ -80,13 +83,55 @@ static bool queue(struct thread_state *thread, const struct run *model, const tw
     return false;
 }
 
+/* Returns how many it has queued. Each goes to the queue for its kind. A job has one for both,
+ * until it is merged. */
+static size_t queue(struct thread_state *thread, const struct run *model, const tw_entity *entities,
+                    size_t count, const char *values, size_t stride, const char *call)
+{
+    if (thread->main || !store_has_locals(thread->store))
+        return append(thread, model, entities, count, values, stride, call) ? count : 0;
+
+    struct changes *changes = &world_of_main_thread(thread)->changes;
+    const bool was_local = changes->is_local;
+    size_t done = 0;
+    for (size_t alike = 0; done < count; done += alike) {
+        alike = store_count_alike(thread->store, entities + done, count - done);
+        changes_select(changes, index_is_local(entities[done].index));
+        if (!append(thread, model, entities + done, alike, values ? values + done * stride : NULL,
+                    stride, call))
+            break;
+    }
+    changes_select(changes, was_local);
+    return done;
+}
+
+static bool may_touch(struct thread_state *thread, tw_entity entity, const char *call)
+{
+    if (!store_knows_as_local(thread->store, entity) ||
+        tw_same(thread_sight(thread, entity), entity))
+        return true;
+    calls_misuse(
+        &thread->calls, call,
+        "entity %u:%u is local, and the simulation loses sight of it at the first submission",
+        entity.index, entity.generation);
+    return false;
+}
+
 static bool may_queue(struct thread_state *thread, const tw_entity *entities, size_t count,
                       const char *call)
 {
-    if (entities || !count)
-        return calls_allow(&thread->calls, NO_CHANGES, call);
-    calls_misuse(&thread->calls, call, "the entities are null");
-    return false;
+    if (count && !entities) {
+        calls_misuse(&thread->calls, call, "the entities are null");
+        return false;
+    }
+    if (!store_has_locals(thread->store) || !count)
+        return calls_allow(&thread->calls, change_limit(!count), call);
+    for (size_t i = 0; i < count; i++) {
+        if (!calls_allow(&thread->calls, change_limit(index_is_local(entities[i].index)), call) ||
+            !may_touch(thread, entities[i], call))
+            return false;
+    }
+    return true;
 }
 
 size_t tw_destroy_entities(tw_context *tw, const tw_entity *entities, size_t count,
@@ -162,9 +207,14 @@ static NEVER_INLINE void change_entities(tw_context *tw, enum operation operatio
 
     if (!model.type || !count)
         return;
-    if (!may_queue(thread, entities, count, call) ||
-        !queue(thread, &model, entities, count, values, model.type->value_size, call)) {
-        thread_release_given(thread, model.type, values, count);
+
+    const size_t size = model.type->value_size;
+    const size_t queued = may_queue(thread, entities, count, call)
+                              ? queue(thread, &model, entities, count, values, size, call)
+                              : 0;
+    if (queued < count) {
+        thread_release_given(thread, model.type,
+                             values ? (const char *)values + queued * size : NULL, count - queued);
         return;
     }
     if (operation == OP_REMOVE)
@@ -219,7 +269,7 @@ static void *queue_own_value(tw_context *tw, tw_entity entity, struct type *type
     return thread_scratch(tw->thread, 1, type->value_size);
 }
 
-void *tw_edit_queued_type(tw_context *tw, tw_entity entity, const tw_type *type, const char *site)
+static void *edit_queued(tw_context *tw, tw_entity entity, const tw_type *type, const char *site)
 {
     static const char call[] = "tw_edit_queued";
     struct thread_state *thread = tw->thread;
@@ -227,7 +277,7 @@ void *tw_edit_queued_type(tw_context *tw, tw_entity entity, const tw_type *type,
     struct last_word last;
 
     if (!known || !access_holds(thread, known, HOLDS_VALUE, call) ||
-        !calls_allow(&thread->calls, NO_CHANGES, call))
+        !may_queue(thread, &entity, 1, call))
         return thread_scratch(thread, 1, type ? type->bytes : 0);
     /* The add that the caller counts on may have found no memory. */
     if (calls_out_of_memory(&thread->calls) ||
@@ -243,6 +293,18 @@ void *tw_edit_queued_type(tw_context *tw, tw_entity entity, const tw_type *type,
         (last.word == WORD_ADD && !store_find(thread->store, entity, known).column))
         return queue_own_value(tw, entity, known, last, site, call);
     return tw_edit_type(tw, entity, type);
+}
+
+void *tw_edit_queued_type(tw_context *tw, tw_entity entity, const tw_type *type, const char *site)
+{
+    if (thread_in_job(tw->thread))
+        return edit_queued(tw, entity, type, site);
+
+    struct changes *changes = &tw->world->changes;
+    const bool was_local = changes_select(changes, store_knows_as_local(changes->store, entity));
+    void *value = edit_queued(tw, entity, type, site);
+    changes_select(changes, was_local);
+    return value;
 }
 
 static bool queue_whole(struct thread_state *thread, struct run model, const struct table *table,
@@ -266,7 +328,8 @@ static void change_matches(tw_context *tw, enum operation operation, const tw_qu
     struct thread_state *thread = tw->thread;
     struct cursor cursor;
 
-    if (!model.type || !calls_allow(&thread->calls, NO_CHANGES, call) ||
+    if (!model.type ||
+        !calls_allow(&thread->calls, change_limit(query && query->needs_local), call) ||
         !thread_start_cursor(thread, &cursor, query, call))
         return;
     if (value && type_owns_values(model.type)) {
@@ -278,7 +341,8 @@ static void change_matches(tw_context *tw, enum operation operation, const tw_qu
     while (cursor_next(&cursor)) {
         const struct view *view = &cursor.view;
 
-        if (view->batch.count < view->table->count || model.type->pool || thread_in_job(thread))
+        if (view->batch.count < view->table->count || model.type->pool || view->table->is_local ||
+            thread_in_job(thread))
             queue(thread, &model, view->batch.entities, view->batch.count, value, 0, call);
         else if (!queue_whole(thread, model, view->table, value))
             calls_no_memory(&thread->calls, call);
@@ -305,8 +369,12 @@ void tw_set_parent_of(tw_context *tw, tw_entity child, tw_entity parent, const c
     model.has_values = true;
     if (tw_same(child, GLOBAL_ENTITY) || tw_same(parent, GLOBAL_ENTITY))
         calls_misuse(context_calls(tw), call, "the global entity has no parent and no children");
-    else if (calls_allow(context_calls(tw), NO_CHANGES, call))
-        queue(tw->thread, &model, &child, 1, &parent, sizeof parent, call);
+    else if (index_is_local(parent.index) && !index_is_local(child.index))
+        calls_misuse(context_calls(tw), call,
+                     "entity %u:%u is local, so its children must be local too", parent.index,
+                     parent.generation);
+    else if (may_queue(tw->thread, &child, 1, call) && may_touch(tw->thread, parent, call))
+        queue(tw->thread, &model, &child, 1, (const char *)&parent, sizeof parent, call);
 }
 
 static void merge_run(tw_context *main, const struct commands *job, const struct run *run)

@@ -2,10 +2,17 @@
 #pragma once
 #include "context/world.h"
 
-/* Lets calls that repeat this one append to the last run. */
+/* Lets calls that repeat this one append to the last run. A tray checks no handle, so there is none
+ * for a callback that may have those of local entities. */
 static inline void thread_open_tray(struct thread_state *thread, size_t request,
                                     const tw_type *type, const char *site)
 {
+    const struct changes *changes =
+        &world_of_main_thread(thread->main ? thread->main : thread)->changes;
+
+    if (store_has_locals(thread->store) &&
+        (calls_see_locals(&thread->calls) || changes->parked.staged.count))
+        return;
     commands_open(&thread->commands, &(tw_tray_){.request = request,
                                                  .type = type,
                                                  .site = site,

@@ -10,7 +10,8 @@ struct deferred_spawn {
     size_t part_count;
 };
 
-static bool parts_are_valid(struct thread_state *thread, const tw_part *parts, size_t part_count)
+static bool parts_are_valid(struct thread_state *thread, const tw_part *parts, size_t part_count,
+                            bool *is_local)
 {
     if (part_count > MAX_TYPES_PER_ENTITY || (part_count && !parts)) {
         calls_misuse(&thread->calls, CALL, "the parts are null, or more than %d",
@@ -18,7 +19,11 @@ static bool parts_are_valid(struct thread_state *thread, const tw_part *parts, s
         return false;
     }
     for (size_t i = 0; i < part_count; i++) {
-        if (!thread_command_type(thread, parts[i].type, parts[i].value != NULL, CALL))
+        const struct type *type = thread_type(thread, parts[i].type, CALL);
+
+        if (type && type->is_local)
+            *is_local = true;
+        else if (!type || !thread_command_type(thread, parts[i].type, parts[i].value != NULL, CALL))
             return false;
     }
     return true;
@@ -153,7 +158,8 @@ static bool spawn_now(tw_context *tw, size_t count, tw_entity *out, const tw_par
             column_fill_initial(column, row, count);
     }
     switch_all_on(staging, row, count);
-    remember(thread, staging, parts, part_count, site);
+    if (!staging->is_local)
+        remember(thread, staging, parts, part_count, site);
     return true;
 }
 
@@ -213,10 +219,11 @@ tw_status tw_spawn_many_parts(tw_context *tw, size_t count, tw_entity *out, cons
 {
     struct thread_state *thread = tw->thread;
     tw_status status = TW_OK;
+    bool is_local = false;
 
-    if (!parts_are_valid(thread, parts, part_count)) {
+    if (!parts_are_valid(thread, parts, part_count, &is_local)) {
         status = TW_MISUSE;
-    } else if (!calls_allow(&thread->calls, NO_CHANGES, CALL)) {
+    } else if (!calls_allow(&thread->calls, change_limit(is_local), CALL)) {
         status = TW_MISUSE;
         drop_parts(thread, count, parts, part_count);
     } else if (!count || (tw->world->changes.closing && !thread_in_job(thread))) {

@@ -21,10 +21,10 @@ struct place {
     bool misused;
 };
 
-ALWAYS_INLINE struct place locate(const struct store *store, tw_entity entity,
+ALWAYS_INLINE struct place locate(const struct thread_state *thread, tw_entity entity,
                                   const struct type *type)
 {
-    const struct cell cell = store_find(store, entity, type);
+    const struct cell cell = store_find(thread->store, thread_sight(thread, entity), type);
 
     return (struct place){cell.column, cell.row, false};
 }
@@ -45,7 +45,7 @@ static struct place place_to_read(struct thread_state *thread, tw_entity entity,
 {
     const struct type *type = readable_type(thread, descriptor, holding, call);
 
-    return type ? locate(thread->store, entity, type) : (struct place){.misused = true};
+    return type ? locate(thread, entity, type) : (struct place){.misused = true};
 }
 
 static bool job_owns(struct thread_state *thread, const struct type *type, struct place place,
@@ -69,10 +69,10 @@ ALWAYS_INLINE struct place place_to_write_known(struct thread_state *thread, tw_
                                                 const char *call)
 {
     if (!type || !access_holds(thread, type, holding, call) ||
-        !access_may_write(thread, type, call))
+        !access_may_write(thread, type, index_is_local(entity.index), call))
         return (struct place){.misused = true};
 
-    const struct place place = locate(thread->store, entity, type);
+    const struct place place = locate(thread, entity, type);
     if (place.column && !thread->job_view) {
         access_stamp(thread, place.column);
         if (UNLIKELY(type->watch) && holding != HOLDS_ANYTHING)
@@ -119,7 +119,7 @@ const void *tw_read_by_handle_(tw_context *tw, tw_entity entity, const tw_type *
     if (!known)
         return for_value ? value_at(thread, (struct place){.misused = true}, type) : NULL;
 
-    const struct place place = locate(thread->store, entity, known);
+    const struct place place = locate(thread, entity, known);
     /* A dead handle comes here whatever is lent. */
     if (entities_find(&thread->store->entities, entity))
         lend_reader(thread, type, known);
@@ -231,13 +231,13 @@ static size_t find_values(const struct store *store, const tw_entity *entities, 
     return count - missing;
 }
 
-static size_t find_sparse_values(const struct store *store, const tw_entity *entities, size_t count,
-                                 const struct type *type, const char **values)
+static size_t find_each_value(const struct thread_state *thread, const tw_entity *entities,
+                              size_t count, const struct type *type, const char **values)
 {
     size_t found = 0;
 
     for (size_t i = 0; i < count; i++) {
-        values[i] = store_value(store, entities[i], type);
+        values[i] = store_value(thread->store, thread_sight(thread, entities[i]), type);
         __builtin_prefetch(values[i]);
         found += values[i] != NULL;
     }
@@ -273,8 +273,9 @@ size_t tw_get_many_type(tw_context *tw, const tw_entity *entities, size_t count,
         const size_t now = smaller(count - at, FETCHED_AT_ONCE);
         const char *values[FETCHED_AT_ONCE];
 
-        total += known->pool
-                     ? find_sparse_values(tw->thread->store, entities + at, now, known, values)
+        total += known->pool || index_is_local(entities[at].index) ||
+                         store_count_alike(tw->thread->store, entities + at, now) < now
+                     ? find_each_value(tw->thread, entities + at, now, known, values)
                      : find_values(tw->thread->store, entities + at, now,
                                    smaller(count - at - now, now), known, &last_slot, values);
         WITH_CONSTANT_SIZE(known->value_size, size,
@@ -400,7 +401,7 @@ bool tw_append_type(tw_context *tw, tw_entity entity, const tw_type *type, const
 const tw_archetype *tw_archetype_of(tw_context *tw, tw_entity entity)
 {
     const struct store *store = tw->thread->store;
-    const entity_record record = entities_find(&store->entities, entity);
+    const entity_record record = entities_find(&store->entities, thread_sight(tw->thread, entity));
 
     return record ? table_archetype(store_table_of(store, record)->home->base) : NULL;
 }

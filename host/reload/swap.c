@@ -212,6 +212,8 @@ void swap_run(tw_world *world, struct swap *swap)
         change_only_rules(world, swap);
         return;
     }
+    if (world_submit_local(world))
+        return;
     ticking_hold_inputs(world);
     attempt.snapshot = snapshot_new(world, HOST_OWNER);
     if (!attempt.snapshot || !old_layouts_keep(&attempt.layouts, world))

@@ -35,6 +35,11 @@ size_t tw_scene_entities(tw_context *tw, tw_scene scene, tw_entity *out, size_t 
             out[count] = loaded->entities.items[i];
         count++;
     }
+    size_t place = 0;
+    for (tw_entity local; !tw_is_null(local = scenes_next_local(tw, loaded, &place)); count++) {
+        if (out && count < capacity)
+            out[count] = local;
+    }
     return count;
 }
 
@@ -49,6 +54,13 @@ tw_entity tw_scene_find(tw_context *tw, tw_scene scene, const char *name)
 
         if (own && strcmp(own, name) == 0 && store_is_alive(store, entity))
             return entity;
+    }
+    size_t place = 0;
+    for (tw_entity local; !tw_is_null(local = scenes_next_local(tw, loaded, &place));) {
+        const char *own = names_get(&store->names, local.index);
+
+        if (own && strcmp(own, name) == 0)
+            return local;
     }
     return (tw_entity){0};
 }
@@ -85,7 +97,8 @@ static void search_field(struct search *search, tw_reference reference, const ch
     for (uint32_t i = 0; i < reference.field->bytes / sizeof(tw_entity); i++) {
         memcpy(&reference.target, targets + i * sizeof(tw_entity), sizeof(tw_entity));
         reference.element = i;
-        if (!store_is_alive(search->store, reference.target) ||
+        if (index_is_local(reference.target.index) ||
+            !store_is_alive(search->store, reference.target) ||
             !search->going[reference.target.index])
             continue;
         if (search->count < search->capacity)
@@ -149,7 +162,7 @@ size_t tw_scene_dangling(tw_context *tw, tw_scene scene, tw_reference *out, size
     if (search.going && tables) {
         mark_going(&search, loaded);
         for (size_t i = 0; i < store->tables.count; i++) {
-            if (tables[i]->is_tombstone)
+            if (tables[i]->is_tombstone || tables[i]->is_local)
                 continue;
             search_table(&search, tables[i]);
             search_staging(&search, tables[i]->staging);

@@ -16,7 +16,9 @@ struct dump {
     byte_array name;           /* the last one invented */
     bool out_of_memory;
     bool needs_global;
-    size_t members; /* in the open section */
+    bool has_locals;      /* the caller sees them */
+    bool may_name_locals; /* it is printing one */
+    size_t members;       /* in the open section */
 };
 
 /* One component of an entity or of a prefab. */
@@ -37,7 +39,7 @@ struct subject {
 
 static bool is_dumped(const struct type *type)
 {
-    return !type->builtin && !(type->flags & TW_TRANSIENT);
+    return (!type->builtin || type->is_local) && !(type->flags & TW_TRANSIENT);
 }
 
 static size_t piece_count(const struct subject *subject)
@@ -53,6 +55,8 @@ static struct cell cell_at(const struct subject *subject, size_t number)
 
     if (number < table->column_count)
         return (struct cell){&table->columns[number], subject->row};
+    if (table->is_local)
+        return (struct cell){0};
     return store_find(table->store, table->entities[subject->row],
                       subject->pools->list.items[number - table->column_count]->type);
 }
@@ -77,6 +81,14 @@ static bool piece_at(const struct subject *subject, size_t number, struct piece 
     return true;
 }
 
+/* Who gets a name as their key. Local entities come last, so that no other's key depends on them.
+ */
+static bool find_holder(const struct store *store, const char *name, bool local, uint32_t *holder)
+{
+    return names_find(&store->names, name, holder) ||
+           (local && names_find(&store->local_names, name, holder));
+}
+
 /* A name that stands for this entity alone: its own if it can, or else that with its index. */
 static const char *unique_name(struct dump *dump, uint32_t index)
 {
@@ -86,7 +98,7 @@ static const char *unique_name(struct dump *dump, uint32_t index)
     uint32_t holder = 0;
     char number[16] = "";
 
-    if (is_usable && names_find(names, own, &holder) && holder == index)
+    if (is_usable && find_holder(dump->store, own, true, &holder) && holder == index)
         return own;
 
     const char *stem = is_usable ? own : index ? "" : "world";
@@ -96,7 +108,7 @@ static const char *unique_name(struct dump *dump, uint32_t index)
 
     bool built = array_append(&dump->name, stem, strlen(stem)) &&
                  array_append(&dump->name, number, strlen(number) + 1);
-    while (built && names_find(names, dump->name.items, &holder)) {
+    while (built && find_holder(dump->store, dump->name.items, dump->has_locals, &holder)) {
         array_last(&dump->name) = '#';
         built = array_push(&dump->name, '\0');
     }
@@ -128,7 +140,8 @@ static void print_reference(struct printer *printer, tw_entity entity)
         print_text(printer, "\"");
         return;
     }
-    if (!record || table->is_tombstone || table->home != table) {
+    if (!record || table->is_tombstone || table->home != table ||
+        (table->is_local && !dump->may_name_locals)) {
         print_text(printer, "null");
         return;
     }
@@ -221,7 +234,7 @@ static void print_node(struct dump *dump, uint32_t number)
 
 static struct subject subject_of(const struct store *store, uint32_t index)
 {
-    const entity_record record = store->entities.records.items[index];
+    const entity_record record = *entities_record(&store->entities, index);
 
     return (struct subject){
         .table = store_table_of(store, record), .row = record_row(record), .pools = &store->pools};
@@ -231,10 +244,12 @@ static void print_entity(struct dump *dump, uint32_t index)
 {
     struct printer *printer = &dump->printer;
     const struct subject subject = subject_of(dump->store, index);
-    const uint32_t parent = hierarchy_get(&dump->store->hierarchy, index).parent;
+    const tw_entity above = store_parent(dump->store, index);
+    const uint32_t parent = store_is_alive(dump->store, above) ? above.index : 0;
     const char *own = names_get(&dump->store->names, index);
     const char *key = unique_name(dump, index);
 
+    dump->may_name_locals = subject.table->is_local;
     print_key(dump, key);
     print_text(printer, "{");
     if (parent) {
@@ -286,7 +301,8 @@ static tw_status print_entities(struct dump *dump, struct error *error)
     dump->members = 0;
     print_text(&dump->printer, "\n  \"entities\": {");
     for (size_t i = 0; i < dump->store->tables.count; i++) {
-        if (!tables[i]->is_tombstone && !tables[i]->is_global)
+        if (!tables[i]->is_tombstone && !tables[i]->is_global &&
+            (dump->has_locals || !tables[i]->is_local))
             print_table(dump, tables[i]);
     }
     print_global(dump);
@@ -342,6 +358,7 @@ static tw_status write_world(tw_context *tw, tw_write_fn *write, void *data, str
                     .print_entity = print_reference},
         .world = tw->world,
         .store = &tw->world->store,
+        .has_locals = calls_see_locals(calls),
     };
 
     calls_enter(calls, &frame, calls->frame->author, READ_ONLY);

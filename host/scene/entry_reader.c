@@ -78,7 +78,7 @@ static tw_status add_type(struct entry_reader *reader, struct recipe *recipe, st
 {
     struct error *error = reader->values.error;
 
-    if (type->builtin)
+    if (type->builtin && !type->is_local)
         return place_error(place, error, "\"%s\" is built in, and only the host gives it",
                            type->layout.name);
     for (size_t i = 0; type->partition && i < own->ingredients.count; i++) {

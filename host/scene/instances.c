@@ -54,7 +54,7 @@ tw_status tw_instantiate_entities(tw_context *tw, const char *prefab, size_t cou
     struct error error;
 
     clear_handles(out, count);
-    if (!scenes_allow(tw, call))
+    if (!scenes_allow_for(tw, true, call))
         return TW_MISUSE;
     if (!prefab)
         return calls_misuse(context_calls(tw), call, "the name is null");
@@ -64,6 +64,8 @@ tw_status tw_instantiate_entities(tw_context *tw, const char *prefab, size_t cou
     struct tree *tree = find_tree(world, prefab, &error);
     if (!tree)
         return context_fail(tw, call, &error);
+    if (!scenes_allow_for(tw, tree_at(tree, 0)->recipe.archetype->is_local, call))
+        return TW_MISUSE;
     if (!count)
         return TW_OK;
     if (tree_spawn(tree, tw, count, site))
@@ -173,8 +175,9 @@ tw_status tw_clone_entities(tw_context *tw, tw_entity original, size_t count, tw
 
     error.status = TW_OK;
     clear_handles(out, count);
-    if (!scenes_allow(tw, "tw_clone"))
+    if (!scenes_allow_for(tw, index_is_local(original.index), "tw_clone"))
         return TW_MISUSE;
+    original = thread_sight(tw->thread, original);
 
     struct table *archetype = clone_archetype(&world->store, original, &error);
     if (!archetype) {
@@ -256,6 +259,7 @@ static tw_status complete_copy(struct cloning *cloning, const struct copy *copy,
     struct store *store = &tw->world->store;
     const tw_entity entity = copy_of(&cloning->redirection, copy->original);
     const uint32_t parent = hierarchy_get(cloning->hierarchy, copy->original.index).parent;
+    const tw_entity outer = hierarchy_outer_parent(cloning->hierarchy, copy->original.index);
     const char *name = names_get(&store->names, copy->original.index);
     const tw_status status = copy_values(tw, &copy->row, copy->original);
 
@@ -264,6 +268,8 @@ static tw_status complete_copy(struct cloning *cloning, const struct copy *copy,
     redirect_rows(&cloning->redirection, &copy->row);
     if (name && copy != cloning->copies.items && !names_set(&store->names, entity.index, name))
         return calls_no_memory(context_calls(tw), "tw_clone_tree");
+    if (!tw_is_null(outer))
+        tw_set_parent_of(tw, entity, outer, site);
     if (parent)
         tw_set_parent_of(tw, entity,
                          copy_of(&cloning->redirection, entities_at(&store->entities, parent)),
@@ -305,19 +311,22 @@ tw_entity tw_clone_tree_of(tw_context *tw, tw_entity root, const char *site)
     struct hierarchy foreseen = {0};
     tw_entity copy = {0};
 
-    if (!scenes_allow(tw, "tw_clone_tree") || changes->closing)
+    if (!scenes_allow_for(tw, index_is_local(root.index), "tw_clone_tree") || changes->closing)
         return copy;
+    root = thread_sight(tw->thread, root);
 
     const struct changes_mark mark = changes_mark(changes);
     if (is_queued_spawn(&tw->world->store, root))
         cloning.hierarchy = &foreseen;
-    if (cloning.hierarchy == &foreseen && !hierarchy_foresee(&foreseen, changes))
+    if (cloning.hierarchy == &foreseen &&
+        !hierarchy_foresee(&foreseen, changes, index_is_local(root.index)))
         calls_no_memory(context_calls(tw), "tw_clone_tree");
     else if (clone_tree(&cloning, root, site) == TW_OK)
         copy = copy_of(&cloning.redirection, root);
     else
         changes_roll_back(changes, mark);
     array_free(&foreseen.by_index);
+    array_free(&foreseen.local);
     array_free(&cloning.copies);
     map_free(&cloning.by_index);
     return copy;

@@ -74,7 +74,7 @@ static tw_status add_ingredient(struct recipe *recipe, struct types *types,
         if (!type)
             return error->status;
     }
-    if (!type || type->builtin)
+    if (!type || (type->builtin && !type->is_local))
         return TW_OK;
 
     struct ingredient *ingredient = recipe_add(recipe, type);

@@ -7,6 +7,7 @@ struct scenes {
     struct scene_list list;
     tw_scene_options options;
     ARRAY(struct scene_source) at_start;
+    ARRAY(struct local_member) locals;
     /* While a scene loads, it is the newest in the list. */
     bool is_loading;
     bool has_own_name;
@@ -19,6 +20,7 @@ static void free_scenes(void *data)
 
     scene_list_free(&scenes->list);
     array_free(&scenes->at_start);
+    array_free(&scenes->locals);
     memory_free(scenes);
 }
 
@@ -53,7 +55,12 @@ bool scenes_skip_unknown(const tw_world *world)
 
 bool scenes_allow(tw_context *tw, const char *call)
 {
-    if (!calls_allow(context_calls(tw), NO_CHANGES | IN_JOB, call))
+    return scenes_allow_for(tw, false, call);
+}
+
+bool scenes_allow_for(tw_context *tw, bool only_local, const char *call)
+{
+    if (!calls_allow(context_calls(tw), change_limit(only_local) | IN_JOB, call))
         return false;
     if (tw->world->stage >= STAGE_RUNNING)
         return true;
@@ -139,6 +146,67 @@ static tw_status load_part(tw_context *tw, struct scenes *scenes, const struct s
     return error->status;
 }
 
+static bool is_member(const struct local_member *member, const struct loaded_scene *scene)
+{
+    return scene && scene->id == member->scene && scene->name == member->name;
+}
+
+void scenes_drop_strays(tw_world *world)
+{
+    struct scenes *scenes = find_scenes(world);
+    size_t kept = 0;
+
+    if (!scenes || world->changes.is_repeating)
+        return;
+    for (size_t i = 0; i < scenes->locals.count; i++) {
+        const struct local_member member = scenes->locals.items[i];
+
+        if (!is_member(&member, scene_list_find(&scenes->list, (tw_scene){member.scene})))
+            changes_destroy(&world->changes, &member.entity, 1, TW_CAUSE_UNLOAD, NULL);
+        else if (store_is_alive(&world->store, member.entity))
+            scenes->locals.items[kept++] = member;
+    }
+    scenes->locals.count = kept;
+}
+
+tw_entity scenes_next_local(tw_context *tw, const struct loaded_scene *scene, size_t *place)
+{
+    const struct scenes *scenes = find_scenes(tw->world);
+
+    while (scenes && calls_see_locals(context_calls(tw)) && *place < scenes->locals.count) {
+        const struct local_member *member = &scenes->locals.items[(*place)++];
+
+        if (is_member(member, scene) && store_is_alive(&tw->world->store, member->entity))
+            return member->entity;
+    }
+    return tw_null();
+}
+
+static bool add_local(tw_world *world, const struct loaded_scene *scene, tw_entity entity)
+{
+    struct scenes *scenes = find_scenes(world);
+
+    /* The dead go before the list grows. */
+    if (scenes->locals.count == scenes->locals.capacity)
+        scenes_drop_strays(world);
+    return array_push(&scenes->locals, (struct local_member){scene->id, scene->name, entity});
+}
+
+static bool adopt_locals(tw_world *world, const struct loaded_scene *scene,
+                         struct changes_mark mark)
+{
+    const bool was_local = changes_select(&world->changes, true);
+    entity_array spawned = {0};
+    bool adopted = changes_spawned_since(&world->changes,
+                                         (struct changes_mark){.runs = mark.parked_runs}, &spawned);
+
+    changes_select(&world->changes, was_local);
+    for (size_t i = 0; adopted && i < spawned.count; i++)
+        adopted = add_local(world, scene, spawned.items[i]);
+    array_free(&spawned);
+    return adopted;
+}
+
 /* The last steps that can fail. Naming the global entity cannot be taken back, so it ends them. */
 static bool complete(tw_world *world, struct scenes *scenes, struct changes_mark mark)
 {
@@ -146,6 +214,7 @@ static bool complete(tw_world *world, struct scenes *scenes, struct changes_mark
 
     return changes_spawned_since(&world->changes, mark,
                                  &scene_list_newest(&scenes->list)->entities) &&
+           adopt_locals(world, scene_list_newest(&scenes->list), mark) &&
            (!scenes->global_name || names_set(names, GLOBAL_ENTITY.index, scenes->global_name));
 }
 
@@ -308,13 +377,14 @@ tw_status tw_add_to_scene(tw_context *tw, tw_scene scene, tw_entity entity)
 
     if (status != TW_OK)
         return status;
-    if (is_global || !store_is_alive(&tw->world->store, entity)) {
+    if (is_global || !tw_alive(tw, entity)) {
         error_set(&error, TW_BAD_INPUT, "cannot add entity %u:%u to a scene: it is %s",
                   entity.index, entity.generation, is_global ? "the global entity" : "not alive");
         changes_explain_dead(&tw->world->changes, entity, &error);
         return context_refuse(tw, &error);
     }
-    return scene_add_entity(loaded, &tw->world->store, entity)
+    return (index_is_local(entity.index) ? add_local(tw->world, loaded, entity)
+                                         : scene_add_entity(loaded, &tw->world->store, entity))
                ? TW_OK
                : calls_no_memory(context_calls(tw), __func__);
 }
@@ -329,6 +399,7 @@ tw_status tw_unload_scene(tw_context *tw, tw_scene scene)
     changes_destroy(&tw->world->changes, loaded->entities.items, loaded->entities.count,
                     TW_CAUSE_UNLOAD, NULL);
     scene_list_remove(&find_scenes(tw->world)->list, loaded);
+    scenes_drop_strays(tw->world);
     return world_status(tw->world);
 }
 

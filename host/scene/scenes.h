@@ -22,6 +22,22 @@ bool scenes_skip_unknown(const tw_world *world);
 
 /* True where scenes, prefabs and clones may queue their changes; otherwise reports the misuse. */
 bool scenes_allow(tw_context *tw, const char *call);
+/* The same for a call that may change only local entities. */
+bool scenes_allow_for(tw_context *tw, bool only_local, const char *call);
+
+/* After an unload or a restore: destroys the local entities whose scenes are gone. */
+void scenes_drop_strays(tw_world *world);
+
+/* Local entities are kept apart from the scenes that they belong to, which snapshots have. */
+struct local_member {
+    uint64_t scene;
+    const char *name; /* of the scene, since a snapshot from another run may reuse its id */
+    tw_entity entity;
+};
+
+/* The next live local entity of a scene, from `*place` on; null at the end, or if the callback sees
+ * none. */
+tw_entity scenes_next_local(tw_context *tw, const struct loaded_scene *scene, size_t *place);
 
 /* Loads the files of tw_add_start_scene, in order, without submitting. Called once the queries are
  * resolved. A bad file is logged, and fails the run. */

@@ -107,16 +107,63 @@ static tw_entity note_reference(struct redirection *redirection, tw_entity entit
     return entity;
 }
 
+struct local_search {
+    struct redirection redirection;
+    const struct tree *tree;
+    bool found;
+};
+
+static tw_entity note_local(struct redirection *redirection, tw_entity entity)
+{
+    struct local_search *search = (struct local_search *)redirection;
+
+    if (is_tree_reference(entity))
+        search->found |= entity.index < search->tree->nodes.count &&
+                         tree_at(search->tree, entity.index)->recipe.archetype->is_local;
+    else
+        search->found |= index_is_local(entity.index);
+    return entity;
+}
+
+/* Nothing of the simulation may depend on a local entity. */
+static tw_status check_local(const struct tree *tree, struct node *node, struct error *error)
+{
+    struct local_search search = {{.target = note_local}, tree, false};
+
+    if (node->recipe.archetype->is_local)
+        return node->is_global
+                   ? error_set(error, TW_BAD_INPUT,
+                               "\"%s\" is the world entity, so it cannot have tw_local", node->name)
+                   : TW_OK;
+    note_local(&search.redirection, node->outer_parent);
+    if (search.found)
+        return error_set(error, TW_BAD_INPUT,
+                         "\"%s\" has a local parent, so it needs the tag tw_local too", node->name);
+    redirect_recipe(&search.redirection, &node->recipe);
+    return search.found
+               ? error_set(error, TW_BAD_INPUT,
+                           "\"%s\" refers to a local entity, so it needs the tag tw_local too",
+                           node->name)
+               : TW_OK;
+}
+
 tw_status tree_finish(struct tree *tree, struct store *store, struct error *error)
 {
     for (size_t i = 0; i < tree->nodes.count; i++) {
         struct node *node = tree_at(tree, i);
         struct search search = {.redirection.target = note_reference};
 
+        if (node->parent != NO_NODE && tree_at(tree, node->parent)->recipe.archetype->is_local &&
+            !recipe_add(&node->recipe, store->local))
+            return error_no_memory(error);
         if (recipe_finish(&node->recipe, store, error))
             return error->status;
         redirect_recipe(&search.redirection, &node->recipe);
         node->has_references = search.found;
+    }
+    for (size_t i = 0; i < tree->nodes.count; i++) {
+        if (check_local(tree, tree_at(tree, i), error))
+            return error->status;
     }
     tree->is_finished = true;
     return TW_OK;

@@ -59,7 +59,8 @@ bool tree_copy_recipes(struct tree *tree, uint32_t node, const struct tree *pref
 /* Sets the totals from `first` on and returns their sum, or stops once that is over the limit. */
 uint64_t tree_count(struct tree *tree, uint32_t first);
 
-/* Finds the archetypes, in order, once all recipes are complete. */
+/* Finds the archetypes, in order, once all recipes are complete. The children of a local node
+ * become local. */
 tw_status tree_finish(struct tree *tree, struct store *store, struct error *error);
 
 /* Queues `copies` of a finished tree, each with references to its own entities. False without

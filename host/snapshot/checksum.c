@@ -133,6 +133,14 @@ struct holder {
     struct holder *next;
 };
 
+/* Null for a slot whose rows do not count. */
+static const struct table *hashed_table(const struct store *store, size_t slot)
+{
+    const struct table *table = store->by_slot.items[slot];
+
+    return table && !table->is_local ? table : NULL;
+}
+
 static bool is_hashed(const struct store *store, const struct type *type)
 {
     return type && type->in_use && !(type->flags & TW_TRANSIENT) && type != store->global;
@@ -144,13 +152,13 @@ static struct holder *find_holders(const struct store *store)
     size_t count = store->types.by_id.count;
 
     for (size_t slot = 0; slot < store->by_slot.count; slot++) {
-        const struct table *table = store->by_slot.items[slot];
+        const struct table *table = hashed_table(store, slot);
         count += table && table->count ? table->column_count : 0;
     }
 
     struct holder *heads = memory_zeroed(count, sizeof *heads);
     for (size_t slot = 0; heads && slot < store->by_slot.count; slot++) {
-        const struct table *table = store->by_slot.items[slot];
+        const struct table *table = hashed_table(store, slot);
 
         for (uint32_t i = 0; table && table->count && i < table->column_count; i++) {
             struct holder *head = &heads[table->columns[i].type->id];
@@ -191,7 +199,7 @@ static uint64_t hash_entities(const struct store *store)
     uint64_t sum = 0;
 
     for (size_t slot = 0; slot < store->by_slot.count; slot++) {
-        const struct table *table = store->by_slot.items[slot];
+        const struct table *table = hashed_table(store, slot);
 
         for (size_t row = 0; table && !table->is_pool && row < table->count; row++)
             sum += hash_number(entity_key(table->entities[row]), 0);
@@ -291,7 +299,7 @@ uint64_t tw_component_checksum(tw_context *tw, tw_id id)
 
     const bool prepared = packer_prepare(&packer, &type->layout, type->layout.name);
     for (size_t slot = 0; prepared && slot < store->by_slot.count; slot++) {
-        const struct table *table = store->by_slot.items[slot];
+        const struct table *table = hashed_table(store, slot);
 
         if (table && table->count && table_column(table, type))
             sum += hash_column(&packer, table, type);

@@ -201,7 +201,9 @@ static tw_status prepare(struct restore *restore, bool rehearsal, struct error *
     if (loader->in.at != loader->in.end)
         reader_damaged(&loader->in, "it has bytes left over");
     else if (judge_prefabs(restore) && accept_drops(restore) &&
-             watches_build_incoming(loader, &changes->watches, &snapshots->store))
+             watches_build_incoming(loader, &changes->watches, &snapshots->store) &&
+             (!snapshots->store.has_locals ||
+              watches_build_incoming(loader, &changes->parked.watches, &snapshots->store)))
         return restore_ticking(restore, RESTORE_CHECK_ONLY, error);
     return error->status;
 }
@@ -223,11 +225,14 @@ static tw_status restore_scenes(const struct restore *restore, struct error *err
     return same ? TW_OK : scenes_restore(restore->world, restore->scenes);
 }
 
-static void release_world(tw_world *world, bool spare_carried)
+static void release_world(tw_world *world, enum release release)
 {
-    discard_transitions(&world->changes, spare_carried);
-    discard_commands(&world->changes, spare_carried);
-    store_release_rows(&world->store, spare_carried, &world->thread.calls);
+    /* What init and shutdown hooks have queued for local entities goes with the rest of theirs. */
+    if (release != RELEASE_SIMULATION)
+        changes_roll_back(&world->changes, (struct changes_mark){.runs = SIZE_MAX});
+    discard_transitions(&world->changes, release);
+    discard_commands(&world->changes, release == RELEASE_UNCARRIED);
+    store_release_rows(&world->store, release, &world->thread.calls);
 }
 
 static void replace_world(const struct restore *restore)
@@ -237,10 +242,12 @@ static void replace_world(const struct restore *restore)
     struct error unused;
 
     INVARIANT(!world->changes.submitting && !ticking_is_in_tick(world));
-    release_world(world, false);
+    release_world(world, snapshots->store.has_locals ? RELEASE_ALL : RELEASE_SIMULATION);
     watches_drop_marks(&world->changes.watches);
     place_store(&world->store, &snapshots->store);
     place_watches(&world->changes.watches);
+    if (snapshots->store.has_locals)
+        place_watches(&world->changes.parked.watches);
     place_commands(&world->changes, &snapshots->changes);
     place_monitors(&world->changes, &snapshots->changes);
     place_states(snapshots);
@@ -261,6 +268,7 @@ static void finish(const struct restore *restore, bool placed)
     incoming_store_end(&restore->world->store, &snapshots->store);
     saved_changes_end(&snapshots->changes);
     watches_end_load(&restore->world->changes.watches);
+    watches_end_load(&restore->world->changes.parked.watches);
     snapshots->states.count = snapshots->state_values.count = 0;
     snapshots->working = false;
 }
@@ -290,8 +298,10 @@ tw_status snapshot_restore(tw_world *world, const tw_snapshot *snapshot, uint32_
     if (!status)
         replace_world(&restore);
     finish(&restore, !status);
-    if (!status)
+    if (!status) {
+        scenes_drop_strays(world);
         observers_report_existing(&world->changes);
+    }
     return status;
 }
 
@@ -322,9 +332,10 @@ uint64_t snapshot_restore_count(const tw_world *world)
 
 void snapshot_vacate(tw_world *world, bool spare_carried)
 {
-    release_world(world, spare_carried);
+    release_world(world, spare_carried ? RELEASE_UNCARRIED : RELEASE_ALL);
     ticking_clear_posts(world);
     watches_free(&world->changes.watches);
+    watches_free(&world->changes.parked.watches);
     store_forget_rows(&world->store);
 }
 

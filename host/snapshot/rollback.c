@@ -1,6 +1,7 @@
 /* Correcting the inputs of kept steps, and going back to them. */
 #include "entity/queries.h"
 #include "reflect/layout.h"
+#include "scene/scenes.h"
 #include "snapshot/history.h"
 #include "tick/outside.h"
 #include "tick/ticking.h"
@@ -175,6 +176,7 @@ static tw_status go_back(struct history *history, uint64_t step, bool stays, str
     else if (!status)
         resimulate(history, step);
     ticking_set_mode(world, TW_MODE_RUN);
+    scenes_drop_strays(world);
     history->resimulating = false;
     return status;
 }

@@ -80,7 +80,7 @@ tw_archetype *archetypes_intern(struct archetypes *all, struct type **types, siz
 static bool survives(const struct type *type, const struct type *changed, enum edge_kind edge)
 {
     if (edge == EDGE_DESTROY)
-        return (type->flags & TW_CLEANUP) != 0;
+        return (type->flags & TW_CLEANUP) || type->is_local;
     return type != changed &&
            !(edge == EDGE_ADD && changed->partition && type->partition == changed->partition);
 }

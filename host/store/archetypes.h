@@ -48,7 +48,7 @@ tw_archetype *archetypes_intern(struct archetypes *all, struct type **types, siz
 enum edge_kind {
     EDGE_REMOVE,
     EDGE_ADD,    /* a tag takes the place of the others of its partition */
-    EDGE_DESTROY /* the type is added, and only cleanup components stay */
+    EDGE_DESTROY /* the type is added, and only cleanup components and tw_local stay */
 };
 
 tw_archetype *archetypes_make_edge(struct archetypes *all, const tw_archetype *from,

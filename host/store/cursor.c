@@ -18,7 +18,8 @@ static bool rows_were_revealed(const tw_query *query, const struct table *table,
             (query->excluded >> term & 1 ? column[1].switched_off : column[1].written) > since)
             return true;
     }
-    for (uint64_t terms = deciding & query->sparse; terms; terms &= terms - 1) {
+    for (uint64_t terms = table->is_local ? 0 : deciding & query->sparse; terms;
+         terms &= terms - 1) {
         const int term = __builtin_ctzll(terms);
         const struct pool *pool = query->terms.items[term].type->pool;
 
@@ -74,9 +75,14 @@ bool cursor_next_filtered(struct cursor *cursor)
 {
     const tw_query *query = cursor->view.query;
 
-    if (query->sparse && cursor_next_sparse(cursor))
-        return true;
-    for (; !query->sparse && cursor->next_table < query->tables.count;
+    if (query->sparse && !cursor->is_past_pools) {
+        if (cursor_next_sparse(cursor))
+            return true;
+        cursor->is_past_pools = true;
+        cursor->next_table = query->tables.count - query->local_tables;
+        cursor->next_row = 0;
+    }
+    for (; cursor->next_table < cursor_table_count(cursor);
          cursor->next_table++, cursor->next_row = 0) {
         const struct table *table = query->tables.items[cursor->next_table];
 
@@ -106,12 +112,12 @@ bool cursor_next_filtered(struct cursor *cursor)
     return false;
 }
 
-size_t query_count(const tw_query *query, uint64_t changed_since)
+size_t cursor_count(const struct cursor *from)
 {
-    struct cursor cursor;
+    struct cursor cursor = *from;
     size_t count = 0;
 
-    for (cursor_start(&cursor, query, changed_since); cursor_next(&cursor);)
+    while (cursor_next(&cursor))
         count += cursor.view.batch.count;
     return count;
 }

@@ -26,6 +26,7 @@ struct cursor {
     struct view view;
     size_t next_table;
     size_t next_row;
+    size_t hidden_tables; /* the last of the query's, which it passes over */
     uint64_t changed_since;
     /* The terms that the present table has, and those of them that fail `changed`. */
     uint64_t present;
@@ -33,14 +34,36 @@ struct cursor {
     /* With sparse terms: that table, and the pool whose rows `next_row` counts, if any. */
     const struct table *entered;
     const struct pool *driver;
+    bool is_past_pools; /* only local tables are left, which need none */
 };
 
-/* The caller then sets the batch's context, data, dt and alpha. `changed` terms match columns
- * written after `changed_since`; the store's time starts at 1, so zero matches all. */
+/* Whose rows a cursor shows. */
+enum sight { SEES_SIMULATION, SEES_ALL, SEES_LOCAL };
+
+/* Goes back to the first row, of a query that may be null. */
+static inline void cursor_rewind(struct cursor *cursor, enum sight sight)
+{
+    const tw_query *query = cursor->view.query;
+
+    cursor->next_table = sight == SEES_LOCAL ? query->tables.count - query->local_tables : 0;
+    cursor->next_row = 0;
+    cursor->hidden_tables = sight == SEES_SIMULATION && query ? query->local_tables : 0;
+    cursor->is_past_pools = sight == SEES_LOCAL;
+}
+
+static inline size_t cursor_table_count(const struct cursor *cursor)
+{
+    return cursor->view.query->tables.count - cursor->hidden_tables;
+}
+
+/* It sees only the simulation. The caller then sets the batch's context, data, dt and alpha.
+ * `changed` terms match columns written after `changed_since`; the store's time starts at 1, so
+ * zero matches all. */
 static inline void cursor_start(struct cursor *cursor, const tw_query *query,
                                 uint64_t changed_since)
 {
     *cursor = (struct cursor){.view.query = query, .changed_since = changed_since};
+    cursor_rewind(cursor, SEES_SIMULATION);
 }
 
 static inline void view_show(struct view *view, const struct table *table, size_t row, size_t count)
@@ -68,7 +91,7 @@ ALWAYS_INLINE bool cursor_next_whole(struct cursor *cursor)
     struct view *view = &cursor->view;
     const size_t next = cursor->next_table + 1;
 
-    if (next > query->tables.count)
+    if (next > cursor_table_count(cursor))
         return false;
 
     const struct table *table = query->tables.items[next - 1];
@@ -104,7 +127,8 @@ static inline bool cursor_next(struct cursor *cursor)
                                                            : cursor_next_whole(cursor);
 }
 
-size_t query_count(const tw_query *query, uint64_t changed_since);
+/* How many rows it has yet to show. */
+size_t cursor_count(const struct cursor *from);
 
 /* Marks the columns of the view's `mut` terms as written by the running system. Jobs do not stamp
  * what they write, so this is done for them before they start. */

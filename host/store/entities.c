@@ -94,13 +94,52 @@ tw_status entities_issue(struct entities *entities, tw_entity *out, size_t count
     return TW_OK;
 }
 
+tw_status entities_issue_local(struct entities *entities, tw_entity *out, size_t count,
+                               uint32_t slot, uint32_t first_row)
+{
+    struct local_handles *local = &entities->local;
+    const size_t reused = smaller(count, local->free.count);
+    const size_t first = local->records.count;
+    const size_t total = first + count - reused;
+
+    if (total > MAX_ENTITIES)
+        return TW_FAILED;
+    if (!array_reserve(&local->free, total) || !array_extend(&local->records, total))
+        return TW_NO_MEMORY;
+    for (size_t i = 0; i < count; i++)
+        out[i] = i < reused ? local->free.items[--local->free.count]
+                            : (tw_entity){(uint32_t)(FIRST_LOCAL + first + i - reused), 1};
+    entities_place(entities, out, count, slot, first_row);
+    return TW_OK;
+}
+
+static bool are_local(const tw_entity *handles, size_t count)
+{
+    return UNLIKELY(count && handles->index >= FIRST_LOCAL);
+}
+
+static void release_local(struct local_handles *local, const tw_entity *handles, size_t count)
+{
+    for (size_t i = count; i-- > 0;) {
+        local->records.items[handles[i].index - FIRST_LOCAL] = 0;
+        if (handles[i].generation < LAST_GENERATION)
+            array_put(&local->free, (tw_entity){handles[i].index, handles[i].generation + 1});
+    }
+}
+
 void entities_place(struct entities *entities, const tw_entity *handles, size_t count,
                     uint32_t slot, uint32_t first_row)
 {
     entity_record *records = entities->records.items;
-
     const entity_record first = record_make((tw_entity){0}, slot, first_row);
     size_t i = 0;
+
+    if (are_local(handles, count)) {
+        for (; i < count; i++)
+            *entities_record(entities, handles[i].index) =
+                record_make(handles[i], 0, 0) + first + i;
+        return;
+    }
 
     for (; i + AHEAD < count; i++) {
         __builtin_prefetch(&records[handles[i + AHEAD].index], 1);
@@ -115,6 +154,10 @@ void entities_recycle(struct entities *entities, const tw_entity *handles, size_
     tw_entity *restrict free_handles = entities->free.items;
     size_t free_count = entities->free.count;
 
+    if (are_local(handles, count)) {
+        release_local(&entities->local, handles, count);
+        return;
+    }
     INVARIANT(free_count + count <= entities->free.capacity);
     for (size_t i = count; i-- > 0;) {
         if (LIKELY(handles[i].generation < LAST_GENERATION))
@@ -127,7 +170,7 @@ void entities_release(struct entities *entities, const tw_entity *handles, size_
 {
     entity_record *records = entities->records.items;
 
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = are_local(handles, count) ? count : 0; i < count; i++) {
         if (i + AHEAD < count)
             __builtin_prefetch(&records[handles[i + AHEAD].index], 1);
         records[handles[i].index] = 0;
@@ -179,4 +222,6 @@ void entities_free(struct entities *entities)
     array_free(&entities->records);
     array_free(&entities->free);
     array_free(&entities->packed);
+    array_free(&entities->local.records);
+    array_free(&entities->local.free);
 }

@@ -26,6 +26,15 @@ enum {
 
 typedef ARRAY(tw_entity) entity_array;
 
+/* Local entities have the next MAX_ENTITIES indices. No `records` reach them, so every fast path
+ * passes them to a slow one. A table, and a buffer of commands, has entities of one kind only. */
+#define FIRST_LOCAL MAX_ENTITIES
+
+static inline bool index_is_local(uint32_t index)
+{
+    return index - FIRST_LOCAL < MAX_ENTITIES;
+}
+
 /* A handle as one number, zero only for null. Checksums and random streams depend on it. */
 static inline uint64_t entity_key(tw_entity entity)
 {
@@ -50,6 +59,11 @@ struct free_run {
     uint32_t count;
 };
 
+struct local_handles {
+    ARRAY(entity_record) records; /* from FIRST_LOCAL on */
+    entity_array free;            /* has room for them all */
+};
+
 struct entities {
     ARRAY(entity_record) records; /* by index; those past the end are free */
     /* The next handles to issue, taken from the end; then those of `packed`, which compaction has
@@ -58,6 +72,7 @@ struct entities {
     ARRAY(struct free_run) packed;
     uint32_t next_index;
     struct readers *readers; /* the main thread's, to recall when the records move or get fewer */
+    struct local_handles local;
 };
 
 static inline entity_record record_make(tw_entity entity, uint32_t slot, uint32_t row)
@@ -87,11 +102,27 @@ static inline uint32_t record_generation(entity_record record)
     return (uint32_t)(record >> GENERATION_SHIFT);
 }
 
+/* The record of an index that has been issued. */
+static inline entity_record *entities_record(const struct entities *entities, uint32_t index)
+{
+    return LIKELY(index < FIRST_LOCAL) ? &entities->records.items[index]
+                                       : &entities->local.records.items[index - FIRST_LOCAL];
+}
+
+/* For an index beyond `records`. */
+static inline entity_record entities_local_record(const struct entities *entities, uint32_t index)
+{
+    return index - FIRST_LOCAL < entities->local.records.count
+               ? entities->local.records.items[index - FIRST_LOCAL]
+               : 0;
+}
+
 /* The entity's record, or zero if it does not exist. */
 static inline entity_record entities_find(const struct entities *entities, tw_entity entity)
 {
-    const entity_record record =
-        entity.index < entities->records.count ? entities->records.items[entity.index] : 0;
+    const entity_record record = LIKELY(entity.index < entities->records.count)
+                                     ? entities->records.items[entity.index]
+                                     : entities_local_record(entities, entity.index);
 
     return record_generation(record) == entity.generation ? record : 0;
 }
@@ -99,13 +130,17 @@ static inline entity_record entities_find(const struct entities *entities, tw_en
 /* The handle of the entity that has an index in use. */
 static inline tw_entity entities_at(const struct entities *entities, uint32_t index)
 {
-    return (tw_entity){index, record_generation(entities->records.items[index])};
+    return (tw_entity){index, record_generation(*entities_record(entities, index))};
 }
 
 /* Issues handles for rows `first_row` onwards of the table in `slot`. TW_NO_MEMORY, or TW_FAILED
  * past MAX_ENTITIES; then none is issued. */
 tw_status entities_issue(struct entities *entities, tw_entity *out, size_t count, uint32_t slot,
                          uint32_t first_row);
+
+/* The same for local entities. */
+tw_status entities_issue_local(struct entities *entities, tw_entity *out, size_t count,
+                               uint32_t slot, uint32_t first_row);
 
 /* How many handles can be issued without memory: the free ones or, if there are none, new ones. */
 static inline size_t entities_ready(const struct entities *entities)

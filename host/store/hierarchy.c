@@ -26,37 +26,65 @@ bool hierarchy_would_cycle(const struct hierarchy *hierarchy, uint32_t child, ui
     return false;
 }
 
+static struct tree_node *node_at(const struct hierarchy *hierarchy, uint32_t index)
+{
+    return index < FIRST_LOCAL ? &hierarchy->by_index.items[index]
+                               : &hierarchy->local.items[index - FIRST_LOCAL].node;
+}
+
 static void detach(struct hierarchy *hierarchy, uint32_t child)
 {
     const struct tree_node node = hierarchy_get(hierarchy, child);
-    struct tree_node *all = hierarchy->by_index.items;
 
+    if (child - FIRST_LOCAL < hierarchy->local.count)
+        hierarchy->local.items[child - FIRST_LOCAL].outer_parent = (tw_entity){0};
     if (!node.parent)
         return;
-    *(node.previous ? &all[node.previous].next : &all[node.parent].first_child) = node.next;
-    *(node.next ? &all[node.next].previous : &all[node.parent].last_child) = node.previous;
-    all[child].parent = all[child].next = all[child].previous = 0;
-    hierarchy->side.count--;
+
+    struct tree_node *parent = node_at(hierarchy, node.parent);
+    *(node.previous ? &node_at(hierarchy, node.previous)->next : &parent->first_child) = node.next;
+    *(node.next ? &node_at(hierarchy, node.next)->previous : &parent->last_child) = node.previous;
+    *node_at(hierarchy, child) =
+        (struct tree_node){.first_child = node.first_child, .last_child = node.last_child};
+    hierarchy->side.count -= child < FIRST_LOCAL;
+}
+
+static bool make_room(struct hierarchy *hierarchy, uint32_t index)
+{
+    return index < FIRST_LOCAL ? array_extend(&hierarchy->by_index, index + 1)
+                               : array_extend(&hierarchy->local, index - FIRST_LOCAL + 1);
 }
 
 bool hierarchy_attach(struct hierarchy *hierarchy, uint32_t child, uint32_t parent)
 {
     INVARIANT(child != 0 && child != parent);
+    INVARIANT(!parent || index_is_local(child) == index_is_local(parent));
+    if (!parent) {
+        detach(hierarchy, child);
+        return true;
+    }
     if (hierarchy_get(hierarchy, child).parent == parent)
         return true;
-    if (!array_extend(&hierarchy->by_index, larger(child, parent) + 1))
+    if (!make_room(hierarchy, (uint32_t)larger(child, parent)))
         return false;
     detach(hierarchy, child);
-    if (parent) {
-        struct tree_node *all = hierarchy->by_index.items;
-        const uint32_t last = all[parent].last_child;
 
-        all[child].parent = parent;
-        all[child].previous = last;
-        *(last ? &all[last].next : &all[parent].first_child) = child;
-        all[parent].last_child = child;
-        hierarchy->side.count++;
-    }
+    struct tree_node *above = node_at(hierarchy, parent);
+    const uint32_t last = above->last_child;
+    node_at(hierarchy, child)->parent = parent;
+    node_at(hierarchy, child)->previous = last;
+    *(last ? &node_at(hierarchy, last)->next : &above->first_child) = child;
+    above->last_child = child;
+    hierarchy->side.count += child < FIRST_LOCAL;
+    return true;
+}
+
+bool hierarchy_attach_outer(struct hierarchy *hierarchy, uint32_t child, tw_entity parent)
+{
+    if (!make_room(hierarchy, child))
+        return false;
+    detach(hierarchy, child);
+    hierarchy->local.items[child - FIRST_LOCAL].outer_parent = parent;
     return true;
 }
 

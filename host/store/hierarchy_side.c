@@ -22,6 +22,7 @@ static void compact(struct side_table *side)
 static void free_both(struct side_table *side)
 {
     array_free(&side->store->hierarchy.by_index);
+    array_free(&side->store->hierarchy.local);
     array_free(&side->store->incoming_hierarchy.by_index);
 }
 

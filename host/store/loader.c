@@ -149,6 +149,8 @@ static bool check_archetype(struct loader *loader, const struct saved_archetype 
                                      other->layout.name, type->layout.name);
         }
     }
+    if (archetype->is_local && loader->purpose != FOR_RELOAD)
+        return reader_damaged(&loader->in, "it has local entities");
     if (archetype->is_tombstone && archetype->is_global)
         return reader_damaged(&loader->in, "the global entity is destroyed");
     return true;
@@ -160,13 +162,14 @@ bool load_archetype(struct loader *loader, struct saved_archetype *archetype)
 
     archetype->count = read_at_most(&loader->in, MAX_TYPES_PER_ENTITY, "a number of components");
     archetype->kept_count = 0;
-    archetype->is_tombstone = archetype->is_global = false;
+    archetype->is_tombstone = archetype->is_global = archetype->is_local = false;
     for (size_t i = 0; i < archetype->count; i++) {
         archetype->types[i] = load_type(loader);
         if (!archetype->types[i])
             return false;
         archetype->is_tombstone |= archetype->types[i]->type == store->destroyed;
         archetype->is_global |= archetype->types[i]->type == store->global;
+        archetype->is_local |= archetype->types[i]->type == store->local;
     }
     for (size_t i = 0; i < archetype->count; i++) {
         struct type *type = archetype->types[i]->type;

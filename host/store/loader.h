@@ -67,6 +67,7 @@ struct saved_archetype {
     size_t kept_count;
     bool is_tombstone;
     bool is_global;
+    bool is_local;
 };
 
 bool load_archetype(struct loader *loader, struct saved_archetype *archetype);

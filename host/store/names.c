@@ -58,10 +58,9 @@ static void unname(struct names *names, uint32_t index)
     }
 }
 
-bool names_set(struct names *names, uint32_t index, const char *text)
+static bool set(struct names *names, uint32_t index, const char *text)
 {
     const char *present = names_get(names, index);
-    uint32_t oldest = 0;
 
     if (!text) {
         unname(names, index);
@@ -73,7 +72,10 @@ bool names_set(struct names *names, uint32_t index, const char *text)
         return false;
 
     struct name_entry *entries = names->by_index.items;
-    if (names_find(names, text, &oldest)) {
+    const struct map_entry *known = map_find_text(&names->oldest, text);
+    if (known) {
+        const uint32_t oldest = (uint32_t)known->number;
+
         unname(names, index);
         entries[index] =
             (struct name_entry){entries[oldest].text, oldest, entries[oldest].previous};
@@ -95,12 +97,18 @@ bool names_set(struct names *names, uint32_t index, const char *text)
     return true;
 }
 
+bool names_set(struct names *names, uint32_t index, const char *text)
+{
+    return index_is_local(index) ? set(names->local, index - FIRST_LOCAL, text)
+                                 : set(names, index, text);
+}
+
 bool names_find(const struct names *names, const char *text, uint32_t *index)
 {
     const struct map_entry *entry = map_find_text(&names->oldest, text);
 
     if (entry)
-        *index = (uint32_t)entry->number;
+        *index = names->first_index + (uint32_t)entry->number;
     return entry != NULL;
 }
 

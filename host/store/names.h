@@ -2,6 +2,7 @@
 #pragma once
 #include "base/array.h"
 #include "base/map.h"
+#include "store/entities.h"
 #include "store/side_table.h"
 
 struct name_entry {
@@ -14,6 +15,10 @@ struct names {
     struct side_table side; /* counts the names that differ */
     ARRAY(struct name_entry) by_index;
     struct map oldest; /* text to index */
+    /* Those of local entities, to which calls with their indices pass. Inside either, indices count
+     * from `first_index`. */
+    struct names *local;
+    uint32_t first_index;
 };
 
 /* Null takes the name away, which cannot fail. False without memory, with the old name kept. */
@@ -21,6 +26,10 @@ bool names_set(struct names *names, uint32_t index, const char *text);
 
 static inline const char *names_get(const struct names *names, uint32_t index)
 {
+    if (UNLIKELY(index_is_local(index))) {
+        names = names->local ? names->local : names;
+        index -= FIRST_LOCAL;
+    }
     return index < names->by_index.count ? names->by_index.items[index].text : NULL;
 }
 
@@ -28,13 +37,13 @@ static inline const char *names_get(const struct names *names, uint32_t index)
 const char *names_hold(const struct names *names, uint32_t index);
 void name_release(const char *text);
 
-/* Finds the entity that has had a name longest. */
+/* Finds the entity that has had a name longest. It does not look in `local`. */
 bool names_find(const struct names *names, const char *text, uint32_t *index);
 
 /* The next entity in the ring of one that has a name. */
 static inline uint32_t names_next(const struct names *names, uint32_t index)
 {
-    return names->by_index.items[index].next;
+    return names->first_index + names->by_index.items[index - names->first_index].next;
 }
 
 void names_compact(struct names *names);

@@ -16,6 +16,7 @@ static void clear(struct side_table *side)
 static void compact(struct side_table *side)
 {
     names_compact(&side->store->names);
+    names_compact(&side->store->local_names);
 }
 
 static uint64_t hash(const struct side_table *side)
@@ -103,6 +104,7 @@ static void end_load(struct side_table *side, bool placed)
         const struct names old = store->names;
 
         store->incoming_names.side = *side;
+        store->incoming_names.local = old.local;
         store->names = store->incoming_names;
         store->names.side.count = store->names.oldest.count;
         store->incoming_names = old;

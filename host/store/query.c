@@ -51,7 +51,7 @@ static void leave_tables(tw_query *query)
         array_swap_remove(&table->queries, match->number);
     }
     map_clear(&query->matches);
-    query->tables.count = query->columns.count = 0;
+    query->tables.count = query->columns.count = query->local_tables = 0;
     query->sparse = 0;
     query->resolved = false;
 }
@@ -145,6 +145,7 @@ static bool join_tables(tw_query *query)
         note_match(table, table->queries.count - 1);
         if (table->count)
             array_put(&query->tables, table);
+        query->local_tables += table->count && table->is_local;
     }
     tables_sort(query->tables.items, query->tables.count);
     for (size_t place = 0; place < query->tables.count; place++)
@@ -157,7 +158,7 @@ static void note_storage(tw_query *query)
     for (size_t i = 0; i < query->terms.count; i++) {
         const struct type *type = query->terms.items[i].type;
 
-        query->sparse |= (uint64_t)(type->pool != NULL) << i;
+        query->sparse |= (uint64_t)(type->pool && !query->needs_local) << i;
         query->with_columns |= (uint64_t)(type->value_size || (type->flags & TW_ENABLEABLE)) << i;
         if (type->pool && query->changed >> i & 1)
             type->pool->has_changed_term = true;
@@ -266,7 +267,8 @@ static bool names_all_of(const tw_query *query, const struct table *table)
 
 bool query_matches_with(const tw_query *query, const struct table *table, uint64_t held)
 {
-    if (!query->resolved || (table->is_tombstone && !query->names_destroyed))
+    if (!query->resolved || (table->is_tombstone && !query->names_destroyed) ||
+        (table->is_local && query->kind >= QUERY_SCOPE && !query->needs_local))
         return false;
 
     /* An excluded component that can be switched off rules out rows, not the table. */
@@ -327,7 +329,9 @@ void queries_list_table(struct table *table, bool has_rows)
         if (has_rows) {
             (void)array_insert(&query->tables, place, &table); /* has room for all matches */
             list_columns(query, place);
+            query->local_tables += table->is_local;
         } else {
+            query->local_tables -= table->is_local;
             array_remove(&query->tables, place);
             (void)array_splice(&query->columns, place * query->terms.count, query->terms.count,
                                NULL, 0, array_item_size(&query->columns));

@@ -25,6 +25,7 @@ struct tw_query {
      */
     ARRAY(struct table *) tables;
     ARRAY(struct column *) columns;
+    size_t local_tables;      /* how many of `tables`, the last, are local */
     ARRAY(struct term) terms; /* one per component named, in the order written */
     uint64_t changed;
     uint64_t enableable;
@@ -44,6 +45,7 @@ struct tw_query {
     bool resolved;
     bool names_destroyed;
     bool needs_watched; /* the scope of an observer of TW_MODIFIED */
+    bool needs_local;   /* it requires tw_local; known once it is parsed */
     struct author *author;
     struct store *store;
     char *text;
@@ -76,7 +78,7 @@ static inline bool query_matches(const tw_query *query, const struct table *tabl
 /* The same for whichever sparse terms suit it best. */
 static inline bool query_may_match(const tw_query *query, const struct table *table)
 {
-    return query_matches_with(query, table, query->sparse & ~query->excluded);
+    return query_matches_with(query, table, table->is_local ? 0 : query->sparse & ~query->excluded);
 }
 
 /* The column of a term for rows of the table, which may be a pool's; or null. */
@@ -85,7 +87,7 @@ static inline struct column *query_column(const tw_query *query, const struct ta
 {
     const struct type *type = query->terms.items[term].type;
 
-    return type->pool ? pool_column(type->pool) : table_column(table, type);
+    return type->pool && !table->is_local ? pool_column(type->pool) : table_column(table, type);
 }
 
 /* Whether a row matches if it has the `present` terms, of which `unchanged` fail `changed`. */

@@ -43,6 +43,9 @@ static const char *fault_in(const tw_query *query, const char *name, unsigned mo
         return "an alternative cannot have ! or ?";
     if ((modifiers & CHANGED) && query->kind >= QUERY_SCOPE)
         return "a scope cannot have changed";
+    if (query->kind >= QUERY_SCOPE && (is_choice || (modifiers & OPTIONAL)) &&
+        strcmp(name, query->store->local->layout.name) == 0)
+        return "a scope has either local entities or others, so tw_local cannot be optional";
     if (query->kind == QUERY_EXACT && (is_choice || (modifiers & (NOT | OPTIONAL))))
         return "an exact scope lists plain names";
     return NULL;
@@ -74,6 +77,8 @@ static tw_status parse_term(tw_query *query, char *text, bool is_choice, struct 
         query->excluded |= bit;
     else if (!(modifiers & OPTIONAL))
         query->required |= bit;
+    query->needs_local |=
+        (query->required & bit) && strcmp(text, query->store->local->layout.name) == 0;
     query->writable |= modifiers & MUT ? bit : 0;
     query->changed |= modifiers & CHANGED ? bit : 0;
     return TW_OK;

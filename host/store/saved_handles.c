@@ -29,7 +29,7 @@ size_t count_retired(const struct store *store)
 
     for (size_t slot = 0; slot < store->by_slot.count; slot++) {
         const struct table *table = store->by_slot.items[slot];
-        count -= table && !table->is_pool ? table->count : 0;
+        count -= table && !table->is_pool && !table->is_local ? table->count : 0;
     }
     return count;
 }

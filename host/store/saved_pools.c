@@ -50,13 +50,19 @@ static bool load(struct side_table *side, struct loader *loader, const struct in
     return reader_ok(&loader->in);
 }
 
+/* Whether the rows' sparse components, if they can have any, are in pools. */
+static bool uses_pools(const struct incoming_rows *rows)
+{
+    return rows->table && !rows->staged && !rows->table->is_tombstone && !rows->table->is_local;
+}
+
 /* The columns of saved tables whose types are now sparse, in the order of their rows. */
 static bool take_from_tables(struct pools *pools, const struct incoming_store *incoming)
 {
     for (size_t r = 0; r < incoming->rows.count; r++) {
         const struct incoming_rows *rows = &incoming->rows.items[r];
 
-        for (size_t i = 0; rows->table && !rows->staged && i < rows->column_count; i++) {
+        for (size_t i = 0; uses_pools(rows) && i < rows->column_count; i++) {
             const struct incoming_pool pool = {incoming->columns.items[rows->first_column + i],
                                                rows->handles, incoming->time, incoming->time};
 
@@ -81,7 +87,7 @@ static struct member *list_members(const struct incoming_store *incoming)
     for (size_t r = 0; members && r < incoming->rows.count; r++) {
         const struct incoming_rows *rows = &incoming->rows.items[r];
 
-        if (!rows->table || rows->staged || rows->table->is_tombstone)
+        if (!uses_pools(rows))
             continue;
         for (size_t i = 0; i < rows->count; i++) {
             const tw_entity entity = handle_at(rows->handles, i);
@@ -195,7 +201,7 @@ static bool split_rows(struct incoming_store *incoming, const struct member *mem
 
     for (size_t r = 0; r < whole; r++) {
         struct incoming_rows rows = incoming->rows.items[r];
-        const bool is_kept = !rows.table || rows.staged || rows.table->is_tombstone;
+        const bool is_kept = !uses_pools(&rows);
 
         if (is_kept && !array_push(&incoming->rows, rows))
             return false;

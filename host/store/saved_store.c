@@ -68,6 +68,10 @@ void save_store(struct saver *saver)
         error_no_memory(saver->out.error);
         return;
     }
+    for (size_t i = saver->tables.count; store->local->in_use && i-- > 0;) {
+        if (!purpose_takes(saver->purpose, saver->tables.items[i]))
+            array_remove(&saver->tables, i);
+    }
     if (saver->purpose == FOR_FILE)
         tables_sort(saver->tables.items, saver->tables.count);
     write_number(&saver->out, store->time);
@@ -200,7 +204,7 @@ static bool direct_rows(struct loader *loader, struct incoming_store *incoming,
     if ((rows->staged && (archetype->is_tombstone || archetype->is_global)) ||
         (archetype->is_global && rows->count != 1))
         return reader_damaged(&loader->in, "a table has rows that it cannot have");
-    if (archetype->is_tombstone && archetype->kept_count == 1) {
+    if (archetype->is_tombstone && archetype->kept_count == 1U + archetype->is_local) {
         incoming->freed_count += rows->count;
         return true;
     }
@@ -306,10 +310,11 @@ static bool load_rows(struct loader *loader, struct incoming_store *incoming, ui
         .count = count, .staged = read_flag(&loader->in), .first_column = incoming->columns.count};
     struct saved_archetype archetype;
 
-    incoming->row_count += count;
-    incoming->staged_count += rows.staged ? count : 0;
     if (!load_archetype(loader, &archetype))
         return false;
+
+    incoming->row_count += archetype.is_local ? 0 : count;
+    incoming->staged_count += rows.staged ? count : 0;
     if (loader->purpose != FOR_FILE && loses_types(&archetype) &&
         !keep_names(incoming, &archetype, &rows))
         return reader_no_memory(&loader->in);
@@ -342,13 +347,15 @@ bool load_store(struct loader *loader, struct incoming_store *incoming)
 {
     struct reader *in = &loader->in;
 
+    incoming->has_locals = loader->purpose == FOR_RELOAD;
     incoming->time = read_at_most(in, LATEST_TIME, "the time");
     if (!incoming->time)
         return reader_damaged(in, "the time is zero");
     if (!load_handles(loader, incoming) || !load_singletons(loader, incoming))
         return false;
     for (size_t count = read_count(in); count; count = read_count(in)) {
-        if (count > incoming->record_count - incoming->row_count)
+        if (count >
+            (incoming->has_locals ? MAX_ENTITIES : incoming->record_count - incoming->row_count))
             return reader_damaged(in, "it has more rows than entities");
         if (!load_rows(loader, incoming, (uint32_t)count))
             return false;
@@ -429,8 +436,11 @@ void place_store(struct store *store, struct incoming_store *incoming)
     for (size_t i = 0; i < store->tables.count; i++) {
         struct table *table = store->tables.items[i];
 
-        set_counts(store, table, incoming_row_count(incoming, table, false),
-                   table->staging ? incoming_row_count(incoming, table, true) : 0);
+        if (table->is_local && !incoming->has_locals)
+            store_touch(store, table); /* since the time may have gone back */
+        else
+            set_counts(store, table, incoming_row_count(incoming, table, false),
+                       table->staging ? incoming_row_count(incoming, table, true) : 0);
     }
     for (size_t i = 0; i < incoming->rows.count; i++) {
         if (incoming->rows.items[i].table)
@@ -460,17 +470,20 @@ void incoming_store_free(struct incoming_store *incoming)
     map_free(&incoming->totals);
 }
 
-void store_release_rows(struct store *store, bool spare_carried, struct calls *calls)
+void store_release_rows(struct store *store, enum release release, struct calls *calls)
 {
     for (size_t slot = 0; slot < store->by_slot.count; slot++) {
         const struct table *table = store->by_slot.items[slot];
 
-        for (uint32_t i = 0; table && table->count && i < table->column_count; i++) {
+        if (!table || (table->is_local && release == RELEASE_SIMULATION))
+            continue;
+        for (uint32_t i = 0; table->count && i < table->column_count; i++) {
             const struct column *column = &table->columns[i];
 
             if (column->is_switch || !type_owns_values(column->type))
                 continue;
-            values_release(column->type, column->data, table->count, spare_carried, calls);
+            values_release(column->type, column->data, table->count, release == RELEASE_UNCARRIED,
+                           calls);
             /* A later release hook may still read this column. */
             column_fill_initial(column, 0, table->count);
         }
@@ -490,6 +503,8 @@ void store_forget_rows(struct store *store)
     for (size_t i = 0; i < store->tables.count; i++)
         set_counts(store, store->tables.items[i], store->tables.items[i] == bare, 0);
     memset(entities->records.items, 0, entities->records.count * sizeof(entity_record));
+    for (size_t i = 0; i < entities->local.records.count; i++)
+        entities->local.records.items[i] = 0;
     entities_place(entities, bare->entities, 1, bare->slot, 0);
     side_tables_clear(store);
 }

@@ -28,6 +28,7 @@ struct incoming_column {
 /* Zeroed is idle. It keeps its scratch from one restore to the next. */
 struct incoming_store {
     uint64_t time;
+    bool has_locals; /* or the world keeps its own */
     uint32_t next_index;
     uint32_t record_count;
     size_t free_count;
@@ -81,8 +82,14 @@ void place_store(struct store *store, struct incoming_store *incoming);
 void incoming_store_end(const struct store *store, struct incoming_store *incoming);
 void incoming_store_free(struct incoming_store *incoming);
 
+enum release {
+    RELEASE_SIMULATION, /* all but what local entities have */
+    RELEASE_ALL,
+    RELEASE_UNCARRIED /* all but what a reload carries */
+};
+
 /* Releases the owned values in all rows, staged too, which must then be replaced or forgotten. */
-void store_release_rows(struct store *store, bool spare_carried, struct calls *calls);
+void store_release_rows(struct store *store, enum release release, struct calls *calls);
 /* Leaves the global entity alone and bare. The others' handles are not issued again. */
 void store_forget_rows(struct store *store);
 

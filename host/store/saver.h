@@ -40,6 +40,13 @@ struct written_type {
 };
 
 /* Zeroed is idle. It keeps its scratch from one snapshot to the next. */
+/* Only a reload takes local entities along. Their handles, names and parents stay where they are.
+ */
+static inline bool purpose_takes(enum purpose purpose, const struct table *table)
+{
+    return !table->is_local || purpose == FOR_RELOAD;
+}
+
 struct saver {
     struct writer out;
     enum purpose purpose;

@@ -8,8 +8,15 @@ bool side_tables_add(struct store *store, struct side_table *side)
     return array_push(&store->side_tables, side);
 }
 
-void side_tables_forget(const struct store *store, const tw_entity *dead, size_t count)
+void side_tables_forget(struct store *store, const tw_entity *dead, size_t count)
 {
+    if (UNLIKELY(count && index_is_local(dead->index))) {
+        for (size_t i = 0; i < count; i++) {
+            names_set(&store->names, dead[i].index, NULL);
+            hierarchy_remove(&store->hierarchy, dead[i].index);
+        }
+        return;
+    }
     for (size_t i = 0; i < store->side_tables.count; i++) {
         struct side_table *side = store->side_tables.items[i];
 

@@ -46,7 +46,8 @@ struct side_table {
 /* Adds one whose kind and name are set. False without memory. */
 bool side_tables_add(struct store *store, struct side_table *side);
 
-void side_tables_forget(const struct store *store, const tw_entity *dead, size_t count);
+/* No side table hears of local entities, which have only names and parents. */
+void side_tables_forget(struct store *store, const tw_entity *dead, size_t count);
 void side_tables_clear(const struct store *store);
 void side_tables_compact(const struct store *store);
 void side_tables_free(struct store *store);

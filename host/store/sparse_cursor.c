@@ -120,7 +120,7 @@ static void show(struct view *view, const struct run *run, size_t count)
 void view_show_run(struct view *view, const tw_entity *entities, size_t count)
 {
     const struct store *store = view->query->store;
-    const entity_record record = store->entities.records.items[entities->index];
+    const entity_record record = *entities_record(&store->entities, entities->index);
     const struct run run = {.entities = entities,
                             .table = store_table_of(store, record),
                             .row = record_row(record),
@@ -141,7 +141,7 @@ static const struct pool *choose_driver(const tw_query *query)
         if (!smallest || pool->table->count < smallest->table->count)
             smallest = pool;
     }
-    for (size_t i = 0; smallest && i < query->tables.count; i++) {
+    for (size_t i = 0; smallest && i < query->tables.count - query->local_tables; i++) {
         rows += query->tables.items[i]->count;
         if (rows > smallest->table->count)
             return smallest;
@@ -230,7 +230,8 @@ static bool next_from_tables(struct cursor *cursor)
 {
     const tw_query *query = cursor->view.query;
 
-    for (; cursor->next_table < query->tables.count; cursor->next_table++, cursor->next_row = 0) {
+    for (; cursor->next_table < query->tables.count - query->local_tables;
+         cursor->next_table++, cursor->next_row = 0) {
         const struct table *table = query->tables.items[cursor->next_table];
 
         if (!cursor->next_row)

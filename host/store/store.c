@@ -34,10 +34,11 @@ static tw_status find_base(struct store *store, const tw_archetype *archetype, s
                            struct error *error)
 {
     struct type *types[MAX_TYPES_PER_ENTITY];
+    const bool is_local = archetype_has(archetype, store->local);
     size_t count = 0;
 
     for (size_t i = 0; i < archetype->count; i++) {
-        if (!archetype->types[i]->pool)
+        if (is_local || !archetype->types[i]->pool)
             types[count++] = archetype->types[i];
     }
     *base = count < archetype->count ? store_table(store, types, count, error) : NULL;
@@ -191,7 +192,7 @@ bool store_join_staging(struct store *store, struct table *home)
         }
         for (uint32_t row = 0; row < last->count; row++) {
             const tw_entity entity = last->entities[row];
-            entity_record *record = &store->entities.records.items[entity.index];
+            entity_record *record = entities_record(&store->entities, entity.index);
 
             first->entities[end + row] = entity;
             *record = record_make(entity, first->slot, end + row) | (*record & RECORD_DOOMED);
@@ -343,13 +344,15 @@ void store_sweep(struct store *store, bool all)
     store->sweep_at = store_idle_count(store) + larger(SWEEP_STEP, store->filled / 8);
 }
 
-size_t store_alive_count(const struct store *store)
+size_t store_alive_count(const struct store *store, bool with_locals)
 {
     size_t count = 0;
 
     for (size_t i = 0; i < store->tables.count; i++) {
         const struct table *table = store->tables.items[i];
-        count += table->is_tombstone || table->is_global ? 0 : table->count;
+
+        if (table->is_mortal && (with_locals || !table->is_local))
+            count += table->count;
     }
     return count;
 }
@@ -387,14 +390,19 @@ bool store_init(struct store *store)
     store->sweep_at = SWEEP_STEP;
     store->destroyed = add_builtin_tag(store, "Destroyed");
     store->global = add_builtin_tag(store, "(global)");
+    store->local = add_builtin_tag(store, "tw_local");
+    store->names.local = &store->local_names;
+    store->local_names.first_index = FIRST_LOCAL;
     store->names.side = (struct side_table){.kind = &names_kind, .name = "(names)"};
     store->hierarchy.side = (struct side_table){.kind = &hierarchy_kind, .name = "(parents)"};
     store->pools.side = (struct side_table){.kind = &pools_kind, .name = "(sparse)"};
-    if (!store->destroyed || !store->global || !side_tables_add(store, &store->names.side) ||
+    if (!store->destroyed || !store->global || !store->local ||
+        !side_tables_add(store, &store->names.side) ||
         !side_tables_add(store, &store->hierarchy.side) ||
         !side_tables_add(store, &store->pools.side) || reserve_slot(store, &error))
         return false;
     store->global->is_hidden = true;
+    store->local->is_local = true;
 
     struct table *nowhere = table_new(NULL, 0);
     if (!nowhere)
@@ -424,5 +432,6 @@ void store_free(struct store *store)
     archetypes_free(&store->archetypes);
     entities_free(&store->entities);
     side_tables_free(store);
+    names_free(&store->local_names);
     types_free(&store->types);
 }

@@ -22,10 +22,12 @@ struct store {
     struct table *empty;       /* the archetype without components */
     struct type *destroyed;    /* the tag of tombstones */
     struct type *global;       /* the hidden tag of the global entity */
+    struct type *local;        /* tw_local */
     ARRAY(tw_query *) queries; /* in no set order: see queries_sort */
     uint64_t queries_made;
     ARRAY(struct side_table *) side_tables;
     struct names names;
+    struct names local_names; /* reached through `names`, and no side table */
     struct hierarchy hierarchy;
     struct pools pools;
 
@@ -54,15 +56,44 @@ static inline bool store_is_alive(const struct store *store, tw_entity entity)
     return record && !store_table_of(store, record)->is_tombstone;
 }
 
+/* Whether the world has ever had a local entity. */
+static inline bool store_has_locals(const struct store *store)
+{
+    return UNLIKELY(store->entities.local.records.count > 0);
+}
+
+static inline bool store_knows_as_local(const struct store *store, tw_entity entity)
+{
+    return store_has_locals(store) && index_is_local(entity.index);
+}
+
+/* How many of the handles, from the first on, are local if it is, or are not if it is not. */
+static inline size_t store_count_alike(const struct store *store, const tw_entity *entities,
+                                       size_t count)
+{
+    size_t alike = store_has_locals(store) ? 0 : count;
+
+    while (alike < count &&
+           index_is_local(entities[alike].index) == index_is_local(entities->index))
+        alike++;
+    return alike;
+}
+
+/* The parent of the entity that has an index, or null. */
+static inline tw_entity store_parent(const struct store *store, uint32_t index)
+{
+    const uint32_t parent = hierarchy_get(&store->hierarchy, index).parent;
+
+    return parent ? entities_at(&store->entities, parent)
+                  : hierarchy_outer_parent(&store->hierarchy, index);
+}
+
 /* Whether a request to destroy the entity would be the first. */
 static inline bool store_can_doom(const struct store *store, tw_entity entity)
 {
-    if (UNLIKELY(entity.index >= store->entities.records.count))
-        return false;
+    const entity_record record = entities_find(&store->entities, entity);
 
-    const entity_record record = store->entities.records.items[entity.index];
-    return LIKELY(record_generation(record) == entity.generation) &&
-           LIKELY(!(record & RECORD_DOOMED)) && LIKELY(store_table_of(store, record)->is_mortal);
+    return LIKELY(!(record & RECORD_DOOMED)) && LIKELY(store_table_of(store, record)->is_mortal);
 }
 
 /* The same, and notes the request. */
@@ -70,7 +101,7 @@ static inline bool store_doom(struct store *store, tw_entity entity)
 {
     if (!store_can_doom(store, entity))
         return false;
-    store->entities.records.items[entity.index] |= RECORD_DOOMED;
+    *entities_record(&store->entities, entity.index) |= RECORD_DOOMED;
     return true;
 }
 
@@ -173,5 +204,5 @@ static inline size_t store_idle_count(const struct store *store)
  * used since the last sweep. Nothing may be queued. */
 void store_sweep(struct store *store, bool all);
 
-size_t store_alive_count(const struct store *store);
+size_t store_alive_count(const struct store *store, bool with_locals);
 void store_compact(struct store *store);

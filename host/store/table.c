@@ -64,6 +64,7 @@ static void survey_columns(struct table *table)
                 (struct column_key){(uint16_t)type->id, (uint16_t)(i + 1)};
         table->has_switches |= (type->flags & TW_ENABLEABLE) != 0;
         table->has_cleanup |= (type->flags & TW_CLEANUP) != 0;
+        table->is_local |= type->is_local;
     }
 }
 
@@ -97,6 +98,7 @@ struct table *table_new_staging(struct table *home)
         return NULL;
     table->home = home;
     table->is_mortal = true;
+    table->is_local = home->is_local;
     table->index = home->index;
     table->index_shift = home->index_shift;
     table->archetype = home->archetype;
@@ -144,6 +146,8 @@ void table_free(struct table *table)
 
 int table_compare(const struct table *a, const struct table *b)
 {
+    if (a->is_local != b->is_local)
+        return a->is_local - b->is_local;
     /* Until they differ, the two have their switches in the same places. */
     for (size_t i = 0; i < smaller(a->column_count, b->column_count); i++) {
         if (a->columns[i].type != b->columns[i].type)

@@ -50,6 +50,7 @@ struct table {
     struct column_key *index;
     uint8_t index_shift;
     bool is_shown; /* as its archetype is, which a batch need not load to know */
+    bool is_local; /* its rows hold their sparse components too */
     uint32_t count;
     struct column *columns; /* in order of type name */
     tw_entity *entities;
@@ -207,7 +208,7 @@ void table_free(struct table *table);
 bool table_fits_types(const struct table *table);
 bool table_reshape(struct table *table);
 
-/* The fixed order of tables, which depends on their types' names alone. */
+/* The fixed order of tables, which depends on their types' names alone. Local ones come last. */
 int table_compare(const struct table *a, const struct table *b);
 void tables_sort(struct table **tables, size_t count);
 

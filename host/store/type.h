@@ -41,6 +41,7 @@ struct type {
     bool in_use;         /* some table has it, so its flags are final */
     bool builtin;
     bool is_hidden;                     /* the tag of the global entity */
+    bool is_local;                      /* the tag of local entities */
     struct pool *pool;                  /* if it is sparse, once plugins have initialised */
     struct type *partition;             /* the first tag of its partition, or null */
     ARRAY(struct author *) registrants; /* empty for a built-in or a tag that a scene introduced */

@@ -47,21 +47,28 @@ static struct job *open_job(tw_world *world, struct jobs *jobs)
     return job;
 }
 
-/* The cut depends on the rows alone, so that it is the same at any number of threads. */
-static bool cut(tw_world *world, struct jobs *jobs, size_t rows)
+/* The cut depends on the rows alone, so that it is the same at any number of threads. Local rows
+ * get jobs of their own, so that it does not depend on them either. */
+static bool cut(tw_world *world, struct jobs *jobs, enum sight sight, size_t *total)
 {
     struct cursor *cursor = &jobs->system->cursor;
+
+    cursor_rewind(cursor, sight);
+
+    const size_t first_job = jobs->count;
+    const size_t rows = cursor_count(cursor);
     const size_t count = larger(smaller(rows / jobs->system->definition.job_rows, MAX_JOBS), 1);
     struct job *job = NULL;
     size_t room = 0;
 
-    while (cursor_next(cursor)) {
+    *total += rows;
+    while (rows && cursor_next(cursor)) {
         view_touch_writable(&cursor->view);
         if (changes_are_watched(&world->changes))
             watches_mark_writable(&cursor->view);
         for (size_t done = 0; done < cursor->view.batch.count;) {
             if (!room) {
-                room = rows / count + (jobs->count < rows % count);
+                room = rows / count + (jobs->count - first_job < rows % count);
                 job = open_job(world, jobs);
             }
             if (!job || !array_push(&jobs->pieces, cursor->view))
@@ -165,23 +172,26 @@ static bool any_failed(const struct jobs *jobs)
     return false;
 }
 
-void jobs_run(tw_world *world, struct system *system)
+void jobs_run(tw_world *world, struct system *system, enum sight sight)
 {
     struct jobs *jobs = &world->ticking->jobs;
     struct calls *calls = &world->thread.calls;
     const struct callback *sum = &system->definition.merge;
-    const size_t rows = query_count(system->definition.query, calls->frame->changed_since);
+    size_t rows = 0;
 
-    if (!rows || calls_failed(calls))
+    if (calls_failed(calls))
         return;
     jobs->system = system;
     jobs->frame = calls->frame;
     jobs->pieces.count = 0;
     jobs->count = 0;
-    if (!cut(world, jobs, rows)) {
+    if (!cut(world, jobs, SEES_SIMULATION, &rows) ||
+        (sight == SEES_ALL && !cut(world, jobs, SEES_LOCAL, &rows))) {
         calls_no_memory(calls, NULL);
         return;
     }
+    if (!rows)
+        return;
 
     const uint64_t state = plugins_state_digest(sum->context);
     run_all(world, jobs, rows);

@@ -79,7 +79,7 @@ static void write_value(tw_world *world, const struct type *type, tw_entity enti
 static void apply_value(tw_world *world, const struct type *type, tw_entity entity,
                         const void *value)
 {
-    if (!store_is_alive(&world->store, entity))
+    if (index_is_local(entity.index) || !store_is_alive(&world->store, entity))
         return;
     if ((type->flags & TW_RESET_INPUT) &&
         !array_push(&world->ticking->resets, (struct reset){type, entity}))
@@ -114,6 +114,11 @@ static tw_status apply_input(tw_world *world, const struct message *message, con
                              struct error *error)
 {
     const uint32_t step = world->ticking->tick.record.steps;
+
+    if (index_is_local(message->entity.index))
+        return error_set(error, TW_BAD_INPUT,
+                         "entity %u:%u is local, and inputs are for the simulation",
+                         message->entity.index, message->entity.generation);
 
     if (message->is_event) {
         struct event *event = events_resolve(&world->ticking->bus.events, message->layout, error);
@@ -160,7 +165,8 @@ static tw_status may_amend(tw_context *tw, const char *call)
     struct calls *calls = context_calls(tw);
     struct error error;
 
-    if (calls->frame->limits || ticking_is_in_tick(tw->world) || tw->world->stage != STAGE_RUNNING)
+    if ((calls->frame->limits & ~(uint32_t)IN_SIMULATION) || ticking_is_in_tick(tw->world) ||
+        tw->world->stage != STAGE_RUNNING)
         return calls_misuse(calls, call, "allowed only between ticks; see tw_defer");
     if (tw_run_mode(tw) == TW_MODE_RUN)
         return TW_OK;
@@ -187,8 +193,9 @@ tw_status tw_amend_type(tw_context *tw, tw_entity entity, const tw_type *type, c
                   entity.generation, layout->name);
         return context_refuse(tw, &error);
     }
-    tell(tw->world, OUTSIDE_EDIT, 0,
-         &(struct message){.layout = layout, .author = tw->author, .entity = entity}, value);
+    if (!index_is_local(entity.index))
+        tell(tw->world, OUTSIDE_EDIT, 0,
+             &(struct message){.layout = layout, .author = tw->author, .entity = entity}, value);
     tw_set_type(tw, entity, type, value);
     return TW_OK;
 }

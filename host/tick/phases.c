@@ -23,7 +23,12 @@ static struct turn turn_of(tw_world *world, tw_phase phase)
                              "an update or late system when strict is on, since the result would "
                              "depend on frame times",
                              0};
-    return (struct turn){.world = world};
+    return (struct turn){.world = world, .limits = phase == TW_FIXED ? IN_SIMULATION : 0};
+}
+
+static enum sight sight_of(const struct turn *turn)
+{
+    return turn->limits & IN_SIMULATION ? SEES_SIMULATION : SEES_ALL;
 }
 
 /* The callbacks of a run share a frame; a new serial ends what the last one left open. */
@@ -58,12 +63,14 @@ ALWAYS_INLINE void run_batches(tw_world *world, struct system *system, struct fr
             call(calls, &system->definition.run, &cursor->view.batch);
         return;
     }
-    cursor->next_table = 0;
-    cursor->next_row = 0;
+    /* Local entities have lived through the time that a rewind repeats. */
+    const enum sight sight =
+        (limits & IN_SIMULATION) || world->changes.is_repeating ? SEES_SIMULATION : SEES_ALL;
+    cursor_rewind(cursor, sight);
     cursor->changed_since = frame->changed_since;
     frame->limits |= NO_SUBMIT;
     if (UNLIKELY(system->info.flags & TW_PARALLEL)) {
-        jobs_run(world, system);
+        jobs_run(world, system, sight);
     } else {
         while (!calls_failed(calls) && cursor_next(cursor))
             call(calls, &system->definition.run, &cursor->view.batch);
@@ -71,20 +78,22 @@ ALWAYS_INLINE void run_batches(tw_world *world, struct system *system, struct fr
     frame->limits = limits;
 }
 
-NEVER_INLINE static bool has_matches(const tw_query *query, uint64_t changed_since)
+NEVER_INLINE static bool has_matches(const tw_query *query, uint64_t changed_since,
+                                     enum sight sight)
 {
     struct cursor cursor;
 
     cursor_start(&cursor, query, changed_since);
+    cursor_rewind(&cursor, sight);
     return cursor_next(&cursor);
 }
 
-NEVER_INLINE static bool groups_have_matches(const struct system *system)
+NEVER_INLINE static bool groups_have_matches(const struct system *system, enum sight sight)
 {
     for (size_t i = 0; i < system->groups.count; i++) {
         const tw_query *required = system_group(system, i)->required;
 
-        if (required && !has_matches(required, system->state.last_run))
+        if (required && !has_matches(required, system->state.last_run, sight))
             return false;
     }
     return true;
@@ -98,9 +107,10 @@ ALWAYS_INLINE void run_system(const struct turn *turn, struct system *system, do
     struct calls *calls = &world->thread.calls;
     struct frame frame;
 
-    if (definition->required && !has_matches(definition->required, system->state.last_run))
+    if (definition->required &&
+        !has_matches(definition->required, system->state.last_run, sight_of(turn)))
         return;
-    if (UNLIKELY(system->groups.count) && !groups_have_matches(system))
+    if (UNLIKELY(system->groups.count) && !groups_have_matches(system, sight_of(turn)))
         return;
     /* One time for its own writes, and the next for those of the callbacks that it sets off. */
     world->store.time++;

@@ -52,7 +52,7 @@ const tw_entity *tw_shuffled(tw_context *tw, const tw_query *query, size_t *coun
         return NULL;
 
     const tw_random random = tw_random_stream(tw);
-    const size_t matches = query_count(query, cursor.changed_since);
+    const size_t matches = cursor_count(&cursor);
     if (matches == 0 || calls_out_of_memory(&thread->calls))
         return NULL;
 

@@ -100,7 +100,7 @@ void systems_run_phase(tw_world *world, tw_phase phase, double dt);
 const char *systems_full_name(tw_context *tw, const char *name);
 
 /* jobs.c: runs the batches of a parallel system, whose cursor is ready, inside its frame. */
-void jobs_run(tw_world *world, struct system *system);
+void jobs_run(tw_world *world, struct system *system, enum sight sight);
 void jobs_forget_types(struct jobs *jobs);
 void jobs_free(struct jobs *jobs);
 

@@ -8,7 +8,9 @@ tw_status world_submit(tw_world *world)
 
     ticking_submission_started(world);
 
-    const tw_status status = changes_submit(&world->changes, &changed);
+    tw_status status = changes_submit(&world->changes, &changed);
+    if (status == TW_OK)
+        status = world_submit_local(world);
     if (changed)
         ticking_submission_completed(world);
     ticking_submission_ended(world);

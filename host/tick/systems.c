@@ -61,7 +61,13 @@ static tw_status define(tw_context *tw, const tw_system_desc *desc, struct autho
         return error->status;
     if (desc->required)
         definition->required = context_query(tw, desc->required, QUERY_SYSTEM, author, error);
-    return desc->required && !definition->required ? error->status : TW_OK;
+    if (desc->required && !definition->required)
+        return error->status;
+    if (desc->phase == TW_FIXED && ((desc->query && definition->query->needs_local) ||
+                                    (desc->required && definition->required->needs_local)))
+        return error_set(error, TW_BAD_INPUT,
+                         "a fixed system sees no local entities; run it in TW_UPDATE or TW_RENDER");
+    return TW_OK;
 }
 
 /* A system's query as a scope, which has no `changed`. Null without memory. */

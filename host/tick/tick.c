@@ -152,6 +152,8 @@ static tw_status sync_world(tw_world *world)
         if (round >= world->options.max_submission_iterations)
             fail_endless_sync(world);
     }
+    if (!world_status(world))
+        world_submit_local(world);
     return world_status(world);
 }
 
@@ -276,6 +278,8 @@ static tw_status run_tick(tw_world *world, double dt, bool one_step,
         fire(world, FRAME_VARIABLE_UPDATE_STARTED);
         if (changes_queued(&world->changes) && !world_status(world))
             world_submit(world);
+        else if (!world_status(world))
+            world_submit_local(world);
     }
     if (!script)
         systems_run_phase(world, TW_INPUT, dt);

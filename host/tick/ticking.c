@@ -146,6 +146,7 @@ void ticking_release_inputs(tw_world *world)
 void ticking_set_mode(tw_world *world, tw_mode mode)
 {
     world->ticking->mode = mode;
+    changes_repeat(&world->changes, mode == TW_MODE_RESIMULATION);
     inputs_close(&world->ticking->inputs, mode == TW_MODE_REPLAY);
 }
 

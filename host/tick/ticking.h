@@ -18,6 +18,12 @@ void ticking_drop_owner(tw_world *world, owner_id owner);
 /* A submission with its two frame events. */
 tw_status world_submit(tw_world *world);
 
+/* Only the changes to local entities, which fire no event. */
+static inline tw_status world_submit_local(tw_world *world)
+{
+    return store_has_locals(&world->store) ? changes_submit_local(&world->changes) : TW_OK;
+}
+
 /* Fire the two frame events of a submission. */
 void ticking_submission_started(tw_world *world);
 void ticking_submission_completed(tw_world *world);

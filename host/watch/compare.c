@@ -14,7 +14,7 @@ static struct column *copies_in(const struct watched *watch, const struct table 
 void watch_mark(struct watched *watch, const struct store *store, struct marked_rows rows,
                 bool by_system)
 {
-    struct marks *marks = &watch->marks[by_system];
+    struct marks *marks = &(rows.table->is_local ? watch->local : watch)->marks[by_system];
     struct marked_rows *last = marks->rows.count ? &array_last(&marks->rows) : NULL;
     struct column *copies = copies_in(watch, rows.table);
 
@@ -212,7 +212,8 @@ static bool compare_marked(struct watched *watch, const struct store *store,
     for (size_t slot = 0; compared && marks->everything && slot < store->by_slot.count; slot++) {
         struct table *table = store->by_slot.items[slot];
 
-        if (table && table == table->home && table->count && table_column(table, watch->type))
+        if (table && table == table->home && table->count && watch_covers(watch, table) &&
+            table_column(table, watch->type))
             compared = compare_rows(watch, (struct marked_rows){table, 0, table->count}, time);
     }
     return compared;

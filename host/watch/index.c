@@ -176,6 +176,9 @@ bool index_apply(struct index *index, struct index_scratch *scratch, const struc
 
         const size_t count = apply_to_key(index, &scratch->list, edits + first, edits + end);
         applied = count != SIZE_MAX;
+        if (count && store && index->declared.is_link &&
+            store_knows_as_local(store, entity_of(key)))
+            index->local_target = entity_of(key);
         if (!count && index->declared.kind == TW_CHARS)
             drop_text(index, key);
         else if (applied && count && key && store && index_has_policy(index) &&

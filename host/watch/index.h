@@ -20,6 +20,7 @@ struct index {
     struct map texts; /* by hash, to the kept texts, whose addresses are the keys of a text field */
     keyed_array edits;
     entity_array dead_targets; /* that are still pointed at, until the policy is applied */
+    tw_entity local_target;    /* the last local entity that a link was pointed at, or null */
 };
 
 struct index_scratch {

@@ -11,7 +11,7 @@ static const struct table *next_table(const struct saver *saver, const struct wa
     while (*place < saver->tables.count) {
         const struct table *table = saver->tables.items[(*place)++];
 
-        if (table->count && table_column(table, watch->type))
+        if (table->count && watch_covers(watch, table) && table_column(table, watch->type))
             return table;
     }
     return NULL;
@@ -180,10 +180,13 @@ static bool build_rows(struct watches *watches, struct watched *watch, const cha
 static bool build_from_tables(struct watches *watches, struct watched *watch,
                               const struct incoming_store *incoming)
 {
-    for (size_t r = 0; !watch->type->pool && r < incoming->rows.count; r++) {
+    for (size_t r = 0; (!watch->type->pool || watch->local == watch) && r < incoming->rows.count;
+         r++) {
         const struct incoming_rows *rows = &incoming->rows.items[r];
 
-        for (size_t i = 0; rows->table && !rows->staged && i < rows->column_count; i++) {
+        for (size_t i = 0; rows->table && !rows->staged && watch_covers(watch, rows->table) &&
+                           i < rows->column_count;
+             i++) {
             const struct incoming *values = &incoming->columns.items[rows->first_column + i].values;
 
             if (values->type == watch->type &&
@@ -199,7 +202,7 @@ static bool build_from_pools(struct watches *watches, struct watched *watch)
 {
     const struct pools *pools = &watches->store->pools;
 
-    for (size_t i = 0; i < pools->incoming.count; i++) {
+    for (size_t i = 0; watch->local != watch && i < pools->incoming.count; i++) {
         const struct incoming_pool *part = &pools->incoming.items[i];
         const struct incoming *values = &part->column.values;
 
@@ -252,12 +255,13 @@ static void place_columns(const struct watched *watch, const struct store *store
         const struct table *table = store->by_slot.items[slot];
         struct column *values = table && table->count ? table_column(table, watch->type) : NULL;
 
-        if (!values)
+        if (!values || (!table->is_local && !watch_covers(watch, table)))
             continue;
 
         struct column *copies = column_copies(values);
         const uint64_t time = larger(smaller(values->written, store->time), 1);
-        if (copies->size)
+        /* Local rows that stayed keep their copies, but the time may have gone back. */
+        if (copies->size && watch_covers(watch, table))
             memcpy(copies->data, values->data, (size_t)table->count * copies->size);
         values_fill(copies[1].data, sizeof time, table->count, &time);
         copies[1].written = store->time;

@@ -47,7 +47,7 @@ static int by_name(const void *a, const void *b)
                   (*(struct watched *const *)b)->type->layout.name);
 }
 
-bool watches_start(struct watches *watches, struct store *store)
+static bool start(struct watches *watches, struct store *store)
 {
     watches_free(watches);
     watches->store = store;
@@ -63,11 +63,27 @@ bool watches_start(struct watches *watches, struct store *store)
             return false;
         array_put(&watches->all, watch);
         watch->type = type;
-        type->watch = watch;
         if (!declare_indexes(&watch->now, type) || !declare_indexes(&watch->incoming, type))
             return false;
     }
     array_sort(&watches->all, by_name);
+    return true;
+}
+
+bool watches_start(struct watches *watches, struct watches *local, struct store *store)
+{
+    if (!start(watches, store) || !start(local, store)) {
+        watches_free(watches);
+        watches_free(local);
+        return false;
+    }
+    for (size_t w = 0; w < watches->all.count; w++) {
+        struct watched *watch = watches->all.items[w];
+
+        watch->type->watch = watch;
+        watch->local = local->all.items[w];
+        watch->local->local = watch->local;
+    }
     return true;
 }
 

@@ -49,6 +49,9 @@ struct incoming_stamps {
 
 struct watched {
     struct type *type;
+    /* Local entities have a watch of their own, with its own journal and indexes. Marking passes
+     * their rows on to it. In that one, this points to itself. */
+    struct watched *local;
     struct marks marks[2]; /* of other callbacks, and of systems' own */
     struct watch_state now;
     bool is_observed;
@@ -71,11 +74,16 @@ struct watches {
 };
 
 /* Starts anew from what the types declare. No entity may have a watched component yet, unless it is
- * a queued spawn. False without memory. */
-bool watches_start(struct watches *watches, struct store *store);
+ * a queued spawn. `local` gets the watches of local entities. False without memory. */
+bool watches_start(struct watches *watches, struct watches *local, struct store *store);
 /* Watches nothing until the next start. */
 void watches_free(struct watches *watches);
 void watches_compact(struct watches *watches);
+
+static inline bool watch_covers(const struct watched *watch, const struct table *table)
+{
+    return table->is_local == (watch->local == watch);
+}
 
 /* Whether the entities of a table are found by look-ups, and bound by the policies of links. */
 static inline bool table_is_indexed(const struct table *table)

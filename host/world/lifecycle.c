@@ -108,7 +108,7 @@ tw_status world_resolve_queries(tw_world *world)
     tw_status status =
         world_choose_storage(world) ? TW_OK : calls_no_memory(&world->thread.calls, NULL);
 
-    if (!watches_start(&world->changes.watches, &world->store))
+    if (!watches_start(&world->changes.watches, &world->changes.parked.watches, &world->store))
         return calls_no_memory(&world->thread.calls, NULL);
     queries_sort(&world->store);
     for (size_t i = 0; i < world->store.queries.count; i++) {

@@ -134,5 +134,5 @@ void world_release_values(tw_world *world)
     for (size_t i = 0; i < world->changes.monitors.count; i++)
         monitor_clear(world->changes.monitors.items[i]);
     monitors_release_values(&world->changes);
-    store_release_rows(&world->store, false, &world->thread.calls);
+    store_release_rows(&world->store, RELEASE_ALL, &world->thread.calls);
 }

@@ -5,19 +5,19 @@
 #include <string.h>
 
 typedef struct {
-    tw_query *shapes, *sprites, *texts, *cameras, *tracked, *animated;
+    tw_query *shapes, *sprites, *texts, *cameras, *local_cameras, *tracked, *riders, *animated;
     float longest_step;
     tw_subscription subscriptions;
 } Draw;
 
 TW_OPAQUE_TYPE(Draw);
 
-static void aim_camera(const struct painter *painter, const tw_query *cameras)
+static bool aim_camera(const struct painter *painter, const tw_query *cameras)
 {
     const tw_batch *batch = tw_first(painter->tw, cameras);
 
     if (!batch)
-        return;
+        return false;
 
     const Camera *camera = tw_read(batch, Camera);
     const Position at =
@@ -25,16 +25,66 @@ static void aim_camera(const struct painter *painter, const tw_query *cameras)
     tw_set_camera(painter->tw, &(tw_camera){at.x, at.y, camera->width, camera->height});
     tw_clear_frame(painter->tw, camera->background);
     tw_stop(batch);
+    return true;
+}
+
+/* A paused world is shown as it is, so that a single step shows at once. */
+static float alpha_of(tw_context *tw, const tw_batch *frame)
+{
+    return tw_paused(tw) ? 1 : frame->alpha;
+}
+
+/* Where a local entity would have been before the last step, had it come along with its ancestor in
+ * the simulation. */
+static PreviousPosition carried_from(tw_context *tw, tw_entity entity, Position at,
+                                     const tw_type *offset)
+{
+    while (tw_has(tw, entity, tw_local) && tw_has_type(tw, entity, offset))
+        entity = tw_parent(tw, entity);
+
+    const Position *now = tw_get(tw, entity, Position);
+    const PreviousPosition *before = tw_get(tw, entity, PreviousPosition);
+    if (!now || !before || tw_has(tw, entity, tw_local))
+        return draw_no_previous;
+    return (PreviousPosition){at.x + before->x - now->x, at.y + before->y - now->y};
+}
+
+/* What `transform` holds to an entity that is drawn between two steps must be drawn so too. */
+static void track_riders(tw_context *tw, const tw_query *riders)
+{
+    const tw_type *offset = tw_type_by_name(tw, "LocalPosition");
+
+    for (const tw_batch *batch = offset ? tw_first(tw, riders) : NULL; batch;
+         batch = tw_next(batch)) {
+        const Position *position = tw_read(batch, Position);
+        PreviousPosition *previous = tw_write(batch, PreviousPosition);
+
+        if (!previous && tw_has_type(tw, batch->entities[0], offset))
+            tw_add_many(tw, batch->entities, batch->count, PreviousPosition, NULL);
+        for (size_t i = 0; previous && i < batch->count; i++)
+            previous[i] = carried_from(tw, batch->entities[i], position[i], offset);
+    }
+}
+
+static void aim(tw_context *tw, const tw_batch *frame)
+{
+    const Draw *draw = tw_state(tw, Draw);
+    const struct painter painter = {
+        .tw = tw, .alpha = alpha_of(tw, frame), .longest_step = draw->longest_step};
+
+    if (!tw_system_enabled(tw, "paint"))
+        return;
+    track_riders(tw, draw->riders);
+    if (!aim_camera(&painter, draw->local_cameras))
+        aim_camera(&painter, draw->cameras);
 }
 
 static void paint(tw_context *tw, const tw_batch *frame)
 {
     const Draw *draw = tw_state(tw, Draw);
-    /* A paused world is shown as it is, so that a single step shows at once. */
     struct painter painter = {
-        .tw = tw, .alpha = tw_paused(tw) ? 1 : frame->alpha, .longest_step = draw->longest_step};
+        .tw = tw, .alpha = alpha_of(tw, frame), .longest_step = draw->longest_step};
 
-    aim_camera(&painter, draw->cameras);
     if (!tw_frame(tw, NULL, NULL))
         return;
     for (painter.layer = INT8_MIN; painter.layer != NO_LAYER; painter.layer = painter.next_layer) {
@@ -69,6 +119,11 @@ static void begin_step(tw_context *tw, const tw_events *events)
         animate(batch, tw_fixed_dt(tw));
 }
 
+static void animate_local(tw_context *tw TW_UNUSED, const tw_batch *batch)
+{
+    animate(batch, batch->dt);
+}
+
 static void start_tracking(tw_context *tw, const tw_batch *batch)
 {
     tw_add_many(tw, batch->entities, batch->count, PreviousPosition, NULL);
@@ -96,6 +151,8 @@ static tw_status draw_init(tw_context *tw)
     draw->texts = tw_query_new(tw, "tw_text, ?Position, ?PreviousPosition");
     draw->animated = tw_query_new(tw, "mut tw_animation");
     draw->cameras = tw_query_new(tw, "Camera, ?Position, ?PreviousPosition");
+    draw->local_cameras = tw_query_new(tw, "tw_local, Camera, ?Position, ?PreviousPosition");
+    draw->riders = tw_query_new(tw, "tw_local, Position, ?mut PreviousPosition");
     draw->tracked = tw_query_new(tw, "Position, mut PreviousPosition");
     draw->subscriptions = tw_group(tw);
     tw_gather(tw, draw->subscriptions,
@@ -105,6 +162,9 @@ static tw_status draw_init(tw_context *tw)
     tw_gather(tw, draw->subscriptions, tw_subscribe(tw, TW_FIXED_UPDATE_STARTED, begin_step));
     tw_gather(tw, draw->subscriptions,
               tw_subscribe(tw, TW_DESERIALIZE_COMPLETED, remember_positions));
+    tw_system(tw, "animate_local", TW_UPDATE, "tw_local, mut tw_animation", animate_local);
+    tw_register_system(tw, TW_DESC(tw_system_desc, .name = "aim", .phase = TW_RENDER, .run = aim,
+                                   .before = "paint"));
     return tw_system(tw, "paint", TW_RENDER, NULL, paint);
 }
 

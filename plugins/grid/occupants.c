@@ -17,7 +17,8 @@ bool occupants_move(tw_context *tw, tw_grid_state *state, tw_entity entity, tw_o
 {
     struct board *board = &state->board;
 
-    if (!occupant || tw_is_null(entity) || !shape_admit(&board->shape, &cell))
+    if (!occupant || tw_is_null(entity) || tw_has(tw, entity, tw_local) ||
+        !shape_admit(&board->shape, &cell))
         return false;
 
     const uint32_t index = shape_index(&board->shape, cell);
@@ -38,7 +39,7 @@ void occupants_remove(tw_context *tw, tw_grid_state *state, tw_entity entity, bo
 {
     tw_occupant *occupant = tw_edit(tw, entity, tw_occupant);
 
-    if (!occupant)
+    if (!occupant || tw_has(tw, entity, tw_local))
         return;
     occupant->cell = tw_nowhere;
     if (is_leaving)
@@ -204,8 +205,8 @@ void occupants_init(tw_context *tw, tw_grid_state *state)
 
     tw_component(tw, tw_occupant);
     tw_component(tw, Position);
-    state->occupants = tw_query_new(tw, "tw_occupant");
-    state->followers = tw_query_new(tw, "tw_occupant, mut Position");
+    state->occupants = tw_query_new(tw, "tw_occupant, !tw_local");
+    state->followers = tw_query_new(tw, "tw_occupant, mut Position, !tw_local");
     observe_first(tw, state, TW_ADDED, note_arrivals);
     observe_first(tw, state, TW_REMOVED, note_departures);
     for (size_t i = 0; i < sizeof occasions / sizeof *occasions; i++)

@@ -60,20 +60,32 @@ static void paint_discs(tw_context *tw, const tw_grid_state *state, const tw_bat
     }
 }
 
-/* A world that has `draw` has a renderer. */
-static void paint(tw_context *tw, const tw_batch *frame TW_UNUSED)
+static tw_rectangle ground_of(const tw_grid_state *state)
 {
-    const tw_grid_state *state = tw_state(tw, tw_grid_state);
     const float width = (float)state->board.shape.width;
     const float height = (float)state->board.shape.height;
-    const tw_rectangle ground = {(width - 1) / 2,      (height - 1) / 2, width, height, 0,
-                                 state->look.shades[0]};
+
+    return (tw_rectangle){(width - 1) / 2,      (height - 1) / 2, width, height, 0,
+                          state->look.shades[0]};
+}
+
+/* Frames the whole grid, unless `draw` then finds a Camera. A world with `draw` has a renderer. */
+static void aim(tw_context *tw, const tw_batch *frame TW_UNUSED)
+{
+    const tw_rectangle ground = ground_of(tw_state(tw, tw_grid_state));
 
     if (!tw_system_enabled(tw, "draw.paint"))
         return;
-    tw_set_camera(tw, &(tw_camera){ground.x, ground.y, width, height});
+    tw_set_camera(tw, &(tw_camera){ground.x, ground.y, ground.width, ground.height});
     tw_clear_frame(tw, (tw_colour){0, 0, 0, 255});
-    if (!tw_frame(tw, NULL, NULL))
+}
+
+static void paint(tw_context *tw, const tw_batch *frame TW_UNUSED)
+{
+    const tw_grid_state *state = tw_state(tw, tw_grid_state);
+    const tw_rectangle ground = ground_of(state);
+
+    if (!tw_system_enabled(tw, "draw.paint") || !tw_frame(tw, NULL, NULL))
         return;
     tw_draw_rectangles(tw, TW_IN_WORLD, &ground, 1);
     if (state->look.layer)
@@ -137,7 +149,9 @@ void paint_init(tw_context *tw, tw_grid_state *state)
     look->colour_count =
         read_colours(tw, "colours", "#e69f00, #56b4e9, #009e73, #f0e442, #cc79a7, #d55e00",
                      look->colours, KINDS);
-    look->discs = tw_query_new(tw, "tw_occupant, !Position");
+    look->discs = tw_query_new(tw, "tw_occupant, !Position, !tw_local");
     tw_register_system(tw, TW_DESC(tw_system_desc, .name = "paint", .phase = TW_RENDER,
-                                   .run = paint, .before = "?draw.paint"));
+                                   .run = paint, .after = "?draw.aim", .before = "?draw.paint"));
+    tw_register_system(tw, TW_DESC(tw_system_desc, .name = "aim", .phase = TW_RENDER, .run = aim,
+                                   .before = "paint, ?draw.aim"));
 }

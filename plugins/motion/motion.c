@@ -64,6 +64,12 @@ TW_VECTORIZED static void confine(tw_context *tw, const tw_batch *batch)
     }
 }
 
+static void move_local(tw_context *tw, const tw_batch *batch)
+{
+    move(tw, batch);
+    confine(tw, batch);
+}
+
 static tw_status motion_init(tw_context *tw)
 {
     /* So little work per row pays for a job only in bulk. */
@@ -78,6 +84,7 @@ static tw_status motion_init(tw_context *tw)
     tw_register_system(tw, TW_DESC(tw_system_desc, .name = "confine", .run = confine,
                                    .query = "mut Position, mut Velocity", .after = "move",
                                    .flags = TW_PARALLEL, .job_rows = JOB_ROWS));
+    tw_system(tw, "move_local", TW_UPDATE, "tw_local, mut Position, mut Velocity", move_local);
     return TW_OK;
 }
 

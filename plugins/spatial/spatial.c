@@ -34,9 +34,9 @@ static bool is_open(const Spatial *state, spatial_grid grid)
 static bool make_query(tw_context *own, Spatial *state, uint32_t index)
 {
     const char *terms = state->definitions[index].terms;
-    char query[TERMS_SIZE + 32];
+    char query[TERMS_SIZE + 48];
 
-    snprintf(query, sizeof query, "Position, ?Velocity%s%s", *terms ? ", " : "", terms);
+    snprintf(query, sizeof query, "Position, ?Velocity, !tw_local%s%s", *terms ? ", " : "", terms);
     state->queries[index] = tw_query_new(own, query);
     return state->queries[index] != NULL;
 }

@@ -142,6 +142,18 @@ static void place_arrivals(tw_context *tw, const tw_batch *batch TW_UNUSED)
     state->count = 0;
 }
 
+/* A parent of the simulation does not list its local children, so each of those starts a tree. */
+static void propagate_local(tw_context *tw, const tw_batch *batch)
+{
+    for (size_t i = 0; i < batch->count; i++) {
+        const tw_entity parent = tw_parent(tw, batch->entities[i]);
+
+        if (tw_has(tw, batch->entities[i], Position) &&
+            !(tw_has(tw, parent, tw_local) && is_placed_here(tw, parent)))
+            place_tree(tw, batch->entities[i]);
+    }
+}
+
 /* An entity with nowhere to keep its place would cut its descendants off from their ancestors. */
 static void give_position(tw_context *tw, const tw_batch *batch)
 {
@@ -163,6 +175,11 @@ static tw_status transform_init(tw_context *tw)
     tw_component(tw, Position);
     tw_component(tw, LocalPosition);
     tw_gather(tw, group, tw_observe(tw, TW_ADDED, "LocalPosition, !Position", give_position));
+    tw_gather(tw, group,
+              tw_observe(tw, TW_ADDED, "tw_local, LocalPosition, !Position", give_position));
+    tw_register_system(tw, TW_DESC(tw_system_desc, .name = "propagate_local", .phase = TW_RENDER,
+                                   .query = "tw_local, LocalPosition", .run = propagate_local,
+                                   .before = "?draw.aim"));
     tw_gather(tw, group, on_arrival(tw, "note_arrivals", note_arrivals, NOTING_PRIORITY));
     tw_gather(tw, group, on_arrival(tw, "place_arrivals", place_arrivals, PLACING_PRIORITY));
     return tw_register_system(tw, TW_DESC(tw_system_desc, .name = "propagate", .run = propagate,

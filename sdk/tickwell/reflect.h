@@ -117,4 +117,12 @@ TW_END_DECLS
 /* The built-in tag of a tombstone. */
 TW_TAG(Destroyed);
 
+/* The built-in tag of a local entity, such as a particle or a camera, which is no part of the
+ * simulation: checksums, snapshots, recordings and rewinds leave it out. Only a spawn can give it.
+ * `update`, `late` and `render` systems see such entities, and may spawn and change them even when
+ * strict; so do observers whose scope has the tag, which may change nothing else. `fixed` systems,
+ * event handlers and other observers may spawn one, and see it until the next submission. Since
+ * 1.1. */
+TW_TAG(tw_local);
+
 #endif

@@ -47,7 +47,8 @@ typedef struct tw_flip {
 typedef struct tw_animation {
     uint32_t frames;
     float rate;      /* frames a second; below zero, backwards */
-    double progress; /* in frames, from 0 to `frames`; each fixed step advances it */
+    double progress; /* in frames, from 0 to `frames`; each step, or if local each frame, advances
+                        it */
     bool once;       /* stay on the last frame, with `progress` at `frames`, rather than repeat */
 } tw_animation;
 
@@ -63,7 +64,8 @@ typedef struct tw_text {
     bool on_screen;
 } tw_text;
 
-/* Clears the frame, and shows this area around the entity's Position or the origin. */
+/* Clears the frame, and shows this area around the entity's Position or the origin. A local one
+ * wins over any other. */
 typedef struct Camera {
     float width, height;
     tw_colour background;

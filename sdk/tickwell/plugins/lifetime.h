@@ -4,7 +4,8 @@
 
 #include <tickwell.h>
 
-/* The entity is destroyed by the fixed step that counts this down to zero. */
+/* The entity is destroyed by the fixed step that counts this down to zero. For a local entity the
+ * frames count it down, at the same rate. */
 typedef struct Lifetime {
     int32_t steps;
 } Lifetime;
