@@ -108,7 +108,7 @@ static char *search_folders(const folder_list *folders, const char *name, struct
     return NULL;
 }
 
-static char *search(tw_world *world, const char *name, struct error *error)
+char *loader_search(tw_world *world, const char *name, struct error *error)
 {
     folder_list folders = {0};
     char *path = NULL;
@@ -149,17 +149,27 @@ static struct library *open_checked(const tw_world *world, const char *path, con
     return NULL;
 }
 
-/* Adds a plugin, or leaves the world as it was with the whole message in `error`. */
-static tw_status loader_load(tw_world *world, const struct plugin_request *request,
-                             struct error *error)
+struct library *loader_open(tw_world *world, const struct plugin_request *request,
+                            struct error *error)
 {
-    char *found = request->path ? NULL : search(world, request->name, error);
+    char *found = request->path ? NULL : loader_search(world, request->name, error);
     const char *path = request->path ? request->path : found;
     struct library *library = path ? open_checked(world, path, request->name, error) : NULL;
 
     memory_free(found);
+    if (!library && request->origin)
+        error_prefix(error, "%s: ", request->origin);
+    return library;
+}
+
+/* Adds a plugin, or leaves the world as it was with the whole message in `error`. */
+static tw_status loader_load(tw_world *world, const struct plugin_request *request,
+                             struct error *error)
+{
+    struct library *library = loader_open(world, request, error);
+
     if (!library)
-        return request->origin ? error_prefix(error, "%s: ", request->origin) : error->status;
+        return error->status;
     if (plugins_add(world, library->entry, library, request->origin, error) == TW_OK)
         return TW_OK;
     error_prefix(error, "%s: ", request->origin ? request->origin : library->path);

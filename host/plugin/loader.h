@@ -13,6 +13,13 @@ struct plugin_request {
     const char *origin; /* "world.ini:7", put before messages; may be null */
 };
 
+/* The path of NAME.so on the search path, for the caller to free. Null with the reason. */
+char *loader_search(tw_world *world, const char *name, struct error *error);
+
+/* Finds, opens and checks a plugin's file. Null with the whole message in `error`. */
+struct library *loader_open(tw_world *world, const struct plugin_request *request,
+                            struct error *error);
+
 /* Adds a plugin that the world cannot start without: a failure goes to plugins_report_problem,
  * and its settings and the plugins that need it are not reported on top. Go on to load the rest. */
 tw_status loader_require(tw_world *world, const struct plugin_request *request);

@@ -42,7 +42,8 @@ static void report(tw_world *world, struct plugin *plugin, struct error *error)
     if (plugin->origin)
         error_prefix(error, "%s: ", plugin->origin);
     plugins_report_problem(world, error);
-    plugin->stage = PLUGIN_FAILED;
+    if (plugin->stage == PLUGIN_ADDED)
+        plugin->stage = PLUGIN_FAILED;
 }
 
 /* Describes the circle if `needed` is itself waiting in `chain`. */

@@ -3,7 +3,8 @@
 #include "plugin/plugins.h"
 
 /* Sorts the plugins: those that one needs come just before it, and the rest stay as they were
- * added. Each missing or circular requirement is a problem, and its plugin is marked as failed. */
+ * added. Each missing or circular requirement is a problem, and fails a plugin that has yet to
+ * initialise. */
 void needs_sort(tw_world *world);
 
 /* Whether all that a plugin needs has initialised. */

@@ -34,8 +34,8 @@ void plugins_free(tw_world *world)
 
     if (!plugins)
         return;
-    for (size_t i = 0; i < plugins->list.count; i++) {
-        struct plugin *plugin = plugins->list.items[i];
+    for (size_t i = 0; i < plugins->records.count; i++) {
+        struct plugin *plugin = plugins->records.items[i];
 
         plugin_close(plugin);
         drop_state(plugin->context);
@@ -48,6 +48,7 @@ void plugins_free(tw_world *world)
     settings_free(&plugins->settings);
     settings_free(&plugins->next_settings);
     array_free(&plugins->list);
+    array_free(&plugins->records);
     array_free(&plugins->missing);
     array_free(&plugins->folders[SEARCH_FIRST]);
     array_free(&plugins->folders[SEARCH_LATER]);
@@ -125,35 +126,66 @@ tw_status plugin_blame(const struct plugin *plugin, struct error *error)
     return plugin->origin ? error_prefix(error, "%s: ", plugin->origin) : error->status;
 }
 
+static struct plugin *new_record(tw_world *world, const char *name)
+{
+    const char *kept = text_intern(&world->authors.texts, name);
+    struct plugin *plugin = kept ? memory_zeroed(1, sizeof *plugin) : NULL;
+
+    /* An owner cannot be taken back, so it comes last. */
+    if (plugin && array_reserve_more(&world->plugins->records, 1))
+        plugin->context = world_add_owner(world, kept);
+    if (!plugin || !plugin->context) {
+        memory_free(plugin);
+        return NULL;
+    }
+    plugin->name = kept;
+    array_put(&world->plugins->records, plugin);
+    return plugin;
+}
+
+struct plugin *plugins_record_for(tw_world *world, const char *name, const char *origin)
+{
+    const char *kept = origin ? text_intern(&world->authors.texts, origin) : NULL;
+    const plugin_array *records = &world->plugins->records;
+    size_t at = 0;
+
+    if (origin && !kept)
+        return NULL;
+    while (at < records->count && strcmp(records->items[at]->name, name) != 0)
+        at++;
+
+    struct plugin *plugin = at < records->count ? records->items[at] : new_record(world, name);
+    if (plugin)
+        plugin->origin = kept;
+    return plugin;
+}
+
+void plugins_exchange_list(tw_world *world, plugin_array *list)
+{
+    const plugin_array loaded = world->plugins->list;
+
+    world->plugins->list = *list;
+    *list = loaded;
+}
+
 tw_status plugins_add(tw_world *world, const tw_plugin_desc *desc, struct library *library,
                       const char *origin, struct error *error)
 {
-    struct plugin model = {.library = library};
-    tw_context holder = {0};
+    tw_plugin_desc copy = {0};
 
     if (world->stage != STAGE_BUILDING)
         return error_set(error, TW_MISUSE, "plugins are added before the world starts");
-    if (plugin_read_descriptor(&model.desc, desc, error))
+    if (plugin_read_descriptor(&copy, desc, error))
         return error->status;
-    if (plugins_find(world, model.desc.name))
-        return error_set(error, TW_BAD_INPUT, "the world already has a plugin \"%s\"",
-                         model.desc.name);
-    model.name = text_intern(&world->authors.texts, model.desc.name);
-    model.origin = origin ? text_intern(&world->authors.texts, origin) : NULL;
+    if (plugins_find(world, copy.name))
+        return error_set(error, TW_BAD_INPUT, "the world already has a plugin \"%s\"", copy.name);
 
-    /* An owner cannot be taken back, so it comes last. */
-    struct plugin *plugin = memory_duplicate(&model, sizeof model);
-    if (plugin && model.name && (model.origin || !origin) &&
-        array_reserve_more(&world->plugins->list, 1) && make_state(&holder, model.desc.state))
-        plugin->context = world_add_owner(world, model.name);
-    if (!plugin || !plugin->context) {
-        drop_state(&holder);
-        memory_free(plugin);
+    struct plugin *plugin = plugins_record_for(world, copy.name, origin);
+    if (!plugin || !array_reserve_more(&world->plugins->list, 1) ||
+        !make_state(plugin->context, copy.state))
         return error_no_memory(error);
-    }
-    plugin->context->state = holder.state;
-    plugin->context->state_layout = holder.state_layout;
-    plugin->context->state_descriptor = holder.state_descriptor;
+    plugin->desc = copy;
+    plugin->library = library;
     array_put(&world->plugins->list, plugin);
     return TW_OK;
 }

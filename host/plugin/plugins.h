@@ -31,6 +31,8 @@ struct plugin {
     size_t handed_over_bytes;
 };
 
+typedef ARRAY(struct plugin *) plugin_array;
+
 struct reload_report {
     tw_reload_info info;
     struct error outcome; /* holds its message */
@@ -49,6 +51,13 @@ tw_status plugin_read_descriptor(tw_plugin_desc *copy, const tw_plugin_desc *des
  * null. */
 tw_status plugins_add(tw_world *world, const tw_plugin_desc *desc, struct library *library,
                       const char *origin, struct error *error);
+
+/* For a plugin that a reload may add: the record that its name had before, or a new one. It has no
+ * code and is not listed. Null without memory. */
+struct plugin *plugins_record_for(tw_world *world, const char *name, const char *origin);
+
+/* Makes `list` the loaded plugins, and leaves in it those that were. */
+void plugins_exchange_list(tw_world *world, plugin_array *list);
 
 /* Gives a plugin the fresh state that its descriptor asks for. Without memory it has none. */
 bool plugin_make_state(struct plugin *plugin);

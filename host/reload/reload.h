@@ -1,10 +1,18 @@
 /* Reloading plugins: opening and checking their new files, and saying what came of it. */
 #pragma once
 #include "loop/rules.h"
-#include "plugin/plugins.h"
+#include "plugin/loader.h"
+
+/* A plugin to load from a file that it does not run from now. */
+struct arrival {
+    struct plugin_request request;
+    const struct plugin *next; /* if it is new: the one that it goes before; null for the end */
+};
 
 struct reload {
-    ARRAY(struct plugin *) wanted; /* to be reloaded, from their files if they have any */
+    ARRAY(struct arrival) arriving;
+    plugin_array leaving;
+    plugin_array wanted; /* to be reloaded, from their files if they have any */
     /* Those to run with, which are the old ones after a success. A plugin for which they differ is
      * initialised again. */
     struct settings settings;

@@ -195,9 +195,10 @@ void stale_plugins_report_new_builds(tw_world *world, const struct swap *swap,
         const struct library *library = replacement->plugin->library;
         const size_t problems = plugins_problems(world)->count;
 
+        if (!library || !replacement->library)
+            continue;
         /* One report is enough: each of a plugin's files has a descriptor of its own. */
-        for (const tw_type *declared = NULL; replacement->library &&
-                                             plugins_problems(world)->count == problems &&
+        for (const tw_type *declared = NULL; plugins_problems(world)->count == problems &&
                                              (declared = library_next_type(library, declared));)
             report_if_different(world, replacement, layouts, declared);
     }

@@ -18,18 +18,25 @@ struct attempt {
     bool rules_changed;
 };
 
-static struct plugin *plugin_at(const struct swap *swap, size_t index)
+static const struct replacement *find(const struct swap *swap, owner_id owner)
 {
-    return swap->replacements.items[index].plugin;
+    for (size_t i = 0; i < swap->replacements.count; i++) {
+        if (swap->replacements.items[i].plugin->context->author->owner == owner)
+            return &swap->replacements.items[i];
+    }
+    return NULL;
+}
+
+/* For the world's plugin at `index`; null if the swap leaves that alone. */
+static const struct replacement *replacement_at(const tw_world *world, const struct swap *swap,
+                                                size_t index)
+{
+    return find(swap, plugins_at(world, index)->context->author->owner);
 }
 
 bool swap_includes(const struct swap *swap, owner_id owner)
 {
-    for (size_t i = 0; i < swap->replacements.count; i++) {
-        if (plugin_at(swap, i)->context->author->owner == owner)
-            return true;
-    }
-    return false;
+    return find(swap, owner) != NULL;
 }
 
 static bool goes_well(const struct attempt *attempt)
@@ -38,19 +45,26 @@ static bool goes_well(const struct attempt *attempt)
     return plugins_problems(attempt->world)->count == attempt->earlier_problems;
 }
 
+/* A plugin that has no successor must close what it holds, instead of handing it over. */
 static void shut_down(const struct attempt *attempt)
 {
-    for (size_t i = attempt->swap->replacements.count; i-- > 0;) {
-        plugin_at(attempt->swap, i)->reloading = true;
-        lifecycle_shut_down_plugin(attempt->world, plugin_at(attempt->swap, i));
+    for (size_t i = plugins_count(attempt->world); i-- > 0;) {
+        const struct replacement *replacement = replacement_at(attempt->world, attempt->swap, i);
+
+        if (!replacement)
+            continue;
+        replacement->plugin->reloading = replacement->kind == PLUGIN_STAYS;
+        lifecycle_shut_down_plugin(attempt->world, replacement->plugin);
     }
 }
 
 /* The world must have been emptied. */
 static void drop(const struct attempt *attempt)
 {
-    for (size_t i = attempt->swap->replacements.count; i-- > 0;)
-        lifecycle_drop_plugin(attempt->world, plugin_at(attempt->swap, i), true);
+    for (size_t i = plugins_count(attempt->world); i-- > 0;) {
+        if (replacement_at(attempt->world, attempt->swap, i))
+            lifecycle_drop_plugin(attempt->world, plugins_at(attempt->world, i), true);
+    }
     store_reopen_types(&attempt->world->store);
 }
 
@@ -62,13 +76,13 @@ static void exchange_settings(tw_world *world, struct swap *swap)
     *swap->settings = settings;
 }
 
-static void exchange(const struct attempt *attempt)
+void swap_exchange(tw_world *world, struct swap *swap)
 {
-    for (size_t i = 0; i < attempt->swap->replacements.count; i++) {
-        struct replacement *spare = &attempt->swap->replacements.items[i];
+    for (size_t i = 0; i < swap->replacements.count; i++) {
+        struct replacement *spare = &swap->replacements.items[i];
         const struct replacement incoming = *spare;
 
-        if (!incoming.library)
+        if (!incoming.library && incoming.kind == PLUGIN_STAYS)
             continue;
         spare->desc = spare->plugin->desc;
         spare->library = spare->plugin->library;
@@ -76,21 +90,62 @@ static void exchange(const struct attempt *attempt)
         spare->plugin->library = incoming.library;
         spare->plugin->context->state_descriptor = NULL;
     }
-    exchange_settings(attempt->world, attempt->swap);
+    plugins_exchange_list(world, &swap->list);
+    exchange_settings(world, swap);
 }
 
-static void init_one(tw_world *world, struct plugin *plugin)
+static void exchange(const struct attempt *attempt)
 {
+    swap_exchange(attempt->world, attempt->swap);
+    for (size_t i = 0; i < attempt->swap->replacements.count; i++) {
+        const struct replacement *replacement = &attempt->swap->replacements.items[i];
+
+        if (replacement->kind != PLUGIN_STAYS && !replacement->plugin->library)
+            (void)plugin_make_state(replacement->plugin); /* without code it gets none */
+    }
+}
+
+/* The restore takes the place of all that an init queues, so the handles that it got mean others.
+ */
+static void discard_queued(tw_world *world, const struct plugin *plugin)
+{
+    const tw_type *layout = plugin->context->state_layout;
+
+    log_line(&world->logger, TW_WARNING, NULL,
+             "plugin \"%s\" joins a running world, so what its init spawned or added is discarded; "
+             "do that in tw_on_start",
+             plugin->name);
+    for (uint32_t i = 0; layout && i < layout->field_count; i++) {
+        const tw_field *field = &layout->fields[i];
+        tw_entity *handles = (tw_entity *)((char *)plugin->context->state + field->offset);
+
+        for (size_t k = 0; field->kind == TW_ENTITY && k < field->bytes / sizeof *handles; k++) {
+            if (!tw_same(handles[k], GLOBAL_ENTITY))
+                handles[k] = tw_null();
+        }
+    }
+}
+
+static void init_one(tw_world *world, const struct replacement *replacement)
+{
+    struct plugin *plugin = replacement->plugin;
+    const bool is_new = replacement->kind == PLUGIN_COMES;
+    const size_t queued = changes_mark(&world->changes).runs;
+
     if (!plugin_make_state(plugin) || !store_reshape(&world->store)) {
         plugins_report_no_memory(world);
         return;
     }
+    plugin->reloading = world->changes.reloading = !is_new;
     world->subscriptions.forced_turn = plugin->turn;
     lifecycle_init_plugin(world, plugin);
     world->subscriptions.forced_turn = 0;
+    world->changes.reloading = true;
     /* What the block names is this code's now, to hand over in its turn. */
     if (plugin->stage == PLUGIN_LIVE)
         plugin_forget_hand_over(plugin);
+    if (is_new && changes_mark(&world->changes).runs != queued)
+        discard_queued(world, plugin);
 }
 
 static bool init_all(const struct attempt *attempt)
@@ -99,8 +154,12 @@ static bool init_all(const struct attempt *attempt)
 
     world->stage = STAGE_INITIALISING;
     world->changes.started = false;
-    for (size_t i = 0; i < attempt->swap->replacements.count && goes_well(attempt); i++)
-        init_one(world, plugin_at(attempt->swap, i));
+    for (size_t i = 0; i < plugins_count(world) && goes_well(attempt); i++) {
+        const struct replacement *replacement = replacement_at(world, attempt->swap, i);
+
+        if (replacement)
+            init_one(world, replacement);
+    }
     store_close_types(&world->store);
     world->stage = STAGE_RUNNING;
     return goes_well(attempt);
@@ -179,9 +238,10 @@ static void replace(struct attempt *attempt)
     tw_world *world = attempt->world;
 
     world->changes.reloading = true;
+    attempt->swap->has_shut_down = true;
     shut_down(attempt);
     for (size_t i = 0; i < attempt->swap->replacements.count; i++)
-        lifecycle_report_leftovers(world, plugin_at(attempt->swap, i));
+        lifecycle_report_leftovers(world, attempt->swap->replacements.items[i].plugin);
     snapshot_vacate(world, true);
     drop(attempt);
     exchange(attempt);
@@ -229,15 +289,19 @@ void swap_run(tw_world *world, struct swap *swap)
 
 void swap_announce(tw_world *world, const struct swap *swap)
 {
-    /* A subscription that is made on *ready* must not hear of the existing matches again either. */
-    world->changes.reloading = true;
-    for (size_t i = 0; i < swap->replacements.count; i++) {
-        struct plugin *plugin = plugin_at(swap, i);
-        const bool was_initialised = plugin->reloading;
+    for (size_t i = 0; swap->has_shut_down && i < plugins_count(world); i++) {
+        const struct replacement *replacement = replacement_at(world, swap, i);
 
-        plugin->reloading = false;
-        if (was_initialised && world->was_ready && !world_status(world))
-            ticking_fire_ready(world, TW_READY_RELOADED, plugin->context);
+        if (!replacement)
+            continue;
+
+        const bool is_new = replacement->kind == PLUGIN_COMES;
+        replacement->plugin->reloading = false;
+        /* A subscription that is made on *ready* must not hear of the existing matches again. */
+        world->changes.reloading = !is_new;
+        if (world->was_ready && !world_status(world))
+            ticking_fire_ready(world, is_new ? TW_READY_FRESH : TW_READY_RELOADED,
+                               replacement->plugin->context);
     }
     world->changes.reloading = false;
 }

@@ -182,6 +182,9 @@ static void notice(void *data, const struct probe_note *note)
         return;
     if (note->kind == PROBE_OUTSIDE && note->item->kind > OUTSIDE_EMIT) {
         recorder->was_changed = true; /* an edit, which a snapshot keeps whatever its type */
+    } else if (note->kind == PROBE_RELOAD || note->kind == PROBE_REWRITE) {
+        recorder->was_changed = true;
+        recorder->was_reloaded |= note->kind == PROBE_RELOAD;
     } else if (note->kind == PROBE_OUTSIDE) {
         recording_write_item(&(struct writer){&recorder->items, &recorder->error}, note->item,
                              note->type);

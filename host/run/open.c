@@ -24,6 +24,7 @@ static void opening_free(void *data)
     for (size_t i = 0; i < opening->texts.count; i++)
         memory_free(opening->texts.items[i]);
     array_free(&opening->texts);
+    array_free(&opening->awaited);
     memory_free(opening);
 }
 

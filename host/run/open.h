@@ -4,6 +4,13 @@
 #include "ini/world_file.h"
 #include "io/file_stamp.h"
 
+/* A plugin that a refused edit asked for, and its file as it was then. */
+struct awaited_plugin {
+    const char *name; /* in the world's pool */
+    const char *path; /* likewise; null if it is searched for */
+    struct file_stamp stamp;
+};
+
 /* What a world that was opened from a file keeps of that, as long as it lasts. */
 struct opening {
     struct world_file file;
@@ -11,6 +18,7 @@ struct opening {
     struct file_stamp stamp;      /* of the file, before the later of those two was read */
     struct world_request request; /* to read the file again with */
     ARRAY(char *) texts;          /* the request's: the path, the overrides, then a null */
+    ARRAY(struct awaited_plugin) awaited;
 };
 
 /* Null for a world that tw_world_open did not make. */

@@ -4,7 +4,8 @@
 #include "entity/queries.h"
 #include "plugin/library.h"
 #include "reload/reload.h"
-#include "run/open.h"
+#include "scene/edits.h"
+#include "scene/files.h"
 #include "tick/ticking.h"
 
 #define TAKES_A_RESTART ", which takes a restart"
@@ -58,20 +59,113 @@ static bool same_text(const char *a, const char *b)
     return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
-/* The first plugin that `a` loads and `b` does not, or not from the same path. */
-static const struct plugin_section *first_not_in(const struct world_file *a,
-                                                 const struct world_file *b)
+static const struct world_file *file_in_force(const struct opening *opening)
 {
-    for (size_t i = 0; i < a->plugins.count; i++) {
-        const struct plugin_section *section = &a->plugins.items[i];
-        const struct plugin_section *other =
-            world_file_plugin(b, section->name, strlen(section->name));
+    return opening->edited.folder ? &opening->edited : &opening->file;
+}
 
-        if (section->enabled &&
-            (!other || !other->enabled || !same_text(section->path.text, other->path.text)))
-            return section;
+static const struct plugin_section *section_of(const struct world_file *file, const char *plugin)
+{
+    return world_file_plugin(file, plugin, strlen(plugin));
+}
+
+static tw_status refuse_renderer(const char *origin, const char *plugin, struct error *error)
+{
+    return error_set(error, TW_BAD_INPUT, "%s: the renderer \"%s\" comes or goes" TAKES_A_RESTART,
+                     origin, plugin);
+}
+
+/* A plugin that the program added needs no section, so only one that disables it counts. */
+static tw_status list_leaving(tw_world *world, const struct opening *opening,
+                              const struct world_file *edited, struct reload *reload,
+                              struct error *error)
+{
+    for (size_t i = 0; i < plugins_count(world); i++) {
+        struct plugin *plugin = plugins_at(world, i);
+        const struct plugin_section *was = section_of(file_in_force(opening), plugin->name);
+        const struct plugin_section *is = section_of(edited, plugin->name);
+        const char *origin = is ? is->origin : edited->ini.path;
+
+        if ((was && !was->enabled) || (is ? is->enabled : !was || !plugin->library))
+            continue;
+        if (world_file_is_renderer(&opening->file, plugin->name))
+            return refuse_renderer(origin, plugin->name, error);
+        if (!plugin->library)
+            return error_set(error, TW_BAD_INPUT,
+                             "%s: plugin \"%s\" is part of the program and is now "
+                             "disabled" TAKES_A_RESTART,
+                             origin, plugin->name);
+        if (!array_push(&reload->leaving, plugin))
+            return error_no_memory(error);
     }
-    return NULL;
+    return TW_OK;
+}
+
+/* The first loaded plugin among the sections from `first` on, or null. */
+static const struct plugin *first_loaded(const tw_world *world, const struct world_file *file,
+                                         size_t first)
+{
+    const struct plugin *plugin = NULL;
+
+    for (size_t i = first; !plugin && i < file->plugins.count; i++)
+        plugin = plugins_find(world, file->plugins.items[i].name);
+    return plugin;
+}
+
+static tw_status list_arriving(tw_world *world, const struct opening *opening,
+                               const struct world_file *edited, struct reload *reload,
+                               struct error *error)
+{
+    for (size_t i = 0; i < edited->plugins.count; i++) {
+        const struct plugin_section *is = &edited->plugins.items[i];
+        const struct plugin_section *was = section_of(file_in_force(opening), is->name);
+        struct plugin *loaded = plugins_find(world, is->name);
+        const struct arrival arrival = {
+            {is->name, is->path.text, is->path.text ? is->path.origin : is->origin},
+            first_loaded(world, edited, i)};
+
+        if (!is->enabled ||
+            (loaded && (!loaded->library || same_text(was ? was->path.text : NULL, is->path.text))))
+            continue;
+        if (!loaded && (world_file_is_renderer(edited, is->name) ||
+                        world_file_is_renderer(&opening->file, is->name)))
+            return refuse_renderer(is->origin, is->name, error);
+        if (!array_push(&reload->arriving, arrival) ||
+            (loaded && !array_push(&reload->wanted, loaded)))
+            return error_no_memory(error);
+    }
+    return TW_OK;
+}
+
+const char *reloading_awaited_path(tw_world *world, const struct awaited_plugin *awaited)
+{
+    struct error error;
+    char *found = awaited->path ? NULL : loader_search(world, awaited->name, &error);
+    const char *path = found ? text_intern(&world->authors.texts, found) : awaited->path;
+
+    memory_free(found);
+    return path;
+}
+
+/* A section may be saved before its plugin is built, so a refusal leaves these to be watched. */
+static bool await_arrivals(tw_world *world, struct opening *opening, const struct reload *reload)
+{
+    for (size_t i = 0; i < reload->arriving.count; i++) {
+        const struct plugin_request *request = &reload->arriving.items[i].request;
+        struct awaited_plugin awaited = {
+            .name = text_intern(&world->authors.texts, request->name),
+            .path = request->path ? text_intern(&world->authors.texts, request->path) : NULL};
+
+        if (!awaited.name || (request->path && !awaited.path))
+            return false;
+
+        const char *path = reloading_awaited_path(world, &awaited);
+        if (path)
+            awaited.stamp = file_stamp_of(path);
+        if (!array_push(&opening->awaited, awaited))
+            return false;
+    }
+    return true;
 }
 
 static tw_status read_edited_file(const struct opening *opening, struct world_file *edited,
@@ -84,19 +178,7 @@ static tw_status read_edited_file(const struct opening *opening, struct world_fi
     error_set(error, status, "%s", "");
     for (size_t i = 0; i < edited->problems.messages.count; i++)
         error_append(error, "%s%s", i ? "; " : "", edited->problems.messages.items[i]);
-    if (status)
-        return status;
-
-    const struct plugin_section *section = first_not_in(edited, &opening->file);
-    if (section)
-        return error_set(error, TW_BAD_INPUT,
-                         "%s: plugin \"%s\" is new or has a new path" TAKES_A_RESTART,
-                         section->origin, section->name);
-    section = first_not_in(&opening->file, edited);
-    if (section)
-        return error_set(error, TW_BAD_INPUT, "%s: plugin \"%s\" is taken out" TAKES_A_RESTART,
-                         edited->ini.path, section->name);
-    return TW_OK;
+    return status;
 }
 
 static const struct ini_section *world_section(const struct world_file *file)
@@ -153,7 +235,17 @@ static tw_status run_with_edited_file(tw_world *world, struct opening *opening,
     tw_status status = read_edited_file(opening, &edited, error);
 
     reload->rules = &edited.rules;
-    reload->old_rules = opening->edited.folder ? &opening->edited.rules : &opening->file.rules;
+    reload->old_rules = &file_in_force(opening)->rules;
+    opening->awaited.count = 0;
+    if (status == TW_OK && !file_stamp_equal(stamp, file_stamp_of(opening->request.path)))
+        status = error_set(error, TW_BAD_INPUT, "%s: it changed while it was being read",
+                           opening->request.path);
+    if (status == TW_OK)
+        status = list_leaving(world, opening, &edited, reload, error);
+    if (status == TW_OK)
+        status = list_arriving(world, opening, &edited, reload, error);
+    if (status == TW_OK && !await_arrivals(world, opening, reload))
+        status = error_no_memory(error);
     if (status == TW_OK)
         status = run_with(world, reload, &edited.settings, error);
     reload->rules = reload->old_rules = NULL;
@@ -165,6 +257,7 @@ static tw_status run_with_edited_file(tw_world *world, struct opening *opening,
     world_file_free(&opening->edited);
     opening->edited = edited;
     opening->stamp = stamp;
+    opening->awaited.count = 0;
     return TW_OK;
 }
 
@@ -190,6 +283,30 @@ tw_status reloading_try(tw_world *world, const char *names, const struct reload_
     return status;
 }
 
+tw_status reloading_edit_scenes(tw_world *world, const struct reload_filter *filter, bool *found)
+{
+    const char *path = NULL;
+    struct file_stamp stamp;
+    tw_status status = TW_OK;
+
+    for (size_t at = 0; !world_status(world) && (path = scene_files_next(world, &at, &stamp));) {
+        struct error outcome;
+
+        if (!has_changed(path, stamp, filter))
+            continue;
+        *found = true;
+        if (scene_edits_apply(world, path, &outcome) == TW_OK) {
+            ticking_tell(world, PROBE_REWRITE);
+        } else {
+            if (!world_status(world))
+                error_prefix(&outcome, "edit refused, and nothing has changed: ");
+            status = context_refuse(tw_world_context(world), &outcome);
+        }
+        reload_report(world, &outcome);
+    }
+    return status;
+}
+
 tw_status reloading_refuse(tw_world *world, struct error *error)
 {
     if (world_status(world)) {
@@ -210,6 +327,12 @@ static tw_status reload_now(tw_world *world, const char *names)
 
     if (reloading_try(world, names, NULL, &found, &error))
         return reloading_refuse(world, &error);
+
+    /* A status must not say that the old code runs on when it does not. */
+    const bool has_reloaded = found;
+    const tw_status status = reloading_edit_scenes(world, NULL, &found);
+    if (status && !has_reloaded)
+        return status;
     if (!found)
         log_line(&world->logger, TW_INFO, NULL, "nothing to reload: no file has changed");
     return world_status(world);

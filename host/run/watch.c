@@ -4,6 +4,7 @@
 #include "plugin/library.h"
 #include "run/open.h"
 #include "run/reloading.h"
+#include "scene/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,24 +14,63 @@
 static const double seconds_between_looks = 0.05;
 static const double seconds_of_patience = 2; /* with a file that is still, but seems unfinished */
 
-static bool add_file(struct watch *watch, tw_world *world, const char *path,
-                     struct file_stamp loaded)
+/* A file that is listed for the first time counts as new if it differs from `loaded`. */
+static struct watched_file *list_file(struct watch *watch, tw_world *world, const char *path,
+                                      struct file_stamp loaded)
 {
     const char *kept = text_intern(&world->authors.texts, path);
+    const struct watched_file file = {.path = kept, .seen = loaded, .tried = loaded};
+    size_t at = 0;
 
-    return kept && array_push(&watch->files,
-                              (struct watched_file){.path = kept, .seen = loaded, .tried = loaded});
+    while (at < watch->files.count && watch->files.items[at].path != kept)
+        at++;
+    if (!kept || (at == watch->files.count && !array_push(&watch->files, file)))
+        return NULL;
+    watch->files.items[at].is_listed = true;
+    return &watch->files.items[at];
 }
 
+static bool list_opening(struct watch *watch, tw_world *world, const struct opening *opening)
+{
+    struct watched_file *file = list_file(watch, world, opening->request.path, opening->stamp);
+
+    if (file)
+        file->is_world_file = true;
+    for (size_t i = 0; file && i < opening->awaited.count; i++) {
+        const char *path = reloading_awaited_path(world, &opening->awaited.items[i]);
+
+        if (path)
+            file = list_file(watch, world, path, opening->awaited.items[i].stamp);
+    }
+    return file != NULL;
+}
+
+/* Plugins and scenes come and go, so this is done for each look. */
 static bool list_files(struct watch *watch, tw_world *world)
 {
     const struct opening *opening = opening_of(world);
-    bool listed = !opening || add_file(watch, world, opening->request.path, opening->stamp);
+    const char *path = NULL;
+    struct file_stamp stamp;
 
+    for (size_t i = 0; i < watch->files.count; i++)
+        watch->files.items[i].is_listed = false;
+
+    bool listed = !opening || list_opening(watch, world, opening);
     for (size_t i = 0; listed && i < plugins_count(world); i++) {
         const struct library *library = plugins_at(world, i)->library;
 
-        listed = !library || add_file(watch, world, library->full_path, library->stamp);
+        listed = !library || list_file(watch, world, library->full_path, library->stamp);
+    }
+    for (size_t at = 0; listed && (path = scene_files_next(world, &at, &stamp));) {
+        struct watched_file *file = list_file(watch, world, path, stamp);
+
+        listed = file != NULL;
+        if (file)
+            file->is_scene = true;
+    }
+    for (size_t i = watch->files.count; i-- > 0;) {
+        if (!watch->files.items[i].is_listed)
+            array_remove(&watch->files, i);
     }
     return listed;
 }
@@ -55,11 +95,13 @@ static bool has_writer(const char *path)
     return refused;
 }
 
-/* A linker creates its output, and then thinks for a while before it writes. */
+/* A linker creates its output, and then thinks for a while before it writes. The first half of a
+ * world's file is a good file that unloads plugins, so there no patience with a writer runs out. */
 static bool seems_unfinished(const struct watched_file *file, double now)
 {
-    return now - file->seen_since < seconds_of_patience &&
-           (!file->seen.size || has_writer(file->path));
+    if (now - file->seen_since < seconds_of_patience)
+        return !file->seen.size || has_writer(file->path);
+    return file->is_world_file && has_writer(file->path);
 }
 
 /* Whether some file is new, and none is still changing. */
@@ -105,8 +147,8 @@ static bool accepts(void *data, const char *path)
 }
 
 /* A refused file may have been waiting for this one, as when plugins share a header. If it is
- * simply broken, it must not hold the others up. */
-static void reload(const struct watch *watch, tw_world *world)
+ * simply broken, it must not hold the others up. Returns whether anything was reloaded. */
+static bool reload_code(const struct watch *watch, tw_world *world)
 {
     struct offer offer = {.watch = watch, .takes_refused = true};
     const struct reload_filter filter = {accepts, &offer};
@@ -115,15 +157,34 @@ static void reload(const struct watch *watch, tw_world *world)
     bool found = false;
 
     if (reloading_try(world, NULL, &filter, &found, &error) == TW_OK)
-        return;
+        return found;
     offer.takes_refused = false;
     if (offer.has_refused && !world_status(world)) {
-        if (reloading_try(world, NULL, &filter, &found, &second_error) == TW_OK)
-            return;
+        if (reloading_try(world, NULL, &filter, &found, &second_error) == TW_OK && found)
+            return true;
         if (world_status(world))
             error = second_error;
     }
     reloading_refuse(world, &error);
+    return false;
+}
+
+static bool has_new_code(const struct watch *watch)
+{
+    for (size_t i = 0; i < watch->files.count; i++) {
+        if (!watch->files.items[i].is_scene && is_untried(&watch->files.items[i]))
+            return true;
+    }
+    return false;
+}
+
+/* A scene that was refused may have been waiting for a new component or field. */
+static void reload(const struct watch *watch, tw_world *world)
+{
+    struct offer offer = {.watch = watch,
+                          .takes_refused = has_new_code(watch) && reload_code(watch, world)};
+
+    (void)reloading_edit_scenes(world, &(struct reload_filter){accepts, &offer}, &(bool){false});
 }
 
 void watch_poll(struct watch *watch, tw_world *world, double now)
@@ -131,7 +192,7 @@ void watch_poll(struct watch *watch, tw_world *world, double now)
     if (now < watch->next_look || world_status(world))
         return;
     watch->next_look = now + seconds_between_looks;
-    if (!watch->files.count && !list_files(watch, world)) {
+    if (!list_files(watch, world)) {
         calls_fail(&world->thread.calls, TW_NO_MEMORY, "out of memory");
         return;
     }

@@ -9,6 +9,9 @@ struct watched_file {
     struct file_stamp seen; /* at the last look */
     double seen_since;
     struct file_stamp tried; /* at the last reload, whether or not that succeeded */
+    bool is_listed;          /* the world still uses it */
+    bool is_world_file;
+    bool is_scene;
 };
 
 /* Zeroed has not looked yet. */

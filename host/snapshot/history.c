@@ -172,6 +172,7 @@ static void notice(void *data, const struct probe_note *note)
     const bool step_begins = note->kind == PROBE_STEP && !note->ends;
     const bool tick_ends = note->kind == PROBE_TICK && note->ends;
 
+    history->has_gap |= note->kind == PROBE_RELOAD || note->kind == PROBE_REWRITE;
     if (!step_begins && !tick_ends && note->kind != PROBE_OUTSIDE)
         return;
     forget_if_untrue(history);

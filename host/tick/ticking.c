@@ -171,6 +171,11 @@ void ticking_remove_probe(tw_world *world, const struct probe *probe)
     }
 }
 
+void ticking_tell(const tw_world *world, enum probe_kind kind)
+{
+    PROBE(&world->ticking->probes, .kind = kind);
+}
+
 bool ticking_related(tw_world *world, const struct author *a, const struct author *b)
 {
     struct schedule *schedule = &world->ticking->schedule;

@@ -121,6 +121,8 @@ bool ticking_any_callback(const tw_world *world, callback_test *test, const void
 /* Not from a probe. False without memory. */
 bool ticking_add_probe(tw_world *world, const struct probe *probe);
 void ticking_remove_probe(tw_world *world, const struct probe *probe);
+/* Tells them of a moment that has no details. */
+void ticking_tell(const tw_world *world, enum probe_kind kind);
 
 /* Whether `before` and `after`, in code or in rules, order two systems, directly or through others.
  * The listed order and the phases do not count. */

@@ -128,7 +128,9 @@ tw_status world_resolve_queries(tw_world *world)
     world->changes.observers_epoch++;
     if (status == TW_OK) {
         world->changes.started = true;
-        observers_report_existing(&world->changes);
+        /* In a reload the entities are away, and their restore reports them. */
+        if (!world->changes.reloading)
+            observers_report_existing(&world->changes);
     }
     return status;
 }
