@@ -161,7 +161,7 @@ static bool is_namesake(const struct replacement *replacement, const struct old_
     if (state && strcmp(state->name, declared->name) == 0 &&
         layout_equal(state, declared, &difference))
         return true;
-    return library_declares(old, declared) &&
+    return old && library_declares(old, declared) &&
            (library_declares(old, present) ||
             (!list_has(&layouts->components, declared) && !list_has(&layouts->events, declared)));
 }
@@ -195,7 +195,7 @@ void stale_plugins_report_new_builds(tw_world *world, const struct swap *swap,
         const struct library *library = replacement->plugin->library;
         const size_t problems = plugins_problems(world)->count;
 
-        if (!library || !replacement->library)
+        if (!library || (!replacement->library && replacement->kind != PLUGIN_COMES))
             continue;
         /* One report is enough: each of a plugin's files has a descriptor of its own. */
         for (const tw_type *declared = NULL; plugins_problems(world)->count == problems &&

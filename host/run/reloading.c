@@ -5,7 +5,6 @@
 #include "plugin/library.h"
 #include "reload/reload.h"
 #include "scene/edits.h"
-#include "scene/files.h"
 #include "tick/ticking.h"
 
 #define TAKES_A_RESTART ", which takes a restart"
@@ -261,6 +260,15 @@ static tw_status run_with_edited_file(tw_world *world, struct opening *opening,
     return TW_OK;
 }
 
+/* Every reload and every edit of a scene passes here. */
+static tw_status check_idle(tw_world *world, struct error *error)
+{
+    if (thread_is_iterating(&world->thread, NULL))
+        return error_set(error, TW_BAD_INPUT,
+                         "the program has an iteration open; it must finish or stop that first");
+    return TW_OK;
+}
+
 tw_status reloading_try(tw_world *world, const char *names, const struct reload_filter *filter,
                         bool *found, struct error *error)
 {
@@ -272,9 +280,8 @@ tw_status reloading_try(tw_world *world, const char *names, const struct reload_
     if (status == TW_OK && !want_changed(world, filter, &reload))
         status = error_no_memory(error);
     *found = is_edited || reload.wanted.count || plugins_next_settings(world)->given.count;
-    if (status == TW_OK && *found && thread_is_iterating(&world->thread, NULL))
-        status = error_set(error, TW_BAD_INPUT,
-                           "the program has an iteration open; it must finish or stop that first");
+    if (status == TW_OK && *found)
+        status = check_idle(world, error);
     if (status == TW_OK && *found)
         status = is_edited ? run_with_edited_file(world, opening, &reload, error)
                            : run_with(world, &reload, plugins_settings(world), error);
@@ -285,22 +292,22 @@ tw_status reloading_try(tw_world *world, const char *names, const struct reload_
 
 tw_status reloading_edit_scenes(tw_world *world, const struct reload_filter *filter, bool *found)
 {
-    const char *path = NULL;
-    struct file_stamp stamp;
+    const char *refused = NULL; /* a file that was loaded several times is refused once */
     tw_status status = TW_OK;
+    size_t at = 0;
 
-    for (size_t at = 0; !world_status(world) && (path = scene_files_next(world, &at, &stamp));) {
+    for (struct scene_file *file = NULL;
+         !world_status(world) && (file = scene_files_next(world, &at));) {
         struct error outcome;
 
-        if (!has_changed(path, stamp, filter))
+        if (file->path == refused || !has_changed(file->path, file->stamp, filter))
             continue;
         *found = true;
-        if (scene_edits_apply(world, path, &outcome) == TW_OK) {
-            ticking_tell(world, PROBE_REWRITE);
-        } else {
+        if (check_idle(world, &outcome) || scene_edits_apply(world, file, &outcome)) {
             if (!world_status(world))
                 error_prefix(&outcome, "edit refused, and nothing has changed: ");
             status = context_refuse(tw_world_context(world), &outcome);
+            refused = file->path;
         }
         reload_report(world, &outcome);
     }

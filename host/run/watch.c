@@ -49,8 +49,7 @@ static bool list_opening(struct watch *watch, tw_world *world, const struct open
 static bool list_files(struct watch *watch, tw_world *world)
 {
     const struct opening *opening = opening_of(world);
-    const char *path = NULL;
-    struct file_stamp stamp;
+    const struct scene_file *scene = NULL;
 
     for (size_t i = 0; i < watch->files.count; i++)
         watch->files.items[i].is_listed = false;
@@ -61,8 +60,8 @@ static bool list_files(struct watch *watch, tw_world *world)
 
         listed = !library || list_file(watch, world, library->full_path, library->stamp);
     }
-    for (size_t at = 0; listed && (path = scene_files_next(world, &at, &stamp));) {
-        struct watched_file *file = list_file(watch, world, path, stamp);
+    for (size_t at = 0; listed && (scene = scene_files_next(world, &at));) {
+        struct watched_file *file = list_file(watch, world, scene->path, scene->stamp);
 
         listed = file != NULL;
         if (file)

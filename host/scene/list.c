@@ -95,12 +95,23 @@ bool scene_list_add_prefab(struct scene_list *list, struct prefab *prefab)
         prefab_free(prefab);
         return false;
     }
-    *definition = (struct prefab_definition){.prefab = prefab, .older = entry->pointer};
+    *definition =
+        (struct prefab_definition){.prefab = prefab, .scene = scene->id, .older = entry->pointer};
     if (definition->older)
         definition->older->newer = definition;
     put_in_force(entry, definition);
     array_put(&scene->prefabs, definition);
     return true;
+}
+
+struct prefab *scene_list_prefab_before(const struct scene_list *list, const char *name,
+                                        uint64_t scene)
+{
+    const struct prefab_definition *definition = map_get_text(&list->in_force, name);
+
+    while (definition && scene && definition->scene >= scene)
+        definition = definition->older;
+    return definition ? definition->prefab : NULL;
 }
 
 /* Also those that a newer one hides. */
@@ -182,8 +193,41 @@ bool scene_list_judge(const struct scene_list *list, struct loader *loader)
     return !prefab;
 }
 
+static bool is_replaced(const struct prefab *prefab, const prefab_array *others)
+{
+    for (size_t i = 0; i < others->count; i++) {
+        if (strcmp(prefab_name(others->items[i]), prefab_name(prefab)) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void write_prefabs(const struct loaded_scene *scene, const prefab_array *others,
+                          struct writer *writer)
+{
+    size_t count = others->count;
+
+    for (size_t i = 0; i < scene->prefabs.count; i++)
+        count += !is_replaced(scene->prefabs.items[i]->prefab, others);
+    write_number(writer, count);
+    for (size_t i = 0; i < others->count; i++)
+        prefab_write(others->items[i], writer);
+    for (size_t i = 0; i < scene->prefabs.count; i++) {
+        if (!is_replaced(scene->prefabs.items[i]->prefab, others))
+            prefab_write(scene->prefabs.items[i]->prefab, writer);
+    }
+}
+
 void scene_list_write(const struct scene_list *list, struct writer *writer)
 {
+    scene_list_write_with(list, 0, NULL, writer);
+}
+
+void scene_list_write_with(const struct scene_list *list, uint64_t scene_id,
+                           const prefab_array *prefabs, struct writer *writer)
+{
+    static const prefab_array none;
+
     write_number(writer, list->last_id);
     write_number(writer, list->scenes.count);
     for (const struct loaded_scene *scene = scene_list_oldest(list); scene;
@@ -192,9 +236,7 @@ void scene_list_write(const struct scene_list *list, struct writer *writer)
         write_text(writer, scene->name);
         write_number(writer, scene->entities.count);
         write_bytes(writer, scene->entities.items, scene->entities.count * sizeof(tw_entity));
-        write_number(writer, scene->prefabs.count);
-        for (size_t k = 0; k < scene->prefabs.count; k++)
-            prefab_write(scene->prefabs.items[k]->prefab, writer);
+        write_prefabs(scene, prefabs && scene->id == scene_id ? prefabs : &none, writer);
     }
 }
 

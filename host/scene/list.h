@@ -8,9 +8,12 @@
 /* A prefab, in a chain with the others of its name. The newest is in force. */
 struct prefab_definition {
     struct prefab *prefab;
+    uint64_t scene;
     struct prefab_definition *older;
     struct prefab_definition *newer;
 };
+
+typedef ARRAY(struct prefab *) prefab_array;
 
 struct loaded_scene {
     struct sorted_node node;
@@ -61,6 +64,10 @@ static inline struct prefab *scene_list_prefab(const struct scene_list *list, co
     return definition ? definition->prefab : NULL;
 }
 
+/* The one that was in force before a scene was loaded; for zero, the one that is now. */
+struct prefab *scene_list_prefab_before(const struct scene_list *list, const char *name,
+                                        uint64_t scene);
+
 /* Walks the prefabs in force, in order of definition. Start with a zeroed walk. */
 struct prefab_walk {
     bool has_started;
@@ -76,6 +83,9 @@ void scene_list_forget_recipes(const struct scene_list *list);
 bool scene_list_judge(const struct scene_list *list, struct loader *loader);
 
 void scene_list_write(const struct scene_list *list, struct writer *writer);
+/* The same, as if one scene had these prefabs in place of those of the same names. */
+void scene_list_write_with(const struct scene_list *list, uint64_t scene_id,
+                           const prefab_array *prefabs, struct writer *writer);
 /* Fills an empty list, which must be freed after a failure too. Names go in `pool`; `types` is
  * as for prefab_read. */
 bool scene_list_read(struct scene_list *list, struct reader *reader, struct map *pool,

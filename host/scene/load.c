@@ -1,10 +1,9 @@
 /* Loading JSON scenes, from files and from text. */
 #include "io/file.h"
 #include "reflect/json_text.h"
+#include "scene/files.h"
 #include "scene/reader.h"
 #include "scene/scenes.h"
-
-enum { MAX_SCENE_BYTES = 1 << 30 };
 
 /* Bad input here is an entry for which no archetype could be made. */
 static tw_status spawn_plan(tw_context *tw, struct json_document *document, struct scene_plan *plan,
@@ -25,10 +24,12 @@ static tw_status spawn_plan(tw_context *tw, struct json_document *document, stru
                        error->message);
 }
 
-/* Frees the text. */
-static tw_status spawn_decoded(tw_context *tw, const char *source, byte_array *text,
+/* Frees the file's text, or keeps it for later edits. */
+static tw_status spawn_decoded(tw_context *tw, struct scene_file *file, bool is_watched,
                                struct error *error)
 {
+    const char *source = file->path;
+    byte_array *text = &file->text;
     struct types *types = &tw->world->store.types;
     const size_t known_types = types->by_id.count;
     struct scene_plan plan = {0};
@@ -43,6 +44,12 @@ static tw_status spawn_decoded(tw_context *tw, const char *source, byte_array *t
     tw_status status = scene_read(tw->world, &document, &plan, error);
     if (status == TW_OK)
         status = spawn_plan(tw, &document, &plan, error);
+    if (status == TW_OK && is_watched) {
+        file->scene = scene_list_newest(scenes_of(tw->world))->id;
+        file->name = scene_list_newest(scenes_of(tw->world))->name;
+        if (!scene_files_add(tw->world, file, &plan))
+            status = error_no_memory(error);
+    }
     plan_free(&plan);
     map_free(&document.lines);
     json_decref(root);
@@ -56,15 +63,37 @@ static tw_status spawn_decoded(tw_context *tw, const char *source, byte_array *t
 
 tw_status scenes_spawn_json(tw_context *tw, const struct scene_source *source, struct error *error)
 {
-    byte_array text = {0};
+    struct scene_file file = {.path = source->name};
 
+    if (source->is_watched)
+        file.stamp = file_stamp_of(source->name);
     if (source->size > MAX_SCENE_BYTES)
         return error_set(error, TW_BAD_INPUT, "%s: larger than the limit of %d MiB", source->name,
                          MAX_SCENE_BYTES >> 20);
-    if (!array_append(&text, source->text, source->size))
+    if (!array_append(&file.text, source->text, source->size))
         return error_no_memory(error);
-    if (source->text ? file_decode_text(source->name, &text, error)
-                     : file_read_text(source->name, MAX_SCENE_BYTES, &text, error))
+    if (source->text ? file_decode_text(source->name, &file.text, error)
+                     : file_read_text(source->name, MAX_SCENE_BYTES, &file.text, error))
         return error->status;
-    return spawn_decoded(tw, source->name, &text, error);
+    return spawn_decoded(tw, &file, source->is_watched, error);
+}
+
+bool scenes_adopt_file(tw_world *world, const char *path, uint64_t scene)
+{
+    struct scene_file file = {.scene = scene, .path = path, .stamp = file_stamp_of(path)};
+    struct error error = {0};
+    json_t *root = NULL;
+
+    if (file_stamp_exists(file.stamp) &&
+        file_read_text(path, MAX_SCENE_BYTES, &file.text, &error) == TW_OK)
+        root = json_text_parse(path, &file.text, &error);
+
+    const char *name = json_string_value(json_object_get(root, "name"));
+    file.name = name ? name : path;
+
+    const bool had_memory =
+        root ? scene_files_add(world, &file, NULL) : error.status != TW_NO_MEMORY;
+    json_decref(root);
+    array_free(&file.text);
+    return had_memory;
 }

@@ -8,9 +8,16 @@ static inline tw_entity plan_reference(uint32_t entry)
     return (tw_entity){entry, UINT32_MAX - 1};
 }
 
+static inline bool is_node_reference(tw_entity entity)
+{
+    return is_tree_reference(entity) || tw_same(entity, plan_reference(entity.index));
+}
+
 /* The text belongs to whoever filled the plan in. */
 struct scene_plan {
     const char *name; /* may be null */
+    /* If the scene is loaded already, its id: it then knows only of those before it. */
+    uint64_t loaded_as;
     struct tree entries;
     ARRAY(struct tree) prefabs;
 };

@@ -159,7 +159,9 @@ static tw_status find_base(struct scene_reader *reader, const json_t *object,
         return TW_OK;
 
     const struct map_entry *own = map_find_text(&reader->prefabs, name);
-    struct prefab *earlier = own ? NULL : scene_list_prefab(scenes_of(reader->entry.world), name);
+    struct prefab *earlier = own ? NULL
+                                 : scene_list_prefab_before(scenes_of(reader->entry.world), name,
+                                                            reader->plan->loaded_as);
     if (!own && !earlier)
         return refuse_prefab(reader, name, place);
     *base = own ? &reader->plan->prefabs.items[own->number]
@@ -552,7 +554,7 @@ tw_status scene_read(tw_world *world, struct json_document *document, struct sce
         .root = root,
         .entities_member = MEMBER(root, "entities"),
         .prefabs_member = MEMBER(root, "prefabs"),
-        .references = {.world = world, .entries = &plan->entries},
+        .references = {.world = world, .entries = &plan->entries, .loaded_as = plan->loaded_as},
     };
     const tw_status status = read_all(&reader, document->root);
 

@@ -120,8 +120,8 @@ static bool list_earlier(struct references *references)
 
     if (references->earlier.count)
         return true;
-    for (const struct loaded_scene *scene = scene_list_oldest(list); scene;
-         scene = scene_list_after(scene)) {
+    for (const struct loaded_scene *scene = scene_list_oldest(list);
+         scene && scene->id != references->loaded_as; scene = scene_list_after(scene)) {
         for (size_t i = 0; i < scene->entities.count; i++) {
             const tw_entity entity = scene->entities.items[i];
 

@@ -6,6 +6,7 @@
 struct references {
     tw_world *world;
     const struct tree *entries;
+    uint64_t loaded_as; /* as in the plan */
     struct map roots;   /* the names of the entries without a parent node, to their numbers */
     struct map earlier; /* entity indices, plus one, to scene ids; filled when first needed */
     byte_array names;   /* of the path that is being followed, each with its end */

@@ -2,6 +2,7 @@
 
 #include "base/descriptor.h"
 #include "base/text.h"
+#include "scene/files.h"
 
 struct scenes {
     struct scene_list list;
@@ -230,12 +231,15 @@ static tw_status load_whole(tw_context *tw, struct scenes *scenes,
         return error_no_memory(error);
 
     const struct changes_mark mark = changes_mark(&world->changes);
+    struct scene_source whole = *source;
+    whole.is_watched = !source->text && (world->options.flags & TW_RELOADABLE);
+    scene_files_forget_from(world, scene->id);
     scenes->is_loading = true;
     scenes->has_own_name = false;
     scenes->global_name = NULL;
     tw_status status = scenes->options.loader && !source->text
                            ? call_loader(tw, &scenes->options, source->name, error)
-                           : scenes_spawn_json(tw, source, error);
+                           : scenes_spawn_json(tw, &whole, error);
     scenes->is_loading = false;
     if (status == TW_OK && !complete(world, scenes, mark))
         status = error_no_memory(error);
@@ -288,7 +292,8 @@ tw_status tw_load_scene_text(tw_context *tw, const char *source, const char *tex
 {
     if (!source || !text)
         return calls_misuse(context_calls(tw), __func__, "the source or the text is null");
-    return load_for_call(tw, __func__, &(struct scene_source){source, text, size}, scene);
+    return load_for_call(tw, __func__,
+                         &(struct scene_source){.name = source, .text = text, .size = size}, scene);
 }
 
 tw_status scenes_load_at_start(tw_world *world)
@@ -301,6 +306,18 @@ tw_status scenes_load_at_start(tw_world *world)
             return calls_fail(&world->thread.calls, error.status, "%s", error.message);
     }
     return TW_OK;
+}
+
+void scenes_adopt_at_start(tw_world *world)
+{
+    const struct scenes *scenes = find_scenes(world);
+
+    if (!scenes || scenes->options.loader || !(world->options.flags & TW_RELOADABLE))
+        return;
+    for (size_t i = 0; i < scenes->at_start.count && !world_status(world); i++) {
+        if (!scenes_adopt_file(world, scenes->at_start.items[i].name, i + 1))
+            calls_no_memory(&world->thread.calls, NULL);
+    }
 }
 
 /* The world's scenes, if `tw` is the context of its owner. Null after failing the run. */

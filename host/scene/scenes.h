@@ -3,15 +3,22 @@
 #include "scene/list.h"
 #include "scene/plan.h"
 
+enum { MAX_SCENE_BYTES = 1 << 30 };
+
 /* A file, or text that stands for one. */
 struct scene_source {
     const char *name;
     const char *text; /* null for a file */
     size_t size;
+    bool is_watched; /* the file is the whole scene, and edits to it are to apply */
 };
 
 /* Reads a source as JSON and calls scenes_spawn. An error starts with the name. */
 tw_status scenes_spawn_json(tw_context *tw, const struct scene_source *source, struct error *error);
+
+/* Notes that a scene from a snapshot came from this file, if the file can be read. False
+ * without memory. */
+bool scenes_adopt_file(tw_world *world, const char *path, uint64_t scene);
 
 /* Adds a plan's entities and prefabs to the scene that is being loaded. */
 tw_status scenes_spawn(tw_context *tw, struct scene_plan *plan, struct error *error);
@@ -42,6 +49,9 @@ tw_entity scenes_next_local(tw_context *tw, const struct loaded_scene *scene, si
 /* Loads the files of tw_add_start_scene, in order, without submitting. Called once the queries are
  * resolved. A bad file is logged, and fails the run. */
 tw_status scenes_load_at_start(tw_world *world);
+
+/* In its place, when a snapshot has brought the scenes: lets edits to those files apply. */
+void scenes_adopt_at_start(tw_world *world);
 
 /* Writes the loaded scenes and their prefabs, in a form that does not depend on ids,
  * layouts or addresses. */

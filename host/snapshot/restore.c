@@ -2,6 +2,7 @@
 #include "snapshot/state.h"
 
 #include "base/decimal.h"
+#include "scene/files.h"
 #include "scene/scenes.h"
 #include "snapshot/envelope.h"
 #include "tick/ticking.h"
@@ -253,6 +254,8 @@ static void replace_world(const struct restore *restore)
     place_states(snapshots);
     (void)restore_ticking(restore, 0, &unused); /* it has been checked and has its memory */
     snapshots->restores++;
+    if (restore->snapshot->purpose == FOR_FILE)
+        scene_files_distrust(world);
     compare_settings(restore);
     for (size_t i = 0; i < snapshots->loader.dropped.count; i++)
         log_line(&world->logger, TW_WARNING, NULL, "%s%sdropped %s",

@@ -173,7 +173,9 @@ tw_status tw_world_check(tw_world *world)
     if (lifecycle_initialise(world) != TW_OK)
         return world_status(world);
     world->was_loaded = snapshots_load_at_start(world);
-    if (!world->was_loaded)
+    if (world->was_loaded)
+        scenes_adopt_at_start(world);
+    else
         scenes_load_at_start(world);
     world->was_populated = world_status(world) == TW_OK;
     /* What a snapshot had queued waits for its tick, as it did then. */

@@ -31,3 +31,5 @@ TCase *services_case(void);
 TCase *reload_case(void);
 TCase *reload_files_case(void);
 TCase *all_or_nothing_case(void);
+TCase *coming_and_going_case(void);
+TCase *scene_edits_case(void);

@@ -45,5 +45,7 @@ Suite *test_suite(void)
     suite_add_tcase(suite, reload_case());
     suite_add_tcase(suite, reload_files_case());
     suite_add_tcase(suite, all_or_nothing_case());
+    suite_add_tcase(suite, coming_and_going_case());
+    suite_add_tcase(suite, scene_edits_case());
     return suite;
 }

@@ -198,8 +198,8 @@ test_edits_to_the_world_file_change_settings_and_order_or_nothing() {
     await 'world.ini:3: plugin "counter", setting "speed"'
     save world.ini "${plugins}[nonsense\n"
     await "runs on: world.ini:3: " 2
-    save world.ini '[plugin.counter]\n'
-    await 'plugin "reader" is taken out, which takes a restart'
+    save world.ini '[plugin.reader]\n'
+    await 'plugin "reader" needs plugin "counter", which is not loaded'
     expect_lines 4 "reload refused"
     expect_lines 0 "speed 2"
     expect_lines 1 "runs second"
@@ -223,6 +223,58 @@ test_a_refused_edit_waits_for_the_build_that_it_needs_and_holds_no_other_up() {
     await "build 3, "
     expect_lines 1 "reload refused"
     finish
+}
+
+test_a_section_waits_for_its_plugin_which_is_then_watched_until_the_section_goes() {
+    build counter
+    OUTPUT=next.so build reader
+    start --watch --record run.twr
+    save world.ini '[plugin.counter]\n[plugin.reader]\n'
+    await 'world.ini:2: plugin "reader" not found'
+    cp next.so reader.so
+    await "served by build 1"
+    touch reader.so
+    await 'reloaded plugin "reader"'
+    printf '[plugin.counter]\n' >world.ini
+    await 'unloaded plugin "reader"'
+    expect_lines 1 "reload refused"
+    finish
+    run "$TICKWELL" replay world.ini run.twr --from 999999
+    expect_status 0
+}
+
+test_half_a_world_file_unloads_nothing_however_slow_its_writer() {
+    printf '[plugin.counter]\n[plugin.motion]\n' >world.ini
+    build counter
+    start --watch
+    {
+        printf '[plugin.counter]\n'
+        sleep 2.3
+        printf 'speed = 2\n[plugin.motion]\n'
+    } >world.ini
+    await "speed 2: $INTACT"
+    expect_lines 0 unloaded
+    finish
+}
+
+test_scenes_are_edited_as_editors_save_and_the_recording_replays() {
+    local scene='{"entities": {\n"leaf": {"components": {"Position": {"x": X, "y": 2}}}}}\n'
+    printf '[world]\nscenes = scene.json\n[plugin.counter]\n[plugin.motion]\n' >world.ini
+    save scene.json "${scene/X/1}"
+    build counter
+    start --watch --record run.twr --dump end.json
+    save scene.json "${scene/X/2}"
+    await "applied scene.json: 1 edited value"
+    printf '%b' "${scene:0:40}" >scene.json
+    await "edit refused, and nothing has changed: scene.json:2:"
+    mv scene.json scene.json~
+    sleep 0.1
+    printf '\xef\xbb\xbf%b' "${scene/X/37}" | sed 's/$/\r/' >scene.json
+    await "applied scene.json: 1 edited value" 2
+    finish
+    expect_match end.json '"x": ?37'
+    run "$TICKWELL" replay world.ini run.twr
+    expect_status 0
 }
 
 test_a_recording_replays_on_each_side_of_a_reload_with_the_build_of_that_side() {
