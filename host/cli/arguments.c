@@ -57,7 +57,7 @@ static const struct option options[] = {
     {"--allow-dropping", NULL, FOR_RUN, FLAG(allow_dropping),
      "let --load drop what no longer has a place"},
     {"--record", "FILE", FOR_RUN, LIST(records), "record the run, for tickwell replay"},
-    {"--watch", NULL, FOR_RUN, FLAG(watch), "reload plugins and the file when they change"},
+    {"--watch", NULL, FOR_RUN, FLAG(watch), "apply edits to plugins, the file and scenes"},
     {"--trace", "COMPONENT[.FIELD]", FOR_RUN | FOR_REPLAY, LIST(traces),
      "log its changes, and who made them"},
     {"--detect-races", NULL, FOR_RUN | FOR_REPLAY, OVERRIDE("world.detect_races=yes"),

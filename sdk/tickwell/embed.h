@@ -60,7 +60,11 @@ TW_API tw_status tw_world_set(tw_world *world, const char *plugin, const char *k
  * have changed, and also those in `plugins`: names joined by commas, or null. The world must be
  * TW_RELOADABLE. All or nothing: after TW_BAD_INPUT the old code runs on untouched data, with its
  * old settings, and the run goes on. Called during a tick, it returns TW_OK and reloads when the
- * tick ends. Between ticks it is refused while the program has an iteration open. */
+ * tick ends. Between ticks it is refused while the program has an iteration open.
+ *
+ * Since 1.1 it loads and unloads the plugins whose sections have come or gone, and then applies the
+ * edits to each loaded scene's file, whole or not at all. A scene that is refused is logged, and
+ * gives TW_BAD_INPUT if there was nothing else to reload. */
 TW_API tw_status tw_world_reload(tw_world *world, const char *plugins);
 
 /* Initialises the plugins, builds the schedule, loads the scenes, submits and fires *ready*. Logs

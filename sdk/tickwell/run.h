@@ -74,7 +74,7 @@ typedef tw_status tw_runner_fn(void *data, tw_world *world, size_t index, uint64
 
 enum tw_runner_flags {
     TW_UNPACED = 1, /* never wait, and do exactly one fixed step a tick */
-    TW_WATCH = 2    /* reload a TW_RELOADABLE world when its file or a plugin's changes */
+    TW_WATCH = 2 /* reload a TW_RELOADABLE world when its file, a plugin's or a scene's changes */
 };
 
 typedef struct tw_runner_desc {
