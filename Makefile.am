@@ -43,10 +43,18 @@ $(plugin_LTLIBRARIES) $(check_LTLIBRARIES): | libtickwell.la
 RELINKING_INSTALLS = install-pluginLTLIBRARIES install-binPROGRAMS
 $(RELINKING_INSTALLS): install-libLTLIBRARIES
 
+# Nothing needs libtool's .la files once that is done, except its own way to uninstall.
+install-data-local: $(RELINKING_INSTALLS)
+	rm -f '$(DESTDIR)$(libdir)/libtickwell.la'
+	cd '$(DESTDIR)$(plugindir)' && rm -f $(notdir $(plugin_LTLIBRARIES))
+uninstall-local:
+	rm -f '$(DESTDIR)$(libdir)'/libtickwell.so '$(DESTDIR)$(libdir)'/libtickwell.so.1*
+	rm -f $(addprefix '$(DESTDIR)$(plugindir)'/,$(notdir $(plugin_LTLIBRARIES:.la=.so)))
+
 # The install folders are compiled in, so a new prefix must rebuild what holds them.
 $(libtickwell_la_OBJECTS) $(tickwell_OBJECTS) $(plugin_LTLIBRARIES): folders.stamp
 folders.stamp: FORCE
-	@folders='$(libdir) $(plugindir) $(pkgdatadir)'; \
+	@folders='$(bindir) $(includedir) $(libdir) $(plugindir) $(pkgdatadir)'; \
 		test "$$(cat $@ 2>/dev/null)" = "$$folders" || echo "$$folders" >$@
 .PHONY: FORCE
 

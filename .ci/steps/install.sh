@@ -60,6 +60,41 @@ example_builds_outside_the_tree() {
     TEST_SOURCE_DIR=$SOURCE TICKWELL=$PREFIX/bin/tickwell CC=cc bash tests/install/example.sh
 }
 
+cmake_finds() {
+    INSTALLED_PREFIX=$1 TEST_SOURCE_DIR=$SOURCE TICKWELL=$1/bin/tickwell CC=cc \
+        bash tests/install/cmake.sh
+}
+
+cmake_finds_a_copy_of_the_install() {
+    rm -rf "$WORK/moved"
+    cp -a "$PREFIX" "$WORK/moved"
+    cmake_finds "$WORK/moved"
+}
+
+no_libtool_archive_is_installed() {
+    ! find "$PREFIX" -name '*.la' | grep .
+}
+
+# Whatever else make can build there must be ignored too, which takes no building to see.
+a_build_in_the_source_tree_leaves_git_clean() {
+    rm -rf "$WORK/clone"
+    mkdir "$WORK/clone"
+    git ls-files -z | tar -c --null --ignore-failed-read -T - | tar -x -C "$WORK/clone"
+    cd "$WORK/clone"
+    git init -q
+    git add -f .
+    ./autogen.sh
+    ./configure --quiet CFLAGS=-O0
+    run_make check check_PROGRAMS=tests/render/adapter.test check_LTLIBRARIES= \
+        TESTS='tests/render/adapter.test tests/install/example.sh'
+    ! {
+        git status --porcelain | grep -v '^A  '
+        make_value '$(check_PROGRAMS) $(EXTRA_PROGRAMS) $(BUILT_SOURCES) $(CLEANFILES)' |
+            xargs git check-ignore --verbose --non-matching | grep '^::'
+        true
+    } | grep .
+}
+
 uninstall_leaves_no_file() {
     run_make -C "$WORK/install" uninstall
     ! find "$PREFIX" ! -type d | grep .
@@ -75,5 +110,14 @@ if ((status == 0)); then
     check "the library exports only tw_*, versioned" library_exports_only_its_api
     check "each plugin exports one symbol" each_plugin_exports_one_symbol
     check "the example builds outside the tree, as C and C++" example_builds_outside_the_tree
+    check "CMake finds the install and builds a plugin" cmake_finds "$PREFIX"
+    check "CMake finds a copy of the install" cmake_finds_a_copy_of_the_install
+    check "no .la file is installed" no_libtool_archive_is_installed
     check "make uninstall leaves no file" uninstall_leaves_no_file
+fi
+if [[ -e .git ]]; then
+    check "a build in the source tree leaves git status clean" \
+        a_build_in_the_source_tree_leaves_git_clean
+else
+    record SKIP "a build in the source tree leaves git status clean: this is no clone"
 fi

@@ -12,6 +12,7 @@ FNR == 1 {
 
 {
     gsub(/@PKGCONFIGDIR@/, pkgconfigdir)
+    gsub(/@INCLUDEDIR@/, includedir)
     gsub(/[\\"?]/, "\\\\&")
     print "\"" $0 "\\n\""
 }

@@ -14,8 +14,13 @@ BUILD = $(CC) -std=c11 -O3 -g -Wall -Wextra -fvisibility=hidden $(CPPFLAGS) $(CF
 starter.so: starter.c starter.h
 	$(BUILD) -shared -fPIC $(filter %.c,$^) -o $@ $(shell $(PKG_CONFIG) --cflags --libs tickwell) -lm
 
-starter_test: starter_test.c starter.h
+starter_test: starter_test.c starter.h | have-check
 	$(BUILD) $(filter %.c,$^) -o $@ $(shell $(PKG_CONFIG) --cflags --libs tickwell check) -lm
+
+have-check:
+	@$(PKG_CONFIG) --exists check || { \
+		echo 'The tests need the library Check, which is not installed. Install the package "check"'; \
+		echo '("check-devel" on Fedora). "make" and "make run" work without it.'; false; } >&2
 
 check: starter.so starter_test
 	./starter_test
@@ -27,5 +32,5 @@ run: starter.so
 clean:
 	rm -f starter.so starter_test
 
-.PHONY: check run clean
+.PHONY: have-check check run clean
 .DELETE_ON_ERROR:

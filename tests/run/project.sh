@@ -17,7 +17,22 @@ test_new_takes_the_name_from_the_end_of_a_path() {
     mkdir 'my work'
     "$TICKWELL" new 'my work/Sea-life/'
     expect_in 'my work/Sea-life/Sea-life.c' 'TW_PLUGIN("Sea-life"'
-    expect_equal "$(grep -rl 'starter\|@PKG' 'my work')" ""
+    expect_equal "$(grep -rl 'starter\|@[A-Z]*@' 'my work')" ""
+}
+
+test_new_tells_editors_where_the_headers_are() {
+    "$TICKWELL" new fish
+    expect_equal "$(sed -n 's/^-I//p' fish/compile_flags.txt)" \
+        "$(pkg-config --variable=includedir "$TEST_BUILD_DIR/tickwell.pc")"
+}
+
+test_make_check_says_when_check_is_missing() {
+    require make
+    "$TICKWELL" new fish
+    run env PKG_CONFIG_LIBDIR="$PWD" make -C fish check CFLAGS=-O0
+    expect_status 2
+    expect_stderr 'The tests need the library Check, which is not installed'
+    expect_not_in "$STDERR" 'check.h' 'check.pc'
 }
 
 test_new_prints_its_folder_without_control_characters() {
