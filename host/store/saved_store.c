@@ -494,9 +494,7 @@ void store_forget_rows(struct store *store)
 {
     struct entities *entities = &store->entities;
     struct table *global = store_table_of(store, entities_find(entities, GLOBAL_ENTITY));
-    struct error unused;
-    /* It has existed since the store was made, so finding it cannot fail. */
-    struct table *bare = store_table(store, &store->global, 1, &unused);
+    struct table *bare = store->bare_global;
 
     if (global != bare)
         store_relabel(store, global, bare);

@@ -410,7 +410,7 @@ bool store_init(struct store *store)
     take_slot(store, nowhere);
     store->empty = store_table(store, NULL, 0, &error);
 
-    struct table *global = store_table(store, &store->global, 1, &error);
+    struct table *global = store->bare_global = store_table(store, &store->global, 1, &error);
     if (!store->empty || !global || !table_reserve(global, 1) ||
         entities_issue(&store->entities, global->entities, 1, global->slot, 0))
         return false;

@@ -20,6 +20,7 @@ struct store {
     size_t filled;             /* how many of `tables` have rows */
     size_t sweep_at;           /* the store_idle_count above which a sweep is worth its cost */
     struct table *empty;       /* the archetype without components */
+    struct table *bare_global; /* that of the global entity without components */
     struct type *destroyed;    /* the tag of tombstones */
     struct type *global;       /* the hidden tag of the global entity */
     struct type *local;        /* tw_local */
