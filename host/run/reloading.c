@@ -260,8 +260,8 @@ static tw_status run_with_edited_file(tw_world *world, struct opening *opening,
     return TW_OK;
 }
 
-/* Every reload and every edit of a scene passes here. */
-static tw_status check_idle(tw_world *world, struct error *error)
+/* Whatever forbids a reload belongs here, since it forbids the edit of a scene too. */
+static tw_status check_may_change(tw_world *world, struct error *error)
 {
     if (thread_is_iterating(&world->thread, NULL))
         return error_set(error, TW_BAD_INPUT,
@@ -281,7 +281,7 @@ tw_status reloading_try(tw_world *world, const char *names, const struct reload_
         status = error_no_memory(error);
     *found = is_edited || reload.wanted.count || plugins_next_settings(world)->given.count;
     if (status == TW_OK && *found)
-        status = check_idle(world, error);
+        status = check_may_change(world, error);
     if (status == TW_OK && *found)
         status = is_edited ? run_with_edited_file(world, opening, &reload, error)
                            : run_with(world, &reload, plugins_settings(world), error);
@@ -303,7 +303,7 @@ tw_status reloading_edit_scenes(tw_world *world, const struct reload_filter *fil
         if (file->path == refused || !has_changed(file->path, file->stamp, filter))
             continue;
         *found = true;
-        if (check_idle(world, &outcome) || scene_edits_apply(world, file, &outcome)) {
+        if (check_may_change(world, &outcome) || scene_edits_apply(world, file, &outcome)) {
             if (!world_status(world))
                 error_prefix(&outcome, "edit refused, and nothing has changed: ");
             status = context_refuse(tw_world_context(world), &outcome);

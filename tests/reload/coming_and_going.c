@@ -159,6 +159,11 @@ START_TEST(coming_and_going_is_all_or_nothing_when_any_one_allocation_fails)
 {
     bool has_failed = true;
 
+    /* Private copies are quicker to make from a folder with few files. */
+    ck_assert(!symlink(TEST_PLUGIN_DIR "/motion.so", test_path("motion.so")) &&
+              !symlink(TEST_PLUGIN_DIR "/lifetime.so", test_path("lifetime.so")) &&
+              !symlink(TEST_PLUGIN_DIR "/visitor.so", test_path("visitor.so")) &&
+              !unsetenv("TICKWELL_PLUGIN_PATH"));
     for (size_t number = 1; has_failed; number++) {
         allocator_install(SIZE_MAX);
         start_with(MOTION "[plugin.lifetime]\n");

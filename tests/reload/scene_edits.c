@@ -93,6 +93,7 @@ static Ship instance_of(const char *prefab)
 
 START_TEST(only_what_was_edited_is_written)
 {
+    start_fleet();
     *ship("base") = (Ship){.hull = 91, .fuel = 92, .guns = {93, 94}};
     edit("'hull': 10, 'fuel': 20, 'guns': [1, 2]", "'fuel': 20.0, 'guns': [1, 3], 'hull': 11");
     assert_logged("fleet.json: 2 edited values");
@@ -102,6 +103,7 @@ START_TEST(only_what_was_edited_is_written)
 
 START_TEST(a_key_that_comes_is_written_and_one_that_goes_gives_way_to_the_prefab)
 {
+    start_fleet();
     ship("wing")->hull = 99;
     edit("{'fuel': 7}", "{'hull': 5}");
     ck_assert_int_eq(ship("wing")->hull, 5);
@@ -110,6 +112,8 @@ START_TEST(a_key_that_comes_is_written_and_one_that_goes_gives_way_to_the_prefab
 
 START_TEST(each_living_entity_of_an_entry_gets_it_and_its_own_relatives)
 {
+    start_fleet();
+
     tw_entity all[7];
 
     ck_assert_uint_eq(tw_scene_entities(host, (tw_scene){1}, all, 7), 7);
@@ -132,6 +136,8 @@ START_TEST(each_living_entity_of_an_entry_gets_it_and_its_own_relatives)
 
 START_TEST(a_buffer_is_edited_by_item_until_its_length_changes)
 {
+    start_fleet();
+
     const tw_entity base = tw_find(host, "base");
     size_t count = 0;
 
@@ -145,6 +151,7 @@ START_TEST(a_buffer_is_edited_by_item_until_its_length_changes)
 
 START_TEST(an_edited_prefab_applies_to_later_instances_and_to_its_heirs)
 {
+    start_fleet();
     save("more.json", "{'prefabs': {'ace': {'prefab': 'scout'}}}");
     ck_assert_int_eq(tw_load_scene(host, test_path("more.json"), NULL), TW_OK);
     edit("'hull': 5", "'hull': 50");
@@ -159,7 +166,7 @@ START_TEST(an_edited_prefab_applies_to_later_instances_and_to_its_heirs)
 
 static const char *const mistakes[][3] = {
     {"'fuel': 7", "'feul': 7", "fleet.json:7: entities.wing.components.Ship.feul: unknown field"},
-    {"'fuel': 7}}}}}", "'fuel': ", "fleet.json:"},
+    {"'fuel': 7}}}}}", "'fuel':7", "fleet.json:"},
     {"'scout': {", "'spy': {", "fleet.json:7: entities.wing.prefab: unknown prefab"},
     {"'fuel': 7}}}", "'target': 'moon'}}}, 'moon': {'tags': ['round']}",
      "fleet.json:7: entities.wing.components.Ship: it refers to \"moon\", which is new"},
@@ -168,6 +175,8 @@ static const char *const mistakes[][3] = {
 
 START_TEST(a_wrong_edit_names_its_line_and_changes_nothing)
 {
+    start_fleet();
+
     const uint64_t checksum = tw_checksum(host);
 
     change("'hull': 10", "'hull': 11");
@@ -184,6 +193,7 @@ START_TEST(a_wrong_edit_names_its_line_and_changes_nothing)
 
 START_TEST(an_edit_of_anything_but_values_is_named_and_waits)
 {
+    start_fleet();
     change("'fuel': 7", "'fuel': 8");
     edit("'count': 3", "'count': 4");
     assert_logged("fleet.json:7: entities.wing.count: only values change in a running world");
@@ -194,6 +204,7 @@ START_TEST(an_edit_of_anything_but_values_is_named_and_waits)
 
 START_TEST(an_edit_ends_the_kept_steps_but_a_comment_does_not)
 {
+    start_fleet();
     ck_assert_int_eq(tw_keep_steps(host, 8), TW_OK);
     tw_test_step(test, 3);
     edit("{'prefabs'", "/* ships */ {'prefabs'");
@@ -204,6 +215,7 @@ START_TEST(an_edit_ends_the_kept_steps_but_a_comment_does_not)
 
 START_TEST(edits_apply_after_a_reload_and_after_a_start_from_a_snapshot)
 {
+    start_fleet();
     ck_assert_int_eq(tw_world_reload(world, "fleet"), TW_OK);
     edit("'hull': 10", "'hull': 11");
     ck_assert_int_eq(ship("base")->hull, 11);
@@ -219,6 +231,7 @@ START_TEST(edits_apply_after_a_reload_and_after_a_start_from_a_snapshot)
 
 START_TEST(an_unloaded_scene_is_left_alone)
 {
+    start_fleet();
     ck_assert_int_eq(tw_unload_scene(host, (tw_scene){1}), TW_OK);
     edit("'hull': 5", "'hull': 50");
     assert_logged("nothing to reload");
@@ -229,7 +242,6 @@ START_TEST(an_edit_is_all_or_nothing_when_any_one_allocation_fails)
 {
     bool has_failed = true;
 
-    close_world();
     for (size_t number = 1; has_failed; number++) {
         allocator_install(SIZE_MAX);
         start_fleet();
@@ -249,7 +261,7 @@ START_TEST(an_edit_is_all_or_nothing_when_any_one_allocation_fails)
 
 TCase *scene_edits_case(void)
 {
-    TCase *tests = world_case("scene_edits", start_fleet);
+    TCase *tests = world_case("scene_edits", NULL);
 
     tcase_add_test(tests, only_what_was_edited_is_written);
     tcase_add_test(tests, a_key_that_comes_is_written_and_one_that_goes_gives_way_to_the_prefab);
