@@ -1,6 +1,7 @@
 /* Seeded random programs must do on the library what they do on the reference.
  *     MODEL_PROGRAMS=1000000 tests/model/model.test        a longer run
  *     MODEL_SEED=17 MODEL_TRACE=1 tests/model/model.test   one program, with each call printed */
+#include "model/locals.h"
 #include "model/program.h"
 #include "model/worlds.h"
 #include "support/support.h"
@@ -80,6 +81,21 @@ START_TEST(programs_over_several_worlds_with_services_and_a_bus_agree)
 }
 END_TEST
 
+START_TEST(programs_with_local_entities_agree_and_leave_the_simulation_alone)
+{
+    const unsigned long first = setting("MODEL_SEED", 0);
+    const unsigned long count =
+        getenv("MODEL_SEED") ? 1 : setting("MODEL_PROGRAMS", DEFAULT_PROGRAMS) / 20;
+    locals_tally totals = {0};
+
+    for (unsigned long seed = first; seed < first + count; seed++)
+        run_locals_program(seed, &totals);
+    if (count >= DEFAULT_PROGRAMS / 20)
+        ck_assert(totals.compared > 100 * count && totals.orphans > count &&
+                  totals.restores > count && totals.rewinds > count);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("model");
@@ -92,6 +108,7 @@ Suite *test_suite(void)
     tcase_add_test(cases, programs_with_snapshots_and_restores_agree);
     tcase_add_test(cases, programs_that_restore_scenes_and_clones_agree);
     tcase_add_test(cases, programs_over_several_worlds_with_services_and_a_bus_agree);
+    tcase_add_test(cases, programs_with_local_entities_agree_and_leave_the_simulation_alone);
     suite_add_tcase(suite, cases);
     return suite;
 }
