@@ -85,6 +85,13 @@ static tw_status add(struct differences *differences, struct difference differen
                sizeof target);
     if (is_node_reference(target) && differences_target(differences, target) == NO_NODE)
         return differences_refuse_target(differences, target, place);
+    const struct tree *entries = &differences->plan->entries;
+    const struct store *store = &differences->world->store;
+    if (is_node_reference(target) && tree_is_local(entries, target.index, store) &&
+        !tree_is_local(entries, difference.node, store))
+        return place_error(place, differences->error,
+                           "it refers to \"%s\", which is local, so it needs the tag tw_local too",
+                           tree_at(entries, target.index)->name);
     return array_push(&differences->list, difference) ? TW_OK : error_no_memory(differences->error);
 }
 

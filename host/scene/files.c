@@ -61,7 +61,10 @@ static bool bind(struct scene_file *file, tw_world *world, const struct scene_pl
 
     for (size_t i = 0; bound && i < plan->entries.nodes.count; i++) {
         const struct node *node = tree_at(&plan->entries, i);
-        const uint32_t count = node->is_global ? 0 : node->total;
+        /* A snapshot lists no local entities. */
+        const uint32_t total =
+            listed && tree_is_local(&plan->entries, (uint32_t)i, &world->store) ? 0 : node->total;
+        const uint32_t count = node->is_global ? 0 : total;
 
         bound =
             bind_node(file, &world->authors.texts, node) &&
@@ -69,7 +72,7 @@ static bool bind(struct scene_file *file, tw_world *world, const struct scene_pl
              array_append(&file->entities, node->rows.table->entities + node->rows.first, count));
         if (bound)
             array_last(&file->shape.nodes).rows =
-                (struct staged_rows){.first = first, .count = node->total};
+                (struct staged_rows){.first = first, .count = total};
         first += count;
     }
     if (!bound)

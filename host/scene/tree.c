@@ -107,6 +107,13 @@ static tw_entity note_reference(struct redirection *redirection, tw_entity entit
     return entity;
 }
 
+bool tree_is_local(const struct tree *tree, uint32_t node, const struct store *store)
+{
+    while (node != NO_NODE && !recipe_find(&tree_at(tree, node)->recipe, store->local))
+        node = tree_at(tree, node)->parent;
+    return node != NO_NODE;
+}
+
 struct local_search {
     struct redirection redirection;
     const struct tree *tree;

@@ -59,6 +59,9 @@ bool tree_copy_recipes(struct tree *tree, uint32_t node, const struct tree *pref
 /* Sets the totals from `first` on and returns their sum, or stops once that is over the limit. */
 uint64_t tree_count(struct tree *tree, uint32_t first);
 
+/* Whether the node, or one that it is nested in, has tw_local. */
+bool tree_is_local(const struct tree *tree, uint32_t node, const struct store *store);
+
 /* Finds the archetypes, in order, once all recipes are complete. The children of a local node
  * become local. */
 tw_status tree_finish(struct tree *tree, struct store *store, struct error *error);

@@ -229,6 +229,31 @@ START_TEST(edits_apply_after_a_reload_and_after_a_start_from_a_snapshot)
     ck_assert_int_eq(ship("base")->fuel, 21);
 }
 
+static void open_fleet_with_marker(void)
+{
+    open_fleet();
+    change("'base': {", "'marker': {'tags': ['tw_local'], 'components': {'Ship': {'hull': 3}}},"
+                        "'base': {");
+}
+
+START_TEST(a_local_entry_is_edited_too_and_shifts_no_other)
+{
+    open_fleet_with_marker();
+    tw_test_start(test);
+    edit("'hull': 3", "'hull': 4");
+    ck_assert_int_eq(ship("marker")->hull, 4);
+    change("'hull': 10", "'hull': 10, 'target': 'marker'");
+    ck_assert_int_ne(tw_world_reload(world, NULL), TW_OK);
+    assert_logged("\"marker\", which is local");
+    ck_assert_int_eq(tw_save_snapshot(host, test_path("saved.tws")), TW_OK);
+    close_world();
+    open_fleet_with_marker();
+    ck_assert_int_eq(tw_set_start_snapshot(host, test_path("saved.tws"), 0), TW_OK);
+    tw_test_start(test);
+    edit("'fuel': 20", "'fuel': 21");
+    ck_assert_int_eq(ship("base")->fuel, 21);
+}
+
 START_TEST(an_unloaded_scene_is_left_alone)
 {
     start_fleet();
@@ -273,6 +298,7 @@ TCase *scene_edits_case(void)
     tcase_add_test(tests, an_edit_of_anything_but_values_is_named_and_waits);
     tcase_add_test(tests, an_edit_ends_the_kept_steps_but_a_comment_does_not);
     tcase_add_test(tests, edits_apply_after_a_reload_and_after_a_start_from_a_snapshot);
+    tcase_add_test(tests, a_local_entry_is_edited_too_and_shifts_no_other);
     tcase_add_test(tests, an_unloaded_scene_is_left_alone);
     tcase_add_test(tests, an_edit_is_all_or_nothing_when_any_one_allocation_fails);
     return tests;
