@@ -102,6 +102,7 @@ include tests/support/support.am
 include tests/lifecycle/tests.am
 include tests/watch/tests.am
 include tests/local/tests.am
+include tests/sparse/tests.am
 include tests/model/tests.am
 include tests/loop/tests.am
 include tests/run/tests.am

@@ -1,5 +1,6 @@
 #include "world/storage.h"
 
+#include "plugin/library.h"
 #include "plugin/plugins.h"
 
 /* Such a plugin may ask a batch about components that its terms do not name. */
@@ -8,6 +9,19 @@ static bool predates_sparse(const tw_world *world, const struct author *author)
     enum { SDK_1_0 = 1000 };
 
     return plugins_owner(world, author->owner)->desc.sdk_version == SDK_1_0;
+}
+
+/* Its file has a descriptor for each type that it passes to a call such as tw_batch_has. */
+static bool is_named_by_old_file(const tw_world *world, const struct type *type)
+{
+    for (size_t i = 0; i < plugins_count(world); i++) {
+        const struct plugin *plugin = plugins_at(world, i);
+
+        if (plugin->library && predates_sparse(world, plugin->context->author) &&
+            library_declares(plugin->library, &type->layout))
+            return true;
+    }
+    return false;
 }
 
 static void follow_registrants(const tw_world *world, struct type *type)
@@ -19,6 +33,7 @@ static void follow_registrants(const tw_world *world, struct type *type)
         is_asked |= (type->claims.items[i].flags & TW_SPARSE) != 0;
         is_barred |= predates_sparse(world, type->registrants.items[i]);
     }
+    is_barred = is_barred || (is_asked && is_named_by_old_file(world, type));
     type->flags = (type->flags & ~(uint32_t)TW_SPARSE) | (is_asked && !is_barred ? TW_SPARSE : 0);
 }
 

@@ -16,7 +16,7 @@ static json_t *summary_json(tw_context *tw, tw_entity entity)
 {
     return json_pack("{so so so}", "id", handle_json(entity), "name",
                      text_json(tw_name(tw, entity)), "components",
-                     archetype_json(tw, tw_archetype_of(tw, entity)));
+                     component_names_json(tw, entity));
 }
 
 /* Counts them all, but touches only those that fall on the page. */

@@ -91,10 +91,10 @@ static json_t *component_json(tw_context *tw, tw_entity entity, tw_id id)
     const bool is_buffer = flags & TW_BUFFER;
     const void *value = type->bytes && !is_buffer ? tw_get_type(tw, entity, type) : NULL;
 
-    return json_pack("{so sb sb sb so so}", "name", text_json(type->name), "tag", !type->bytes,
-                     "transient", (flags & TW_TRANSIENT) != 0, "enabled",
-                     !(flags & TW_ENABLEABLE) || tw_enabled_type(tw, entity, type), "fields",
-                     fields_json(type, value), "buffer",
+    return json_pack("{so sb sb sb sb so so}", "name", text_json(type->name), "tag", !type->bytes,
+                     "sparse", (flags & TW_SPARSE) != 0, "transient", (flags & TW_TRANSIENT) != 0,
+                     "enabled", !(flags & TW_ENABLEABLE) || tw_enabled_type(tw, entity, type),
+                     "fields", fields_json(type, value), "buffer",
                      is_buffer ? buffer_json(tw, entity, type) : json_null());
 }
 

@@ -66,6 +66,11 @@ json_t *components_json(tw_context *tw, const tw_archetype *archetype, tw_entity
     for (size_t i = 0; components && i < count; i++)
         list_append(&components, describe(tw, entity, ids[i]));
     free(ids);
+    for (tw_id id = 1; components && !tw_is_null(entity) && id < tw_id_limit(tw); id++) {
+        if ((tw_component_flags_of(tw, id) & TW_SPARSE) &&
+            tw_has_type(tw, entity, tw_type_by_id(tw, id)))
+            list_append(&components, describe(tw, entity, id));
+    }
     return components;
 }
 
@@ -78,6 +83,11 @@ static json_t *name_json(tw_context *tw, tw_entity entity, tw_id id)
 json_t *archetype_json(tw_context *tw, const tw_archetype *archetype)
 {
     return components_json(tw, archetype, tw_null(), name_json);
+}
+
+json_t *component_names_json(tw_context *tw, tw_entity entity)
+{
+    return components_json(tw, tw_archetype_of(tw, entity), entity, name_json);
 }
 
 void list_append(json_t **list, json_t *item)

@@ -22,11 +22,13 @@ json_t *origin_json(const tw_origin *origin);
 
 typedef json_t *component_json_fn(tw_context *tw, tw_entity entity, tw_id id);
 
-/* What `describe` makes of each component and tag, given `entity`. A null archetype has none. */
+/* What `describe` makes of each component and tag of the archetype, which may be null, and of each
+ * sparse one of `entity`. */
 json_t *components_json(tw_context *tw, const tw_archetype *archetype, tw_entity entity,
                         component_json_fn *describe);
 /* The names of its components and tags. */
 json_t *archetype_json(tw_context *tw, const tw_archetype *archetype);
+json_t *component_names_json(tw_context *tw, tw_entity entity);
 
 /* Takes over `item`. If that fails, frees the array and sets it to null. */
 void list_append(json_t **list, json_t *item);

@@ -38,9 +38,22 @@ static void add_snapshot_bytes(tw_context *tw, const tw_archetype_info *info, vo
     *(uint64_t *)data += info->used_bytes + info->count * SNAPSHOT_BYTES_PER_ENTITY;
 }
 
+static uint64_t sparse_bytes(tw_context *tw)
+{
+    uint64_t bytes = 0;
+
+    for (tw_id id = 1; id < tw_id_limit(tw); id++) {
+        const tw_type *type = tw_type_by_id(tw, id);
+
+        if (tw_component_flags_of(tw, id) & TW_SPARSE)
+            bytes += tw_find_all(tw, type->name, NULL, 0) * (type->bytes + sizeof(tw_entity));
+    }
+    return bytes;
+}
+
 void step_budget_fit(tw_context *tw, struct step_budget *budget)
 {
-    uint64_t bytes = SNAPSHOT_BASE_BYTES;
+    uint64_t bytes = SNAPSHOT_BASE_BYTES + sparse_bytes(tw);
 
     look(tw, budget);
     tw_each_archetype(tw, add_snapshot_bytes, &bytes);

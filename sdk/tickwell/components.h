@@ -20,8 +20,8 @@ enum tw_component_flags {
     TW_RESET_INPUT = 32, /* a value given as an input lasts one step, then returns to the default */
     /* Is kept beside the tables, so adding or removing it moves no row and makes no archetype. It
      * fires no TW_MOVED, and a batch knows of it only if its terms name it. Not with TW_CLEANUP,
-     * TW_SINGLETON or a partition. It stays in tables if a plugin built for 1.0 registers it, or
-     * names it in a query during init. Since 1.1. */
+     * TW_SINGLETON or a partition. It stays in tables if a plugin built for 1.0 registers it, has
+     * its descriptor, or names it in a query during init. Since 1.1. */
     TW_SPARSE = 64,
     /* A second copy is kept and compared, for `modified` terms and TW_MODIFIED. Since 1.1. */
     TW_WATCHED = 128

@@ -49,6 +49,18 @@ test_named_values_are_listed_and_edited_by_name() {
     stop
 }
 
+test_a_sparse_component_is_listed_found_and_edited() {
+    start --set plugin.specimens.sparse=yes
+    local id
+    id=$(alpha)
+    expect_equal "$(get 'entities?query=Label' '[.entities[].components]')" '[["Counter","Label"]]'
+    expect_equal "$(get "entity?id=$id" '[.components[].sparse]')" '[false,true]'
+    edit "$id" Label serial 12
+    expect_equal "$(field "$id" Label serial)" 12
+    expect_equal "$(get archetypes '[.archetypes[].components[]] | index("Label")')" null
+    stop
+}
+
 test_other_hosts_and_origins_are_refused() {
     start
     local header

@@ -109,7 +109,7 @@ test_reflection_and_the_macros_work_from_cxx() {
     run ./reflection
     expect_status 0
     expect_equal "$(<"$STDOUT")" "$(printf '%s\n' 'mood 2 1' 'alive 11 1' 'label 13 6' \
-        'pos.x 9 4' 'weights 10 16' 'target 12 8' 'gained 70' 'angry pike at 3, frozen')"
+        'pos.x 9 4' 'weights 10 16' 'target 12 8' 'gained 71' 'angry pike at 3, frozen')"
 }
 
 run_tests

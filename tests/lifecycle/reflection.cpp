@@ -57,11 +57,11 @@ int main()
     const game::Body pike = {game::Mood::angry, true, "pike", {3}, {}, {}};
 
     observer.event = TW_REMOVED;
-    observer.scope = "Body";
+    observer.scope = "Body, ?Frozen";
     observer.handler = on_removed;
     tw_component(tw, Body);
     tw_component(tw, Mass);
-    tw_component(tw, Frozen);
+    tw_component_with(tw, Frozen, TW_SPARSE);
     tw_register_observer(tw, &observer);
     tw_debug_hook(tw, TW_ADDED, Mass, on_gain);
     tw_world_start(world);
@@ -70,6 +70,7 @@ int main()
 
     tw_submit(tw);
     tw_add(tw, entity, Mass, nullptr);
+    tw_edit_queued(tw, entity, Mass)->kg++;
     tw_submit(tw);
 
     const tw_status status = tw_world_shutdown(world);

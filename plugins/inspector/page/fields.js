@@ -72,8 +72,8 @@ function fieldEditor(id, component, field) {
 }
 
 export function componentPanel(id, component) {
-  const notes = [component.tag && "tag", component.transient && "transient",
-    !component.enabled && "off"].filter(Boolean).join(", ");
+  const notes = [component.tag && "tag", component.sparse && "sparse",
+    component.transient && "transient", !component.enabled && "off"].filter(Boolean).join(", ");
   const contents = component.buffer
     ? [element("pre")]
     : component.fields.map((field) => (isChoice(field) ? fieldChoice : fieldEditor)(id, component, field));
@@ -83,8 +83,8 @@ export function componentPanel(id, component) {
 }
 
 // Changes whenever a component needs a new panel, as a reload may bring about.
-export const shapeOf = ({ name, enabled, transient, buffer, fields }) => [
-  name, enabled, transient, Boolean(buffer),
+export const shapeOf = ({ name, enabled, sparse, transient, buffer, fields }) => [
+  name, enabled, sparse, transient, Boolean(buffer),
   fields.map((field) => [field.name, field.kind, isQuoted(field), isChoice(field), field.names])];
 
 export function showValues(panel, { fields, buffer }) {
