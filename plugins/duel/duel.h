@@ -67,6 +67,7 @@ typedef struct {
     const spatial_service *spatial;
     spatial_grid bodies, ships;
     tw_query *rocks;
+    tw_subscription on_ready;
     bool bot;
 } Duel;
 

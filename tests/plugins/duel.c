@@ -143,6 +143,22 @@ START_TEST(the_bot_starts_at_once_and_fights)
 }
 END_TEST
 
+START_TEST(a_saved_game_goes_on_with_its_display)
+{
+    start_playing();
+    tw_edit_singleton(tw, Match)->score[0] = 3;
+    ck_assert_int_eq(tw_save_snapshot(tw, test_path("duel.tws")), TW_OK);
+    tw_test_free(test);
+
+    test = tw_test_open(TEST_SOURCE_DIR "/config/duel.ini");
+    ck_assert_int_eq(tw_set_start_snapshot(tw_test_context(test), test_path("duel.tws"), 0), TW_OK);
+    tw = tw_test_start(test);
+    tw_test_step(test, 1);
+    ck_assert_str_eq(text("score"), "3 : 0");
+    tw_test_free(test);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("duel");
@@ -155,6 +171,7 @@ Suite *test_suite(void)
     tcase_add_test(cases, a_bullet_too_fast_to_see_splits_a_rock);
     tcase_add_test(cases, the_goal_ends_the_match_and_the_next_starts_from_zero);
     tcase_add_test(cases, the_bot_starts_at_once_and_fights);
+    tcase_add_test(cases, a_saved_game_goes_on_with_its_display);
     suite_add_tcase(suite, cases);
     return suite;
 }
