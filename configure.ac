@@ -73,6 +73,10 @@ TICKWELL_OPTIONAL([SDL], [sdl],
 TICKWELL_OPTIONAL([MICROHTTPD], [microhttpd], [libmicrohttpd >= 0.9.74 jansson],
     [the inspector plugin])
 TICKWELL_OPTIONAL([CHECK], [check], [check >= 0.11.0], [the tests])
+AC_ARG_VAR([DOXYGEN], [the program that makes the API reference; empty to do without])
+AS_IF([test "${DOXYGEN+set}" != set], [AC_CHECK_PROG([DOXYGEN], [doxygen], [doxygen])])
+AS_IF([test -n "$DOXYGEN"], [have_reference=yes], [have_reference="no (needs doxygen)"])
+AM_CONDITIONAL([HAVE_DOXYGEN], [test -n "$DOXYGEN"])
 
 AC_CONFIG_FILES([
     Makefile
@@ -88,5 +92,6 @@ Tickwell $PACKAGE_VERSION
   compiler          $CC $CFLAGS
   sdl plugin        $have_sdl
   inspector plugin  $have_microhttpd
+  API reference     $have_reference
   tests             $have_check
 "])

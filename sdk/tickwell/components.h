@@ -27,6 +27,7 @@ enum tw_component_flags {
     TW_WATCHED = 128
 };
 
+/* A component for tw_register_component, with hooks for values that own something. */
 typedef struct tw_component_desc {
     uint32_t size;
     uint32_t flags;

@@ -116,7 +116,7 @@ static inline bool tw_same(tw_entity a, tw_entity b)
     return a.index == b.index && a.generation == b.generation;
 }
 
-/* The version of the loaded library, such as "1.0.0". */
+/* The version of the loaded library, such as "1.1.0". */
 TW_API const char *tw_version(void);
 
 /* Sends one line to the world's log sink, under the plugin's name. Callable from any callback. */

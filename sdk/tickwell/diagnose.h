@@ -14,6 +14,7 @@
 
 TW_BEGIN_DECLS
 
+/* The aids that a world can have switched on. */
 enum tw_diagnostic_flags {
     TW_KEEP_JOURNAL = 1, /* for tw_each_change; errors about dead handles then name the destroyer */
     TW_DETECT_RACES = 2, /* for tw_each_conflict; each new conflict is also logged as a warning */
@@ -31,6 +32,7 @@ TW_API uint32_t tw_diagnostics(tw_context *tw);
 
 /* The journal. */
 
+/* What a tw_change did to its entity. */
 typedef enum tw_change_kind {
     TW_CHANGE_SPAWN = 1,  /* followed by an add for each of its components */
     TW_CHANGE_ADD = 2,    /* of a component that the entity lacked */
@@ -52,6 +54,7 @@ typedef struct tw_change {
     size_t chain_length;
 } tw_change;
 
+/* Gets one change, which lasts until it returns. */
 typedef void tw_change_fn(tw_context *tw, const tw_change *change, void *data);
 
 /* Switches the journal on, and makes it keep the newest `capacity` changes instead of 65536. */
@@ -69,6 +72,7 @@ TW_API tw_status tw_trace(tw_context *tw, const char *subject);
 
 /* Races. */
 
+/* What the two systems of a tw_conflict both touch. */
 typedef enum tw_conflict_kind {
     TW_CONFLICT_FIELD = 1,    /* both changed one field, buffer or switch of one entity */
     TW_CONFLICT_EVENT = 2,    /* both sent one event to one entity */
@@ -89,6 +93,7 @@ typedef struct tw_conflict {
     uint64_t count;      /* how often it has been seen, on any entity */
 } tw_conflict;
 
+/* Gets one conflict, which lasts until it returns. */
 typedef void tw_conflict_fn(tw_context *tw, const tw_conflict *conflict, void *data);
 
 /* The conflicts so far, in order of discovery: one per subject and pair of systems. */
@@ -96,6 +101,7 @@ TW_API size_t tw_each_conflict(tw_context *tw, tw_conflict_fn *visit, void *data
 
 /* Leaks. */
 
+/* What a tw_leak left behind. */
 typedef enum tw_leak_kind {
     TW_LEAK_TOMBSTONES = 1,   /* `subject` is a cleanup component that keeps them */
     TW_LEAK_DEAD_HANDLES = 2, /* `subject` is the field that holds them: "Hunter.prey" */
@@ -112,6 +118,7 @@ typedef struct tw_leak {
     tw_entity dead;   /* that tombstone, or that dead handle; else null */
 } tw_leak;
 
+/* Gets one leak, which lasts until it returns. */
 typedef void tw_leak_fn(tw_context *tw, const tw_leak *leak, void *data);
 
 /* Looks through the world now, with no aid needed if `steps` is zero. Otherwise a tombstone or a
@@ -135,6 +142,7 @@ typedef struct tw_timing {
     double per_tick; /* its mean share of the latest 120 ticks, run in them or not. Since 1.1. */
 } tw_timing;
 
+/* Gets one timing, which lasts until it returns. */
 typedef void tw_timing_fn(tw_context *tw, const tw_timing *timing, void *data);
 
 /* The times of each system, in the order of tw_system_at. None while TW_TIME_SYSTEMS is off. */

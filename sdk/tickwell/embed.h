@@ -13,6 +13,7 @@ typedef struct tw_world tw_world;
  * host. Calls for one world never overlap, but may come from its worker threads. */
 typedef void tw_log_fn(void *data, tw_log_level level, const char *source, const char *message);
 
+/* The options of tw_world_new. A field's comment ends with its default. */
 typedef struct tw_world_desc {
     uint32_t size;
     tw_log_level log_level; /* the least level that reaches the sink */
@@ -26,6 +27,7 @@ typedef struct tw_world_desc {
     uint32_t flags;                     /* tw_world_flags */
 } tw_world_desc;
 
+/* For the `flags` of a tw_world_desc. */
 enum tw_world_flags {
     TW_STRICT = 1,    /* dropped commands, and results that depend on frame times, fail the run */
     TW_RELOADABLE = 2 /* allows reloads; plugins run from private copies of their files */
@@ -81,6 +83,7 @@ TW_API tw_status tw_world_step(tw_world *world);
  * Callable at any stage and more than once, but not from a callback. */
 TW_API tw_status tw_world_shutdown(tw_world *world);
 
+/* The functions for tw_set_allocator. Each gets `data` first. */
 typedef struct tw_allocator {
     uint32_t size;
     uint32_t reserved;

@@ -48,6 +48,7 @@
 
 TW_BEGIN_DECLS
 
+/* Why *ready* fires. */
 typedef enum tw_ready_reason {
     TW_READY_FRESH = 0,   /* started from scenes */
     TW_READY_LOADED = 1,  /* started from a snapshot */
@@ -59,6 +60,7 @@ typedef struct tw_ready {
     tw_ready_reason reason;
 } tw_ready;
 
+/* The payload of *fixed pause changed*. Its layout is final. */
 typedef struct tw_pause_change {
     bool paused;
 } tw_pause_change;
@@ -86,11 +88,13 @@ typedef struct tw_events {
 /* Gets the context of the plugin that subscribed. */
 typedef void tw_event_fn(tw_context *tw, const tw_events *events);
 
+/* For the `flags` of a tw_subscriber_desc. */
 enum tw_subscriber_flags {
     TW_ONCE = 1,  /* gets one event, and is disposed just before */
     TW_ARRAYS = 2 /* gets consecutive posts of one event in arrays */
 };
 
+/* A subscription for tw_register_subscriber. */
 typedef struct tw_subscriber_desc {
     uint32_t size;
     uint32_t flags;

@@ -19,6 +19,7 @@ typedef struct tw_archetype_info {
     uint32_t is_tombstone; /* 1 if it is for tombstones. Since 1.1. */
 } tw_archetype_info;
 
+/* Gets one archetype, whose record lasts until it returns. */
 typedef void tw_archetype_fn(tw_context *tw, const tw_archetype_info *info, void *data);
 
 /* Every archetype that has a table, in the order in which queries visit them: also those of
@@ -27,6 +28,7 @@ typedef void tw_archetype_fn(tw_context *tw, const tw_archetype_info *info, void
  * its types away. None if memory runs out. */
 TW_API size_t tw_each_archetype(tw_context *tw, tw_archetype_fn *visit, void *data);
 
+/* A subscription that has not been disposed. */
 typedef struct tw_subscription_info {
     tw_subscription subscription;
     tw_subscription group; /* null if it is in none */
@@ -38,6 +40,7 @@ typedef struct tw_subscription_info {
     uint32_t reserved;
 } tw_subscription_info;
 
+/* Gets one subscription, whose record lasts until it returns. */
 typedef void tw_subscription_fn(tw_context *tw, const tw_subscription_info *info, void *data);
 
 /* The subscriptions that are not disposed, oldest first. */
@@ -57,6 +60,7 @@ typedef struct tw_event_info {
     size_t payload_bytes; /* also of a payload that was too large to keep. Since 1.1. */
 } tw_event_info;
 
+/* Gets one event, whose record lasts until it returns. */
 typedef void tw_event_info_fn(tw_context *tw, const tw_event_info *info, void *data);
 
 /* The newest 256 events that were sent while TW_KEEP_EVENTS was on, oldest first, inputs and
@@ -69,17 +73,20 @@ TW_API size_t tw_each_event(tw_context *tw, tw_event_info_fn *visit, void *data)
 TW_API size_t tw_each_event_named(tw_context *tw, const char *name, tw_event_info_fn *visit,
                                   void *data);
 
+/* How often one event has been sent. Since 1.1. */
 typedef struct tw_event_kind_info {
     const char *event;
     uint64_t count; /* those sent, less those that tw_step_back and tw_rewind took back */
     uint64_t since; /* the step at which counting began; any other restore starts it again */
 } tw_event_kind_info;
 
+/* Gets the count of one event, which lasts until it returns. Since 1.1. */
 typedef void tw_event_kind_fn(tw_context *tw, const tw_event_kind_info *info, void *data);
 
 /* Each kind of event that has been kept, in order of first appearance. Since 1.1. */
 TW_API size_t tw_each_event_kind(tw_context *tw, tw_event_kind_fn *visit, void *data);
 
+/* How a reload went. Since 1.1. */
 typedef struct tw_reload_info {
     uint64_t number;     /* counts reloads, done or refused, from 1 */
     uint64_t step;       /* tw_step_number at the time */

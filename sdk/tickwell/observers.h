@@ -18,11 +18,13 @@ typedef enum tw_lifecycle {
     TW_MODIFIED = 4
 } tw_lifecycle;
 
+/* For the `flags` of a tw_observer_desc. */
 enum tw_observer_flags {
     TW_EXACT = 1,   /* the scope lists one exact archetype */
     TW_EXISTING = 2 /* for TW_ADDED: first report the entities that already match */
 };
 
+/* An observer for tw_register_observer. */
 typedef struct tw_observer_desc {
     uint32_t size;
     tw_lifecycle event;

@@ -6,6 +6,7 @@
 
 TW_BEGIN_DECLS
 
+/* What the host learns of a plugin before it runs any of its code. */
 typedef struct tw_plugin_desc {
     uint32_t size;
     uint32_t sdk_version; /* TW_SDK_VERSION */

@@ -21,6 +21,7 @@ typedef struct tw_camera {
     float width, height;
 } tw_camera;
 
+/* The units of what is drawn. */
 typedef enum tw_space {
     TW_IN_WORLD = 0, /* world units, through the camera */
     TW_ON_SCREEN = 1 /* pixels from the top left corner */
@@ -32,6 +33,7 @@ typedef struct tw_rectangle {
     tw_colour colour;
 } tw_rectangle;
 
+/* A filled circle, placed by its centre. */
 typedef struct tw_circle {
     float x, y, radius;
     tw_colour colour;
@@ -43,6 +45,7 @@ typedef struct tw_line {
     tw_colour colour;
 } tw_line;
 
+/* One copy of an image, placed by its centre. */
 typedef struct tw_sprite {
     float x, y, width, height, angle;
     tw_colour tint;                 /* multiplies the image; all zeroes leaves it as it is */
@@ -77,6 +80,7 @@ TW_API void tw_set_camera(tw_context *tw, const tw_camera *camera);
  * the frame's size in pixels; either pointer may be null. The rules are those of drawing. */
 TW_API bool tw_frame(tw_context *tw, uint32_t *width, uint32_t *height);
 
+/* A size in world units or in pixels. Since 1.1. */
 typedef struct tw_extent {
     float width, height;
 } tw_extent;
@@ -98,16 +102,19 @@ TW_API tw_extent tw_measure_image(tw_context *tw, const char *image);
 enum { TW_KEY_NAME_SIZE = 24 };
 enum tw_mouse_button { TW_LEFT_BUTTON = 1, TW_MIDDLE_BUTTON = 2, TW_RIGHT_BUTTON = 3 };
 
+/* The payload of KeyPressed and KeyReleased: the key's name, such as "a" or "left shift". */
 typedef struct tw_key_event {
     char key[TW_KEY_NAME_SIZE];
 } tw_key_event;
 
+/* The payload of the mouse's events. Its place is in world units. */
 typedef struct tw_mouse_event {
     float x, y;
     float scroll;    /* for MouseScrolled: notches away from the user */
     uint32_t button; /* for MousePressed and MouseReleased */
 } tw_mouse_event;
 
+/* The events that keys and the mouse send to the next fixed step. */
 TW_TYPE_AS(KeyPressed, tw_key_event, key);
 TW_TYPE_AS(KeyReleased, tw_key_event, key);
 TW_TYPE_AS(MousePressed, tw_mouse_event, x, y, scroll, button);
@@ -151,6 +158,7 @@ TW_API const char *tw_typed_text(tw_context *tw);
 
 /* The rest is for those who provide a renderer, and for tests. */
 
+/* Which call made a tw_drawing. */
 typedef enum tw_drawing_kind {
     TW_DRAW_CLEAR = 1,
     TW_DRAW_RECTANGLES = 2,

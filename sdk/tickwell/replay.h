@@ -28,11 +28,13 @@ TW_API tw_status tw_world_open_replay(const tw_open_desc *desc, const char *reco
 /* Called after each tick of long work, which ends there, with success, if it returns false. */
 typedef bool tw_progress_fn(void *data, uint64_t done, uint64_t total);
 
+/* For the `flags` of a tw_replay_desc. */
 enum tw_replay_flags {
     TW_REPLAY_FROM = 1, /* start at the last snapshot that has at most `from` steps done */
     TW_REPLAY_UNTIL = 2 /* stop as soon as tw_step_number is `until` */
 };
 
+/* The options of tw_world_replay. */
 typedef struct tw_replay_desc {
     uint32_t size;
     uint32_t flags; /* tw_replay_flags */
@@ -67,6 +69,7 @@ typedef struct tw_difference {
 /* Gets the `data` of the tw_compare_desc. */
 typedef void tw_difference_fn(void *data, const tw_difference *difference);
 
+/* The options of tw_world_compare. */
 typedef struct tw_compare_desc {
     uint32_t size;
     uint32_t reserved;

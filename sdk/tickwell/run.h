@@ -9,6 +9,7 @@
 
 TW_BEGIN_DECLS
 
+/* For the `flags` of a tw_open_desc. */
 enum tw_open_flags {
     TW_HEADLESS = 1,         /* the mock stands in for the file's renderer, which is not loaded */
     TW_DISPLAY_OPTIONAL = 2, /* a renderer that finds no display is a warning, not a failure */
@@ -18,6 +19,7 @@ enum tw_open_flags {
     TW_MOCK_RENDERER = 4
 };
 
+/* The file for tw_world_open, and what overrides it. */
 typedef struct tw_open_desc {
     uint32_t size;
     uint32_t flags;   /* tw_open_flags */
@@ -40,6 +42,7 @@ TW_API tw_status tw_world_open(const tw_open_desc *desc, tw_world **world);
  * After TW_OK, tw_world_start does the rest. */
 TW_API tw_status tw_world_check(tw_world *world);
 
+/* What a description of a world includes. */
 enum tw_describe_flags {
     /* First each plugin's components, fields, settings, systems, queries and subscriptions. */
     TW_DESCRIBE_PLUGINS = 1
@@ -72,11 +75,13 @@ typedef struct tw_runner tw_runner;
  * the runner has given this one. Anything but TW_OK ends the run as a failure. */
 typedef tw_status tw_runner_fn(void *data, tw_world *world, size_t index, uint64_t ticks);
 
+/* For the `flags` of a tw_runner_desc. */
 enum tw_runner_flags {
     TW_UNPACED = 1, /* never wait, and do exactly one fixed step a tick */
     TW_WATCH = 2 /* reload a TW_RELOADABLE world when its file, a plugin's or a scene's changes */
 };
 
+/* How worlds are run: for how long, and at what pace. */
 typedef struct tw_runner_desc {
     uint32_t size;
     uint32_t flags;       /* tw_runner_flags */

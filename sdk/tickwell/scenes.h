@@ -118,10 +118,12 @@ TW_API tw_status tw_dump_scene(tw_context *tw, const char *path);
 typedef tw_status tw_scene_loader_fn(tw_context *tw, const char *path, void *data, char *reason,
                                      size_t capacity);
 
+/* For the `flags` of a tw_scene_options. */
 enum tw_scene_flags {
     TW_SKIP_UNKNOWN = 1 /* unknown components and fields are warnings instead of errors */
 };
 
+/* How a world reads its scenes; see tw_set_scene_options. */
 typedef struct tw_scene_options {
     uint32_t size;
     uint32_t flags;             /* tw_scene_flags */

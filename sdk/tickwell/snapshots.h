@@ -10,6 +10,7 @@ TW_BEGIN_DECLS
 /* All that decides how a world goes on, apart from its code, settings and subscriptions. */
 typedef struct tw_snapshot tw_snapshot;
 
+/* The first is for taking a snapshot, and the second for restoring one. */
 enum tw_snapshot_flags {
     /* Takes the form that tw_snapshot_bytes gives: listed fields only, and no transient values. */
     TW_PORTABLE = 1,

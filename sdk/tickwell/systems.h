@@ -20,6 +20,7 @@
 
 TW_BEGIN_DECLS
 
+/* When in a tick a system runs. */
 typedef enum tw_phase {
     TW_FIXED = 0,  /* zero or more times a tick, with a constant dt: the simulation */
     TW_INPUT = 1,  /* first, even when paused; only queues inputs and controls the clock */
@@ -28,6 +29,7 @@ typedef enum tw_phase {
     TW_RENDER = 4  /* last; only draws and writes transient components */
 } tw_phase;
 
+/* For the `flags` of a tw_system_desc. */
 enum tw_system_flags {
     /* `run` is called in jobs, on any thread. In a job, plugin state is read-only, a spawn returns
      * null, and it is misuse to emit, to write outside the batch, or to read by handle what the
@@ -40,6 +42,7 @@ enum tw_system_flags {
 /* Gets the scratch of each job of a run, in job order, and the system's user data. */
 typedef void tw_merge_fn(tw_context *tw, const void *scratch, void *data);
 
+/* A system for tw_register_system. Only the name and one callback are needed. */
 typedef struct tw_system_desc {
     uint32_t size;
     tw_phase phase;

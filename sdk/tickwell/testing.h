@@ -15,6 +15,7 @@
 
 #ifndef TW_TEST_FAIL
 #ifdef ck_abort_msg
+/* Fails the test, and does not return. */
 #define TW_TEST_FAIL(message) ck_abort_msg("%.1500s", message)
 #else
 #define TW_TEST_FAIL(message) (fprintf(stderr, "%s\n", message), abort())
@@ -88,6 +89,7 @@ static inline tw_world *tw_test_world(const tw_test *test)
     return test->world;
 }
 
+/* The program's context in that world. */
 static inline tw_context *tw_test_context(const tw_test *test)
 {
     return tw_world_context(test->world);
@@ -188,6 +190,7 @@ static inline size_t tw_test_event_count_type(const tw_test *test, const tw_type
         count += !strcmp(test->events[i].type->name, type->name);
     return count;
 }
+/* The same, by the event's type. */
 #define tw_test_event_count(test, T) tw_test_event_count_type(test, TW_TYPE_OF(T))
 
 static inline const tw_test_kept_event_ *tw_test_find_event_(const tw_test *test,

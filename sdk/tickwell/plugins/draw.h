@@ -15,6 +15,7 @@ typedef struct Shape {
     int8_t layer;
 } Shape;
 
+/* An image that the renderer knows, centred on the Position and scaled to a size in world units. */
 typedef struct Sprite {
     char image[32];
     float width, height, angle;
@@ -77,6 +78,7 @@ typedef struct PreviousPosition {
     float x, y;
 } PreviousPosition;
 
+/* The defaults of the components above. */
 static const Shape draw_default_shape TW_UNUSED = {0, 1, 1, 0, {255, 255, 255, 255}, 0};
 static const Sprite draw_default_sprite TW_UNUSED = {"", 1, 1, 0, {255, 255, 255, 255}, 0, false};
 static const tw_animation tw_default_animation_ TW_UNUSED = {1, 10, 0, false};

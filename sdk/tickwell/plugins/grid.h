@@ -10,6 +10,7 @@
 
 #include <tickwell.h>
 
+/* The name and version to give tw_use. */
 #define TW_GRID_SERVICE "grid"
 #define TW_GRID_VERSION 1
 
@@ -21,6 +22,7 @@ typedef struct tw_cell {
 /* Off the grid; also the answer when there is no such cell. */
 static const tw_cell tw_nowhere TW_UNUSED = {INT32_MIN, INT32_MIN};
 
+/* Whether a cell stands for no place on the grid. */
 static inline bool tw_is_nowhere(tw_cell cell)
 {
     return cell.x == INT32_MIN;

@@ -9,6 +9,7 @@
 
 #include <tickwell.h>
 
+/* The name and version to give tw_use. */
 #define TW_NET_SERVICE "net"
 #define TW_NET_VERSION 1
 
@@ -18,6 +19,7 @@ enum {
     TW_MAX_INPUT_BYTES = 64
 };
 
+/* The payload of the two events below. */
 typedef struct tw_player {
     int32_t number;
 } tw_player;
@@ -40,6 +42,7 @@ struct tw_net {
     int32_t (*local_player)(tw_context *tw, const tw_net *net);
 };
 
+/* What tw_net_use stands for. */
 static inline const tw_net *tw_net_use_type(tw_context *tw, const tw_type *type)
 {
     const tw_net *net = tw_use(tw, TW_NET_SERVICE, TW_NET_VERSION, tw_net);

@@ -4,7 +4,9 @@
 
 #include <tickwell/plugins/motion.h>
 
+/* On every live fish. */
 TW_TAG(Fish);
+
 /* A partition. Only hungry fish look for food. */
 TW_TAG(Fed);
 TW_TAG(Hungry);
@@ -28,11 +30,13 @@ typedef struct Meal {
 /* On food that a fish has reserved, which hides it from the others. */
 TW_TAG(Reserved);
 
+/* A crumb, and the energy of eating it. */
 typedef struct Food {
     float energy;
     tw_entity reserved_by;
 } Food;
 
+/* A predator, which lunges at fish and then rests. */
 typedef struct Hunter {
     tw_entity prey; /* the fish that it is lunging at */
     Position aim;   /* where that fish was when the step began */

@@ -8,6 +8,7 @@
 
 #include <tickwell/plugins/motion.h>
 
+/* The name and version to give tw_use. */
 #define SPATIAL_SERVICE "spatial"
 #define SPATIAL_VERSION 1
 
@@ -16,6 +17,7 @@ typedef struct spatial_grid {
     uint32_t id;
 } spatial_grid;
 
+/* An entity as its grid shows it. */
 typedef struct spatial_point {
     Position position;
     Velocity velocity; /* zero if the entity has none */
@@ -60,6 +62,7 @@ typedef struct tw_spatial_hit {
 } tw_spatial_hit;
 
 typedef struct spatial_service spatial_service;
+/* Each function takes the caller's context, and then the table that it is called through. */
 struct spatial_service {
     /* A grid of the entities that have a finite Position and match `terms`, such as "Fish, !Hidden"
      * or "". Cells as wide as the usual radius of a search are fastest. Call it in init, and

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <tickwell.h>
 
+/* The name and version to give tw_use. */
 #define TW_STATS_SERVICE "stats"
 #define TW_STATS_VERSION 1
 
@@ -53,6 +54,7 @@ struct tw_stats {
 #define TW_STATS_PEERS_VERSION 1
 
 typedef struct tw_stats_peers tw_stats_peers;
+/* What `stats` asks of that plugin. */
 struct tw_stats_peers {
     /* How many processes there are, and this one's number. Number 0 writes the file. */
     uint32_t (*count)(tw_context *tw, const tw_stats_peers *peers);
