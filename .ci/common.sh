@@ -8,6 +8,8 @@ JOBS=$(getconf _NPROCESSORS_ONLN)
 # Copies that must stay as they are, so they are neither formatted nor linted.
 KEPT_COPIES='^tests/abi/[0-9]|^tests/install/example/|^tests/bench/(bench\.h|workloads\.h|limit_driver\.c)$'
 
+CORE_ONLY=(--without-sdl --without-microhttpd)
+
 # record PASS|FAIL|SKIP NAME
 record() {
     echo "$1 $2" | tee -a "$RESULTS"
@@ -70,7 +72,7 @@ make_value() {
 
 # sources PATTERN: our own files with names that match, within $ONLY if that is set.
 sources() {
-    find sdk host plugins tests -name "$1" | grep -Ev "$KEPT_COPIES" | grep -E "${ONLY-}" | sort
+    find sdk host plugins tests docs -name "$1" | grep -Ev "$KEPT_COPIES" | grep -E "${ONLY-}" | sort
 }
 
 # Leaves in $WORK/flags.rsp, for `cc @file`, flags that compile any source file as the build does.
@@ -94,4 +96,16 @@ configure_sanitized() {
     # A status of their own, so that a test which expects 1 cannot pass on a report.
     export ASAN_OPTIONS=exitcode=99:allocator_may_return_null=1
     export UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
+}
+
+# expect_the_same_results COMMAND...: compares another build's `tickwell` with that of the `tests`
+# step, over $TICKS ticks of the pond.
+expect_the_same_results() {
+    local results=("$SOURCE/tests/portable/results.sh" "${TICKS-60}" "$WORK/duel-$BASHPID.twr")
+    local expected actual
+    [[ -f $SOURCE/build/plugins/churn.la ]] || "$SOURCE/autogen.sh" --check
+    cd "$WORK" || return
+    expected=$("${results[@]}" "$SOURCE/build/test-env" tickwell)
+    actual=$("${results[@]}" "$@")
+    diff <(echo "$expected") <(echo "$actual")
 }
