@@ -3,6 +3,7 @@
 #include "cli/console.h"
 
 #include <errno.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,7 +38,7 @@ struct option {
 #endif
 
 enum {
-    FOR_WORLDS = FOR_RUN | FOR_CHECK | FOR_REPLAY | FOR_COMPARE,
+    FOR_WORLDS = FOR_RUN | FOR_CHECK | FOR_REPLAY | FOR_COMPARE | FOR_SWEEP,
     FOR_ALL = FOR_WORLDS | FOR_NEW
 };
 
@@ -45,6 +46,14 @@ static const struct option options[] = {
     {"--fast", NULL, FOR_RUN, FLAG(fast), "do not wait; one fixed step a tick"},
     {"--ticks", "N", FOR_RUN, COUNT(ticks), "as --fast, and stop after N ticks at most"},
     {"--ticks", "N", FOR_COMPARE, COUNT(ticks), "how many ticks to compare"},
+    {"--ticks", "N", FOR_SWEEP, COUNT(ticks), "the most ticks of each run"},
+    {"--vary", "SECTION.KEY=VALUES", FOR_SWEEP, LIST(varied),
+     "a,b,c or FROM:TO:STEP; may be repeated"},
+    {"--seeds", "N", FOR_SWEEP, COUNT(seeds), "run each combination with the seeds 1 to N"},
+    {"--jobs", "N", FOR_SWEEP, COUNT(jobs), "runs at a time (default: one a processor)"},
+    {"--out", "FILE", FOR_SWEEP, LIST(outs), "where the table goes (default: stdout)"},
+    {"--resume", NULL, FOR_SWEEP, FLAG(resume), "keep the runs that are done, and merge FILE.K"},
+    {"--part", "K/N", FOR_SWEEP, LIST(parts), "do only the Kth of N shares of the runs"},
     {"--from", "STEP", FOR_REPLAY, COUNT(from), "start at the last snapshot up to this step"},
     {"--until", "STEP", FOR_REPLAY, COUNT(until), "stop before this step; the first is 0"},
     {"--set", "SECTION.KEY=VALUE", FOR_WORLDS, OVERRIDE(""), "override a key of the file"},
@@ -73,18 +82,32 @@ static const struct option options[] = {
     {0},
 };
 
-static enum exit_status add_word(struct words *words, const char *prefix, const char *text)
+bool words_add(struct words *words, const char *format, ...)
 {
     const char **items = realloc((void *)words->items, (words->count + 2) * sizeof *items);
     char *word = NULL;
+    va_list arguments;
 
-    if (items)
-        words->items = items;
-    if (!items || asprintf(&word, "%s%s", prefix, text) < 0)
-        return console_fail("out of memory");
-    items[words->count++] = word;
+    if (!items)
+        return false;
+    va_start(arguments, format);
+    const bool fits = vasprintf(&word, format, arguments) >= 0;
+    va_end(arguments);
+    words->items = items;
+    if (fits)
+        items[words->count++] = word;
     items[words->count] = NULL;
-    return STATUS_SUCCESS;
+    return fits;
+}
+
+const char *words_last(const struct words *words, const char *fallback)
+{
+    return words->count ? words->items[words->count - 1] : fallback;
+}
+
+static enum exit_status add_word(struct words *words, const char *prefix, const char *text)
+{
+    return words_add(words, "%s%s", prefix, text) ? STATUS_SUCCESS : console_fail("out of memory");
 }
 
 static enum exit_status read_count(struct count *count, const char *name, const char *text)
@@ -174,7 +197,7 @@ enum exit_status arguments_parse(struct arguments *arguments, const struct comma
                           command->operands);
 }
 
-static void free_words(struct words *words)
+void words_free(struct words *words)
 {
     for (size_t i = 0; i < words->count; i++)
         free((void *)words->items[i]);
@@ -184,10 +207,10 @@ static void free_words(struct words *words)
 
 void arguments_free(struct arguments *arguments)
 {
-    free_words(&arguments->operands);
+    words_free(&arguments->operands);
     for (const struct option *option = options; option->name; option++) {
         if (option->kind == OPTION_LIST || option->kind == OPTION_OVERRIDE)
-            free_words((void *)((char *)arguments + option->offset));
+            words_free((void *)((char *)arguments + option->offset));
     }
 }
 

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <tickwell/core.h>
 
 enum exit_status { STATUS_SUCCESS = 0, STATUS_FAILED = 1, STATUS_BAD_INPUT = 2 };
 
@@ -13,12 +14,25 @@ struct words {
     size_t count;
 };
 
+/* Appends a copy. False without memory. */
+bool words_add(struct words *words, const char *format, ...) TW_PRINTF(2, 3);
+void words_free(struct words *words);
+/* For an option of which the last counts. */
+const char *words_last(const struct words *words, const char *fallback);
+
 struct count {
     bool given;
     uint64_t value;
 };
 
-enum command_bit { FOR_RUN = 1, FOR_CHECK = 2, FOR_REPLAY = 4, FOR_COMPARE = 8, FOR_NEW = 16 };
+enum command_bit {
+    FOR_RUN = 1,
+    FOR_CHECK = 2,
+    FOR_REPLAY = 4,
+    FOR_COMPARE = 8,
+    FOR_NEW = 16,
+    FOR_SWEEP = 32
+};
 
 struct arguments {
     enum command_bit command;
@@ -30,6 +44,11 @@ struct arguments {
     struct words traces;
     struct words profiles;
     struct words records;
+    struct words varied;
+    struct words outs;
+    struct words parts;
+    struct count seeds;
+    struct count jobs;
     struct count ticks;
     struct count from;
     struct count until;
@@ -39,6 +58,7 @@ struct arguments {
     bool headless;
     bool journal;
     bool leaks;
+    bool resume;
     bool verbose;
     bool help;
 };

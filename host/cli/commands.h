@@ -7,3 +7,4 @@ enum exit_status command_check(const struct arguments *arguments);
 enum exit_status command_replay(const struct arguments *arguments);
 enum exit_status command_compare(const struct arguments *arguments);
 enum exit_status command_new(const struct arguments *arguments);
+enum exit_status command_sweep(const struct arguments *arguments);

@@ -39,7 +39,15 @@ static void begin(uint64_t done)
     due = began + first_delay;
 }
 
-void progress_show(const char *unit, uint64_t done, uint64_t total)
+static void draw_bar(uint64_t done, uint64_t total)
+{
+    static const char full[] = "####################";
+    const int width = (int)strlen(full);
+
+    fprintf(stderr, "[%-*.*s] ", width, (int)(done * (uint64_t)width / total), full);
+}
+
+static void show(const char *unit, uint64_t done, uint64_t total, bool has_bar)
 {
     if (display == UNKNOWN)
         begin(done);
@@ -48,13 +56,37 @@ void progress_show(const char *unit, uint64_t done, uint64_t total)
 
     const double now = seconds_now();
     const double rate = (double)(done - done_at_first) / (now - began);
+    fputs(WIPE, stderr);
+    if (has_bar && total >= done)
+        draw_bar(done, total);
     if (total >= done)
-        fprintf(stderr, WIPE "%s %" PRIu64 " of %" PRIu64 " (%.0f%%), about %.0f s left", unit,
-                done, total, 100.0 * (double)done / (double)total, (double)(total - done) / rate);
+        fprintf(stderr, "%s %" PRIu64 " of %" PRIu64 " (%.0f%%), about %.0f s left", unit, done,
+                total, 100.0 * (double)done / (double)total, (double)(total - done) / rate);
     else
-        fprintf(stderr, WIPE "%s %" PRIu64 ", %.0f a second", unit, done, rate);
+        fprintf(stderr, "%s %" PRIu64 ", %.0f a second", unit, done, rate);
     shown = true;
     due = now + interval;
+}
+
+void progress_show(const char *unit, uint64_t done, uint64_t total)
+{
+    show(unit, done, total, false);
+}
+
+void progress_show_bar(const char *unit, uint64_t done, uint64_t total)
+{
+    show(unit, done, total, true);
+}
+
+void progress_restart(void)
+{
+    progress_clear();
+    display = UNKNOWN;
+}
+
+void progress_disown(void)
+{
+    shown = false;
 }
 
 void progress_clear(void)

@@ -124,6 +124,18 @@ static bool is_world_file(const struct arguments *arguments, const char *path)
     return false;
 }
 
+enum exit_status results_check_file(const struct arguments *arguments, tw_context *tw,
+                                    const char *option, const char *path)
+{
+    const tw_status status = tw_check_output(tw, path);
+
+    if (status != TW_OK)
+        return console_complain(status_of(status), "%s", tw_error(tw));
+    if (is_world_file(arguments, path))
+        return console_refuse("%s %s would overwrite a world's own file", option, path);
+    return STATUS_SUCCESS;
+}
+
 enum exit_status results_check_files(const struct arguments *arguments, tw_world *world,
                                      size_t index)
 {
@@ -131,12 +143,11 @@ enum exit_status results_check_files(const struct arguments *arguments, tw_world
 
     for (const struct result *result = results; result->option; result++) {
         const char *path = path_of(arguments, result, index);
-        const tw_status status = path ? tw_check_output(tw, path) : TW_OK;
+        const enum exit_status status =
+            path ? results_check_file(arguments, tw, result->option, path) : STATUS_SUCCESS;
 
-        if (status != TW_OK)
-            return console_complain(status_of(status), "%s", tw_error(tw));
-        if (path && is_world_file(arguments, path))
-            return console_refuse("%s %s would overwrite a world's own file", result->option, path);
+        if (status != STATUS_SUCCESS)
+            return status;
         if (path && is_taken(arguments, result, path))
             return console_refuse("%s is named for two results; give each its own file", path);
     }

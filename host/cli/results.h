@@ -18,3 +18,7 @@ FILE *results_stream(const struct arguments *arguments);
 /* After the last tick and before shutdown. Says why if it fails. */
 tw_status results_write(const struct arguments *arguments, tw_world *world, size_t index,
                         uint64_t ticks);
+
+/* Refuses a path that cannot be written, or that is a world's own file. */
+enum exit_status results_check_file(const struct arguments *arguments, tw_context *tw,
+                                    const char *option, const char *path);

@@ -274,3 +274,8 @@ struct plugin *plugins_owner(const tw_world *world, owner_id owner)
 
     return rank ? world->plugins->list.items[rank - 1] : &world->plugins->host;
 }
+
+bool tw_has_plugin(tw_context *tw, const char *name)
+{
+    return name && plugins_find(tw->world, name);
+}

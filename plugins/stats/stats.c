@@ -5,8 +5,10 @@
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <tickwell/run.h>
 #include <tickwell/snapshots.h>
+#include <unistd.h>
 
 #define PREFIX "measure."
 enum { AFTER_THE_MODEL = 1000 };
@@ -192,6 +194,18 @@ static void before_end(tw_context *tw, const tw_events *events)
         make_row(tw, state, tw_step_number(tw));
 }
 
+/* The file grows in place, so one that exists need not be replaceable. Of peers, only the first
+ * needs to reach it. */
+static bool may_write(tw_context *tw, const char *path)
+{
+    struct stat file;
+
+    return tw_find_service(tw, TW_STATS_PEERS_SERVICE, TW_STATS_PEERS_VERSION,
+                           sizeof(tw_stats_peers)) ||
+           (!stat(path, &file) && S_ISREG(file.st_mode) && !access(path, W_OK)) ||
+           tw_check_output(tw, path) == TW_OK;
+}
+
 /* The scenes' submission is the first moment, and in a check the only one, at which all names are
  * known. A world that starts from a snapshot has none before *ready*. */
 static void check(tw_context *tw, const tw_events *events)
@@ -202,9 +216,7 @@ static void check(tw_context *tw, const tw_events *events)
         if (state->measures[i].key)
             measure_check(tw, &state->measures[i]);
     }
-    if (state->table.path &&
-        !tw_find_service(tw, TW_STATS_PEERS_SERVICE, TW_STATS_PEERS_VERSION, 1) &&
-        tw_check_output(tw, state->table.path) != TW_OK)
+    if (state->table.path && !may_write(tw, state->table.path))
         tw_config_reject(tw, "file", "%s", tw_error(tw));
 }
 

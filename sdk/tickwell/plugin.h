@@ -92,6 +92,9 @@ TW_API const char *tw_suggest(const char *word, const char *const *words, size_t
 TW_API tw_status tw_config_reject(tw_context *tw, const char *key, const char *format, ...)
     TW_PRINTF(3, 4);
 
+/* Whether a plugin of that name is loaded in the world, initialised yet or not. Since 1.1. */
+TW_API bool tw_has_plugin(tw_context *tw, const char *name);
+
 /* Offers other plugins a struct of function pointers, of at most 4096 bytes, during init only.
  * Within a version the struct may only grow at its end; a plugin may offer several versions. By
  * convention each function takes the caller's context and then the table. A failure fails the load.
