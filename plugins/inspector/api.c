@@ -8,21 +8,14 @@ static const struct route {
     bool is_post;
     api_fn *answer;
 } routes[] = {
-    {"status", false, api_status},
-    {"checksum", false, api_checksum},
-    {"entities", false, api_entities},
-    {"entity", false, api_entity},
-    {"history", false, api_history},
-    {"archetypes", false, api_archetypes},
-    {"systems", false, api_systems},
-    {"subscriptions", false, api_subscriptions},
-    {"events", false, api_events},
-    {"edit", true, api_edit},
-    {"switch", true, api_switch},
-    {"pause", true, api_pause},
-    {"step", true, api_step},
-    {"back", true, api_step_back},
-    {0},
+    {"status", false, api_status},     {"checksum", false, api_checksum},
+    {"entities", false, api_entities}, {"entity", false, api_entity},
+    {"history", false, api_history},   {"archetypes", false, api_archetypes},
+    {"systems", false, api_systems},   {"subscriptions", false, api_subscriptions},
+    {"events", false, api_events},     {"measures", false, api_measures},
+    {"edit", true, api_edit},          {"switch", true, api_switch},
+    {"pause", true, api_pause},        {"step", true, api_step},
+    {"back", true, api_step_back},     {0},
 };
 
 struct reply api_answer(tw_context *tw, const struct request *request)

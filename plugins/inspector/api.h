@@ -27,6 +27,9 @@ api_fn api_switch;
 /* events.c */
 api_fn api_events;
 
+/* measures.c */
+api_fn api_measures;
+
 /* listings.c */
 api_fn api_history;
 api_fn api_archetypes;

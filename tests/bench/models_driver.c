@@ -125,15 +125,17 @@ int main(int argc, char **argv)
         snprintf(seed, sizeof seed, "world.seed=%d", number);
 
         char *const theirs[] = {arrays, argv[1], strchr(seed, '=') + 1, NULL};
-        char *const ours[] = {tickwell,
-                              (char[]){"run"},
-                              world,
-                              (char[]){"--headless"},
-                              (char[]){"--ticks"},
-                              argv[2],
-                              (char[]){"--set"},
-                              seed,
-                              NULL};
+        char *const ours[] = {
+            tickwell,
+            (char[]){"run"},
+            world,
+            (char[]){"--headless"},
+            (char[]){"--ticks"},
+            argv[2],
+            (char[]){"--set"},
+            seed,
+            (char[]){"--set=plugin.stats.enabled=no"}, /* as the arrays measure nothing */
+            NULL};
         nanoseconds += run(is_baseline ? theirs : ours, &printed);
         if (is_baseline)
             continue;

@@ -58,6 +58,29 @@ test_the_page_finds_edits_pauses_and_steps() {
     wait_until shows '#state' disconnected
 }
 
+plotted_points() { evaluate 'document.querySelector("#plots path").getAttribute("d").split("L").length'; }
+
+test_measures_are_plotted_as_the_world_runs_and_steps_back() {
+    write_world
+    printf '%s\n' '[plugin.stats]' 'measure.steps = sum Counter.steps' \
+        'measure.<i>none</i> = mean Counter.steps, Crowd, Label' >>world.ini
+    start --set world.fixed_rate=50
+    visit "$url#measures"
+    wait_until shows '#plots' '<i>none</i>'
+    wait_until has_reached 5
+    pause_page
+    local step
+    step=$(step_number)
+    wait_until shows '#measures-note' "newest $((step + 1)) rows"
+    expect_equal "$(plotted_points)" $((step + 1))
+    expect_equal "$(text_of '#plots b')" "$(get measures '.measures[0].figures[-1] | floor')"
+    shows '#plots figure + figure' 'no value'
+    click '#back'
+    wait_until shows '#measures-note' "newest $step rows"
+    expect_equal "$(plotted_points)" "$step"
+    stop
+}
+
 system_is_off() { [[ $(get systems '.systems[0].enabled') == false ]]; }
 
 # bustle VIEW OPTION...: a bustling world that has taken some steps, and its page.

@@ -6,6 +6,7 @@ import { byId } from "./dom.js";
 import { refreshEntities, setChosen } from "./entities.js";
 import { refreshEvents } from "./events.js";
 import { refreshArchetypes, refreshSubscriptions } from "./listings.js";
+import { refreshMeasures } from "./measures.js";
 import { refreshForEver, refreshSoon } from "./refresh.js";
 import { refreshStatus } from "./status.js";
 import { refreshSystems } from "./systems.js";
@@ -13,6 +14,7 @@ import { refreshSystems } from "./systems.js";
 const refreshers = new Map([
   ["entities", refreshEntities],
   ["systems", refreshSystems],
+  ["measures", refreshMeasures],
   ["archetypes", refreshArchetypes],
   ["events", refreshEvents],
   ["subscriptions", refreshSubscriptions],

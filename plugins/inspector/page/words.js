@@ -1,6 +1,6 @@
 // Numbers and origins, for people.
 
-export const count = (number) => number.toLocaleString("en");
+export const count = (number, options) => number.toLocaleString("en", options);
 export const counted = (number, one, many = `${one}s`) =>
   `${count(number)} ${number === 1 ? one : many}`;
 export const shownOf = (items, total) =>
