@@ -15,17 +15,45 @@ static tw_grid_state *state_of(const tw_grid *grid)
     return ((const struct offer *)grid)->state;
 }
 
-/* Asking for the provider's context from a job is misuse, and gives the job's own. */
+/* Asking for the provider's context from a job is misuse, and gives the job's own. A context that
+ * has passed is a plugin's, and need not ask again. */
 static bool is_refused_in_a_job(tw_context *tw, const tw_grid *grid)
 {
-    return tw_provider(tw, grid) == tw;
+    tw_grid_state *state = state_of(grid);
+
+    if (tw != state->latest_mover && tw_provider(tw, grid) == tw)
+        return true;
+    state->latest_mover = tw;
+    return false;
 }
 
-static bool move_row(tw_context *tw, const tw_grid *grid, tw_entity entity, tw_occupant *occupant,
-                     tw_cell cell)
+static __attribute__((noinline)) bool move_anyhow(tw_context *tw, const tw_grid *grid,
+                                                  tw_entity entity, tw_occupant *occupant,
+                                                  tw_cell cell)
 {
     return !is_refused_in_a_job(tw, grid) &&
            occupants_move(tw, state_of(grid), entity, occupant, cell);
+}
+
+/* The usual move, of a known entity to a cell in range that has room, needs no further call. */
+static bool move_row(tw_context *tw, const tw_grid *grid, tw_entity entity, tw_occupant *occupant,
+                     tw_cell cell)
+{
+    tw_grid_state *state = state_of(grid);
+    struct board *board = &state->board;
+
+    if (tw != state->latest_mover || !occupant || tw_is_null(entity) ||
+        !shape_has(&board->shape, cell))
+        return move_anyhow(tw, grid, entity, occupant, cell);
+
+    const struct member *member = board_find(board, entity);
+    const uint32_t index = shape_index(&board->shape, cell);
+    if (!member || member->kind != occupant->kind || board->totals[index] >= state->capacity)
+        return move_anyhow(tw, grid, entity, occupant, cell);
+    occupant->cell = cell;
+    board_leave(board, member);
+    board_enter(board, entity.index + 1, index);
+    return true;
 }
 
 static bool move(tw_context *tw, const tw_grid *grid, tw_entity entity, tw_cell cell)
@@ -39,12 +67,12 @@ static void take_off(tw_context *tw, const tw_grid *grid, tw_entity entity)
         occupants_remove(tw, state_of(grid), entity, false);
 }
 
-static bool destroy(tw_context *tw, const tw_grid *grid, tw_entity entity)
+static void destroy(tw_context *tw, const tw_grid *grid, tw_entity entity)
 {
     if (is_refused_in_a_job(tw, grid))
-        return false;
+        return;
     occupants_remove(tw, state_of(grid), entity, true);
-    return tw_destroy(tw, entity);
+    tw_destroy(tw, entity);
 }
 
 static size_t count(tw_context *tw TW_UNUSED, const tw_grid *grid, tw_cell cell, uint32_t radius,

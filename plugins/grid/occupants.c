@@ -17,20 +17,14 @@ bool occupants_move(tw_context *tw, tw_grid_state *state, tw_entity entity, tw_o
 {
     struct board *board = &state->board;
 
-    if (!occupant || tw_is_null(entity) || tw_has(tw, entity, tw_local) ||
-        !shape_admit(&board->shape, &cell))
+    if (!occupant || tw_is_null(entity) || !shape_admit(&board->shape, &cell))
         return false;
 
     const uint32_t index = shape_index(&board->shape, cell);
     const struct member *member = board_find(board, entity);
-    if (board->totals[index] >= state->capacity && (!member || member->cell != index))
+    if ((board->totals[index] >= state->capacity && (!member || member->cell != index)) ||
+        !put(tw, board, entity, index, occupant->kind))
         return false;
-    if (member && member->kind == occupant->kind) {
-        board_leave(board, member);
-        board_enter(board, entity.index + 1, index);
-    } else if (!put(tw, board, entity, index, occupant->kind)) {
-        return false;
-    }
     occupant->cell = cell;
     return true;
 }
@@ -200,8 +194,7 @@ static void observe_first(tw_context *tw, const tw_grid_state *state, tw_lifecyc
 
 void occupants_init(tw_context *tw, tw_grid_state *state)
 {
-    static const char *const occasions[] = {TW_READY, TW_DESERIALIZE_COMPLETED,
-                                            TW_FIXED_UPDATE_STARTED, TW_INPUTS_APPLIED};
+    static const char *const occasions[] = {TW_READY, TW_DESERIALIZE_COMPLETED, TW_INPUTS_APPLIED};
 
     tw_component(tw, tw_occupant);
     tw_component(tw, Position);

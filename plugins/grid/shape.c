@@ -30,8 +30,8 @@ size_t shape_neighbours(const struct shape *shape, tw_cell cell, uint32_t radius
 }
 
 /* Draws from the box around the cell, of which a diamond fills about half or more. */
-static __attribute__((noinline)) tw_cell draw_from_box(const struct shape *shape, tw_cell cell,
-                                                       uint32_t radius, tw_random *random)
+tw_cell shape_draw_from_box(const struct shape *shape, tw_cell cell, uint32_t radius,
+                            tw_random *random)
 {
     if (!shape_admit(shape, &cell))
         return tw_nowhere;
@@ -52,17 +52,4 @@ static __attribute__((noinline)) tw_cell draw_from_box(const struct shape *shape
             return (tw_cell){wrapped(cell.x + x, shape->width), wrapped(cell.y + y, shape->height)};
     }
     return tw_nowhere;
-}
-
-tw_cell shape_random_neighbour(const struct shape *shape, tw_cell cell, uint32_t radius,
-                               tw_random *random)
-{
-    static const tw_cell steps[] = {{0, -1},  {-1, 0}, {1, 0},  {0, 1},
-                                    {-1, -1}, {1, -1}, {-1, 1}, {1, 1}};
-
-    if (radius != 1 || !shape_has_box(shape, cell, 1))
-        return draw_from_box(shape, cell, radius, random);
-
-    const tw_cell step = steps[tw_random_bits(random) >> (shape->diagonals ? 61 : 62)];
-    return (tw_cell){cell.x + step.x, cell.y + step.y};
 }

@@ -110,5 +110,22 @@ shape_visit(const struct shape *shape, tw_cell cell, uint32_t radius, run_fn *vi
 /* The service's header has the contracts of these. */
 size_t shape_neighbours(const struct shape *shape, tw_cell cell, uint32_t radius, tw_cell *out,
                         size_t capacity);
-tw_cell shape_random_neighbour(const struct shape *shape, tw_cell cell, uint32_t radius,
-                               tw_random *random);
+
+/* The general way of the function below. */
+tw_cell shape_draw_from_box(const struct shape *shape, tw_cell cell, uint32_t radius,
+                            tw_random *random);
+
+static inline tw_cell shape_random_neighbour(const struct shape *shape, tw_cell cell,
+                                             uint32_t radius, tw_random *random)
+{
+    static const tw_cell steps[] = {{0, -1},  {-1, 0}, {1, 0},  {0, 1},
+                                    {-1, -1}, {1, -1}, {-1, 1}, {1, 1}};
+    const bool is_inside =
+        cell.x > 0 && cell.y > 0 && cell.x < shape->width - 1 && cell.y < shape->height - 1;
+
+    if (radius != 1 || !is_inside)
+        return shape_draw_from_box(shape, cell, radius, random);
+
+    const tw_cell step = steps[tw_random_bits(random) >> (shape->diagonals ? 61 : 62)];
+    return (tw_cell){cell.x + step.x, cell.y + step.y};
+}

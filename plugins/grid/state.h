@@ -20,6 +20,7 @@ typedef struct {
     const char *const *layers; /* their names, then a null */
     struct look look;
     tw_query *occupants, *followers;
+    const tw_context *latest_mover;
     bool warned;
     tw_subscription subscriptions;
 } tw_grid_state;

@@ -30,7 +30,7 @@ static inline bool tw_is_nowhere(tw_cell cell)
 
 /* The component of what stands on the grid. The service's changes count at once. A spawn, destroy,
  * add or remove counts from the next submission that changes something, and all writes count by the
- * next step. */
+ * next step's systems. */
 typedef struct tw_occupant {
     tw_cell cell; /* nowhere by default */
     uint8_t kind; /* a group or species of the model's choice, which searches can ask for */
@@ -64,9 +64,9 @@ struct tw_grid {
     bool (*move_row)(tw_context *tw, const tw_grid *grid, tw_entity entity, tw_occupant *occupant,
                      tw_cell cell);
 
-    /* Takes an entity off the grid. `destroy` then also calls tw_destroy, and gives its result. */
+    /* Takes an entity off the grid. `destroy` then also calls tw_destroy. */
     void (*remove)(tw_context *tw, const tw_grid *grid, tw_entity entity);
-    bool (*destroy)(tw_context *tw, const tw_grid *grid, tw_entity entity);
+    void (*destroy)(tw_context *tw, const tw_grid *grid, tw_entity entity);
 
     /* How many of a kind, or of TW_ANY_KIND, are in the cell or within `radius` of it. */
     size_t (*count)(tw_context *tw, const tw_grid *grid, tw_cell cell, uint32_t radius, int kind);
@@ -112,14 +112,21 @@ static inline const tw_grid *tw_use_grid(tw_context *tw)
  * at once. If it cannot be moved there, it is off the grid. tw_grid_spawn(tw, grid, &occupant,
  * tw_default(Sheep)); */
 #define tw_grid_spawn(tw, grid, occupant, ...) \
-    tw_grid_settle_(tw, grid, tw_spawn_with(tw, tw_value(tw_occupant, occupant), __VA_ARGS__))
+    tw_grid_spawn_(tw, grid, TW_PARTS_(tw_value(tw_occupant, occupant), __VA_ARGS__), TW_HERE)
 
-static inline tw_entity tw_grid_settle_(tw_context *tw, const tw_grid *grid, tw_entity entity)
+/* It moves a copy, since reaching into the new entity would cost more than spawning it. */
+TW_INLINE_ tw_entity tw_grid_spawn_(tw_context *tw, const tw_grid *grid, const tw_part *parts,
+                                    size_t part_count, const char *site)
 {
-    tw_occupant *occupant = tw_edit(tw, entity, tw_occupant);
+    const tw_occupant *given = TW_CAST(const tw_occupant *, parts[0].value);
+    tw_occupant placed = given ? *given : tw_default_occupant_;
+    const tw_cell asked = placed.cell;
+    const tw_entity entity = tw_spawn_inline_(tw, parts, part_count, site);
 
-    if (!occupant || !grid->move_row(tw, grid, entity, occupant, occupant->cell))
+    if (!grid->move_row(tw, grid, entity, &placed, asked))
         grid->remove(tw, grid, entity);
+    else if (placed.cell.x != asked.x || placed.cell.y != asked.y)
+        tw_set(tw, entity, tw_occupant, &placed);
     return entity;
 }
 
