@@ -139,8 +139,11 @@ static tw_status copy_values(tw_context *tw, const struct staged_rows *rows, tw_
         const struct type *type = archetype->types[i];
         const struct cell cell = store_find(&tw->world->store, original, type);
         size_t count = 0;
-        const char *values = column_items(cell.column, cell.row, &count);
 
+        if (!cell.column)
+            __builtin_unreachable(); /* the archetype was made from the original's components */
+
+        const char *values = column_items(cell.column, cell.row, &count);
         if (column_is_off(cell.column, cell.row))
             rows_switch_off(rows, type);
         if (!type->copy.function && !rows_set(rows, type, values, count))

@@ -427,6 +427,7 @@ static tw_status order_prefab(struct scene_reader *reader, size_t first)
             continue;
         }
 
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it has a need left */
         const size_t need = reader->needs.items[notes[at].next_need++];
         if (notes[need].progress == ON_THE_WAY)
             return refuse_prefab_cycle(reader, need);

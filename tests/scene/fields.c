@@ -1,4 +1,4 @@
-#include "scene/scenes.h"
+#include "scenes.h"
 
 #include <float.h>
 #include <math.h>

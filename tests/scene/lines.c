@@ -1,5 +1,5 @@
 /* The line of an error, and numbers that are reals however they are spelled. */
-#include "scene/scenes.h"
+#include "scenes.h"
 
 #include <math.h>
 

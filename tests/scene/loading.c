@@ -1,4 +1,4 @@
-#include "scene/scenes.h"
+#include "scenes.h"
 
 #define PAIR "{'entities': {'a': {'components': {'Link': {'target': 'b'}}}, 'b': {}}}"
 

@@ -1,4 +1,4 @@
-#include "scene/scenes.h"
+#include "scenes.h"
 
 #define FISH                                                                                       \
     "{'prefabs': {'pike': {'prefab': 'fish', 'tags': ['Hungry'], 'components': {'Body': {'mass': " \

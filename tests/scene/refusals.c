@@ -1,4 +1,4 @@
-#include "scene/scenes.h"
+#include "scenes.h"
 #include "support/allocator.h"
 
 #include <tickwell/snapshots.h>

@@ -1,4 +1,4 @@
-#include "scene/scenes.h"
+#include "scenes.h"
 
 tw_world *world;
 tw_context *tw;
