@@ -174,6 +174,30 @@ static int set_up_toggle(int n, bool plain)
     return n;
 }
 
+static void heal(tw_context *tw, const tw_batch *batch)
+{
+    Position *position = tw_write(batch, Position);
+    const Health *health = tw_read(batch, Health);
+
+    (void)tw;
+    for (size_t i = 0; i < batch->count; i++)
+        position[i].x += (float)(health[i].hp + 1) * DT;
+}
+
+/* A system over a table's component and a sparse one, which half of the entities have got in no
+ * particular order. In `plain`, both are in tables. */
+static int set_up_scattered(int n, bool plain)
+{
+    const uint64_t prime = 2654435761U;
+
+    open_world(1, plain ? 0 : TW_SPARSE);
+    tw_system(host, "heal", TW_FIXED, "mut Position, Health", heal);
+    populate(2 * n);
+    for (uint64_t i = 0; i < (uint64_t)n; i++)
+        tw_add(host, entities[i * prime % (2 * (uint64_t)n)], Health, NULL);
+    return n;
+}
+
 static int set_up_threads(int n, bool plain)
 {
     open_world(plain ? 1 : 2, 0);
@@ -213,7 +237,8 @@ int main(int argc, char **argv)
     } all[] = {
         {"archetypes", set_up_small_changes, 4000},  {"observers", set_up_small_changes, 4000},
         {"large_world", set_up_small_changes, 4000}, {"toggle", set_up_toggle, 10},
-        {"threads_heavy", set_up_threads, 2},        {"threads_tiny", set_up_threads, 40000},
+        {"scattered", set_up_scattered, 4},          {"threads_heavy", set_up_threads, 2},
+        {"threads_tiny", set_up_threads, 40000},
     };
     const int n = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;
 

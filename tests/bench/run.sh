@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: [PROCESSES=5] [SIZES='N...'] [ROWS=rows.txt] run.sh DRIVER_FOLDER [ROW...]
-# Measures the rows and prints a Markdown table. The status is 1 if a driver fails or checksums
-# differ; a missed target only shows in the table.
+# Measures the rows and prints the table of docs/performance.md, and under it the missed targets.
+# The status is 1 only if a driver fails or checksums differ.
 set -euo pipefail
 export LC_ALL=C
 
@@ -9,7 +9,8 @@ drivers=$1
 shift
 : "${PROCESSES:=5}" "${ROWS:=$(dirname "$0")/rows.txt}"
 met=0
-missed=0
+unmeasured=0
+missed=()
 
 die() {
     echo "bench: $*" >&2
@@ -90,24 +91,24 @@ rounded() {
     awk "BEGIN { x = ${1:--1}; printf x < 0 ? \"-\" : x < 10 ? \"%.2f\" : x < 100 ? \"%.1f\" : \"%.0f\", x }"
 }
 
-# judge OURS BASELINE KIND BOUND: sets `ratio`, `goal` and `result`.
+# judge ROW OURS BASELINE KIND BOUND: sets `ratio`, and counts the target as met or missed.
 judge() {
-    local ours=$1 baseline=$2 kind=$3 bound=$4 condition=
-    ratio='' goal=- result=-
+    local row=$1 ours=$2 baseline=$3 kind=$4 bound=$5 condition goal
+    ratio=
     [[ -z $ours || -z $baseline ]] || ratio="$baseline / $ours"
     case $kind in
-    faster) goal="at least $bound" condition=${ratio:+$ratio >= $bound} ;;
-    within) goal="ours at most $bound times" condition=${ratio:+$ours / $baseline <= $bound} ;;
-    below) goal="ours at most $bound" condition=${ours:+$ours <= $bound} ;;
+    faster) goal="a ratio of at least $bound" condition=${ratio:+$ratio >= $bound} ;;
+    within) goal="at most $bound times the baseline" condition=${ratio:+$ours / $baseline <= $bound} ;;
+    below) goal="at most $bound" condition=${ours:+$ours <= $bound} ;;
     '') return ;;
     *) die "unknown kind of target \"$kind\"" ;;
     esac
     if [[ -z $condition ]]; then
-        result="not measured"
+        unmeasured=$((unmeasured + 1))
     elif holds "$condition"; then
-        result=met met=$((met + 1))
+        met=$((met + 1))
     else
-        result='**missed**' missed=$((missed + 1))
+        missed+=("$row should have $goal")
     fi
 }
 
@@ -123,14 +124,14 @@ report() {
     baseline=$chosen
     [[ $ours != tickwell\ * ]] || arrays="limit ${ours#* }"
     measure_in_turn "$ours" "$baseline" "$arrays"
-    judge "${medians[0]}" "${medians[1]}" "$5" "$6"
+    judge "$name at $size" "${medians[0]}" "${medians[1]}" "$5" "$6"
     if [[ $baseline ]]; then
         read -r program workload _ variant <<<"$baseline"
         [[ $ours == *" $workload "* ]] || program+=" $workload"
         label="${program/limit/arrays} ${variant#-}"
     fi
     echo "| $name | $size | $(rounded "${medians[0]}") | $(rounded "${medians[1]}") | ${label% }" \
-        "| $(rounded "${medians[2]}") | $(rounded "$ratio") | $goal | $result |"
+        "| $(rounded "${medians[2]}") | $(rounded "$ratio") |"
 }
 
 # report_row NAME OURS BASELINE SIZES TARGET
@@ -152,8 +153,8 @@ done
 echo "Nanoseconds per item (memory: bytes per entity), median of $PROCESSES processes." \
     "The ratio is the baseline over ours."
 echo
-echo "| Workload | N | Tickwell | Baseline | Which | Arrays | Ratio | Target | Result |"
-echo "|---|--:|--:|--:|---|--:|--:|---|---|"
+echo "| Workload | N | Tickwell | Baseline | Which | Arrays | Ratio |"
+echo "|---|--:|--:|--:|---|--:|--:|"
 while IFS='|' read -r name ours baseline sizes target; do
     name=${name// /}
     [[ $name == [a-z]* ]] || continue
@@ -161,4 +162,5 @@ while IFS='|' read -r name ours baseline sizes target; do
     report_row "$name" "$ours" "$baseline" "$sizes" "$target"
 done <"$ROWS"
 echo
-echo "$met targets met, $missed missed; checksums agree."
+echo "$met targets met, ${#missed[@]} missed, $unmeasured not measured; checksums agree."
+((${#missed[@]} == 0)) || printf -- '- Missed: %s.\n' "${missed[@]}"

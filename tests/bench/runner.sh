@@ -22,22 +22,23 @@ test_the_fastest_variant_and_build_is_the_baseline() {
     driver entt-no-mixin '$(case $3 in range) echo 6 ;; group) echo n/a ;; *) echo 8 ;; esac)'
     bench 'a | tickwell w | entt w - range group | 100 200 | faster 3 3.1'
     expect_status 0
-    expect_stdout "| a | 100 | 2.00 | 6.00 | entt-no-mixin range | 1.00 | 3.00 | at least 3 | met |" \
-        "| a | 200 | 2.00 | 6.00 | entt-no-mixin range | 1.00 | 3.00 | at least 3.1 | **missed** |"
+    expect_stdout "| a | 100 | 2.00 | 6.00 | entt-no-mixin range | 1.00 | 3.00 |" \
+        "| a | 200 | 2.00 | 6.00 | entt-no-mixin range | 1.00 | 3.00 |" \
+        "1 targets met, 1 missed" "Missed: a at 200 should have a ratio of at least 3.1."
 }
 
 test_the_figure_is_the_median_of_the_processes() {
     printf '%s\n' 90 10 20 >figures
     driver tickwell '$(head -n 1 figures; sed -i 1d figures)'
     bench 'a | tickwell w | limit w | 100 | within 19'
-    expect_stdout "| a | 100 | 20.0 | 1.00 | arrays |" "**missed**"
+    expect_stdout "| a | 100 | 20.0 | 1.00 | arrays |" "Missed: a at 100 should have at most 19 times"
 }
 
 test_without_entt_only_absolute_targets_are_judged() {
     driver tickwell 40
     bench $'a | tickwell w | entt w | 100 | faster 1\nb | tickwell w | entt w | 100 | below 42'
     expect_status 0
-    expect_stdout "at least 1 | not measured |" "ours at most 42 | met |" "1 targets met, 0 missed"
+    expect_stdout "1 targets met, 0 missed, 1 not measured"
 }
 
 test_unequal_checksums_fail_the_run() {
