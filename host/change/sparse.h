@@ -74,6 +74,9 @@ void sparse_unspawn(struct changes *changes, tw_entity entity);
 bool sparse_plan(struct changes *changes);
 void sparse_abandon(struct changes *changes);
 
+/* Starts to load what the first commands of a run will need, while the pass is planned. */
+void sparse_fetch(const struct changes *changes, const struct run *run);
+
 /* Just before pass_apply; returns whether it changed anything. */
 bool sparse_apply(struct changes *changes);
 

@@ -1,7 +1,8 @@
 /* Applies the sparse commands of a pass. Knowing all its handles, it fetches their lines ahead. */
 #include "change/changes.h"
 
-enum { AHEAD = 24 };
+/* A pool of up to CACHED_ROWS is likely to be in the core's own caches. */
+enum { AHEAD = 24, CACHED_ROWS = 1 << 16, LONG_RUN = 256 };
 
 /* Where a pool's index is, in locals that stores cannot be taken to change. */
 struct paged_index {
@@ -25,119 +26,191 @@ ALWAYS_INLINE void fetch_entry(struct paged_index index, uint32_t at)
         __builtin_prefetch(entry_at(index, at), 1);
 }
 
-/* Returns whether it wrote a value or added a row. */
-ALWAYS_INLINE bool add_sized(struct changes *changes, struct run *run, size_t size)
+ALWAYS_INLINE void fetch_for_add(const struct entities *known, struct paged_index index,
+                                 uint32_t at)
 {
-    const struct store *store = changes->store;
-    const struct entities known = store->entities;
-    const struct paged_index index = index_of(run->type->pool);
-    const bool has_tombstones = store->pools.has_tombstones;
-    struct table *table = run->type->pool->table;
-    tw_entity *const handles = changes->commands->entities.items + run->first;
-    const char *const given = size ? changes->commands->values.items + run->values : NULL;
-    tw_entity *const entities = table->entities;
-    char *const values = table->columns->data;
-    const size_t count = run->count;
-    uint32_t rows = table->count;
-    size_t ignored = 0;
+    if (LIKELY(at < known->records.count)) {
+        __builtin_prefetch(&known->records.items[at]);
+        __builtin_prefetch(entry_at(index, at), 1);
+    }
+}
 
-    for (size_t i = 0; i < smaller(count, AHEAD); i++) {
-        __builtin_prefetch(&known.records.items[handles[i].index]);
+void sparse_fetch(const struct changes *changes, const struct run *run)
+{
+    const struct pool *pool = run->type->pool;
+    const struct paged_index index = index_of(pool);
+    const tw_entity *handles = changes->commands->entities.items + run->first;
+    const size_t count = smaller(run->count, AHEAD);
+
+    if (run->operation == OP_ADD) {
+        const struct entities known = changes->store->entities;
+
+        for (size_t i = 0; i < count; i++)
+            fetch_for_add(&known, index, handles[i].index);
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
         fetch_entry(index, handles[i].index);
+}
+
+/* Enters the first handles in the index, for as long as they are alive, are not doomed and lack the
+ * component; returns how many. This is where a large pass spends its time. */
+static NEVER_INLINE size_t enter_streak(const struct store *store, const struct pool *pool,
+                                        const tw_entity *handles, size_t count)
+{
+    const struct entities known = store->entities;
+    const struct paged_index index = index_of(pool);
+    const bool has_tombstones = store->pools.has_tombstones;
+    const tw_entity *const end = handles + count;
+    const tw_entity *const last_ahead = end - smaller(count, AHEAD);
+    const tw_entity *at = handles;
+
+    for (uint32_t place = pool->table->count; at < end; at++) {
+        if (LIKELY(at < last_ahead))
+            fetch_for_add(&known, index, at[AHEAD].index);
+        if (UNLIKELY(at->index >= known.records.count))
+            break;
+
+        const entity_record record = known.records.items[at->index];
+        uint32_t *entry = entry_at(index, at->index);
+        if (UNLIKELY(record_generation(record) != at->generation) || UNLIKELY(!record) ||
+            UNLIKELY(record & RECORD_DOOMED) || UNLIKELY(*entry) ||
+            (UNLIKELY(has_tombstones) && store_table_of(store, record)->is_tombstone))
+            break;
+        *entry = ++place;
     }
-    for (size_t i = 0; i < count; i++) {
-        if (LIKELY(i + AHEAD < count)) {
-            __builtin_prefetch(&known.records.items[handles[i + AHEAD].index]);
-            fetch_entry(index, handles[i + AHEAD].index);
-        }
+    return (size_t)(at - handles);
+}
 
-        const tw_entity entity = entity_load(&handles[i]);
-        const entity_record record = entities_find(&known, entity);
-        if (UNLIKELY(!record || (has_tombstones && store_table_of(store, record)->is_tombstone))) {
-            run_drop(run, &handles[i]);
-            ignored++;
-        } else if (UNLIKELY(record & RECORD_DOOMED)) {
-            ignored++;
-        } else {
-            uint32_t *entry = entry_at(index, entity.index);
-            uint32_t place = *entry;
+/* For the command that has ended a streak. Returns whether it replaced a value. */
+static bool add_again(const struct store *store, struct run *run, tw_entity *entity,
+                      const char *value)
+{
+    const struct column *column = pool_column(run->type->pool);
 
-            /* A branch, so that the stores need not wait for the entry to load. */
-            if (LIKELY(!place)) {
-                entities[rows] = entity;
-                *entry = place = ++rows;
-            }
-            if (size)
-                memcpy(values + (place - 1) * size, given + i * size, size);
-        }
+    if (!store_is_alive(store, *entity)) {
+        run_drop(run, entity);
+        return false;
     }
-
-    const bool changed = rows > table->count || (size && ignored < count);
-    table->count = rows;
-    return changed;
+    if (!value || store->entities.records.items[entity->index] & RECORD_DOOMED)
+        return false;
+    memory_copy_value(column_at(column, *pool_entry(run->type->pool, entity->index) - 1), value,
+                      column->size);
+    return true;
 }
 
 static bool add_run(struct changes *changes, struct run *run)
 {
+    const struct store *store = changes->store;
     struct pool *pool = run->type->pool;
-    const struct table *table = pool->table;
+    struct table *table = pool->table;
+    tw_entity *const handles = changes->commands->entities.items + run->first;
+    const size_t size = run_value_size(run);
+    const char *const given = size ? changes->commands->values.items + run->values : NULL;
     const uint32_t first = table->count;
-    bool changed = false;
+    bool replaced = false;
 
-    if (run->has_values) {
-        WITH_CONSTANT_SIZE(run->type->value_size, size, changed = add_sized(changes, run, size));
-    } else {
-        changed = add_sized(changes, run, 0);
+    for (size_t i = 0; i < run->count; i++) {
+        const size_t added = enter_streak(store, pool, handles + i, run->count - i);
+
+        if (added)
+            memcpy(table->entities + table->count, handles + i, added * sizeof *handles);
+        if (added && given)
+            memcpy(column_at(table->columns, table->count), given + i * size, added * size);
+        table->count += (uint32_t)added;
+        i += added;
+        if (i < run->count)
+            replaced |= add_again(store, run, &handles[i], given ? given + i * size : NULL);
     }
     for (uint32_t i = run->has_values; i < table->column_count; i++)
         column_fill_initial(&table->columns[i], first, table->count - first);
     if (table->count > first)
         pool_touch(pool, changes->store->time);
-    else if (changed)
+    else if (replaced)
         pool_column(pool)->written = changes->store->time;
-    return changed;
+    return replaced || table->count > first;
 }
 
-/* An entity that the pool has is alive, so only the others need their records. */
-ALWAYS_INLINE void remove_sized(struct changes *changes, const struct pool *pool, struct run *run,
-                                size_t size)
+/* As pool_remove for the first handles, for as long as the pool has them; returns how many. For
+ * many in a large pool, the rows to come and the entries of those that will fill them are fetched
+ * too. */
+ALWAYS_INLINE size_t remove_sized(const struct pool *pool, const tw_entity *handles, size_t count,
+                                  size_t size)
+{
+    const struct paged_index index = index_of(pool);
+    tw_entity *const entities = pool->table->entities;
+    char *const values = pool_column(pool)->data;
+    const tw_entity *const end = handles + count;
+    const tw_entity *const last_ahead = end - smaller(count, AHEAD);
+    const tw_entity *at = handles;
+    const size_t fetches_above = count > LONG_RUN ? CACHED_ROWS : SIZE_MAX;
+    size_t rows = pool->table->count;
+
+    for (; at < end; at++) {
+        if (LIKELY(at < last_ahead)) {
+            fetch_entry(index, at[AHEAD].index);
+            if (UNLIKELY(rows > fetches_above) && at[AHEAD / 2].index < index.limit) {
+                const size_t soon = larger(*entry_at(index, at[AHEAD / 2].index), 1) - 1;
+
+                __builtin_prefetch(entities + soon, 1);
+                if (size)
+                    __builtin_prefetch(values + soon * size, 1);
+                __builtin_prefetch(entry_at(index, entities[rows - AHEAD].index), 1);
+            }
+        }
+        if (UNLIKELY(at->index >= index.limit))
+            break;
+
+        uint32_t *entry = entry_at(index, at->index);
+        const size_t place = *entry;
+        if (UNLIKELY(!place) || UNLIKELY(entities[place - 1].generation != at->generation))
+            break;
+
+        const tw_entity filler = entity_load(&entities[--rows]);
+        entities[place - 1] = filler;
+        if (size)
+            memmove(values + (place - 1) * size, values + rows * size, size);
+        *entry_at(index, filler.index) = (uint32_t)place;
+        *entry = 0;
+    }
+    pool->table->count = (uint32_t)rows;
+    return (size_t)(at - handles);
+}
+
+static NEVER_INLINE size_t remove_streak(const struct pool *pool, const tw_entity *handles,
+                                         size_t count)
+{
+    size_t removed = 0;
+
+    if (!pool->type->value_size)
+        return remove_sized(pool, handles, count, 0);
+    WITH_CONSTANT_SIZE(pool->type->value_size, size,
+                       removed = remove_sized(pool, handles, count, size));
+    return removed;
+}
+
+/* For a run of removes or of destroys. An entity that the pool has is alive, so only the others
+ * need their records. */
+static bool remove_run(struct changes *changes, struct pool *pool, struct run *run)
 {
     const struct paged_index index = index_of(pool);
     tw_entity *const handles = changes->commands->entities.items + run->first;
-    const tw_entity *const entities = pool->table->entities;
-    const char *const values = pool_column(pool)->data;
-    const size_t count = run->count;
-
-    for (size_t i = 0; i < smaller(count, AHEAD); i++)
-        fetch_entry(index, handles[i].index);
-    for (size_t i = 0; i < count; i++) {
-        if (LIKELY(i + AHEAD < count)) {
-            const uint32_t soon = handles[i + AHEAD / 2].index;
-            const uint32_t place = LIKELY(soon < index.limit) ? *entry_at(index, soon) : 0;
-
-            fetch_entry(index, handles[i + AHEAD].index);
-            if (place)
-                __builtin_prefetch(entities + place - 1, 1);
-            if (place && size)
-                __builtin_prefetch(values + (place - 1) * size, 1);
-        }
-
-        const tw_entity entity = entity_load(&handles[i]);
-        const uint32_t place =
-            LIKELY(entity.index < index.limit) ? *entry_at(index, entity.index) : 0;
-        if (LIKELY(place && entities[place - 1].generation == entity.generation))
-            pool_remove(pool, entity.index, place - 1, size);
-        else if (run->operation == OP_REMOVE && !store_is_alive(changes->store, entity))
-            run_drop(run, &handles[i]);
-    }
-}
-
-/* For a run of removes or of destroys. */
-static bool remove_run(struct changes *changes, struct pool *pool, struct run *run)
-{
     const uint32_t before = pool->table->count;
 
-    WITH_CONSTANT_SIZE(pool->type->value_size, size, remove_sized(changes, pool, run, size));
+    for (size_t i = 0; i < run->count; i++) {
+        const uint32_t place = pool_place(pool, handles[i].index);
+
+        if (i + AHEAD < run->count)
+            fetch_entry(index, handles[i + AHEAD].index);
+        if (!place || pool->table->entities[place - 1].generation != handles[i].generation) {
+            if (run->operation == OP_REMOVE && !store_is_alive(changes->store, handles[i]))
+                run_drop(run, &handles[i]);
+        } else if (pool->table->column_count > 1) {
+            pool_remove(pool, handles[i].index, place - 1, pool->type->value_size);
+        } else {
+            i += remove_streak(pool, handles + i, run->count - i) - 1;
+        }
+    }
     if (pool->table->count == before)
         return false;
     pool->lost = changes->store->time;

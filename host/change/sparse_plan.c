@@ -19,10 +19,13 @@ static bool survey_run(struct changes *changes, struct run *run)
     plan->removes |= run->operation == OP_REMOVE;
     plan->adds += run->operation == OP_ADD ? run->count : 0;
     plan->is_netted |= (plan->adds && plan->removes) || run->switching != SWITCH_KEPT;
-    return run->operation == OP_REMOVE ||
-           (pool_reserve(pool, plan->adds) &&
-            pool_reserve_indices(pool, changes->commands->entities.items + run->first, run->count,
-                                 changes->store->entities.records.count));
+    if (run->operation == OP_ADD &&
+        !(pool_reserve(pool, plan->adds) &&
+          pool_reserve_indices(pool, changes->commands->entities.items + run->first, run->count,
+                               changes->store->entities.records.count)))
+        return false;
+    sparse_fetch(changes, run);
+    return true;
 }
 
 static bool is_netted(const struct changes *changes, struct pool *pool)
