@@ -50,6 +50,16 @@ static inline size_t larger(size_t a, size_t b)
     return a > b ? a : b;
 }
 
+/* memset to zero for a struct of a few lines. Given all of it at once, gcc would use a string
+ * instruction that takes longer to start than these stores take to finish. */
+ALWAYS_INLINE void *memory_clear(void *block, size_t size)
+{
+#pragma GCC unroll 8
+    for (size_t at = 0; at < size; at += CACHE_LINE)
+        memset((char *)block + at, 0, smaller(CACHE_LINE, size - at));
+    return block;
+}
+
 /* Four bytes at a time: the caller has often just stored the value field by field, and a wider
  * load would have to wait for those stores to finish. */
 ALWAYS_INLINE void memory_copy_word(void *to, const void *from, size_t offset)

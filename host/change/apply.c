@@ -31,8 +31,7 @@ static void *take_old_values(struct pass *pass, size_t size)
     return block;
 }
 
-/* Lays out the copy of the rows as they were; the values follow as they are taken out. */
-static void keep_old_values(struct pass *pass, struct move *move)
+void pass_lay_out_old_values(struct pass *pass, struct move *move)
 {
     const struct table *from = move->from;
     const size_t handle_bytes = move->count * sizeof(tw_entity);
@@ -95,7 +94,7 @@ static void depart(struct changes *changes, struct move *move)
     struct table *from = move->from;
 
     if (move->keeps_old_values)
-        keep_old_values(pass, move);
+        pass_lay_out_old_values(pass, move);
     if (changes->graveyard.graves.capacity)
         bury_dropped_values(changes, move);
     if (cause_is_death(move->cause))

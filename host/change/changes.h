@@ -138,7 +138,13 @@ void changes_repeat(struct changes *changes, bool is_repeating);
 /* The calls below queue on the main thread's buffer, for the running author. */
 
 /* The world's copy of a `site`, which outlasts its plugin. Null for null, or without memory. */
-const char *changes_site(struct changes *changes, const char *site);
+const char *changes_copy_site(struct changes *changes, const char *site);
+static inline const char *changes_site(struct changes *changes, const char *site)
+{
+    const char *known = site ? map_get(&changes->sites, (uintptr_t)site) : NULL;
+
+    return LIKELY(known || !site) ? known : changes_copy_site(changes, site);
+}
 
 /* Spawns `count` entities of an archetype as consecutive rows of the staging table that it returns,
  * from `*first_row`. The caller fills every column of those rows. Null on failure. */

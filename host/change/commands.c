@@ -3,19 +3,23 @@
 /* Enough to fetch many records at once, and few enough to search for an earlier request. */
 enum { MOST_PENDING_DESTROYS = 48 };
 
-void commands_open(struct commands *commands, const tw_tray_ *key)
+void commands_open(struct commands *commands, size_t request, const tw_type *type, const char *site,
+                   uint64_t callback)
 {
     struct run *run = &array_last(&commands->runs);
     const size_t size = run_value_size(run);
     tw_tray_ *tray = commands->tray;
 
     INVARIANT(!tray->request);
-    *tray = *key;
+    tray->request = request;
+    tray->type = type;
+    tray->site = site;
+    tray->callback = callback;
     tray->count = &run->count;
     tray->first = run->count;
     tray->room = commands->entities.capacity - commands->entities.count;
     tray->entities = commands->entities.items + commands->entities.count;
-    if (key->request == TW_DESTROY_)
+    if (request == TW_DESTROY_)
         tray->room = smaller(tray->room, MOST_PENDING_DESTROYS);
     if (size) {
         tray->room =
@@ -75,16 +79,22 @@ static bool goes_on(const struct commands *commands, const struct run *last, con
            last->values + last->count * run_value_size(last) == commands->values.count;
 }
 
+/* For a new run. Release and copy hooks see values where they lie. */
+static size_t start_of_values(const struct commands *commands, const struct run *run)
+{
+    const size_t alignment =
+        run->has_values && run->type ? larger(run->type->layout.alignment, 1) : 1;
+
+    return (commands->values.count + alignment - 1) & ~(alignment - 1);
+}
+
 bool commands_begin(struct commands *commands, const struct run *model)
 {
     INVARIANT(!commands->tray->request);
     if (commands->runs.count && goes_on(commands, &array_last(&commands->runs), model))
         return true;
 
-    /* Release and copy hooks see values where they lie. */
-    const size_t alignment =
-        model->has_values && model->type ? larger(model->type->layout.alignment, 1) : 1;
-    const size_t start = (commands->values.count + alignment - 1) & ~(alignment - 1);
+    const size_t start = start_of_values(commands, model);
     if (!array_reserve(&commands->values, start) || !array_push(&commands->runs, *model))
         return false;
     commands->values.count = start;
@@ -120,11 +130,28 @@ bool commands_append(struct commands *commands, const tw_entity *entities, size_
     return true;
 }
 
-void commands_clear(struct commands *commands)
+bool commands_queue_draft(struct commands *commands, tw_entity entity, const void *value)
 {
-    commands->tray->request = TW_NO_REQUEST_;
-    commands->runs.count = commands->entities.count = commands->values.count = 0;
-    commands_forget_last_words(commands);
+    struct run *run = &commands->runs.items[commands->runs.count];
+    const size_t size = run_value_size(run);
+    const bool is_new = !commands->runs.count || !goes_on(commands, run - 1, run);
+    const size_t start = is_new ? start_of_values(commands, run) : commands->values.count;
+
+    INVARIANT(!commands->tray->request);
+    if (!array_reserve(&commands->values, start + size) || !array_push(&commands->entities, entity))
+        return false;
+    commands->values.count = start + size;
+    if (is_new) {
+        run->first = commands->entities.count - 1;
+        run->values = start;
+        run->count = 1;
+        commands->runs.count++;
+    } else {
+        run[-1].count++;
+    }
+    if (size)
+        memory_copy_value(commands->values.items + start, value, size);
+    return true;
 }
 
 void commands_free(struct commands *commands)

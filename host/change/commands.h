@@ -48,9 +48,9 @@ struct commands {
     size_t read_runs, read_commands;
 };
 
-/* Opens the tray for the last run, which has handles. `key` has its request, type, site and
- * callback. */
-void commands_open(struct commands *commands, const tw_tray_ *key);
+/* Opens the tray for the last run, which has handles. */
+void commands_open(struct commands *commands, size_t request, const tw_type *type, const char *site,
+                   uint64_t callback);
 
 /* Ends what the tray was opened for. It is the accessors that call this: thread_commands,
  * changes_commands and changes_store. */
@@ -73,6 +73,17 @@ bool commands_begin(struct commands *commands, const struct run *model);
 /* Appends to the last run. `stride` is the distance between values, zero to repeat one. */
 bool commands_append(struct commands *commands, const tw_entity *entities, size_t count,
                      const void *values, size_t stride);
+
+/* A quicker way to do both for one add or remove, whose model is written where the run would go.
+ * The first returns that place, zeroed, or null without memory. */
+static inline struct run *commands_draft(struct commands *commands)
+{
+    return array_reserve_more(&commands->runs, 1)
+               ? memory_clear(&commands->runs.items[commands->runs.count], sizeof(struct run))
+               : NULL;
+}
+
+bool commands_queue_draft(struct commands *commands, tw_entity entity, const void *value);
 
 /* The bytes of each of a run's values. */
 static inline size_t run_value_size(const struct run *run)
@@ -122,5 +133,11 @@ static inline void handles_null_local(tw_entity *handles, size_t count)
 }
 
 /* Forgets the commands without releasing their values. */
-void commands_clear(struct commands *commands);
+static inline void commands_clear(struct commands *commands)
+{
+    commands->tray->request = TW_NO_REQUEST_;
+    commands->runs.count = commands->entities.count = commands->values.count = 0;
+    commands_forget_last_words(commands);
+}
+
 void commands_free(struct commands *commands);

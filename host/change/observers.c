@@ -159,11 +159,8 @@ void observers_report_existing(struct changes *changes)
         catch_up(changes, changes->monitors.items[i]->observer, calls_new_delivery(changes->calls));
 }
 
-/* Lists the observers whose scope has the table, if any has come or gone since it was last met. */
-static bool refresh(const struct changes *changes, struct table *table)
+static NEVER_INLINE bool list_for_table(const struct changes *changes, struct table *table)
 {
-    if (!table || table->observers_epoch == changes->observers_epoch)
-        return true;
     table->observers.count = 0;
     for (const struct sorted_node *node = changes->observers.first; node; node = node->next) {
         struct observer *observer = observer_of(node);
@@ -175,8 +172,15 @@ static bool refresh(const struct changes *changes, struct table *table)
     return true;
 }
 
-static bool plan_delivery(struct pass *pass, struct observer *observer, uint32_t index,
-                          tw_lifecycle event)
+/* Lists the observers whose scope has the table, if any has come or gone since it was last met. */
+static bool refresh(const struct changes *changes, struct table *table)
+{
+    return !table || LIKELY(table->observers_epoch == changes->observers_epoch) ||
+           list_for_table(changes, table);
+}
+
+ALWAYS_INLINE bool plan_delivery(struct pass *pass, struct observer *observer, uint32_t index,
+                                 tw_lifecycle event)
 {
     struct move *move = &pass->moves.items[index];
 
@@ -190,35 +194,29 @@ static bool plan_delivery(struct pass *pass, struct observer *observer, uint32_t
     return array_push(&pass->deliveries, (struct delivery){observer, index, event});
 }
 
-static struct observer *observer_at(const struct table *table, size_t index)
-{
-    return table && index < table->observers.count ? table->observers.items[index] : NULL;
-}
-
 /* Merges the two tables' lists, which are both in order of delivery. */
-static bool plan_move(struct changes *changes, uint32_t index)
+bool observers_plan_move(struct changes *changes, uint32_t index)
 {
-    const struct move *move = &changes->pass.moves.items[index];
+    struct pass *pass = &changes->pass;
+    const struct move *move = &pass->moves.items[index];
     struct table *from = move_is_spawn(move) ? NULL : move->from;
-    bool planned = refresh(changes, from) && refresh(changes, move->to);
+    struct table *to = move->to;
+    bool planned = refresh(changes, from) && refresh(changes, to);
+    const size_t befores = from ? from->observers.count : 0;
+    const size_t afters = to ? to->observers.count : 0;
 
-    for (size_t a = 0, b = 0; planned;) {
-        struct observer *before = observer_at(from, a);
-        struct observer *after = observer_at(move->to, b);
+    for (size_t a = 0, b = 0; planned && (a < befores || b < afters);) {
+        struct observer *before = a < befores ? from->observers.items[a] : NULL;
+        struct observer *after = b < afters ? to->observers.items[b] : NULL;
 
-        if (!before && !after)
-            break;
-        if (before == after) {
-            planned = plan_delivery(&changes->pass, before, index, TW_MOVED);
-            a++;
+        if (a == befores ||
+            (b < afters && subscription_precedes(&after->subscription, &before->subscription))) {
+            planned = plan_delivery(pass, after, index, TW_ADDED);
             b++;
-        } else if (before &&
-                   (!after || subscription_precedes(&before->subscription, &after->subscription))) {
-            planned = plan_delivery(&changes->pass, before, index, TW_REMOVED);
-            a++;
         } else {
-            planned = plan_delivery(&changes->pass, after, index, TW_ADDED);
-            b++;
+            planned = plan_delivery(pass, before, index, before == after ? TW_MOVED : TW_REMOVED);
+            a++;
+            b += before == after;
         }
     }
     return planned;
@@ -236,8 +234,10 @@ static bool comes_first(const struct delivery *a, const struct delivery *b)
 }
 
 /* Shell's sort, since qsort allocates and a steady tick must not. */
-static void sort_deliveries(struct delivery *deliveries, size_t count)
+void observers_sort_deliveries(struct pass *pass)
 {
+    struct delivery *deliveries = pass->deliveries.items;
+    const size_t count = pass->deliveries.count;
     size_t gap = 1;
 
     while (gap < count / 9)
@@ -259,21 +259,25 @@ bool observers_plan(struct changes *changes)
     struct pass *pass = &changes->pass;
 
     for (uint32_t i = 0; changes->observers.count && i < pass->moves.count; i++) {
-        if (move_is_real(&pass->moves.items[i]) && !plan_move(changes, i))
+        if (move_is_real(&pass->moves.items[i]) && !observers_plan_move(changes, i))
             return false;
     }
     if (changes_have_pools(changes) && changes->sparse_observers.count &&
         !sparse_observers_plan(changes))
         return false;
-    sort_deliveries(pass->deliveries.items, pass->deliveries.count);
+    if (pass->deliveries.count > 1)
+        observers_sort_deliveries(pass);
     return true;
 }
 
 static void deliver(const struct pass *pass, const struct delivery *delivery, uint64_t number)
 {
     const struct move *move = &pass->moves.items[delivery->move];
-    struct view view = {.query = delivery->observer->scope, .batch.cause = move->cause};
+    struct view view;
 
+    memory_clear(&view, sizeof view);
+    view.query = delivery->observer->scope;
+    view.batch.cause = move->cause;
     if (delivery->event == TW_REMOVED) {
         view.table = move->from;
         view.columns = move->old_columns;
@@ -286,7 +290,7 @@ static void deliver(const struct pass *pass, const struct delivery *delivery, ui
     observer_tell(delivery->observer, delivery->event, &view, move->author, number);
 }
 
-static void deliver_to(const struct pass *pass, bool monitors)
+static __attribute__((flatten)) void deliver_to(const struct pass *pass, bool monitors)
 {
     uint64_t number = 0; /* shared by those that hear of one kind of change */
 
@@ -307,6 +311,7 @@ static void deliver_to(const struct pass *pass, bool monitors)
 void observers_deliver(struct changes *changes)
 {
     /* Monitors go first, so that what they keep does not depend on what handlers write. */
-    deliver_to(&changes->pass, true);
+    if (changes->monitors.count)
+        deliver_to(&changes->pass, true);
     deliver_to(&changes->pass, false);
 }

@@ -38,6 +38,10 @@ void observers_catch_up(struct changes *changes);
 bool observers_plan(struct changes *changes);
 void observers_deliver(struct changes *changes);
 
+/* The two steps of observers_plan, where no observer's scope names a sparse component. */
+bool observers_plan_move(struct changes *changes, uint32_t index);
+void observers_sort_deliveries(struct pass *pass);
+
 /* Calls its handler, or gives the batch to its monitor. `after` made the change. */
 void observer_tell(struct observer *observer, tw_lifecycle event, struct view *view,
                    struct author *after, uint64_t delivery);

@@ -51,6 +51,7 @@ struct pass {
     /* No entity can have two commands, as there are only destroys and spawns. Planning then clears
      * the records, which saves going back to them. */
     bool clears_records;
+    bool is_single;   /* see change/single.h */
     bool repeats;     /* some entity changed its move */
     bool interleaved; /* the changes are not in order of move */
     bool conflicted;  /* some values must be sorted out one by one */
@@ -66,6 +67,15 @@ struct pass {
 /* Applies parent changes, and adds the descendants of destroyed entities to the commands. */
 tw_status pass_settle_hierarchy(struct changes *changes, bool *changed, struct error *error);
 
+/* Starts a pass that has no moves yet. */
+static inline void pass_begin(struct pass *pass)
+{
+    pass->number++;
+    pass->moves.count = pass->tables.count = pass->deliveries.count = 0;
+    pass->entities.count = pass->rows.count = pass->move_of.count = 0;
+    pass->is_single = pass->repeats = pass->interleaved = pass->conflicted = false;
+}
+
 /* Turns the commands into moves. On failure, pass_abandon must follow. */
 tw_status pass_plan(struct changes *changes, struct error *error);
 /* Expands the whole-table commands that cannot be applied to a table as a whole. */
@@ -76,6 +86,11 @@ bool pass_reserve(struct changes *changes);
 /* Undoes the planning, and leaves the commands queued. */
 void pass_abandon(struct changes *changes);
 void pass_apply(struct changes *changes);
+
+/* The room that a move takes in `old_values`; and laying its copy out there, to be filled as the
+ * rows are taken out. */
+size_t move_old_values_size(const struct move *move);
+void pass_lay_out_old_values(struct pass *pass, struct move *move);
 
 /* The values of add commands: making room to sort them out, doing that before the rows move, and
  * writing them afterwards. */

@@ -281,11 +281,7 @@ static bool start(struct changes *changes)
 {
     struct pass *pass = &changes->pass;
 
-    pass->number++;
     pass->clears_records = only_destroys_and_spawns(changes->commands);
-    pass->moves.count = pass->tables.count = pass->deliveries.count = 0;
-    pass->entities.count = pass->rows.count = pass->move_of.count = 0;
-    pass->repeats = pass->interleaved = pass->conflicted = false;
     for (size_t r = 0; changes->is_local && r < changes->commands->runs.count; r++)
         changes->commands->runs.items[r].is_local = true;
     for (size_t i = 0; i < changes->staged.count; i++) {

@@ -5,12 +5,10 @@
 #include "base/text.h"
 #include "store/query.h"
 
-const char *changes_site(struct changes *changes, const char *site)
+const char *changes_copy_site(struct changes *changes, const char *site)
 {
-    char *known = site ? map_get(&changes->sites, (uintptr_t)site) : NULL;
-
-    if (known || !site || calls_out_of_memory(changes->calls))
-        return known;
+    if (calls_out_of_memory(changes->calls))
+        return NULL;
 
     const char *copy = text_intern(&changes->authors->texts, site);
     struct map_entry *entry = copy ? map_insert(&changes->sites, (uintptr_t)site) : NULL;

@@ -6,14 +6,18 @@
 /* Takes those that have not been used since the last time or, with `all`, every empty one. */
 void changes_reclaim(struct changes *changes, bool all);
 
+static inline bool changes_have_many_idle(const struct changes *changes)
+{
+    return UNLIKELY(store_idle_count(changes->store) > changes->store->sweep_at);
+}
+
 /* After a submission: does so if many have emptied, or were only passed through. */
 static inline void changes_reclaim_if_many(struct changes *changes)
 {
     enum { MOST_IDLE = 8192 };
-    const struct store *store = changes->store;
 
-    if (UNLIKELY(store_idle_count(store) > store->sweep_at))
-        changes_reclaim(changes, store_idle_count(store) > MOST_IDLE);
+    if (changes_have_many_idle(changes))
+        changes_reclaim(changes, store_idle_count(changes->store) > MOST_IDLE);
 }
 
 /* After each tick: does so now and then, so that a world that has calmed down gives them back. */

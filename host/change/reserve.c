@@ -35,7 +35,7 @@ static bool reserve_rows(struct move *move)
                          : table_reserve(to, (size_t)to->count + to->plan.arriving);
 }
 
-static size_t old_values_size(const struct move *move)
+size_t move_old_values_size(const struct move *move)
 {
     const struct table *from = move->from;
     /* Never zero, so that rows without components also get a block, which is not null. */
@@ -61,7 +61,7 @@ static void add_needs(struct changes *changes, struct move *move, struct needs *
     const struct table *from = move->from;
 
     move->keeps_old_values |= changes->tracing_hooks && !move_is_spawn(move);
-    needs->old_values += move->keeps_old_values ? old_values_size(move) : 0;
+    needs->old_values += move->keeps_old_values ? move_old_values_size(move) : 0;
     needs->freed += move->to ? 0 : move->count;
     if (!move->whole) {
         const size_t bitmap = from->count / CHAR_BIT + sizeof(uint64_t);

@@ -2,6 +2,7 @@
 #include "change/hooks.h"
 #include "change/monitors.h"
 #include "change/reclaim.h"
+#include "change/single.h"
 #include "change/watching.h"
 
 enum { MOST_SUSPECTS = 12 };
@@ -80,7 +81,7 @@ static bool has_debug_hooks(const struct changes *changes)
 }
 
 /* Notes what callbacks may ask for, and planning would hide. False without memory. */
-static bool prepare_callbacks(struct changes *changes)
+ALWAYS_INLINE bool prepare_callbacks(struct changes *changes)
 {
     const struct store *store = changes->store;
     const struct commands *commands = changes->commands;
@@ -100,11 +101,54 @@ static bool prepare_callbacks(struct changes *changes)
     return !has_debug_hooks(changes) || debug_hooks_plan(changes);
 }
 
-static tw_status prepare_pass(struct changes *changes, bool *changed)
+static bool may_change_families(const struct changes *changes)
+{
+    const struct commands *commands = changes->commands;
+
+    for (size_t r = 0; r < commands->runs.count; r++) {
+        const enum operation operation = commands->runs.items[r].operation;
+
+        if (operation == OP_PARENT || (operation == OP_DESTROY &&
+                                       (changes->store->hierarchy.side.count || changes->is_local)))
+            return true;
+    }
+    return false;
+}
+
+static bool may_move_rows(const struct commands *commands)
+{
+    for (size_t r = 0; r < commands->runs.count; r++) {
+        if (!run_is_sparse(&commands->runs.items[r]))
+            return true;
+    }
+    return false;
+}
+
+/* Plans the moves and gets their memory. */
+ALWAYS_INLINE tw_status prepare_moves(struct changes *changes, struct error *error)
+{
+    const struct commands *commands = changes->commands;
+
+    pass_begin(&changes->pass);
+    if (commands->runs.count == 1 && commands->runs.items->count == 1 && single_plan(changes))
+        return !changes->observers.count || single_reserve(changes) ? TW_OK
+                                                                    : error_no_memory(error);
+    if (changes->is_local || may_move_rows(commands)) {
+        if (pass_plan(changes, error))
+            return error->status;
+    } else if (!changes->sparse.changes.count && !changes->sparse.graves && !changes->hooks.count) {
+        return TW_OK; /* the pools have their room, and nobody is to be told */
+    }
+    return pass_reserve(changes) ? TW_OK : error_no_memory(error);
+}
+
+ALWAYS_INLINE tw_status prepare_pass(struct changes *changes, bool *changed)
 {
     struct error error;
-    tw_status status = pass_settle_hierarchy(changes, changed, &error);
+    tw_status status = TW_OK;
 
+    if (status == TW_OK && may_change_families(changes))
+        status = pass_settle_hierarchy(changes, changed, &error);
     if (status == TW_OK && !prepare_callbacks(changes))
         status = error_no_memory(&error);
     if (status == TW_OK && changes_have_pools(changes) && !sparse_plan(changes)) {
@@ -112,9 +156,8 @@ static tw_status prepare_pass(struct changes *changes, bool *changed)
         sparse_abandon(changes);
     }
     if (status == TW_OK) {
-        if (pass_plan(changes, &error) == TW_OK) {
-            if (pass_reserve(changes) &&
-                (!changes_are_watched(changes) || watching_see_off(changes)))
+        if (prepare_moves(changes, &error) == TW_OK) {
+            if (!changes_are_watched(changes) || watching_see_off(changes))
                 return TW_OK;
             error_no_memory(&error);
         }
@@ -125,12 +168,30 @@ static tw_status prepare_pass(struct changes *changes, bool *changed)
     return calls_fail(changes->calls, error.status, "cannot submit: %s", error.message);
 }
 
+ALWAYS_INLINE void apply_pass(struct changes *changes, bool *changed)
+{
+    const struct pass *pass = &changes->pass;
+
+    if (changes_have_pools(changes))
+        *changed |= sparse_apply(changes);
+    if (pass->is_single)
+        single_apply(changes);
+    else if (pass->tables.count)
+        pass_apply(changes);
+    if (changes_have_pools(changes) && pass->moves.count)
+        sparse_note_moves(changes);
+    if (pass->is_single)
+        *changed = true;
+    else if (pass->tables.count)
+        *changed |= pass_write_values(changes);
+}
+
 static NEVER_INLINE tw_status fail_watching(struct changes *changes)
 {
     return calls_fail(changes->calls, TW_NO_MEMORY, "cannot submit: out of memory");
 }
 
-static tw_status run_pass(struct changes *changes, bool *changed)
+ALWAYS_INLINE tw_status run_pass(struct changes *changes, bool *changed)
 {
     const struct pass *pass = &changes->pass;
     struct commands *commands = changes_commands(changes);
@@ -141,12 +202,7 @@ static tw_status run_pass(struct changes *changes, bool *changed)
     tw_status status = prepare_pass(changes, changed);
     if (status)
         return status;
-    if (changes_have_pools(changes))
-        *changed |= sparse_apply(changes);
-    pass_apply(changes);
-    if (changes_have_pools(changes))
-        sparse_note_moves(changes);
-    *changed |= pass_write_values(changes);
+    apply_pass(changes, changed);
     if (changes_are_watched(changes) && !watching_receive(changes))
         status = fail_watching(changes);
     if (UNLIKELY(changes->watch_pass))

@@ -57,7 +57,6 @@ struct job;
  * own. */
 struct thread_state {
     tw_shortcuts_ shortcuts; /* first, where the SDK's inline code looks for them */
-    tw_reader_ lent_readers[TW_READERS_];
     struct store *store;
     struct commands commands;
     struct map types; /* descriptor addresses to types */
@@ -79,17 +78,23 @@ struct thread_state {
     uint32_t worker;
     struct error error; /* why the last call was refused */
     struct calls calls;
-    struct readers readers;
 };
 
 struct tw_context {
     struct thread_state *thread; /* first, likewise */
+    struct readers readers;      /* and second */
     struct tw_world *world;
     struct author *author; /* the plugin acting outside its systems and handlers; has the owner */
     void *state;
     const tw_type *state_layout;     /* the host's copy; null for a stateless plugin */
     const tw_type *state_descriptor; /* the plugin's own, only to compare addresses with */
 };
+
+/* Makes a job's context stand for a plugin's. It keeps its own thread state and readers. */
+static inline void context_stand_for(tw_context *job, const tw_context *plugin)
+{
+    memcpy(&job->world, &plugin->world, sizeof *job - offsetof(tw_context, world));
+}
 
 /* For a zeroed thread state. A job's thread state runs all its callbacks in frames limited by
  * IN_JOB. */

@@ -7,7 +7,7 @@ static const tw_type none;
 
 _Static_assert(offsetof(struct tw_context, thread) == 0 &&
                    offsetof(struct thread_state, shortcuts) == 0 &&
-                   offsetof(struct thread_state, lent_readers) == offsetof(tw_loans_, readers),
+                   offsetof(struct tw_context, readers.all) == offsetof(tw_loans_, readers),
                "plugins find the shortcuts there");
 
 void thread_init(struct thread_state *thread, struct store *store, struct logger *logger,
@@ -19,7 +19,6 @@ void thread_init(struct thread_state *thread, struct store *store, struct logger
         .callback = &thread->calls.serial,
         .posts = &closed,
     };
-    thread->readers.all = thread->lent_readers;
     thread->commands.tray = &thread->shortcuts.changes;
     thread->store = thread->commands.store = store;
     calls_init(&thread->calls, logger, root);
@@ -51,7 +50,7 @@ void thread_forget_types(struct thread_state *thread)
 {
     for (size_t i = 0; i < COUNT_OF(thread->recent); i++)
         thread->recent[i] = (struct recent_type){.descriptor = &none};
-    readers_recall(&thread->readers);
+    readers_recall(thread->store->entities.readers);
     queries_forget_descriptors(thread->store);
     thread->spawn = (struct spawn_memory){0};
     map_clear(&thread->types);

@@ -63,12 +63,17 @@ void thread_release_given(struct thread_state *thread, const struct type *type, 
 }
 
 /* A job keeps the plugin's own text, as the world's pool is not for threads. */
+static inline const char *site_to_keep(tw_context *tw, const char *site)
+{
+    return thread_in_job(tw->thread) ? site : changes_site(&tw->world->changes, site);
+}
+
 static struct run new_run(tw_context *tw, enum operation operation, const char *site)
 {
     return (struct run){
         .operation = operation,
         .author = context_calls(tw)->frame->author,
-        .site = thread_in_job(tw->thread) ? site : changes_site(&tw->world->changes, site),
+        .site = site_to_keep(tw, site),
     };
 }
 
@@ -197,9 +202,15 @@ static struct run component_run(tw_context *tw, enum operation operation, const 
     return run;
 }
 
-static NEVER_INLINE void change_entities(tw_context *tw, enum operation operation,
-                                         const tw_entity *entities, size_t count,
-                                         const tw_type *type, const void *values, const char *site)
+static size_t request_of(const struct run *model)
+{
+    if (model->operation == OP_REMOVE)
+        return TW_REMOVE_;
+    return model->has_values ? TW_ADD_VALUE_ : TW_ADD_;
+}
+
+static void change_entities(tw_context *tw, enum operation operation, const tw_entity *entities,
+                            size_t count, const tw_type *type, const void *values, const char *site)
 {
     const char *call = operation == OP_ADD ? "tw_add" : "tw_remove";
     const struct run model = component_run(tw, operation, type, values, site, call);
@@ -217,10 +228,44 @@ static NEVER_INLINE void change_entities(tw_context *tw, enum operation operatio
                              values ? (const char *)values + queued * size : NULL, count - queued);
         return;
     }
-    if (operation == OP_REMOVE)
-        thread_open_tray(thread, TW_REMOVE_, type, site);
-    else
-        thread_open_tray(thread, model.has_values ? TW_ADD_VALUE_ : TW_ADD_, type, site);
+    thread_open_tray(thread, request_of(&model), type, site);
+}
+
+/* The same for the one entity of a call that the tray does not take. It leaves refusals and local
+ * entities to the plain way. */
+static NEVER_INLINE void change_entity(tw_context *tw, enum operation operation, tw_entity entity,
+                                       const tw_type *descriptor, const void *value,
+                                       const char *site)
+{
+    struct thread_state *thread = tw->thread;
+    const struct recent_type *recent = &thread->recent[descriptor_hash(descriptor)];
+    struct type *type = recent->type;
+    const bool is_allowed = recent->descriptor == descriptor && !type->builtin &&
+                            !(value && (type->flags & TW_BUFFER)) &&
+                            !(thread->calls.frame->limits & NO_CHANGES) &&
+                            !calls_failed(&thread->calls) &&
+                            !(store_has_locals(thread->store) &&
+                              (index_is_local(entity.index) || tw->world->changes.is_local));
+    struct run *run = is_allowed ? commands_draft(thread_commands(thread)) : NULL;
+
+    if (UNLIKELY(!run)) {
+        change_entities(tw, operation, &(tw_entity){entity.index, entity.generation}, 1, descriptor,
+                        value, site);
+        return;
+    }
+    run->operation = operation;
+    run->type = type;
+    run->author = thread->calls.frame->author;
+    run->site = site_to_keep(tw, site);
+    run->has_values = value && type->value_size;
+
+    const size_t request = request_of(run);
+    if (commands_queue_draft(&thread->commands, entity, value)) {
+        thread_open_tray(thread, request, descriptor, site);
+    } else {
+        calls_no_memory(&thread->calls, operation == OP_ADD ? "tw_add" : "tw_remove");
+        thread_release_given(thread, type, value, 1);
+    }
 }
 
 void tw_add_type(tw_context *tw, tw_entity entity, const tw_type *type, const void *value,
@@ -228,13 +273,13 @@ void tw_add_type(tw_context *tw, tw_entity entity, const tw_type *type, const vo
 {
     if (!tw_tray_put_(tw, &tw->thread->shortcuts.changes, value ? TW_ADD_VALUE_ : TW_ADD_, &entity,
                       type, value, site))
-        change_entities(tw, OP_ADD, &entity, 1, type, value, site);
+        change_entity(tw, OP_ADD, entity, type, value, site);
 }
 
 void tw_remove_type(tw_context *tw, tw_entity entity, const tw_type *type, const char *site)
 {
     if (!tw_tray_put_(tw, &tw->thread->shortcuts.changes, TW_REMOVE_, &entity, type, NULL, site))
-        change_entities(tw, OP_REMOVE, &entity, 1, type, NULL, site);
+        change_entity(tw, OP_REMOVE, entity, type, NULL, site);
 }
 
 void tw_add_to_entities(tw_context *tw, const tw_entity *entities, size_t count,

@@ -13,10 +13,7 @@ static inline void thread_open_tray(struct thread_state *thread, size_t request,
     if (store_has_locals(thread->store) &&
         (calls_see_locals(&thread->calls) || changes->parked.staged.count))
         return;
-    commands_open(&thread->commands, &(tw_tray_){.request = request,
-                                                 .type = type,
-                                                 .site = site,
-                                                 .callback = thread->calls.serial});
+    commands_open(&thread->commands, request, type, site, thread->calls.serial);
 }
 
 static inline bool thread_in_job(const struct thread_state *thread)

@@ -99,14 +99,17 @@ static void *value_at(struct thread_state *thread, struct place place, const tw_
 }
 
 /* Lets the SDK's inline code repeat a read that has passed its checks. */
-static void lend_reader(struct thread_state *thread, const tw_type *descriptor, struct type *type)
+static void lend_reader(tw_context *tw, const tw_type *descriptor, struct type *type)
 {
+    struct thread_state *thread = tw->thread;
     const bool may_get =
         type->value_size && !(type->flags & TW_BUFFER) && !access_job_writes(thread, type);
 
-    if (!thread->job)
+    if (!thread->job) {
+        readers_enlist(&tw->readers, thread->store);
         readers_prepare(thread->store, type);
-    readers_lend(&thread->readers, thread->store, descriptor, type, may_get);
+    }
+    readers_lend(&tw->readers, thread->store, descriptor, type, may_get);
 }
 
 const void *tw_read_by_handle_(tw_context *tw, tw_entity entity, const tw_type *type,
@@ -122,7 +125,7 @@ const void *tw_read_by_handle_(tw_context *tw, tw_entity entity, const tw_type *
     const struct place place = locate(thread, entity, known);
     /* A dead handle comes here whatever is lent. */
     if (entities_find(&thread->store->entities, entity))
-        lend_reader(thread, type, known);
+        lend_reader(tw, type, known);
     return for_value ? value_at(thread, place, type) : place.column;
 }
 

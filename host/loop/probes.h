@@ -50,7 +50,9 @@ struct probe {
 
 typedef ARRAY(struct probe) probe_array;
 
-static inline void probes_tell(const probe_array *probes, const struct probe_note *note)
+/* Out of line, so that the loop does not weigh on each place that has a probe. */
+static NEVER_INLINE __attribute__((unused, cold)) void probes_tell(const probe_array *probes,
+                                                                   const struct probe_note *note)
 {
     for (size_t i = 0; i < probes->count; i++)
         probes->items[i].notify(probes->items[i].data, note);

@@ -62,7 +62,9 @@ static inline size_t cursor_table_count(const struct cursor *cursor)
 static inline void cursor_start(struct cursor *cursor, const tw_query *query,
                                 uint64_t changed_since)
 {
-    *cursor = (struct cursor){.view.query = query, .changed_since = changed_since};
+    memory_clear(cursor, sizeof *cursor);
+    cursor->view.query = query;
+    cursor->changed_since = changed_since;
     cursor_rewind(cursor, SEES_SIMULATION);
 }
 

@@ -71,7 +71,7 @@ struct entities {
     ARRAY(tw_entity) free;
     ARRAY(struct free_run) packed;
     uint32_t next_index;
-    struct readers *readers; /* the main thread's, to recall when the records move or get fewer */
+    struct readers *readers; /* a list, to recall when the records move or get fewer */
     struct local_handles local;
 };
 

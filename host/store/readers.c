@@ -8,6 +8,23 @@ _Static_assert(
         (int)TW_GENERATION_SHIFT_ == GENERATION_SHIFT && (int)TW_PAGE_BITS_ == POOL_PAGE_BITS,
     "records and pages are lent as they are; another layout needs a copy, or lends none");
 
+void readers_recall(struct readers *readers)
+{
+    for (; readers; readers = readers->next) {
+        for (; readers->lent; readers->lent &= readers->lent - 1)
+            readers->all[__builtin_ctzll(readers->lent)] = (tw_reader_){0};
+    }
+}
+
+void readers_enlist(struct readers *readers, struct store *store)
+{
+    if (readers->is_listed)
+        return;
+    readers->is_listed = true;
+    readers->next = store->entities.readers;
+    store->entities.readers = readers;
+}
+
 /* A tag has no values, but must not look absent. */
 static const char *values_of(const struct column *column)
 {
@@ -90,24 +107,22 @@ void readers_lend(struct readers *readers, const struct store *store, const tw_t
     const struct pool *pool = type->pool;
     const char *main_values =
         type->main_slot && !pool ? type->values_by_slot.items[type->main_slot] : NULL;
-    tw_reader_ *reader = &readers->all[at];
+    const entity_record main_place =
+        main_values ? record_make(tw_null(), type->main_slot, 0) : RECORD_CHANGING;
+    const size_t records = store->entities.records.count;
 
-    *reader = (tw_reader_){
+    readers->all[at] = (tw_reader_){
         .to_get = may_get ? descriptor : NULL,
         .to_test = descriptor,
         .records = store->entities.records.items,
-        .record_count = (uint32_t)store->entities.records.count,
-        .main_place = main_values ? record_make(tw_null(), type->main_slot, 0) : RECORD_CHANGING,
-        .main_values = main_values,
+        .bounds.record_count =
+            (uint32_t)(pool ? smaller(records, pool->pages.count * POOL_PAGE) : records),
+        .bounds.main_place = (uint32_t)(main_place >> ROW_BITS),
+        .main_values = pool ? pool_column(pool)->data : main_values,
         .values = type->values_by_slot.items,
-        .slot_count = (uint32_t)type->values_by_slot.count,
+        .slot_count = type->values_by_slot.count,
+        .pages = pool ? pool->pages.items : NULL,
     };
-    if (pool) {
-        reader->pages = pool->pages.items;
-        reader->main_values = pool_column(pool)->data;
-        reader->record_count =
-            (uint32_t)smaller(reader->record_count, pool->pages.count * POOL_PAGE);
-    }
     readers->types[at] = type;
     readers->lent |= (uint64_t)1 << at;
 }

@@ -9,19 +9,20 @@ struct store;
 struct table;
 struct type;
 
-/* One thread's. */
+/* One context's. */
 struct readers {
-    tw_reader_ *all; /* TW_READERS_ of them */
-    uint64_t lent;   /* a bit for each that is not zeroed */
+    tw_reader_ all[TW_READERS_];
+    uint64_t lent;        /* a bit for each that is not zeroed */
+    struct readers *next; /* in the store's list, which has no job's */
+    bool is_listed;
     struct type *types[TW_READERS_];
 };
 
-/* Null is ignored. */
-static inline void readers_recall(struct readers *readers)
-{
-    for (; readers && readers->lent; readers->lent &= readers->lent - 1)
-        readers->all[__builtin_ctzll(readers->lent)] = (tw_reader_){0};
-}
+/* Takes back the views of these and of all that follow them in the list. Null is ignored. */
+void readers_recall(struct readers *readers);
+
+/* Makes sure that the store recalls these. Not for a job's, since nothing moves while one runs. */
+void readers_enlist(struct readers *readers, struct store *store);
 
 /* Brings a type's `values_by_slot` up to all of the store's slots, and its pool's pages up to all
  * records, or without memory leaves them short. Not from a job. */

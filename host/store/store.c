@@ -221,15 +221,12 @@ size_t store_doom_all(struct store *store, const tw_entity *entities, size_t cou
     return first_requests;
 }
 
-void store_set_count(struct table *table, uint32_t count)
+void store_note_filled(struct table *table, bool has_rows)
 {
-    INVARIANT(count <= table->capacity);
-    if (!table->count != !count && table->home == table) {
-        queries_list_table(table, count > 0);
-        table->store->filled = count ? table->store->filled + 1 : table->store->filled - 1;
-        table->archetype->is_recent = true;
-    }
-    table->count = count;
+    table->store->filled = has_rows ? table->store->filled + 1 : table->store->filled - 1;
+    table->archetype->is_recent = true;
+    if (table->queries.count)
+        queries_list_table(table, has_rows);
 }
 
 void store_touch(const struct store *store, struct table *table)
@@ -329,6 +326,8 @@ void store_sweep(struct store *store, bool all)
         struct table *table = store->tables.items[i];
         tw_archetype *archetype = table->archetype;
 
+        if (!all && !archetype->is_recent)
+            drop_empty_staging(store, table);
         if (table->count || archetype->is_recent || archetype->is_held || archetype->is_pinned) {
             store->tables.items[kept++] = table;
             continue;

@@ -170,8 +170,17 @@ bool store_join_staging(struct store *store, struct table *home);
 /* Frees the newest staging table of `home`, which must be empty. */
 void store_drop_staging(struct store *store, struct table *home);
 
+/* For when a table gets its first row or loses its last. */
+void store_note_filled(struct table *table, bool has_rows);
+
 /* The only way to change a table's count, as queries list just the tables that have rows. */
-void store_set_count(struct table *table, uint32_t count);
+static inline void store_set_count(struct table *table, uint32_t count)
+{
+    INVARIANT(count <= table->capacity);
+    if (!table->count != !count && table->home == table)
+        store_note_filled(table, count > 0);
+    table->count = count;
+}
 
 /* Marks all of a table's columns as written. */
 void store_touch(const struct store *store, struct table *table);

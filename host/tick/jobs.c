@@ -20,6 +20,7 @@ static struct job *make_job(tw_world *world, struct jobs *jobs)
     memset(job, 0, sizeof *job);
     thread_init(&job->thread, &world->store, &world->logger, world->thread.calls.root.author);
     job->thread.job = job;
+    job->context.thread = &job->thread;
     job->thread.main = &world->thread;
     job->thread.workers = &world->ticking->workers;
     job->number = jobs->all.count;
@@ -38,8 +39,7 @@ static struct job *open_job(tw_world *world, struct jobs *jobs)
         return NULL;
     if (scratch && scratch->bytes)
         values_fill(job->scratch.items, scratch->bytes, 1, scratch->defaults);
-    job->context = *definition->run.context;
-    job->context.thread = &job->thread;
+    context_stand_for(&job->context, definition->run.context);
     job->thread.store = changes_store(&world->changes);
     job->first_piece = jobs->pieces.count;
     job->streams = 0;
@@ -154,7 +154,7 @@ static void merge(tw_world *world, const struct system *system, struct job *job)
     PROBE(&world->ticking->probes, .kind = PROBE_JOB, .phase = system->info.phase,
           .author = system->author, .job = (uint32_t)job->number, .worker = job->thread.worker,
           .started = job->started, .ended = job->ended);
-    readers_end_job(&job->thread.readers, &world->store);
+    readers_end_job(&job->context.readers, &world->store);
     thread_merge_commands(system->definition.run.context, &job->thread);
     merge_posts(world, &job->outbox.posts);
     if (failure->status != TW_OK) {

@@ -135,16 +135,13 @@ ALWAYS_INLINE void run_system(const struct turn *turn, struct system *system, do
         world_submit(world);
 }
 
-void systems_run_phase(tw_world *world, tw_phase phase, double dt)
+void systems_run(tw_world *world, tw_phase phase, double dt)
 {
     const struct schedule *schedule = &world->ticking->schedule;
     const size_t first = schedule->phase_start[phase_rank(phase)];
     const size_t end = schedule->phase_start[phase_rank(phase) + 1];
-
-    if (first == end)
-        return;
-
     const struct turn turn = turn_of(world, phase);
+
     PROBE(&world->ticking->probes, .kind = PROBE_PHASE, .phase = phase);
     for (size_t i = first; i < end && !world_status(world); i++) {
         struct system *system = schedule->order.items[i];

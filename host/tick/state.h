@@ -93,8 +93,17 @@ static inline struct outbox *context_outbox(const tw_context *tw)
     return UNLIKELY(job) ? &job->outbox : &tw->world->ticking->outbox;
 }
 
-/* phases.c: runs the systems of one phase, for `dt` seconds. */
-void systems_run_phase(tw_world *world, tw_phase phase, double dt);
+/* phases.c: runs the systems of a phase that has some. */
+void systems_run(tw_world *world, tw_phase phase, double dt);
+
+/* Runs the systems of one phase, for `dt` seconds. */
+static inline void systems_run_phase(tw_world *world, tw_phase phase, double dt)
+{
+    const size_t *start = &world->ticking->schedule.phase_start[phase_rank(phase)];
+
+    if (start[0] != start[1])
+        systems_run(world, phase, dt);
+}
 
 /* systems.c: the full name of a system, or of a group with its mark, which must exist. */
 const char *systems_full_name(tw_context *tw, const char *name);

@@ -1,21 +1,6 @@
-/* Submissions, with their frame events. */
+/* The submissions that a plugin asks for. */
 #include "entity/queries.h"
 #include "tick/ticking.h"
-
-tw_status world_submit(tw_world *world)
-{
-    bool changed = false;
-
-    ticking_submission_started(world);
-
-    tw_status status = changes_submit(&world->changes, &changed);
-    if (status == TW_OK)
-        status = world_submit_local(world);
-    if (changed)
-        ticking_submission_completed(world);
-    ticking_submission_ended(world);
-    return status ? status : world_status(world);
-}
 
 static tw_status submit_by_hand(tw_context *tw, const char *call)
 {

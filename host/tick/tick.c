@@ -73,20 +73,25 @@ void ticking_fire_ready(tw_world *world, tw_ready_reason reason, const tw_contex
     announce(world, &emission, 0, NULL);
 }
 
-void ticking_submission_started(tw_world *world)
+ALWAYS_INLINE tw_status submit(tw_world *world)
 {
+    bool changed = false;
+
     PROBE(&world->ticking->probes, .kind = PROBE_SUBMISSION);
     fire(world, FRAME_SUBMISSION_STARTED);
-}
 
-void ticking_submission_completed(tw_world *world)
-{
-    fire(world, FRAME_SUBMISSION_COMPLETED);
-}
-
-void ticking_submission_ended(tw_world *world)
-{
+    tw_status status = changes_submit(&world->changes, &changed);
+    if (status == TW_OK)
+        status = world_submit_local(world);
+    if (changed)
+        fire(world, FRAME_SUBMISSION_COMPLETED);
     PROBE(&world->ticking->probes, .kind = PROBE_SUBMISSION, .ends = true);
+    return status ? status : world_status(world);
+}
+
+tw_status world_submit(tw_world *world)
+{
+    return submit(world);
 }
 
 static void announce_pause(tw_world *world)
@@ -137,14 +142,14 @@ static void deliver_posts(tw_world *world)
 }
 
 /* Submits and delivers posts until neither has work. */
-static tw_status sync_world(tw_world *world)
+static tw_status run_sync(tw_world *world)
 {
     struct ticking *ticking = world->ticking;
 
     if (UNLIKELY(ticking->member || ticking->tick.script) && ticking->tick.running)
         outside_receive(world);
     ticking->tick.syncs++;
-    for (uint32_t round = 1; !world_status(world) && world_submit(world) == TW_OK; round++) {
+    for (uint32_t round = 1; !world_status(world) && submit(world) == TW_OK; round++) {
         if (ticking->outbox.posts.count)
             deliver_posts(world);
         if (!ticking->outbox.posts.count && !changes_queued(&world->changes))
@@ -154,6 +159,22 @@ static tw_status sync_world(tw_world *world)
     }
     if (!world_status(world))
         world_submit_local(world);
+    return world_status(world);
+}
+
+/* Most syncs have nothing to submit or deliver, and nobody to tell of that. */
+ALWAYS_INLINE tw_status sync_world(tw_world *world)
+{
+    struct ticking *ticking = world->ticking;
+    const struct changes *changes = &world->changes;
+
+    if (changes_queued(changes) || changes_are_watched(changes) ||
+        changes->graveyard.graves.count || changes_have_many_idle(changes) ||
+        store_has_locals(&world->store) || ticking->outbox.posts.count || ticking->member ||
+        ticking->tick.script || ticking->probes.count ||
+        frame_event(world, FRAME_SUBMISSION_STARTED)->listeners.first)
+        return run_sync(world);
+    ticking->tick.syncs++;
     return world_status(world);
 }
 
@@ -196,7 +217,8 @@ static void run_step(tw_world *world)
     tick->in_step = true;
     restart_streams(ticking);
     fire(world, FRAME_FIXED_UPDATE_STARTED);
-    outside_apply_inputs(world);
+    if (tick->script || ticking->inputs.any_waiting)
+        outside_apply_inputs(world);
     if (changes_are_watched(&world->changes) && !watching_settle(&world->changes))
         calls_no_memory(&world->thread.calls, NULL);
     fire(world, FRAME_INPUTS_APPLIED);

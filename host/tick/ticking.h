@@ -24,12 +24,6 @@ static inline tw_status world_submit_local(tw_world *world)
     return store_has_locals(&world->store) ? changes_submit_local(&world->changes) : TW_OK;
 }
 
-/* Fire the two frame events of a submission. */
-void ticking_submission_started(tw_world *world);
-void ticking_submission_completed(tw_world *world);
-/* Tells the probes that a submission is over, whether or not it changed anything. */
-void ticking_submission_ended(tw_world *world);
-
 /* Starting, reloading and stopping. */
 
 /* After world_resolve_queries, at the start and in a reload: checks the names that handlers

@@ -51,7 +51,6 @@ static bool assemble(tw_world *world, const tw_world_desc *options)
 
     const tw_context *host = world_add_owner(world, "host");
     thread_init(&world->thread, &world->store, &world->logger, host ? host->author : NULL);
-    world->store.entities.readers = &world->thread.readers;
     return host && store_init(&world->store) && ticking_create(world) && plugins_create(world);
 }
 

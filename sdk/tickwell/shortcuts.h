@@ -71,6 +71,14 @@ enum {
     TW_PAGE_BITS_ = 10
 };
 
+/* Two numbers that are loaded as one. Since 1.1. */
+typedef struct tw_reader_bounds_ {
+    uint32_t record_count;
+    /* A shorter way for the slot that has most of the values: the bits of its records between the
+     * generation and the row. If there is no such slot, bits that no record has. */
+    uint32_t main_place;
+} tw_reader_bounds_;
+
 /* A view of one type's values, which holds until the next call to the host. Zeroed is none. A
  * record has, from the top, the entity's generation, a slot, two bits of the host's and a row. The
  * host answers for any index or slot that is out of range. Since 1.1. */
@@ -78,21 +86,18 @@ typedef struct tw_reader_ {
     const tw_type *to_get;   /* the descriptor for which tw_get may use it... */
     const tw_type *to_test;  /* ...and that for tw_has */
     const uint64_t *records; /* by entity index */
-    uint32_t record_count;
-    uint32_t slot_count;
-    /* A shorter way for the slot that has most of the values: the record of its first row, less
-     * the generation. If there is no such slot, bits that no record has. */
-    uint64_t main_place;
+    tw_reader_bounds_ bounds;
     const char *main_values;
     const char *const *values; /* by slot: the first row's value, or null if they lack the type */
+    size_t slot_count;
     /* Null, or for entities whose slot lacks the type: by index, in pages, one more than the row of
      * their value in `main_values`, or zero if they have none. */
     uint32_t *const *pages;
 } tw_reader_;
 
-/* The readers follow the shortcuts. Since 1.1. */
+/* The start of a context. Since 1.1. */
 typedef struct tw_loans_ {
-    tw_shortcuts_ shortcuts;
+    const tw_shortcuts_ *shortcuts;
     tw_reader_ readers[TW_READERS_]; /* by tw_reader_index_ */
 } tw_loans_;
 
@@ -128,10 +133,21 @@ TW_INLINE_ size_t tw_reader_index_(const tw_type *type)
 
 TW_INLINE_ const tw_reader_ *tw_reader_for_(const tw_context *tw, const tw_type *type)
 {
-    const tw_loans_ *loans;
+    const void *context = tw;
+    const void *readers = TW_CAST(const char *, context) + offsetof(tw_loans_, readers);
 
-    __builtin_memcpy(&loans, tw, sizeof loans);
-    return &loans->readers[tw_reader_index_(type)];
+    return TW_CAST(const tw_reader_ *, readers) + tw_reader_index_(type);
+}
+
+/* Copies two 32-bit numbers with one load. A loop of reads waits for memory, and the fewer loads
+ * each makes, the more of those waits the processor overlaps. */
+TW_INLINE_ void tw_load_pair_(void *to, const void *from)
+{
+    uint64_t bits;
+
+    __builtin_memcpy(&bits, from, sizeof bits);
+    __asm__("" : "+r"(bits));
+    __builtin_memcpy(to, &bits, sizeof bits);
 }
 
 /* A record's slot, or more than any slot if the record is of another generation. */
@@ -155,16 +171,22 @@ TW_INLINE_ const void *tw_row_of_(const char *values, uint64_t row, const tw_typ
     return value;
 }
 
-TW_INLINE_ const void *tw_get_inline_(tw_context *tw, tw_entity entity, const tw_type *type)
+TW_INLINE_ const void *tw_get_inline_(tw_context *tw, tw_entity handle, const tw_type *type)
 {
     const tw_reader_ *reader = tw_reader_for_(tw, type);
-    const uint64_t generation = entity.generation;
     const uint64_t last_row = (UINT64_C(1) << TW_ROW_BITS_) - 1;
+    tw_reader_bounds_ bounds;
+    tw_entity entity;
 
-    if (TW_LIKELY_(reader->to_get == type) && TW_LIKELY_(entity.index < reader->record_count) &&
+    tw_load_pair_(&entity, &handle);
+    tw_load_pair_(&bounds, &reader->bounds);
+
+    const uint64_t generation = entity.generation;
+    if (TW_LIKELY_(reader->to_get == type) && TW_LIKELY_(entity.index < bounds.record_count) &&
         TW_LIKELY_(generation <= UINT64_MAX >> TW_GENERATION_SHIFT_)) {
         const uint64_t record = reader->records[entity.index];
-        const uint64_t row = record ^ (reader->main_place + (generation << TW_GENERATION_SHIFT_));
+        const uint64_t usual = bounds.main_place;
+        const uint64_t row = record ^ (generation << TW_GENERATION_SHIFT_ | usual << TW_ROW_BITS_);
 
         if (TW_LIKELY_(row <= last_row))
             return tw_row_of_(reader->main_values, row, type);
@@ -185,7 +207,8 @@ TW_INLINE_ bool tw_has_inline_(tw_context *tw, tw_entity entity, const tw_type *
 {
     const tw_reader_ *reader = tw_reader_for_(tw, type);
 
-    if (TW_LIKELY_(reader->to_test == type) && TW_LIKELY_(entity.index < reader->record_count)) {
+    if (TW_LIKELY_(reader->to_test == type) &&
+        TW_LIKELY_(entity.index < reader->bounds.record_count)) {
         const uint64_t slot = tw_slot_of_(reader->records[entity.index], entity.generation);
 
         if (TW_LIKELY_(slot < reader->slot_count))

@@ -93,7 +93,7 @@ test_the_shortcuts_keep_their_layout() {
     local header=tickwell/shortcuts.h structs='/^typedef struct/,/^}/{s|/\*.*||;s/ *$//;p}'
     sed -n "$structs" "$kept/$header" >old
     expect_in old 'size_t room;' 'tw_tray_ changes;'
-    sed '/^typedef struct tw_\(reader\|loans\)_ /,/^}/d' "$sdk/$header" >new # those of 1.1
+    sed '/^typedef struct tw_\(reader\|reader_bounds\|loans\)_ /,/^}/d' "$sdk/$header" >new # those of 1.1
     expect_equal "$(sed -n "$structs" new)" "$(<old)"
 }
 

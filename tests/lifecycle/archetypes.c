@@ -217,6 +217,18 @@ START_TEST(an_archetypes_memory_does_not_depend_on_the_ids_of_its_components)
 }
 END_TEST
 
+START_TEST(an_archetype_that_has_settled_takes_little_more_than_a_kilobyte)
+{
+    const size_t before = allocator_bytes();
+    const size_t at_first = bytes_of_1000_archetypes(); /* of six components on average */
+
+    step(TICKS_TO_RECLAIM);
+    ck_assert_uint_eq(archetypes(), 1000);
+    ck_assert_uint_lt(at_first / 1000, 1800);
+    ck_assert_uint_lt((allocator_bytes() - before) / 1000, 1200);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("archetypes");
@@ -232,6 +244,7 @@ Suite *test_suite(void)
     tcase_add_test(cases, a_snapshot_brings_back_archetypes_that_were_reclaimed);
     tcase_add_test(cases, tags_that_come_and_go_never_reach_the_limit);
     tcase_add_test(cases, an_archetypes_memory_does_not_depend_on_the_ids_of_its_components);
+    tcase_add_test(cases, an_archetype_that_has_settled_takes_little_more_than_a_kilobyte);
     suite_add_tcase(suite, cases);
     return suite;
 }

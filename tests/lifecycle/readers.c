@@ -29,8 +29,7 @@ static atomic_int wrong;
 static bool reads_what_it_writes;
 
 /* The context of a host that lends nothing. */
-static const tw_loans_ no_loans;
-static const tw_loans_ *lends_nothing = &no_loans;
+static tw_loans_ lends_nothing;
 
 const void *counted_read(tw_context *tw, tw_entity entity, const tw_type *type, bool for_value)
 {
