@@ -11,7 +11,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-enum { MOST_LOG_BYTES = 16384 };
+enum { MOST_LOG_BYTES = 16384, CHECKS_AT_ONCE = 32 };
 
 struct sweep {
     struct plan plan;
@@ -19,6 +19,9 @@ struct sweep {
     char *columns;    /* the header of `stats`, as the first check gave it */
     char *latest_log; /* of a run that succeeded */
     uint64_t next;
+    uint64_t end;     /* of the runs whose combinations are being checked */
+    uint64_t stride;  /* how many runs one process checks */
+    uint64_t suspect; /* the first of several whose check has failed; otherwise `end` */
     uint64_t checked;
     uint64_t failed;
 };
@@ -68,18 +71,25 @@ static void report(const struct sweep *sweep, uint64_t run, const char *what, co
     plan_write_command(&sweep->plan, run, stderr);
 }
 
-static bool next_combination(void *data, uint64_t *run)
+static bool next_check(void *data, uint64_t *run)
 {
     struct sweep *sweep = data;
 
     *run = sweep->next;
-    sweep->next += sweep->plan.seeds;
-    return *run < sweep->plan.runs;
+    sweep->next += sweep->stride;
+    return *run < sweep->end;
+}
+
+static uint64_t end_of_check(const struct sweep *sweep, uint64_t run)
+{
+    return run + sweep->stride < sweep->end ? run + sweep->stride : sweep->end;
 }
 
 static enum exit_status check(void *data, uint64_t run, const char *path)
 {
-    return sweep_world_check(&((const struct sweep *)data)->plan, run, path);
+    const struct sweep *sweep = data;
+
+    return sweep_world_check(&sweep->plan, run, end_of_check(sweep, run), path);
 }
 
 static bool has_columns(const struct sweep *sweep, struct bytes result)
@@ -95,6 +105,10 @@ static enum exit_status take_check(void *data, const struct outcome *outcome)
     const bool is_refused =
         WIFEXITED(outcome->wait_status) && WEXITSTATUS(outcome->wait_status) == STATUS_BAD_INPUT;
 
+    if (fault && sweep->stride > sweep->plan.seeds) {
+        sweep->suspect = outcome->task;
+        return STATUS_BAD_INPUT;
+    }
     if (fault) {
         print_log(outcome->log, "");
         if (is_refused)
@@ -102,15 +116,45 @@ static enum exit_status take_check(void *data, const struct outcome *outcome)
         report(sweep, outcome->task, "cannot start, so nothing has been run", fault);
         return STATUS_BAD_INPUT;
     }
+
+    struct bytes rest = outcome->result;
     if (!sweep->columns)
-        sweep->columns = strndup(outcome->result.at, outcome->result.size - 1);
+        sweep->columns = strndup(
+            rest.at, (size_t)((const char *)memmem(rest.at, rest.size, "\n\n", 2) + 1 - rest.at));
     if (!sweep->columns)
         return console_fail("out of memory");
-    if (!has_columns(sweep, outcome->result))
+    for (const size_t size = strlen(sweep->columns) + 1; has_columns(sweep, rest); sweep->checked++)
+        rest = (struct bytes){rest.at + size, rest.size - size};
+    if (rest.size)
         return console_refuse(
             "the varied keys change the columns of stats, so the runs cannot share a table");
-    progress_show_bar("check", ++sweep->checked, sweep->plan.runs / sweep->plan.seeds);
+    progress_show_bar("check", sweep->checked, sweep->plan.runs / sweep->plan.seeds);
     return STATUS_SUCCESS;
+}
+
+static enum exit_status check_runs(struct sweep *sweep, uint64_t first, uint64_t end,
+                                   uint64_t at_once)
+{
+    sweep->next = first;
+    sweep->end = sweep->suspect = end;
+    sweep->stride = at_once * sweep->plan.seeds;
+    sweep->checked = 0;
+    progress_restart();
+    return processes_run(&(struct tasks){sweep->plan.jobs, sweep, next_check, check, take_check});
+}
+
+/* Combinations share a process, for speed, but only one that fails alone is refused. If none of the
+ * suspects does, the plugins cannot serve two worlds in one process. */
+static enum exit_status check_all(struct sweep *sweep)
+{
+    const enum exit_status status = check_runs(sweep, 0, sweep->plan.runs, CHECKS_AT_ONCE);
+
+    if (sweep->suspect == sweep->end)
+        return status;
+
+    const enum exit_status alone =
+        check_runs(sweep, sweep->suspect, end_of_check(sweep, sweep->suspect), 1);
+    return alone == STATUS_SUCCESS ? check_runs(sweep, 0, sweep->plan.runs, 1) : alone;
 }
 
 static bool next_run(void *data, uint64_t *run)
@@ -221,8 +265,7 @@ enum exit_status command_sweep(const struct arguments *arguments)
     if (status == STATUS_SUCCESS)
         status = table_open(&sweep.table, &sweep.plan);
     if (status == STATUS_SUCCESS)
-        status = processes_run(
-            &(struct tasks){sweep.plan.jobs, &sweep, next_combination, check, take_check});
+        status = check_all(&sweep);
     if (status == STATUS_FAILED && signals_came())
         console_fail("stopped during the checks; nothing has been run");
     if (status == STATUS_SUCCESS)

@@ -100,14 +100,23 @@ static enum exit_status write_header(tw_context *tw, const char *path)
     return end_result(path, &table);
 }
 
-enum exit_status sweep_world_check(const struct plan *plan, uint64_t run, const char *path)
+/* Each world is freed after the next has opened, which keeps the plugins loaded. */
+enum exit_status sweep_world_check(const struct plan *plan, uint64_t run, uint64_t end,
+                                   const char *path)
 {
-    tw_world *world = NULL;
-    enum exit_status status = open_world(plan, run, path, &world);
+    tw_world *earlier = NULL;
+    enum exit_status status = STATUS_SUCCESS;
 
-    if (status == STATUS_SUCCESS)
-        status = write_header(tw_world_context(world), path);
-    tw_world_free(world);
+    for (; run < end && status == STATUS_SUCCESS; run += plan->seeds) {
+        tw_world *world = NULL;
+
+        status = open_world(plan, run, path, &world);
+        if (status == STATUS_SUCCESS)
+            status = write_header(tw_world_context(world), path);
+        tw_world_free(earlier);
+        earlier = world;
+    }
+    tw_world_free(earlier);
     return status;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 #include "cli/sweep_plan.h"
 
-/* Only checks the world, so the table has its header alone. */
-enum exit_status sweep_world_check(const struct plan *plan, uint64_t run, const char *path);
+/* Only checks the combinations of the runs before `end`, and writes a header alone for each. */
+enum exit_status sweep_world_check(const struct plan *plan, uint64_t run, uint64_t end,
+                                   const char *path);
 enum exit_status sweep_world_run(const struct plan *plan, uint64_t run, const char *path);

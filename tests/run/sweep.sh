@@ -120,6 +120,13 @@ test_what_is_wrong_is_refused_before_any_run() {
     expect_stderr 'needs --ticks'
 }
 
+test_a_plugin_need_not_serve_two_worlds_in_one_process() {
+    refused '"101" is refused' --set $FAULT=jealous --vary $SCALE=68:101:1
+    sweep --set $FAULT=jealous --vary $SCALE=1,2
+    expect_status 0
+    expect_starts 2
+}
+
 test_shard_and_net_are_refused() {
     local name
     for name in shard net; do
