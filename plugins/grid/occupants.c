@@ -22,6 +22,8 @@ bool occupants_move(tw_context *tw, tw_grid_state *state, tw_entity entity, tw_o
 
     const uint32_t index = shape_index(&board->shape, cell);
     const struct member *member = board_find(board, entity);
+    if (!member && tw_has(tw, entity, tw_local))
+        return false;
     if ((board->totals[index] >= state->capacity && (!member || member->cell != index)) ||
         !put(tw, board, entity, index, occupant->kind))
         return false;
