@@ -277,7 +277,7 @@ static void hand_over(tw_context *tw, const tw_stats_state *state)
 
     if (!stream)
         return;
-    fprintf(stream, "%c%c", state->has_begun, state->table.continues);
+    fprintf(stream, "%c%c", (int)state->has_begun, (int)state->table.continues);
     for (size_t i = 1; i < state->table.columns; i++) {
         if (!state->measures[i].key)
             fprintf(stream, "%c%s%c", state->measures[i].summary, state->table.names[i], '\0');
