@@ -43,7 +43,12 @@ static bool change_parents(struct changes *changes, struct run *run, bool *chang
         } else if (hierarchy_would_cycle(&store->hierarchy, child.index, parent.index)) {
             refuse_cycle(changes, run, child, parent);
         } else {
-            *changed |= hierarchy_get(&store->hierarchy, child.index).parent != parent.index;
+            const struct table *table =
+                store_table_of(store, *entities_record(&store->entities, child.index));
+            const bool moves = hierarchy_get(&store->hierarchy, child.index).parent != parent.index;
+
+            *changed |= moves;
+            store->hierarchy.revision += moves && table == table->home && !table->is_local;
             if (!hierarchy_attach(&store->hierarchy, child.index, parent.index))
                 return false;
         }

@@ -106,6 +106,11 @@ tw_entity tw_parent(tw_context *tw, tw_entity entity)
                : parent;
 }
 
+uint64_t tw_hierarchy_revision(tw_context *tw)
+{
+    return tw->thread->store->hierarchy.revision;
+}
+
 tw_entity tw_first_child(tw_context *tw, tw_entity entity)
 {
     return relative(tw, node_of(tw, entity).first_child);

@@ -35,3 +35,51 @@ const void *tw_read_old_type(const tw_batch *batch, const tw_type *type)
                         batch->entities, batch->count, values);
     return values;
 }
+
+static const struct via_term *via_term_of(const struct view *view, const struct type *type,
+                                          const char *call)
+{
+    struct calls *calls = context_calls(view->batch.context);
+    const char *text = view->query ? view->query->text : "";
+    const struct via_term *found = NULL;
+
+    for (size_t i = 0; view->query && i < view->query->via.count; i++) {
+        const struct via_term *via = &view->query->via.items[i];
+
+        if (via->type != type || via->is_excluded)
+            continue;
+        if (found) {
+            calls_misuse(calls, call, "\"%s\" has two via terms in \"%s\"; read it with tw_get",
+                         type->layout.name, text);
+            return NULL;
+        }
+        found = via;
+    }
+    if (!found)
+        calls_misuse(calls, call, "\"%s\" has no via term in \"%s\"", type->layout.name, text);
+    return found;
+}
+
+const void *tw_read_via_type(const tw_batch *batch, const tw_type *type)
+{
+    static const char call[] = "tw_read_via";
+    const struct view *view = (const struct view *)batch;
+    struct thread_state *thread = batch->context->thread;
+    const struct type *known = thread_type(thread, type, call);
+    const bool is_readable = known && access_holds(thread, known, HOLDS_VALUE, call) &&
+                             access_may_read_elsewhere(thread, known, call);
+    const struct via_term *via = is_readable ? via_term_of(view, known, call) : NULL;
+
+    if (!via)
+        return misused(batch, type);
+    if (!batch->count || (via->is_optional && !view_has_via(view, via)))
+        return NULL;
+    if (LIKELY(view->gathered && via_gathers(via)))
+        return via->values.items + (size_t)(view->gathered - 1) * known->value_size;
+
+    char *values = thread_gathering(thread, batch, via, batch->count * known->value_size, call);
+    if (!values)
+        return misused(batch, type);
+    view_gather_via(view, via, values);
+    return values;
+}

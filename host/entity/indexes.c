@@ -20,12 +20,8 @@ static tw_status check(const struct type *type, const char *name,
     const tw_field *field = tw_find_field(&type->layout, name);
 
     if (!field) {
-        struct suggestion suggestion = {.word = name};
-
-        for (uint32_t i = 0; i < type->layout.field_count; i++)
-            suggestion_consider(&suggestion, type->layout.fields[i].name);
         error_set(error, TW_BAD_INPUT, "its TW_TYPE lists no such field");
-        return error_suggest(error, &suggestion);
+        return type_suggest_field(type, name, error);
     }
     if (fault_in(field, declared->is_link))
         return error_set(error, TW_BAD_INPUT, "%s", fault_in(field, declared->is_link));

@@ -89,6 +89,15 @@ bool thread_start_cursor(struct thread_state *thread, struct cursor *cursor, con
                                        call))
             return false;
     }
+    for (size_t i = 0; thread->job_view && i < query->via.count; i++) {
+        const struct via_term *via = &query->via.items[i];
+
+        if ((via->link &&
+             !access_may_read_elsewhere(thread, query->terms.items[via->link_term].type, call)) ||
+            ((via->type->flags & TW_ENABLEABLE) &&
+             !access_may_read_elsewhere(thread, via->type, call)))
+            return false;
+    }
     cursor_start(cursor, query, thread->calls.frame->changed_since);
     if (calls_see_locals(&thread->calls))
         cursor_rewind(cursor, SEES_ALL);

@@ -98,7 +98,25 @@ static void print_groups(struct page *page)
     }
 }
 
-static void print_fields(struct page *page, const tw_type *type)
+static void print_indexing(struct page *page, const struct type *type, const tw_field *field)
+{
+    static const char *const policies[] = {[TW_LINK_KEEP] = "keep",
+                                           [TW_LINK_CLEAR] = "clear",
+                                           [TW_LINK_REMOVE] = "remove",
+                                           [TW_LINK_DESTROY] = "destroy"};
+    const struct indexed_field *link = type_link_at(type, field->offset);
+    bool is_indexed = false;
+
+    for (size_t i = 0; i < type->indexed.count; i++)
+        is_indexed |= type->indexed.items[i].offset == field->offset;
+    if (link)
+        print(page, "  [link: %s]", policies[link->policy]);
+    else if (is_indexed)
+        print(page, "  [indexed]");
+}
+
+/* `component` is null for the fields of anything else. */
+static void print_fields(struct page *page, const tw_type *type, const struct type *component)
 {
     for (uint32_t i = 0; i < type->field_count; i++) {
         const tw_field *field = &type->fields[i];
@@ -115,6 +133,8 @@ static void print_fields(struct page *page, const tw_type *type)
         for (size_t k = 0; names && k < names->count; k++)
             print(page, "%s%s %" PRId64 "%s", k ? ", " : " (", names->values[k].name,
                   names->values[k].value, k + 1 < names->count ? "" : ")");
+        if (component)
+            print_indexing(page, component, field);
         end_line(page);
     }
 }
@@ -135,7 +155,7 @@ static void print_components(struct page *page, owner_id owner)
         print(page, "  %s %s", type->layout.bytes ? "component" : "tag", type->layout.name);
         print_flags(page, type->flags, names);
         end_line(page);
-        print_fields(page, &type->layout);
+        print_fields(page, &type->layout, type);
     }
 }
 
@@ -200,7 +220,7 @@ static void print_plugin(struct page *page, const struct plugin *plugin)
     if (context->state_layout) {
         print(page, "  state %s", context->state_layout->name);
         end_line(page);
-        print_fields(page, context->state_layout);
+        print_fields(page, context->state_layout, NULL);
     }
     print_components(page, context->author->owner);
     print_systems(page, plugin->name);

@@ -39,10 +39,15 @@ uint64_t query_unchanged(const tw_query *query, const struct table *table, uint6
         if (column && column->written <= since)
             unchanged |= (uint64_t)1 << term;
     }
-    return unchanged && (query->enableable | query->sparse) &&
-                   rows_were_revealed(query, table, since)
-               ? 0
-               : unchanged;
+    if (unchanged && (query->enableable | query->sparse) && rows_were_revealed(query, table, since))
+        unchanged = 0;
+    for (uint64_t terms = query->modified; terms; terms &= terms - 1) {
+        const int term = __builtin_ctzll(terms);
+        struct column *column = query_column(query, table, term);
+        if (column && column_copies(column)[1].written <= since)
+            unchanged |= (uint64_t)1 << term;
+    }
+    return unchanged;
 }
 
 /* Where the switches of `terms` first differ from those in `row`, which go to `*off`. The window
@@ -71,7 +76,7 @@ static size_t end_of_run(const tw_query *query, const struct table *table, uint6
     return table->count;
 }
 
-bool cursor_next_filtered(struct cursor *cursor)
+bool cursor_next_run(struct cursor *cursor)
 {
     const tw_query *query = cursor->view.query;
 
@@ -110,6 +115,14 @@ bool cursor_next_filtered(struct cursor *cursor)
     cursor->view.row = 0;
     cursor->view.off = 0;
     return false;
+}
+
+bool cursor_next_filtered(struct cursor *cursor)
+{
+    const tw_query *query = cursor->view.query;
+
+    return query->modified | query->via.count ? cursor_next_by_row(cursor)
+                                              : cursor_next_run(cursor);
 }
 
 size_t cursor_count(const struct cursor *from)

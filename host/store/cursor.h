@@ -17,9 +17,29 @@ struct view {
     /* For an observer: the archetypes of its batch, with the sparse types of its scope. */
     struct table *before;
     struct table *after;
-    bool observed;       /* for an observer or a monitor, which may read any column that has data */
-    bool in_cursor;      /* handed out by tw_first */
+    bool observed;  /* for an observer or a monitor, which may read any column that has data */
+    bool in_cursor; /* handed out by tw_first */
+    /* One more than where its rows start in the `values` of via terms; zero if those are not
+     * theirs. */
+    uint16_t gathered;
     bool has_old_values; /* for an observer of TW_MODIFIED */
+};
+
+/* Via terms are matched for this many rows at a time, so that their targets stay in the cache. */
+enum { VIA_BLOCK = 256, VIA_WORDS = VIA_BLOCK / 64 };
+
+/* How `modified` and via terms cut up the runs that the other terms match. Each count is of rows
+ * that follow the view's. */
+struct row_filter {
+    uint32_t in_run;
+    uint32_t in_stretch; /* that the `modified` terms accept */
+    uint16_t in_block;
+    uint16_t block_size;
+    bool gathers; /* it is a system's own cursor, and fills the `values` of its via terms */
+    /* A bit for each row of the block: it fails a via term; an optional one differs from the row
+     * before. */
+    uint64_t refused[VIA_WORDS];
+    uint64_t breaks[VIA_WORDS];
 };
 
 struct cursor {
@@ -35,6 +55,7 @@ struct cursor {
     const struct table *entered;
     const struct pool *driver;
     bool is_past_pools; /* only local tables are left, which need none */
+    struct row_filter filter;
 };
 
 /* Whose rows a cursor shows. */
@@ -49,6 +70,7 @@ static inline void cursor_rewind(struct cursor *cursor, enum sight sight)
     cursor->next_row = 0;
     cursor->hidden_tables = sight == SEES_SIMULATION && query ? query->local_tables : 0;
     cursor->is_past_pools = sight == SEES_LOCAL;
+    cursor->filter.in_run = cursor->filter.in_stretch = cursor->filter.in_block = 0;
 }
 
 static inline size_t cursor_table_count(const struct cursor *cursor)
@@ -62,7 +84,8 @@ static inline size_t cursor_table_count(const struct cursor *cursor)
 static inline void cursor_start(struct cursor *cursor, const tw_query *query,
                                 uint64_t changed_since)
 {
-    memory_clear(cursor, sizeof *cursor);
+    /* The filter's bits are set for each block. */
+    memory_clear(cursor, offsetof(struct cursor, filter.refused));
     cursor->view.query = query;
     cursor->changed_since = changed_since;
     cursor_rewind(cursor, SEES_SIMULATION);
@@ -78,10 +101,27 @@ static inline void view_show(struct view *view, const struct table *table, size_
     view->batch.after = table_archetype(table);
 }
 
-/* The `changed` terms that rows of the table fail. */
+/* The `changed` and `modified` terms that all rows of the table fail. */
 uint64_t query_unchanged(const tw_query *query, const struct table *table, uint64_t since);
 
 bool cursor_next_filtered(struct cursor *cursor);
+/* Its parts: the next run that all but `modified` and via terms match, and the next that all do. */
+bool cursor_next_run(struct cursor *cursor);
+bool cursor_next_by_row(struct cursor *cursor);
+
+/* Whether a system's cursor copies the term's values as it matches, which saves a second look-up.
+ */
+static inline bool via_gathers(const struct via_term *via)
+{
+    const uint32_t size = via->type->value_size;
+
+    return !via->is_excluded && size && size <= CACHE_LINE && !(via->type->flags & TW_BUFFER);
+}
+
+/* Whether the target of the view's first row has the term's component. */
+bool view_has_via(const struct view *view, const struct via_term *via);
+/* Copies the values of its rows' targets, or zeroes. */
+void view_gather_via(const struct view *view, const struct via_term *via, char *values);
 
 /* cursor_next for a query without `changed` terms, switches or sparse terms; the view's `row` and
  * `off` must be zero. It starts to load the next table and its columns, as the values of many
@@ -119,7 +159,7 @@ ALWAYS_INLINE bool cursor_next_whole(struct cursor *cursor)
 
 static inline bool query_is_filtered(const tw_query *query)
 {
-    return query->changed | query->enableable | query->sparse;
+    return query->changed | query->enableable | query->sparse | query->modified | query->via.count;
 }
 
 /* Moves the view to the next batch; false at the end. */

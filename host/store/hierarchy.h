@@ -24,6 +24,7 @@ struct hierarchy {
     struct side_table side; /* counts the entities that have a parent */
     ARRAY(struct tree_node) by_index;
     ARRAY(struct local_node) local; /* from FIRST_LOCAL on; `side` does not count these */
+    uint64_t revision;              /* for tw_hierarchy_revision */
 };
 
 static inline struct tree_node hierarchy_get(const struct hierarchy *hierarchy, uint32_t index)

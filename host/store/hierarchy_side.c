@@ -94,6 +94,7 @@ static void end_load(struct side_table *side, bool placed)
 
         present->by_index = incoming->by_index;
         present->side.count = incoming->side.count;
+        present->revision++;
         incoming->by_index = old.by_index;
     }
     incoming->by_index.count = incoming->side.count = 0;

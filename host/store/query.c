@@ -1,6 +1,7 @@
 #include "store/query.h"
 
 #include "base/text.h"
+#include "store/query_names.h"
 #include "store/query_parse.h"
 
 #include <stdlib.h>
@@ -39,7 +40,21 @@ tw_query *query_new(struct store *store, const char *text, enum query_kind kind,
         query_free(query);
         return NULL;
     }
+    if (kind == QUERY_OBJECT && query->modified && !array_push(&store->asking_modified, query)) {
+        error_no_memory(error);
+        query_free(query);
+        return NULL;
+    }
     return query;
+}
+
+bool queries_ask_modified(const struct store *store, owner_id owner)
+{
+    for (size_t i = 0; i < store->asking_modified.count; i++) {
+        if (store->asking_modified.items[i]->author->owner == owner)
+            return true;
+    }
+    return false;
 }
 
 static void leave_tables(tw_query *query)
@@ -63,6 +78,13 @@ void query_free(tw_query *query)
     leave_tables(query);
     array_last(&query->store->queries)->place = query->place;
     array_swap_remove(&query->store->queries, query->place);
+    for (size_t i = query->modified ? query->store->asking_modified.count : 0; i-- > 0;) {
+        if (query->store->asking_modified.items[i] == query)
+            array_swap_remove(&query->store->asking_modified, i);
+    }
+    for (size_t i = 0; i < query->via.count; i++)
+        array_free(&query->via.items[i].values);
+    array_free(&query->via);
     map_free(&query->matches);
     array_free(&query->tables);
     array_free(&query->columns);
@@ -165,15 +187,6 @@ static void note_storage(tw_query *query)
     }
 }
 
-static bool names_watched(const tw_query *query)
-{
-    for (size_t i = 0; i < query->terms.count; i++) {
-        if ((query->terms.items[i].type->flags & TW_WATCHED) && !(query->excluded >> i & 1))
-            return true;
-    }
-    return false;
-}
-
 tw_status query_resolve(tw_query *query, struct error *error)
 {
     const struct store *store = query->store;
@@ -181,22 +194,14 @@ tw_status query_resolve(tw_query *query, struct error *error)
     leave_tables(query);
     query->enableable = query->with_columns = 0;
     query->names_destroyed = false;
+    if (query_find_types(query, error))
+        return name_query(query->text, error);
     for (size_t i = 0; i < query->terms.count; i++) {
-        struct term *term = &query->terms.items[i];
+        const struct term *term = &query->terms.items[i];
 
-        term->type = types_find(&store->types, term->name);
-        if (!term->type || term->type == store->global) {
-            error_set(error, TW_BAD_INPUT, "no plugin registers \"%s\"", term->name);
-            types_suggest(&store->types, term->name, error);
-            return name_query(query->text, error);
-        }
         if (query->kind < QUERY_SCOPE && (term->type->flags & TW_ENABLEABLE))
             query->enableable |= (uint64_t)1 << i;
         query->names_destroyed |= term->type == store->destroyed && !(query->excluded >> i & 1);
-    }
-    if (query->needs_watched && !names_watched(query)) {
-        error_set(error, TW_BAD_INPUT, "TW_MODIFIED needs a component that is TW_WATCHED");
-        return name_query(query->text, error);
     }
     note_storage(query);
     query->resolved = true;

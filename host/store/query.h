@@ -19,6 +19,18 @@ struct term {
     const tw_type *written_as;
 };
 
+/* `Health via Target.who`, or `via parent`. The link's own component is an ordinary term. */
+struct via_term {
+    const char *name;
+    const char *link; /* null for the parent */
+    bool is_excluded;
+    bool is_optional;
+    uint32_t link_term;
+    uint32_t link_offset;
+    struct type *type;
+    byte_array values; /* of a system's query: those of the block of rows in hand */
+};
+
 struct tw_query {
     /* If cached: the tables that match and have rows, in the fixed order; and for each of them in
      * turn the column of each term, or null, which a batch would otherwise reach in several steps.
@@ -28,6 +40,8 @@ struct tw_query {
     size_t local_tables;      /* how many of `tables`, the last, are local */
     ARRAY(struct term) terms; /* one per component named, in the order written */
     uint64_t changed;
+    uint64_t modified;
+    ARRAY(struct via_term) via;
     uint64_t enableable;
     uint64_t sparse;
     uint64_t with_columns; /* the terms that have values or switches */
@@ -107,6 +121,9 @@ static inline uint64_t query_terms_of(const tw_query *query, const struct type *
         mask |= (uint64_t)(query->terms.items[i].type == type) << i;
     return mask;
 }
+
+/* Whether one of the plugin's query objects has a `modified` term. */
+bool queries_ask_modified(const struct store *store, owner_id owner);
 
 /* For the store: a new table joins the queries that match it, and is listed while it has rows. */
 bool queries_add_table(struct store *store, struct table *table);

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "reflect/layout.h"
 
-enum modifier { NOT = 1, OPTIONAL = 2, MUT = 4, CHANGED = 8 };
+enum modifier { NOT = 1, OPTIONAL = 2, MUT = 4, CHANGED = 8, MODIFIED = 16 };
 
 static bool take(char **text, const char *word, bool needs_space)
 {
@@ -23,7 +23,45 @@ static unsigned take_modifier(char **text)
         return OPTIONAL;
     if (take(text, "mut", true))
         return MUT;
+    if (take(text, "modified", true))
+        return MODIFIED;
     return take(text, "changed", true) ? CHANGED : 0;
+}
+
+/* The start of the word that ends at or before `end`. */
+static char *word_before(const char *text, char *end)
+{
+    while (end > text && text_is_space(end[-1]))
+        end--;
+    while (end > text && !text_is_space(end[-1]))
+        end--;
+    return end;
+}
+
+/* Cuts `via LINK` off the end of a term, and returns the link; or null. */
+static const char *take_via(char *text)
+{
+    char *link = word_before(text, text + strlen(text));
+    char *via = word_before(text, link);
+    const size_t length = strlen("via");
+
+    if (via == text || strncmp(via, "via", length) != 0 || !text_is_space(via[length]))
+        return NULL;
+    *via = '\0';
+    text_trim(text);
+    return link;
+}
+
+static const char *fault_in_via(const tw_query *query, const char *link, unsigned modifiers,
+                                bool is_choice)
+{
+    if (strcmp(link, "parent") != 0 && !strchr(link, '.'))
+        return "via is followed by parent, or by a link such as Target.who";
+    if (modifiers & (MUT | CHANGED | MODIFIED))
+        return "via cannot be combined with mut, changed or modified";
+    if (is_choice)
+        return "an alternative cannot have via";
+    return query->kind >= QUERY_SCOPE ? "a scope cannot have via" : NULL;
 }
 
 static const char *fault_in(const tw_query *query, const char *name, unsigned modifiers,
@@ -34,7 +72,12 @@ static const char *fault_in(const tw_query *query, const char *name, unsigned mo
     if (strcmp(name, "mut") == 0 || strcmp(name, "changed") == 0)
         return "a component name must follow this modifier";
     if (!layout_name_is_valid(name))
-        return "a term is one name after any of !, ?, mut and changed; is a comma missing?";
+        return "a term is one name after any of !, ?, mut, changed and modified; is a comma "
+               "missing?";
+    if ((modifiers & MODIFIED) && (modifiers & (NOT | OPTIONAL | CHANGED)))
+        return "modified cannot be combined with !, ? or changed";
+    if ((modifiers & MODIFIED) && query->kind >= QUERY_SCOPE)
+        return "a scope cannot have modified; observe TW_MODIFIED";
     if ((modifiers & NOT) && modifiers != NOT)
         return "! cannot be combined with ?, mut or changed";
     if ((modifiers & OPTIONAL) && (modifiers & CHANGED))
@@ -51,25 +94,12 @@ static const char *fault_in(const tw_query *query, const char *name, unsigned mo
     return NULL;
 }
 
-static tw_status parse_term(tw_query *query, char *text, bool is_choice, struct error *error)
+static tw_status add_term(tw_query *query, const char *name, unsigned modifiers, bool is_choice,
+                          struct error *error)
 {
-    unsigned modifiers = 0;
-
-    for (unsigned next = take_modifier(&text); next; next = take_modifier(&text)) {
-        if (modifiers & next)
-            return error_set(error, TW_BAD_INPUT, "a modifier is repeated before \"%s\"", text);
-        modifiers |= next;
-    }
-
-    const char *fault = fault_in(query, text, modifiers, is_choice);
-    if (fault)
-        return *text ? error_set(error, TW_BAD_INPUT, "at \"%s\": %s", text, fault)
-                     : error_set(error, TW_BAD_INPUT, "%s", fault);
-    if (query->terms.count == MAX_TERMS)
-        return error_set(error, TW_BAD_INPUT, "a query names at most %d components", MAX_TERMS);
-
     const uint64_t bit = (uint64_t)1 << query->terms.count;
-    if (!array_push(&query->terms, (struct term){.name = text}))
+
+    if (!array_push(&query->terms, (struct term){.name = name}))
         return error_no_memory(error);
     if (is_choice)
         array_last(&query->choices) |= bit;
@@ -81,7 +111,44 @@ static tw_status parse_term(tw_query *query, char *text, bool is_choice, struct 
         (query->required & bit) && strcmp(text, query->store->local->layout.name) == 0;
     query->writable |= modifiers & MUT ? bit : 0;
     query->changed |= modifiers & CHANGED ? bit : 0;
+    query->modified |= modifiers & MODIFIED ? bit : 0;
     return TW_OK;
+}
+
+static tw_status add_via(tw_query *query, const char *name, const char *link, unsigned modifiers,
+                         struct error *error)
+{
+    const struct via_term via = {.name = name,
+                                 .link = strcmp(link, "parent") == 0 ? NULL : link,
+                                 .is_excluded = modifiers & NOT,
+                                 .is_optional = modifiers & OPTIONAL,
+                                 .link_term = (uint32_t)query->terms.count};
+
+    if (!array_push(&query->via, via))
+        return error_no_memory(error);
+    return via.link ? add_term(query, link, modifiers ? OPTIONAL : 0, false, error) : TW_OK;
+}
+
+static tw_status parse_term(tw_query *query, char *text, bool is_choice, struct error *error)
+{
+    const char *link = take_via(text);
+    unsigned modifiers = 0;
+
+    for (unsigned next = take_modifier(&text); next; next = take_modifier(&text)) {
+        if (modifiers & next)
+            return error_set(error, TW_BAD_INPUT, "a modifier is repeated before \"%s\"", text);
+        modifiers |= next;
+    }
+
+    const char *fault = link ? fault_in_via(query, link, modifiers, is_choice) : NULL;
+    fault = fault ? fault : fault_in(query, text, modifiers, is_choice);
+    if (fault)
+        return *text ? error_set(error, TW_BAD_INPUT, "at \"%s\": %s", text, fault)
+                     : error_set(error, TW_BAD_INPUT, "%s", fault);
+    if (query->terms.count == MAX_TERMS || query->via.count == MAX_TERMS)
+        return error_set(error, TW_BAD_INPUT, "a query names at most %d components", MAX_TERMS);
+    return link ? add_via(query, text, link, modifiers, error)
+                : add_term(query, text, modifiers, is_choice, error);
 }
 
 static tw_status check_contradictions(const tw_query *query, struct error *error)

@@ -155,7 +155,8 @@ static void enter_table(struct cursor *cursor, const struct table *table)
 
     cursor->entered = table;
     cursor->present = query_terms_in(query, table);
-    cursor->unchanged = query->changed ? query_unchanged(query, table, cursor->changed_since) : 0;
+    cursor->unchanged =
+        query->changed | query->modified ? query_unchanged(query, table, cursor->changed_since) : 0;
 }
 
 /* Takes the next run of `source`, which starts at a row of the entered table; false if the query

@@ -425,6 +425,7 @@ void store_free(struct store *store)
     for (size_t slot = 0; slot < store->by_slot.count; slot++)
         table_free(store->by_slot.items[slot]);
     array_free(&store->queries);
+    array_free(&store->asking_modified);
     array_free(&store->by_slot);
     array_free(&store->tables);
     array_free(&store->free_slots);

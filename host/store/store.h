@@ -26,6 +26,7 @@ struct store {
     struct type *local;        /* tw_local */
     ARRAY(tw_query *) queries; /* in no set order: see queries_sort */
     uint64_t queries_made;
+    ARRAY(tw_query *) asking_modified; /* the query objects that have a `modified` term */
     ARRAY(struct side_table *) side_tables;
     struct names names;
     struct names local_names; /* reached through `names`, and no side table */

@@ -427,6 +427,15 @@ void type_claim_partition(struct type *type, owner_id owner)
         type->claims.items[i].has_partition |= type->registrants.items[i]->owner == owner;
 }
 
+tw_status type_suggest_field(const struct type *type, const char *name, struct error *error)
+{
+    struct suggestion suggestion = {.word = name};
+
+    for (uint32_t i = 0; i < type->layout.field_count; i++)
+        suggestion_consider(&suggestion, type->layout.fields[i].name);
+    return error_suggest(error, &suggestion);
+}
+
 const struct indexed_field *type_link_at(const struct type *type, size_t offset)
 {
     for (size_t i = 0; i < type->indexed.count; i++) {

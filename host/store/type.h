@@ -120,6 +120,9 @@ bool buffer_resize(struct buffer *buffer, const struct type *type, size_t count)
 /* Notes that a registrant has declared the partition of a tag, which lasts while any has. */
 void type_claim_partition(struct type *type, owner_id owner);
 
+/* Appends the nearest listed field to an error about an unknown one. */
+tw_status type_suggest_field(const struct type *type, const char *name, struct error *error);
+
 /* The first declaration of the field at `offset` as a link, or null. */
 const struct indexed_field *type_link_at(const struct type *type, size_t offset);
 

@@ -1,4 +1,5 @@
 /* Running the systems of a phase. */
+#include "change/watching.h"
 #include "tick/state.h"
 
 /* What all systems of one run of a phase have in common. */
@@ -70,8 +71,10 @@ ALWAYS_INLINE void run_batches(tw_world *world, struct system *system, struct fr
     cursor->changed_since = frame->changed_since;
     frame->limits |= NO_SUBMIT;
     if (UNLIKELY(system->info.flags & TW_PARALLEL)) {
+        cursor->filter.gathers = false;
         jobs_run(world, system, sight);
     } else {
+        cursor->filter.gathers = true;
         while (!calls_failed(calls) && cursor_next(cursor))
             call(calls, &system->definition.run, &cursor->view.batch);
     }
@@ -99,6 +102,32 @@ NEVER_INLINE static bool groups_have_matches(const struct system *system, enum s
     return true;
 }
 
+NEVER_INLINE static bool is_gated_by_modified(const struct system *system)
+{
+    bool is_gated = system->definition.required && system->definition.required->modified;
+
+    for (size_t i = 0; i < system->groups.count; i++) {
+        const tw_query *required = system_group(system, i)->required;
+
+        is_gated |= required && required->modified;
+    }
+    return is_gated;
+}
+
+NEVER_INLINE static bool asks_modified(const tw_world *world, const struct system *system)
+{
+    const tw_query *query = system->definition.query;
+
+    return (query && query->modified) || is_gated_by_modified(system) ||
+           queries_ask_modified(&world->store, system->author->owner);
+}
+
+NEVER_INLINE static void compare(tw_world *world)
+{
+    if (!watching_compare(&world->changes))
+        watching_fail(&world->changes);
+}
+
 ALWAYS_INLINE void run_system(const struct turn *turn, struct system *system, double dt)
 {
     tw_world *world = turn->world;
@@ -107,11 +136,17 @@ ALWAYS_INLINE void run_system(const struct turn *turn, struct system *system, do
     struct calls *calls = &world->thread.calls;
     struct frame frame;
 
+    if (changes_are_watched(&world->changes) && is_gated_by_modified(system))
+        compare(world);
     if (definition->required &&
         !has_matches(definition->required, system->state.last_run, sight_of(turn)))
         return;
     if (UNLIKELY(system->groups.count) && !groups_have_matches(system, sight_of(turn)))
         return;
+    if (changes_are_watched(&world->changes) && asks_modified(world, system)) {
+        compare(world);
+        world->changes.watches.own_time = world->store.time + 1;
+    }
     /* One time for its own writes, and the next for those of the callbacks that it sets off. */
     world->store.time++;
     PROBE(probes, .kind = PROBE_SYSTEM, .phase = system->info.phase, .author = system->author);
@@ -129,6 +164,10 @@ ALWAYS_INLINE void run_system(const struct turn *turn, struct system *system, do
     if (definition->end.function)
         call_with_no_rows(calls, system, &definition->end);
     calls_leave(calls);
+    if (UNLIKELY(world->changes.watches.own_time)) {
+        compare(world);
+        world->changes.watches.own_time = 0;
+    }
     PROBE(probes, .kind = PROBE_SYSTEM, .ends = true, .phase = system->info.phase,
           .author = system->author);
     if (UNLIKELY(system->info.flags & TW_SUBMIT_AFTER) && !calls_failed(calls))

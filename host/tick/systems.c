@@ -70,17 +70,30 @@ static tw_status define(tw_context *tw, const tw_system_desc *desc, struct autho
     return TW_OK;
 }
 
-/* A system's query as a scope, which has no `changed`. Null without memory. */
+/* Blanks out each use of a word that stands before a name. */
+static void drop_modifier(char *scope, const char *word)
+{
+    const size_t length = strlen(word);
+
+    for (char *at = scope; (at = strstr(at, word)); at += length) {
+        const char *next = at + length;
+
+        while (text_is_space(*next))
+            next++;
+        if ((at == scope || text_is_space(at[-1]) || strchr(",|?", at[-1])) && next > at + length &&
+            !strchr(",|", *next))
+            memset(at, ' ', length);
+    }
+}
+
+/* A system's query as a scope, which has no `changed` or `modified`. Null without memory. */
 static char *scope_of(const char *query)
 {
-    static const char word[] = "changed";
-    const size_t length = strlen(word);
     char *scope = text_copy(query);
 
-    for (char *at = scope; at && (at = strstr(at, word)); at += length) {
-        if ((at == scope || text_is_space(at[-1]) || strchr(",|?", at[-1])) &&
-            text_is_space(at[length]))
-            memset(at, ' ', length);
+    if (scope) {
+        drop_modifier(scope, "changed");
+        drop_modifier(scope, "modified");
     }
     return scope;
 }

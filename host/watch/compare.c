@@ -124,7 +124,7 @@ struct comparison {
     uint64_t time;
 };
 
-static bool note_change(const struct comparison *comparison, size_t row, struct items old)
+ALWAYS_INLINE bool note_change(const struct comparison *comparison, size_t row, struct items old)
 {
     struct watched *watch = comparison->watch;
     struct column *stamps = comparison->copies + 1;
@@ -153,8 +153,8 @@ static bool compare_buffers(const struct comparison *comparison, size_t row, siz
     return true;
 }
 
-/* The offset of the first byte from `at` on that differs, or `end`. */
-static size_t first_difference(const char *a, const char *b, size_t at, size_t end)
+/* The offset of the first stretch from `at` on that differs or is cut short by `end`. */
+ALWAYS_INLINE size_t first_different_stretch(const char *a, const char *b, size_t at, size_t end)
 {
     typedef uint64_t words __attribute__((vector_size(16), aligned(1), may_alias));
 
@@ -166,30 +166,58 @@ static size_t first_difference(const char *a, const char *b, size_t at, size_t e
         if (UNLIKELY(differing[0] | differing[1]))
             break;
     }
-    while (at + sizeof(uint64_t) <= end && memcmp(a + at, b + at, sizeof(uint64_t)) == 0)
-        at += sizeof(uint64_t);
-    while (at < end && a[at] == b[at])
-        at++;
     return at;
+}
+
+/* Whether other bytes than those of `old` must be another value. One NaN is as good as another. */
+ALWAYS_INLINE bool bytes_decide(const struct watched *watch, const char *old, size_t size)
+{
+    const uint32_t exponent = 0x7F800000; /* of a float, and the top of a double's */
+    bool decide = watch->is_all_numbers;
+
+    for (size_t at = 0; watch->has_reals && at + sizeof exponent <= size; at += sizeof exponent) {
+        uint32_t word = 0;
+
+        memcpy(&word, old + at, sizeof word);
+        decide &= (word & exponent) != exponent;
+    }
+    return decide;
+}
+
+ALWAYS_INLINE bool compare_sized(const struct comparison *comparison, size_t row, size_t end,
+                                 size_t size)
+{
+    const struct watched *watch = comparison->watch;
+    const char *values = comparison->values->data;
+    char *copies = comparison->copies->data;
+
+    while (row < end) {
+        const size_t at = first_different_stretch(values, copies, row * size, end * size);
+        const size_t stop = smaller((at + STRETCH + size - 1) / size, end);
+
+        for (row = at / size; row < stop; row++) {
+            char *copy = copies + row * size;
+            const char *value = values + row * size;
+
+            if (memcmp(copy, value, size) == 0)
+                continue;
+            if ((bytes_decide(watch, copy, size) ||
+                 next_different_field(&watch->type->layout, NULL, copy, value)) &&
+                !note_change(comparison, row, (struct items){copy, 1}))
+                return false;
+            memcpy(copy, value, size);
+        }
+    }
+    return true;
 }
 
 static bool compare_values(const struct comparison *comparison, size_t row, size_t end)
 {
-    const struct watched *watch = comparison->watch;
-    const size_t size = comparison->values->size;
-    const char *values = comparison->values->data;
-    char *copies = comparison->copies->data;
+    bool compared = false;
 
-    for (; (row = first_difference(values, copies, row * size, end * size) / size) < end; row++) {
-        char *copy = copies + row * size;
-        const char *value = values + row * size;
-
-        if (next_different_field(&watch->type->layout, NULL, copy, value) &&
-            !note_change(comparison, row, (struct items){copy, 1}))
-            return false;
-        memory_copy_value(copy, value, size);
-    }
-    return true;
+    WITH_CONSTANT_SIZE(comparison->values->size, size,
+                       compared = compare_sized(comparison, row, end, size));
+    return compared;
 }
 
 static bool compare_rows(struct watched *watch, struct marked_rows rows, uint64_t time)

@@ -1,6 +1,8 @@
 /* Making and ending watches, and what they keep. */
 #include "watch/watch.h"
 
+#include "reflect/scalar.h"
+
 #include <stdlib.h>
 
 struct buffer_copy {
@@ -41,6 +43,23 @@ static bool declare_indexes(struct watch_state *state, const struct type *type)
     return true;
 }
 
+static void survey_fields(struct watched *watch)
+{
+    const tw_type *layout = &watch->type->layout;
+    uint32_t end = 0;
+
+    for (uint32_t i = 0; i < layout->field_count && layout->fields[i].offset == end; i++) {
+        const tw_kind kind = (tw_kind)layout->fields[i].kind;
+        const bool is_real = kind_is_real(kind);
+
+        if (kind == TW_BOOL || kind == TW_CHARS || (is_real && end % sizeof(float)))
+            return;
+        watch->has_reals |= is_real;
+        end += layout->fields[i].bytes;
+    }
+    watch->is_all_numbers = end == layout->bytes;
+}
+
 static int by_name(const void *a, const void *b)
 {
     return strcmp((*(struct watched *const *)a)->type->layout.name,
@@ -63,6 +82,7 @@ static bool start(struct watches *watches, struct store *store)
             return false;
         array_put(&watches->all, watch);
         watch->type = type;
+        survey_fields(watch);
         if (!declare_indexes(&watch->now, type) || !declare_indexes(&watch->incoming, type))
             return false;
     }

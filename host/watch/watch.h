@@ -55,6 +55,8 @@ struct watched {
     struct marks marks[2]; /* of other callbacks, and of systems' own */
     struct watch_state now;
     bool is_observed;
+    bool is_all_numbers; /* each byte is part of a listed number or entity */
+    bool has_reals;
     /* While observers are told, or a restore reads: by entity, one more than the place of its
      * first old value. */
     struct map first_old;

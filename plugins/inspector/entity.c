@@ -2,6 +2,7 @@
 #include "entity.h"
 
 #include "api.h"
+#include "links.h"
 
 #include <stdlib.h>
 
@@ -108,10 +109,11 @@ struct reply entity_describe(tw_context *tw, tw_entity entity)
         list_append(&children, handle_json(child));
         child = tw_next_sibling(tw, child);
     }
-    return reply_with(json_pack("{so so sb so so so}", "id", handle_json(entity), "name",
+    return reply_with(json_pack("{so so sb so so so so so}", "id", handle_json(entity), "name",
                                 text_json(tw_name(tw, entity)), "alive", tw_alive(tw, entity),
                                 "parent", handle_json(tw_parent(tw, entity)), "children", children,
-                                "components", components));
+                                "components", components, "links", links_from(tw, entity),
+                                "linked_by", links_to(tw, entity)));
 }
 
 struct reply entity_find(tw_context *tw, const struct request *request, tw_entity *entity)

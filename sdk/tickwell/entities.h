@@ -125,6 +125,10 @@ TW_API tw_entity tw_parent(tw_context *tw, tw_entity entity);
 TW_API tw_entity tw_first_child(tw_context *tw, tw_entity entity);
 TW_API tw_entity tw_next_sibling(tw_context *tw, tw_entity entity);
 
+/* A number that rises when an entity that was submitted before gets another parent, and with each
+ * restore. It tells a cache when to start again; no result may depend on it. Since 1.1. */
+TW_API uint64_t tw_hierarchy_revision(tw_context *tw);
+
 TW_END_DECLS
 
 /* The rest is how the macros work. */

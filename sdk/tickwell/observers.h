@@ -28,8 +28,8 @@ enum tw_observer_flags {
 typedef struct tw_observer_desc {
     uint32_t size;
     tw_lifecycle event;
-    const char
-        *scope; /* a query without `changed`, `modified` or `via`; null or "" for every entity */
+    /* A query without `changed`, `modified` or `via`; null or "" for every entity. */
+    const char *scope;
     tw_batch_fn *handler;
     void *data;
     const char *name; /* for messages; by default the event and the scope */

@@ -1,5 +1,6 @@
 /* Batches, and queries as objects. A query is terms joined by commas:
  *     Position   mut Position   !Frozen   ?Mass   ?mut Mass   Fish | Shark   changed Position
+ *     modified Health   Health via Target.who   !Dead via Target.who   ?Team via parent
  * An empty query matches every live entity but the global one. */
 #ifndef TICKWELL_QUERIES_H
 #define TICKWELL_QUERIES_H
@@ -57,6 +58,11 @@ TW_API const void *tw_read_type(const tw_batch *batch, const tw_type *type);
 TW_API void *tw_write_type(const tw_batch *batch, const tw_type *type);
 #define tw_write(batch, T) TW_CAST(tw_c_##T *, tw_write_type(batch, TW_TYPE_OF(T)))
 
+/* For a via term: a copy of each row's target's value. It may not show what the system has written
+ * during this run. Null if the term is optional and the targets lack the component. Since 1.1. */
+TW_API const void *tw_read_via_type(const tw_batch *batch, const tw_type *type);
+#define tw_read_via(batch, T) TW_CAST(const tw_c_##T *, tw_read_via_type(batch, TW_TYPE_OF(T)))
+
 /* The items in one row's buffer, and their number. */
 TW_API const void *tw_read_buffer_type(const tw_batch *batch, size_t row, const tw_type *type,
                                        size_t *count);
@@ -94,7 +100,7 @@ TW_API size_t tw_count(tw_context *tw, const tw_query *query);
 
 /* Iterates from any callback, nested too:
  *     for (const tw_batch *batch = tw_first(tw, query); batch; batch = tw_next(batch))
- * `changed` is measured from the running system's last run; outside a system all has changed.
+ * `changed` and `modified` count from the running system's last run; outside a system all has.
  * An iteration ends with its last batch, with tw_stop, or when the callback returns. */
 TW_API const tw_batch *tw_first(tw_context *tw, const tw_query *query);
 TW_API const tw_batch *tw_next(const tw_batch *batch);

@@ -3,6 +3,7 @@
  *     MODEL_SEED=17 MODEL_TRACE=1 tests/model/model.test   one program, with each call printed */
 #include "model/locals.h"
 #include "model/program.h"
+#include "model/relations.h"
 #include "model/worlds.h"
 #include "support/support.h"
 
@@ -96,6 +97,21 @@ START_TEST(programs_with_local_entities_agree_and_leave_the_simulation_alone)
 }
 END_TEST
 
+START_TEST(programs_with_watched_values_indexes_and_links_agree)
+{
+    const unsigned long first = setting("MODEL_SEED", 0);
+    const unsigned long count =
+        getenv("MODEL_SEED") ? 1 : setting("MODEL_PROGRAMS", DEFAULT_PROGRAMS) / 2;
+    relations_tally totals = {0};
+
+    for (unsigned long seed = first; seed < first + count; seed++)
+        run_relations_program(seed, &totals);
+    if (count >= DEFAULT_PROGRAMS / 2)
+        ck_assert(totals.found > count && totals.observed > count && totals.modified > count &&
+                  totals.reached > count);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("model");
@@ -109,6 +125,7 @@ Suite *test_suite(void)
     tcase_add_test(cases, programs_that_restore_scenes_and_clones_agree);
     tcase_add_test(cases, programs_over_several_worlds_with_services_and_a_bus_agree);
     tcase_add_test(cases, programs_with_local_entities_agree_and_leave_the_simulation_alone);
+    tcase_add_test(cases, programs_with_watched_values_indexes_and_links_agree);
     suite_add_tcase(suite, cases);
     return suite;
 }

@@ -174,6 +174,43 @@ START_TEST(a_child_spawners_first_burst_comes_from_its_place_in_either_order_of_
 }
 END_TEST
 
+/* Among many still children, so that only what has moved is placed. */
+START_TEST(whatever_puts_one_child_out_of_place_is_put_right_in_the_next_step)
+{
+    tw_world *world = WORLD_WITH("transform");
+    tw_context *tw = start(world);
+    const tw_entity harbour = ship_at(tw, 1000);
+    const tw_entity ship = ship_at(tw, 10);
+    const tw_entity mast = child_of(tw, ship, 2, true);
+    const tw_entity flag = child_of(tw, mast, 4, true);
+    tw_snapshot *snapshot = tw_snapshot_new(tw);
+
+    for (int i = 0; i < 40; i++)
+        child_of(tw, harbour, 1, true);
+    step(world, 2);
+    tw_edit(tw, ship, Position)->x = 20;
+    tw_edit(tw, flag, LocalPosition)->x = 5;
+    step(world, 1);
+    ck_assert_float_eq(x_of(tw, flag), 27);
+    tw_edit(tw, mast, Position)->x = -1;
+    step(world, 1);
+    ck_assert_float_eq(x_of(tw, mast), 22);
+    ck_assert_float_eq(x_of(tw, flag), 27);
+    tw_remove(tw, ship, Position);
+    step(world, 1);
+    ck_assert_float_eq(x_of(tw, flag), 7);
+    tw_set_parent(tw, mast, harbour);
+    ck_assert_int_eq(tw_submit(tw), TW_OK);
+    ck_assert_int_eq(tw_take_snapshot(tw, snapshot, 0), TW_OK);
+    for (int round = 0; round < 2; round++) {
+        step(world, 1);
+        ck_assert_float_eq(x_of(tw, flag), 1007);
+        ck_assert_int_eq(tw_restore_snapshot(tw, snapshot, 0), TW_OK);
+    }
+    finish(world);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("transform");
@@ -188,6 +225,7 @@ Suite *test_suite(void)
     tcase_add_test(all, a_root_with_its_position_off_still_passes_its_place_on);
     tcase_add_loop_test(
         all, a_child_spawners_first_burst_comes_from_its_place_in_either_order_of_plugins, 0, 2);
+    tcase_add_test(all, whatever_puts_one_child_out_of_place_is_put_right_in_the_next_step);
     suite_add_tcase(suite, all);
     return suite;
 }

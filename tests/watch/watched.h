@@ -35,6 +35,7 @@ void record_modified(tw_context *tw, const tw_batch *batch);
 TCase *indexes_cases(void);
 TCase *links_cases(void);
 TCase *modified_observers_cases(void);
+TCase *terms_cases(void);
 TCase *restores_cases(void);
 
 #endif

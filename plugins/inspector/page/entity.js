@@ -43,6 +43,16 @@ function showComponents(id, components) {
   components.forEach((component, index) => showValues(panels.children[index], component));
 }
 
+// One line for each linked field, whose handles lead to the entities at the other end.
+function linkLines(words, links = []) {
+  return links.map(({ component, field, count, entities }) => {
+    const line = document.createElement("p");
+    line.append(`${words} ${component}.${field} `, ...entities.map(link),
+      count > entities.length ? `and ${count - entities.length} more` : "");
+    return line;
+  });
+}
+
 export function showEntity(id, found) {
   const { name, alive, parent, children = [], components = [] } = found.entity ?? {};
   showComponents(id, components);
@@ -52,6 +62,10 @@ export function showEntity(id, found) {
     setChildren(byId("entity-note"), ...(alive ? [] : [`${id} ${fateOf(found)} `]),
       ...(parent ? ["Parent ", link(parent)] : []),
       ...(children.length ? ["Children ", ...children.map(link)] : []));
+  }
+  if (!isHeld(byId("entity-links"), id)) {
+    setChildren(byId("entity-links"), ...linkLines("Links by", found.entity?.links),
+      ...linkLines("Linked from", found.entity?.linked_by));
   }
   byId("history").hidden = !found.changes.length;
   fillTable("history-rows", [...found.changes].reverse(),

@@ -1,0 +1,112 @@
+#include "model/relations_reference.h"
+
+uint64_t modification(int who, int old, int present)
+{
+    const uint64_t facts = ((uint64_t)who << 40 | (uint64_t)old << 20 | (uint64_t)present) + 1;
+
+    return facts * facts * 0x9e3779b97f4a7c15U;
+}
+
+void relations_compare(relations *world)
+{
+    for (thing *it = world->things; it < world->things + world->count; it++) {
+        it->is_unseen |= it->compared != it->now.values[HEALTH];
+        it->compared = it->now.values[HEALTH];
+    }
+}
+
+static void apply_commands(thing *it)
+{
+    for (part what = 0; what < PARTS; what++) {
+        if (it->commands[what] == GIVE && what != BAG)
+            it->now.values[what] = it->given[what];
+        if (it->commands[what] == TAKE && what == BAG)
+            it->now.item_count = 0;
+        if (it->commands[what] != NO_COMMAND)
+            it->now.has[what] = it->commands[what] == GIVE;
+        it->commands[what] = NO_COMMAND;
+    }
+    it->is_unseen |= it->now.has[HEALTH] && !it->submitted.has[HEALTH];
+    it->is_submitted = true;
+}
+
+static bool is_dead(const relations *world, int who)
+{
+    return who != NO_THING && !world->things[who].is_alive;
+}
+
+/* A parent is older than its children. Returns whether any has died. */
+static bool bury(relations *world)
+{
+    bool any = false;
+
+    for (thing *it = world->things; it < world->things + world->count; it++) {
+        if (it->is_alive && (it->is_doomed || is_dead(world, it->parent))) {
+            *it = (thing){.handle = it->handle, .parent = NO_THING};
+            any = true;
+        }
+    }
+    return any;
+}
+
+static void apply_policies(const relations *world, thing *it)
+{
+    holdings *now = &it->now;
+    int kept = 0;
+
+    if (now->has[AIM] && is_dead(world, now->values[AIM])) {
+        it->is_doomed |= world->aim_policy == TW_LINK_DESTROY;
+        now->has[AIM] = world->aim_policy != TW_LINK_REMOVE;
+        if (world->aim_policy == TW_LINK_CLEAR)
+            now->values[AIM] = NO_THING;
+    }
+    for (int i = 0; i < now->item_count; i++) {
+        const bool dangles = is_dead(world, now->items[i]);
+
+        it->is_doomed |= dangles && world->bag_policy == TW_LINK_DESTROY;
+        if (!dangles || world->bag_policy != TW_LINK_REMOVE)
+            now->items[kept++] =
+                dangles && world->bag_policy == TW_LINK_CLEAR ? NO_THING : now->items[i];
+    }
+    now->item_count = kept;
+}
+
+uint64_t relations_submit(relations *world)
+{
+    uint64_t digest = 0;
+
+    relations_compare(world);
+    for (int who = 0; who < world->count; who++)
+        apply_commands(&world->things[who]);
+    bury(world);
+    relations_compare(world);
+    for (int who = 0; who < world->count; who++) {
+        const holdings *old = &world->things[who].submitted;
+        const holdings *now = &world->things[who].now;
+
+        if (old->has[HEALTH] && now->has[HEALTH] && old->values[HEALTH] != now->values[HEALTH])
+            digest += modification(who, old->values[HEALTH], now->values[HEALTH]);
+    }
+    do {
+        for (int who = 0; who < world->count; who++)
+            apply_policies(world, &world->things[who]);
+    } while (bury(world));
+    for (int who = 0; who < world->count; who++)
+        world->things[who].submitted = world->things[who].now;
+    return digest;
+}
+
+bool relations_finds(const relations *world, int who, part where, int key)
+{
+    const holdings *held = &world->things[who].submitted;
+    bool found = where != BAG && held->values[where] == key;
+
+    for (int i = 0; where == BAG && i < held->item_count; i++)
+        found |= held->items[i] == key;
+    return found && held->has[where];
+}
+
+bool relations_reach(const relations *world, int target)
+{
+    return target != NO_THING && world->things[target].submitted.has[HEALTH];
+}
