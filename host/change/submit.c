@@ -186,11 +186,6 @@ ALWAYS_INLINE void apply_pass(struct changes *changes, bool *changed)
         *changed |= pass_write_values(changes);
 }
 
-static NEVER_INLINE tw_status fail_watching(struct changes *changes)
-{
-    return calls_fail(changes->calls, TW_NO_MEMORY, "cannot submit: out of memory");
-}
-
 ALWAYS_INLINE tw_status run_pass(struct changes *changes, bool *changed)
 {
     const struct pass *pass = &changes->pass;
@@ -204,7 +199,7 @@ ALWAYS_INLINE tw_status run_pass(struct changes *changes, bool *changed)
         return status;
     apply_pass(changes, changed);
     if (changes_are_watched(changes) && !watching_receive(changes))
-        status = fail_watching(changes);
+        status = watching_fail(changes);
     if (UNLIKELY(changes->watch_pass))
         changes->watch_pass(changes->watch_data, true);
     for (size_t i = 0; !*changed && i < pass->moves.count; i++) {
@@ -224,7 +219,7 @@ ALWAYS_INLINE tw_status run_pass(struct changes *changes, bool *changed)
     if (pass->deliveries.count)
         observers_deliver(changes);
     if (changes_are_watched(changes) && status == TW_OK && !modified_deliver(changes))
-        status = fail_watching(changes);
+        status = watching_fail(changes);
     subscriptions_release(changes->subscriptions);
     if (changes->awaiting_existing)
         observers_catch_up(changes);
@@ -248,7 +243,7 @@ static NEVER_INLINE bool has_watched_work(struct changes *changes, bool *changed
         } else if (settled && links_apply_policies(changes)) {
             after_policies = true;
         } else {
-            *status = fail_watching(changes);
+            *status = watching_fail(changes);
         }
     }
     return false;

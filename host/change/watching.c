@@ -56,6 +56,13 @@ bool watching_settle(struct changes *changes)
     return settled;
 }
 
+tw_status watching_fail(struct changes *changes)
+{
+    watches_free(&changes->watches);
+    watches_free(&changes->parked.watches);
+    return calls_fail(changes->calls, TW_NO_MEMORY, "cannot keep watched values: out of memory");
+}
+
 static bool has(const struct table *table, const struct watched *watch)
 {
     return table && table == table->home && table_column(table, watch->type);
@@ -66,44 +73,76 @@ static bool indexes(const struct table *table, const struct watched *watch)
     return watch->now.indexes.count && has(table, watch) && table_is_indexed(table);
 }
 
-static uint32_t row_of(const struct pass *pass, const struct move *move, uint32_t i)
+/* What a move means to one watched component. */
+struct parting {
+    bool leaves_indexes;
+    bool loses_copy;
+    bool may_be_target;
+};
+
+static struct parting parting_of(const struct watched *watch, const struct move *move)
 {
-    return move->whole ? i : pass->rows.items[move->first + i];
+    struct parting parting = {
+        .leaves_indexes = indexes(move->from, watch) && !indexes(move->to, watch),
+        .loses_copy = watch->now.buffers.count && has(move->from, watch) && !has(move->to, watch)};
+
+    for (size_t i = 0; cause_is_death(move->cause) && i < watch->now.indexes.count; i++) {
+        const struct index *index = &watch->now.indexes.items[i];
+
+        parting.may_be_target |= index_has_policy(index) && index->holders.places.count;
+    }
+    return parting;
 }
 
-static bool note_deaths(struct index *index, const struct pass *pass, const struct move *move)
+static bool matters(struct parting parting)
 {
-    for (uint32_t i = 0; index->holders.places.count && i < move->count; i++) {
-        const tw_entity dead = move->from->entities[row_of(pass, move, i)];
+    return parting.leaves_indexes || parting.loses_copy || parting.may_be_target;
+}
+
+static bool see_off_row(struct watched *watch, struct parting parting, const struct table *from,
+                        uint32_t row)
+{
+    const tw_entity entity = from->entities[row];
+
+    if (parting.leaves_indexes && !watch_index_row(watch, from, row, false))
+        return false;
+    if (parting.loses_copy)
+        watch_abandon(watch, entity);
+    for (size_t i = 0; parting.may_be_target && i < watch->now.indexes.count; i++) {
+        struct index *index = &watch->now.indexes.items[i];
         size_t count = 0;
 
-        if (index_linked(index, dead, &count) && !array_push(&index->dead_targets, dead))
+        if (index_has_policy(index) && index_linked(index, entity, &count) &&
+            !array_push(&index->dead_targets, entity))
             return false;
     }
     return true;
 }
 
-static bool see_off(struct watched *watch, const struct pass *pass, const struct move *move)
+/* The pass's changes are not yet in order of move. */
+static bool see_off(struct watched *watch, const struct pass *pass)
 {
-    const bool leaves_indexes = indexes(move->from, watch) && !indexes(move->to, watch);
-    const bool loses_copy =
-        watch->now.buffers.count && has(move->from, watch) && !has(move->to, watch);
+    const struct move *last = NULL;
+    struct parting parting = {0};
+    bool has_listed_rows = false;
+    bool seen = true;
 
-    for (uint32_t i = 0; (leaves_indexes || loses_copy) && i < move->count; i++) {
-        const uint32_t row = row_of(pass, move, i);
+    for (size_t m = 0; seen && m < pass->moves.count; m++) {
+        const struct move *move = &pass->moves.items[m];
 
-        if (leaves_indexes && !watch_index_row(watch, move->from, row, false))
-            return false;
-        if (loses_copy)
-            watch_abandon(watch, move->from->entities[row]);
+        parting = parting_of(watch, move);
+        has_listed_rows |= !move->whole && matters(parting);
+        for (uint32_t row = 0; seen && move->whole && matters(parting) && row < move->count; row++)
+            seen = see_off_row(watch, parting, move->from, row);
     }
-    for (size_t i = 0; cause_is_death(move->cause) && i < watch->now.indexes.count; i++) {
-        struct index *index = &watch->now.indexes.items[i];
+    for (size_t i = 0; seen && has_listed_rows && i < pass->entities.count; i++) {
+        const struct move *move = &pass->moves.items[pass->move_of.items[i]];
 
-        if (index_has_policy(index) && !note_deaths(index, pass, move))
-            return false;
+        parting = move == last ? parting : parting_of(watch, move);
+        last = move;
+        seen = see_off_row(watch, parting, move->from, pass->rows.items[i]);
     }
-    return true;
+    return seen;
 }
 
 /* A spawn's sparse values are in their pools by now, but have no second copies yet. */
@@ -124,14 +163,9 @@ static bool see_off_sparse(const struct sparse_pass *sparse)
 
 bool watching_see_off(struct changes *changes)
 {
-    const struct pass *pass = &changes->pass;
-
     for (size_t w = 0; w < changes->watches.all.count; w++) {
-        for (size_t m = 0; m < pass->moves.count; m++) {
-            if (move_is_real(&pass->moves.items[m]) &&
-                !see_off(changes->watches.all.items[w], pass, &pass->moves.items[m]))
-                return false;
-        }
+        if (!see_off(changes->watches.all.items[w], &changes->pass))
+            return false;
     }
     return !changes_have_pools(changes) || see_off_sparse(&changes->sparse);
 }

@@ -14,6 +14,10 @@ bool watching_compare(struct changes *changes);
 /* The same, and brings the indexes up to date. */
 bool watching_settle(struct changes *changes);
 
+/* Must follow a failure of any of these but watching_see_off. It fails the run, and as the indexes
+ * may now be wrong, the world watches nothing any more. */
+tw_status watching_fail(struct changes *changes) __attribute__((cold));
+
 /* Around the rows' moves: the first once a pass has its memory, and the second once its values are
  * written. */
 bool watching_see_off(struct changes *changes);

@@ -220,7 +220,7 @@ static void run_step(tw_world *world)
     if (tick->script || ticking->inputs.any_waiting)
         outside_apply_inputs(world);
     if (changes_are_watched(&world->changes) && !watching_settle(&world->changes))
-        calls_no_memory(&world->thread.calls, NULL);
+        watching_fail(&world->changes);
     fire(world, FRAME_INPUTS_APPLIED);
     systems_run_phase(world, TW_FIXED, 1 / world->options.fixed_rate);
     sync_world(world);

@@ -1,7 +1,5 @@
 #include "links.h"
 
-#include "api.h"
-
 #include <string.h>
 
 enum { MOST_LINKED = 100 };

@@ -48,6 +48,15 @@ build_c_drivers() {
     build_program no-aids "$here/tickwell_driver.c" library-no-aids
 }
 
+build_multimap_driver() {
+    if ! command -v "${CXX%% *}" >/dev/null; then
+        echo "No C++ compiler was found, so look-ups are not compared with unordered_multimap." >&2
+        return
+    fi
+    # shellcheck disable=SC2046,SC2086 # lists of words
+    $CXX "${flags[@]}" $(jump_flag $CXX) -std=c++17 "$here/multimap_driver.cpp" -o bin/multimap
+}
+
 build_entt_drivers() {
     # shellcheck disable=SC2086,SC2207 # lists of words
     local compile=("${flags[@]}" $(jump_flag $CXX) -std=c++17 ${ENTT_INCLUDE:+-I "$ENTT_INCLUDE"})
@@ -71,4 +80,5 @@ mkdir -p bin
 build_library library >library.log
 build_library library-no-aids -DWITHOUT_AIDS >>library.log
 build_c_drivers
+build_multimap_driver
 build_entt_drivers

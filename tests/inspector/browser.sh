@@ -81,6 +81,21 @@ test_measures_are_plotted_as_the_world_runs_and_steps_back() {
     stop
 }
 
+test_links_are_followed_in_both_directions() {
+    require_plugin inspector
+    require curl jq
+    printf '[world]\nscenes = scene.json\n[plugin.skirmish]\nunits = 0\n' >world.ini
+    jq -n '{entities: {guard: {components: {Target: {who: "flask"}}}, flask: {}}}' >scene.json
+    start
+    visit "$url#entities/1:1"
+    wait_until shows '#entity-links' 'Target.who points at 2:1'
+    click '#entity-links a'
+    wait_until shows '#entity-links' 'Target.who points here from 1:1'
+    click '#entity-links a'
+    wait_until shows '#entity-title' guard
+    stop
+}
+
 system_is_off() { [[ $(get systems '.systems[0].enabled') == false ]]; }
 
 # bustle VIEW OPTION...: a bustling world that has taken some steps, and its page.

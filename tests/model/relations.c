@@ -3,6 +3,7 @@
 #include "model/relations_reference.h"
 
 #include <check.h>
+#include <tickwell/embed.h>
 
 enum { TURNS = 120, VALUES = 4 };
 

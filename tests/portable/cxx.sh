@@ -23,6 +23,15 @@ accepted() {
     expect_status 0
 }
 
+run_case indexes_and_links accepted 'int32_t cell; tw_entity prey' 'TW_TYPE(Fish, kg, cell, prey);
+float use(tw_context *tw, const tw_batch *batch, int32_t cell)
+{
+    tw_index(tw, Fish, cell);
+    tw_link(tw, Fish, prey, TW_LINK_CLEAR);
+    tw_linked(tw, Fish, prey, *tw_lookup(tw, Fish, cell, &cell, nullptr), nullptr);
+    return tw_read_via(batch, Fish)->kg - tw_read_old(batch, Fish)->kg;
+}
+struct Last {}'
 run_case a_string_that_is_not_listed refused 'std::string name' 'TW_TYPE(Fish, kg)'
 run_case a_string_in_an_opaque_type refused 'std::string name' 'TW_OPAQUE_TYPE(Fish)'
 run_case a_string_under_another_name refused 'std::string name' 'TW_TYPE_AS(Catch, Fish, kg)'

@@ -1,7 +1,7 @@
-// The chosen entity: its values, its family and what became of it.
+// The chosen entity: its values, its family, its links and what became of it.
 
 import { get } from "./api.js";
-import { byId, fillTable, link, note, setChildren } from "./dom.js";
+import { byId, element, fillTable, link, note, setChildren } from "./dom.js";
 import { componentPanel, shapeOf, showValues } from "./fields.js";
 import { isHeld } from "./hold.js";
 import { status } from "./status.js";
@@ -45,12 +45,9 @@ function showComponents(id, components) {
 
 // One line for each linked field, whose handles lead to the entities at the other end.
 function linkLines(words, links = []) {
-  return links.map(({ component, field, count, entities }) => {
-    const line = document.createElement("p");
-    line.append(`${words} ${component}.${field} `, ...entities.map(link),
-      count > entities.length ? `and ${count - entities.length} more` : "");
-    return line;
-  });
+  return links.map(({ component, field, count, entities }) =>
+    element("p", { className: "note" }, `${component}.${field} ${words} `, ...entities.map(link),
+      ...(count > entities.length ? [`and ${count - entities.length} more`] : [])));
 }
 
 export function showEntity(id, found) {
@@ -64,8 +61,8 @@ export function showEntity(id, found) {
       ...(children.length ? ["Children ", ...children.map(link)] : []));
   }
   if (!isHeld(byId("entity-links"), id)) {
-    setChildren(byId("entity-links"), ...linkLines("Links by", found.entity?.links),
-      ...linkLines("Linked from", found.entity?.linked_by));
+    setChildren(byId("entity-links"), ...linkLines("points at", found.entity?.links),
+      ...linkLines("points here from", found.entity?.linked_by));
   }
   byId("history").hidden = !found.changes.length;
   fillTable("history-rows", [...found.changes].reverse(),
