@@ -34,7 +34,7 @@ test_a_saved_fight_goes_on_alike() {
 
 test_a_recorded_fight_replays() {
     fight --ticks 30 --record fight.twr
-    run "$TICKWELL" replay fight.twr
+    run "$TICKWELL" replay "$WORLD" fight.twr --set world.strict=yes
     expect_status 0
 }
 
