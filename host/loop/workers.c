@@ -3,9 +3,10 @@
 #include "base/signal_stack.h"
 
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
-enum { LEAST_STACK = 8 << 20, MOST_STACK = 256 << 20, STACK_GUARD = 1 << 20 };
+enum { LEAST_STACK = 8 << 20, MOST_STACK = 256 << 20, STACK_GUARD = 1 << 20, HEADROOM = 16 << 20 };
 
 struct request {
     void (*run)(void *data);
@@ -130,12 +131,23 @@ static void start_threads(struct workers *workers, size_t count)
     pthread_attr_destroy(&attributes);
 }
 
+/* Under a limit on the address space, stacks would otherwise take what the run itself needs. */
+static void start_threads_with_headroom(struct workers *workers, size_t count)
+{
+    void *headroom = mmap(NULL, HEADROOM, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    if (headroom == MAP_FAILED)
+        return;
+    start_threads(workers, count);
+    munmap(headroom, HEADROOM);
+}
+
 void workers_run(struct workers *workers, const struct work *work, uint32_t thread_count)
 {
     const size_t helpers = larger(smaller(thread_count, work->job_count), 1) - 1;
 
     if (workers->threads.count < helpers)
-        start_threads(workers, helpers);
+        start_threads_with_headroom(workers, helpers);
     pthread_mutex_lock(&workers->lock);
     workers->work = *work;
     (void)fegetmode(&workers->float_mode);
