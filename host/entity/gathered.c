@@ -2,6 +2,9 @@
 #include "change/watching.h"
 #include "entity/access.h"
 
+/* What a via term shows once the run has failed for lack of memory. It is never written. */
+static _Alignas(CACHE_LINE) char blank[VIA_BLOCK * VIA_BLOCK];
+
 static const void *misused(const tw_batch *batch, const tw_type *descriptor)
 {
     return thread_scratch(batch->context->thread, larger(batch->count, 1),
@@ -25,12 +28,17 @@ const void *tw_read_old_type(const tw_batch *batch, const tw_type *type)
         calls_misuse(&thread->calls, call, "\"%s\" is not TW_WATCHED", known->layout.name);
         return misused(batch, type);
     }
+    if (!query_terms_of(view->query, known)) {
+        calls_misuse(&thread->calls, call, "\"%s\" is not in the scope \"%s\"", known->layout.name,
+                     view->query->text);
+        return misused(batch, type);
+    }
     if (!watch_locate(known->watch, thread->store, batch->entities[0]).table)
         return NULL;
 
     char *values = thread_gathering(thread, batch, known, batch->count * known->value_size, call);
-    if (!values)
-        return misused(batch, type);
+    if (!values) /* the run has failed, and the handler needs something to read */
+        return tw_read_type(batch, type);
     modified_old_values(view->table->is_local ? known->watch->local : known->watch, thread->store,
                         batch->entities, batch->count, values);
     return values;
@@ -79,7 +87,7 @@ const void *tw_read_via_type(const tw_batch *batch, const tw_type *type)
 
     char *values = thread_gathering(thread, batch, via, batch->count * known->value_size, call);
     if (!values)
-        return misused(batch, type);
+        return batch->count * known->value_size <= sizeof blank ? blank : misused(batch, type);
     view_gather_via(view, via, values);
     return values;
 }

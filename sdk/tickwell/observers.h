@@ -42,8 +42,8 @@ TW_API tw_subscription tw_observe(tw_context *tw, tw_lifecycle event, const char
                                   tw_batch_fn *handler);
 TW_API tw_subscription tw_register_observer(tw_context *tw, const tw_observer_desc *desc);
 
-/* In a batch of TW_MODIFIED: the values that a watched component, which is no buffer, had before.
- * Only listed fields can be trusted. Null if the batch lacks the component. Since 1.1. */
+/* In a batch of TW_MODIFIED: the values that a watched component of the scope, no buffer, had
+ * before. Only listed fields can be trusted. Null if the batch lacks the component. Since 1.1. */
 TW_API const void *tw_read_old_type(const tw_batch *batch, const tw_type *type);
 #define tw_read_old(batch, T) TW_CAST(const tw_c_##T *, tw_read_old_type(batch, TW_TYPE_OF(T)))
 

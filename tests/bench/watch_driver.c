@@ -135,8 +135,10 @@ static void populate(int count, bool links)
         cells[i].number = key_of(i, count);
         aims[i].who = targets[cells[i].number];
     }
-    tw_spawn_many(host, (size_t)count, entities,
-                  links ? tw_value(Target, aims) : tw_value(Cell, cells));
+    if (links)
+        tw_spawn_many(host, (size_t)count, entities, tw_value(Target, aims));
+    else
+        tw_spawn_many(host, (size_t)count, entities, tw_value(Cell, cells));
     check(tw_submit(host) == TW_OK);
     free(health);
     free(aims);
