@@ -24,9 +24,10 @@ struct map {
     bool has_text_keys;
 };
 
+/* By the product's top bits, which spread consecutive keys almost without a collision. */
 static inline size_t map_home(const struct map *map, uint64_t hash)
 {
-    return (size_t)(hash * 0x9E3779B97F4A7C15ULL >> 32) & (map->capacity - 1);
+    return (size_t)(hash * 0x9E3779B97F4A7C15ULL >> 1 >> __builtin_clzll(map->capacity));
 }
 
 /* The entry, or null. Entries move when the map changes. */

@@ -92,7 +92,7 @@ static void give_back(struct holders *holders, struct list_place place)
 bool holders_set(struct holders *holders, uint64_t key, size_t kept, const entity_array *rest)
 {
     const size_t count = kept + rest->count;
-    struct map_entry *entry = key ? map_find(&holders->places, holders_spread(key)) : NULL;
+    struct map_entry *entry = key ? map_find(&holders->places, key) : NULL;
     const struct list_place none = {0};
     struct list_place old = entry ? place_in(entry) : key ? none : holders->of_zero;
     const bool moves = room_of(count) != room_of(old.count);
@@ -101,7 +101,7 @@ bool holders_set(struct holders *holders, uint64_t key, size_t kept, const entit
         return true;
     if (moves && count && !make_room(holders, count))
         return false;
-    if (key && !entry && !(entry = map_insert(&holders->places, holders_spread(key))))
+    if (key && !entry && !(entry = map_insert(&holders->places, key)))
         return false;
     old = entry ? place_in(entry) : holders->of_zero;
 

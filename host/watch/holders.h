@@ -20,12 +20,6 @@ struct holders {
     uint32_t free[LIST_CLASSES];
 };
 
-/* The map goes by a key's lower bits, and cells are often packed into the upper ones. */
-static inline uint64_t holders_spread(uint64_t key)
-{
-    return key ^ key >> 32;
-}
-
 /* Null if there are none. The list lasts until the next change to any. */
 static inline const tw_entity *holders_of(const struct holders *holders, uint64_t key,
                                           size_t *count)
@@ -33,7 +27,7 @@ static inline const tw_entity *holders_of(const struct holders *holders, uint64_
     struct list_place place = holders->of_zero;
 
     if (LIKELY(key)) {
-        const struct map_entry *entry = map_find(&holders->places, holders_spread(key));
+        const struct map_entry *entry = map_find(&holders->places, key);
 
         place = (struct list_place){0};
         if (entry)

@@ -202,7 +202,7 @@ static int by_key(const void *first, const void *second)
 void index_find_dead_targets(struct index *index, const struct store *store)
 {
     for (const struct map_entry *entry = NULL; (entry = map_next(&index->holders.places, entry));) {
-        const tw_entity target = entity_of(holders_spread(entry->key)); /* which undoes itself */
+        const tw_entity target = entity_of(entry->key);
 
         if (!store_is_alive(store, target))
             array_put(&index->dead_targets, target);

@@ -151,8 +151,7 @@ static void look_up_keys(void)
         const int32_t key = key_asked(turn, n);
         size_t count = 0;
 
-        sums[0] +=
-            tw_lookup(host, Cell, number, &key, &count)->generation * count == PER_KEY ? key : 0;
+        sums[0] += tw_lookup(host, Cell, number, &key, &count) && count == PER_KEY ? key : 0;
     }
 }
 
@@ -163,8 +162,19 @@ static void look_up_links(void)
         const tw_entity target = {targets->index + (uint32_t)key, targets->generation};
         size_t count = 0;
 
-        sums[0] +=
-            tw_linked(host, Target, who, target, &count)->generation * count == PER_KEY ? key : 0;
+        sums[0] += tw_linked(host, Target, who, target, &count) && count == PER_KEY ? key : 0;
+    }
+}
+
+static void walk_keys(void)
+{
+    for (int turn = 0; turn < n / PER_KEY; turn++) {
+        const int32_t key = key_asked(turn, n);
+        size_t count = 0;
+        const tw_entity *found = tw_lookup(host, Cell, number, &key, &count);
+
+        for (size_t i = 0; i < count; i++)
+            sums[0] += (int64_t)found[i].generation * key;
     }
 }
 
@@ -175,6 +185,8 @@ static double looking_up(void)
     tw_index(host, Cell, number);
     tw_link(host, Target, who, TW_LINK_CLEAR);
     populate(n, links);
+    if (running("lookup_walk"))
+        return median_time(walk_keys) / n;
     return median_time(links ? look_up_links : look_up_keys) / n;
 }
 
@@ -291,7 +303,7 @@ int main(int argc, char **argv)
         {"watch_nothing", writing},   {"watch_write", writing},     {"watch_untouched", untouched},
         {"lookup_key", looking_up},   {"lookup_link", looking_up},  {"index_upkeep", upkeep},
         {"link_memory", link_memory}, {"link_destroy", destroying}, {"via", following},
-        {"via_gaps", following},
+        {"via_gaps", following},      {"lookup_walk", looking_up},
     };
 
     n = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;
