@@ -108,7 +108,7 @@ static tw_status add_term(tw_query *query, const char *name, unsigned modifiers,
     else if (!(modifiers & OPTIONAL))
         query->required |= bit;
     query->needs_local |=
-        (query->required & bit) && strcmp(text, query->store->local->layout.name) == 0;
+        (query->required & bit) && strcmp(name, query->store->local->layout.name) == 0;
     query->writable |= modifiers & MUT ? bit : 0;
     query->changed |= modifiers & CHANGED ? bit : 0;
     query->modified |= modifiers & MODIFIED ? bit : 0;
