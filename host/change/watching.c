@@ -127,6 +127,9 @@ static bool see_off(struct watched *watch, const struct pass *pass)
     bool has_listed_rows = false;
     bool seen = true;
 
+    if (pass->is_single)
+        return see_off_row(watch, parting_of(watch, pass->moves.items), pass->moves.items->from,
+                           pass->rows.items[0]);
     for (size_t m = 0; seen && m < pass->moves.count; m++) {
         const struct move *move = &pass->moves.items[m];
 
