@@ -130,7 +130,7 @@ void view_show_run(struct view *view, const tw_entity *entities, size_t count)
 }
 
 /* The smallest required pool, unless the tables have no more rows than it. */
-static const struct pool *choose_driver(const tw_query *query)
+static NEVER_INLINE const struct pool *choose_driver(const tw_query *query)
 {
     const struct pool *smallest = NULL;
     size_t rows = 0;
@@ -149,7 +149,7 @@ static const struct pool *choose_driver(const tw_query *query)
     return NULL;
 }
 
-static void enter_table(struct cursor *cursor, const struct table *table)
+static NEVER_INLINE void enter_table(struct cursor *cursor, const struct table *table)
 {
     const tw_query *query = cursor->view.query;
 
@@ -159,9 +159,23 @@ static void enter_table(struct cursor *cursor, const struct table *table)
         query->changed | query->modified ? query_unchanged(query, table, cursor->changed_since) : 0;
 }
 
+/* Passes a run, and shows it if the query accepts it. */
+ALWAYS_INLINE bool offer(struct cursor *cursor, const struct run *run, size_t count)
+{
+    const tw_query *query = cursor->view.query;
+    const struct table *table = run->table;
+
+    cursor->next_row += count;
+    if (!query_accepts(query, run->present & ~run->off, cursor->unchanged) ||
+        (table->is_global && !(run->present & ~query->excluded)))
+        return false;
+    show(&cursor->view, run, count);
+    return true;
+}
+
 /* Takes the next run of `source`, which starts at a row of the entered table; false if the query
  * does not accept it. */
-static bool take_run(struct cursor *cursor, const struct table *source, uint32_t row)
+static NEVER_INLINE bool take_run(struct cursor *cursor, const struct table *source, uint32_t row)
 {
     const tw_query *query = cursor->view.query;
     const struct table *table = cursor->entered;
@@ -174,12 +188,7 @@ static bool take_run(struct cursor *cursor, const struct table *source, uint32_t
     read_first(query, &run);
 
     const size_t count = run_length(query, &run, source->count - cursor->next_row);
-    cursor->next_row += count;
-    if (!query_accepts(query, run.present & ~run.off, cursor->unchanged) ||
-        (table->is_global && !(run.present & ~query->excluded)))
-        return false;
-    show(&cursor->view, &run, count);
-    return true;
+    return offer(cursor, &run, count);
 }
 
 /* The rows of a pool's entities may be anywhere: their records first, and later their values. */
@@ -199,10 +208,35 @@ static void fetch_ahead(const struct cursor *cursor, const struct table *source)
         const struct column *column =
             table_column(table, query->terms.items[__builtin_ctzll(terms)].type);
 
-        __builtin_prefetch(table->entities + record_row(record));
         if (column && column->size)
             __builtin_prefetch(column_at(column, record_row(record)));
     }
+}
+
+/* Whether the pool's next entity is plainly a run of its own, as most are if they got the component
+ * in no particular order: the query needs its row, the entity after it does not have the next row,
+ * and no switch or other pool has a say. */
+static bool stands_alone(const struct cursor *cursor, const struct table *source,
+                         entity_record record)
+{
+    const tw_query *query = cursor->view.query;
+    const size_t after = cursor->next_row + 1;
+
+    return after < source->count && (cursor->present & query->with_columns) && !query->enableable &&
+           !(query->sparse & (query->sparse - 1)) &&
+           record_row(query->store->entities.records.items[source->entities[after].index]) !=
+               record_row(record) + 1;
+}
+
+/* As take_run, for such an entity. */
+static bool take_one(struct cursor *cursor, const struct table *source, uint32_t row)
+{
+    const struct run run = {.entities = source->entities + cursor->next_row,
+                            .table = cursor->entered,
+                            .row = row,
+                            .present = cursor->present | cursor->view.query->sparse};
+
+    return offer(cursor, &run, 1);
 }
 
 static bool next_from_pool(struct cursor *cursor)
@@ -221,13 +255,15 @@ static bool next_from_pool(struct cursor *cursor)
         /* Only a pass that ran out of memory leaves queued spawns in a pool. */
         if (table->home != table)
             cursor->next_row++;
-        else if (take_run(cursor, source, record_row(record)))
+        else if (stands_alone(cursor, source, record)
+                     ? take_one(cursor, source, record_row(record))
+                     : take_run(cursor, source, record_row(record)))
             return true;
     }
     return false;
 }
 
-static bool next_from_tables(struct cursor *cursor)
+static NEVER_INLINE bool next_from_tables(struct cursor *cursor)
 {
     const tw_query *query = cursor->view.query;
 
