@@ -2,7 +2,7 @@
 
 #include <limits.h>
 
-enum { AHEAD = 24, WORD_BITS = 64 };
+enum { AHEAD = 24, FAR_AHEAD = 64, WORD_BITS = 64 };
 
 /* A table of up to CACHED_ROWS is likely to stay in the cache while a pass works on it. */
 enum { CACHED_ROWS = 1 << 17, STRETCH = 1024 };
@@ -14,14 +14,23 @@ struct pairs {
     size_t count;
 };
 
+/* A value whose size does not divide a line may lie across two. */
+ALWAYS_INLINE void fetch_value(const char *value, size_t size)
+{
+    __builtin_prefetch(value);
+    if (size & (size - 1))
+        __builtin_prefetch(value + size - 1);
+}
+
 /* Row `i` of `to` becomes row `rows[i]` of `from`. */
 ALWAYS_INLINE void gather_sized(char *to, const char *from, const uint32_t *rows, size_t count,
                                 size_t size)
 {
+    const size_t ahead = count < STRETCH ? AHEAD : FAR_AHEAD;
     size_t i = 0;
 
-    for (; i + AHEAD < count; i++) {
-        __builtin_prefetch(from + rows[i + AHEAD] * size);
+    for (; i + ahead < count; i++) {
+        fetch_value(from + rows[i + ahead] * size, size);
         memcpy(to + i * size, from + rows[i] * size, size);
     }
     for (; i < count; i++)
@@ -33,7 +42,7 @@ ALWAYS_INLINE void fill_sized(char *values, const uint32_t *holes, const uint32_
 {
     for (size_t i = 0; i < count; i++) {
         if (i + AHEAD < count)
-            __builtin_prefetch(values + holes[i + AHEAD] * size, 1);
+            fetch_value(values + holes[i + AHEAD] * size, size);
         memcpy(values + holes[i] * size, values + fillers[i] * size, size);
     }
 }

@@ -106,6 +106,20 @@ static NEVER_INLINE void keep_old_values(struct pass *pass, struct move *move, u
     }
 }
 
+/* Gives the added column its first value, which is small zeroes more often than not. */
+static void fill_added(const struct changes *changes, const struct column *column, uint32_t row)
+{
+    static const uint64_t zeroes[2];
+    const struct run *run = changes->commands->runs.items;
+
+    if (run->has_values && !column->is_switch)
+        memory_copy_value(column_at(column, row), changes->commands->values.items + run->values,
+                          column->size);
+    else if (type_initial_value(column->type) ||
+             !memory_copy_small(column_at(column, row), zeroes, column->size))
+        column_fill_initial(column, row, 1);
+}
+
 /* The columns of both tables are in order of name, so one walk finds the twins. */
 static void arrive(struct changes *changes, const struct move *move, tw_entity entity, uint32_t row)
 {
@@ -124,11 +138,8 @@ static void arrive(struct changes *changes, const struct move *move, tw_entity e
             while (source->type != column->type || source->role != column->role)
                 source++;
             memory_copy_value(column_at(column, new_row), column_at(source, row), column->size);
-        } else if (run->has_values && !column->is_switch) {
-            memory_copy_value(column_at(column, new_row),
-                              changes->commands->values.items + run->values, column->size);
         } else {
-            column_fill_initial(column, new_row, 1);
+            fill_added(changes, column, new_row);
         }
     }
     to->entities[new_row] = entity;

@@ -53,20 +53,18 @@ void sparse_fetch(const struct changes *changes, const struct run *run)
         fetch_entry(index, handles[i].index);
 }
 
-/* Enters the first handles in the index, for as long as they are alive, are not doomed and lack the
- * component; returns how many. This is where a large pass spends its time. */
-static NEVER_INLINE size_t enter_streak(const struct store *store, const struct pool *pool,
-                                        const tw_entity *handles, size_t count)
+/* Enters handles in the index, from `at` up to `end`, for as long as they are alive, are not doomed
+ * and lack the component; returns where it stops. The first gets the row after `rows`. */
+ALWAYS_INLINE const tw_entity *enter_handles(const struct store *store, const struct pool *pool,
+                                             const tw_entity *at, const tw_entity *end,
+                                             uint32_t rows, bool fetches)
 {
     const struct entities known = store->entities;
     const struct paged_index index = index_of(pool);
     const bool has_tombstones = store->pools.has_tombstones;
-    const tw_entity *const end = handles + count;
-    const tw_entity *const last_ahead = end - smaller(count, AHEAD);
-    const tw_entity *at = handles;
 
-    for (uint32_t place = pool->table->count; at < end; at++) {
-        if (LIKELY(at < last_ahead))
+    for (; at < end; at++) {
+        if (fetches)
             fetch_for_add(&known, index, at[AHEAD].index);
         if (UNLIKELY(at->index >= known.records.count))
             break;
@@ -77,8 +75,20 @@ static NEVER_INLINE size_t enter_streak(const struct store *store, const struct 
             UNLIKELY(record & RECORD_DOOMED) || UNLIKELY(*entry) ||
             (UNLIKELY(has_tombstones) && store_table_of(store, record)->is_tombstone))
             break;
-        *entry = ++place;
+        *entry = ++rows;
     }
+    return at;
+}
+
+/* Returns how many of the first handles it has entered. A large pass spends its time here. */
+static NEVER_INLINE size_t enter_streak(const struct store *store, const struct pool *pool,
+                                        const tw_entity *handles, size_t count)
+{
+    const uint32_t rows = pool->table->count;
+    const tw_entity *at =
+        enter_handles(store, pool, handles, handles + count - smaller(count, AHEAD), rows, true);
+
+    at = enter_handles(store, pool, at, handles + count, rows + (uint32_t)(at - handles), false);
     return (size_t)(at - handles);
 }
 
@@ -131,32 +141,30 @@ static bool add_run(struct changes *changes, struct run *run)
     return replaced || table->count > first;
 }
 
-/* As pool_remove for the first handles, for as long as the pool has them; returns how many. For
- * many in a large pool, the rows to come and the entries of those that will fill them are fetched
- * too. */
-ALWAYS_INLINE size_t remove_sized(const struct pool *pool, const tw_entity *handles, size_t count,
-                                  size_t size)
+/* What is fetched ahead of a remove: its entry, and perhaps also its row and its filler's entry. */
+enum fetching { FETCH_NOTHING, FETCH_ENTRIES, FETCH_ROWS };
+
+/* As pool_remove, from `at` up to `end` for as long as the pool has them; returns where it stops.
+ */
+ALWAYS_INLINE const tw_entity *remove_handles(const struct pool *pool, const tw_entity *at,
+                                              const tw_entity *end, size_t size,
+                                              enum fetching fetching)
 {
     const struct paged_index index = index_of(pool);
     tw_entity *const entities = pool->table->entities;
     char *const values = pool_column(pool)->data;
-    const tw_entity *const end = handles + count;
-    const tw_entity *const last_ahead = end - smaller(count, AHEAD);
-    const tw_entity *at = handles;
-    const size_t fetches_above = count > LONG_RUN ? CACHED_ROWS : SIZE_MAX;
     size_t rows = pool->table->count;
 
     for (; at < end; at++) {
-        if (LIKELY(at < last_ahead)) {
+        if (fetching != FETCH_NOTHING)
             fetch_entry(index, at[AHEAD].index);
-            if (UNLIKELY(rows > fetches_above) && at[AHEAD / 2].index < index.limit) {
-                const size_t soon = larger(*entry_at(index, at[AHEAD / 2].index), 1) - 1;
+        if (fetching == FETCH_ROWS && rows > CACHED_ROWS && at[AHEAD / 2].index < index.limit) {
+            const size_t soon = larger(*entry_at(index, at[AHEAD / 2].index), 1) - 1;
 
-                __builtin_prefetch(entities + soon, 1);
-                if (size)
-                    __builtin_prefetch(values + soon * size, 1);
-                __builtin_prefetch(entry_at(index, entities[rows - AHEAD].index), 1);
-            }
+            __builtin_prefetch(entities + soon, 1);
+            if (size)
+                __builtin_prefetch(values + soon * size, 1);
+            __builtin_prefetch(entry_at(index, entities[rows - AHEAD].index), 1);
         }
         if (UNLIKELY(at->index >= index.limit))
             break;
@@ -174,7 +182,19 @@ ALWAYS_INLINE size_t remove_sized(const struct pool *pool, const tw_entity *hand
         *entry = 0;
     }
     pool->table->count = (uint32_t)rows;
-    return (size_t)(at - handles);
+    return at;
+}
+
+/* Returns how many of the first handles it has removed. */
+ALWAYS_INLINE size_t remove_sized(const struct pool *pool, const tw_entity *handles, size_t count,
+                                  size_t size)
+{
+    const tw_entity *const last_ahead = handles + count - smaller(count, AHEAD);
+    const tw_entity *at = count > LONG_RUN && pool->table->count > CACHED_ROWS
+                              ? remove_handles(pool, handles, last_ahead, size, FETCH_ROWS)
+                              : remove_handles(pool, handles, last_ahead, size, FETCH_ENTRIES);
+
+    return (size_t)(remove_handles(pool, at, handles + count, size, FETCH_NOTHING) - handles);
 }
 
 static NEVER_INLINE size_t remove_streak(const struct pool *pool, const tw_entity *handles,
@@ -275,7 +295,7 @@ static void put_in(struct changes *changes, const struct sparse_change *change)
         column->written = time;
 }
 
-static bool apply_changes(struct changes *changes)
+static NEVER_INLINE bool apply_changes(struct changes *changes)
 {
     const struct sparse_pass *sparse = &changes->sparse;
     const struct sparse_change *list = sparse->changes.items;
@@ -312,7 +332,9 @@ bool sparse_apply(struct changes *changes)
             remove_dead(changes, pools->list.items[i]);
     }
     changed |= apply_runs(changes, OP_ADD);
-    return apply_changes(changes) || changed;
+    if (changes->sparse.changes.count || changes->sparse.unused.count)
+        changed |= apply_changes(changes);
+    return changed;
 }
 
 static bool holds_any(const struct pool *pool, const tw_entity *entities, size_t count)

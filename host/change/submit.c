@@ -81,7 +81,7 @@ static bool has_debug_hooks(const struct changes *changes)
 }
 
 /* Notes what callbacks may ask for, and planning would hide. False without memory. */
-ALWAYS_INLINE bool prepare_callbacks(struct changes *changes)
+static NEVER_INLINE bool prepare_callbacks(struct changes *changes)
 {
     const struct store *store = changes->store;
     const struct commands *commands = changes->commands;
@@ -101,15 +101,12 @@ ALWAYS_INLINE bool prepare_callbacks(struct changes *changes)
     return !has_debug_hooks(changes) || debug_hooks_plan(changes);
 }
 
-static bool may_change_families(const struct changes *changes)
+static bool may_change_families(const struct commands *commands)
 {
-    const struct commands *commands = changes->commands;
-
     for (size_t r = 0; r < commands->runs.count; r++) {
         const enum operation operation = commands->runs.items[r].operation;
 
-        if (operation == OP_PARENT || (operation == OP_DESTROY &&
-                                       (changes->store->hierarchy.side.count || changes->is_local)))
+        if (operation == OP_PARENT || operation == OP_DESTROY)
             return true;
     }
     return false;
@@ -145,11 +142,10 @@ ALWAYS_INLINE tw_status prepare_moves(struct changes *changes, struct error *err
 ALWAYS_INLINE tw_status prepare_pass(struct changes *changes, bool *changed)
 {
     struct error error;
-    tw_status status = TW_OK;
+    const bool has_families = may_change_families(changes->commands);
+    tw_status status = has_families ? pass_settle_hierarchy(changes, changed, &error) : TW_OK;
 
-    if (status == TW_OK && may_change_families(changes))
-        status = pass_settle_hierarchy(changes, changed, &error);
-    if (status == TW_OK && !prepare_callbacks(changes))
+    if (status == TW_OK && (has_families || changes->hooks.count) && !prepare_callbacks(changes))
         status = error_no_memory(&error);
     if (status == TW_OK && changes_have_pools(changes) && !sparse_plan(changes)) {
         status = error_no_memory(&error);

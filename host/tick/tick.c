@@ -208,7 +208,7 @@ static void restart_streams(struct ticking *ticking)
         map_clear(&ticking->streams);
 }
 
-static void run_step(tw_world *world)
+ALWAYS_INLINE void run_step(tw_world *world)
 {
     struct ticking *ticking = world->ticking;
     struct tick *tick = &ticking->tick;
@@ -268,7 +268,7 @@ static uint32_t steps_due(tw_world *world, bool one_step)
     return steps;
 }
 
-static void run_steps(tw_world *world, bool one_step)
+ALWAYS_INLINE void run_steps(tw_world *world, bool one_step)
 {
     struct ticking *ticking = world->ticking;
     struct tick *tick = &ticking->tick;
@@ -285,8 +285,8 @@ static void run_steps(tw_world *world, bool one_step)
     announce_pause(world);
 }
 
-static tw_status run_tick(tw_world *world, double dt, bool one_step,
-                          const struct tick_script *script)
+static NEVER_INLINE tw_status run_tick(tw_world *world, double dt, bool one_step,
+                                       const struct tick_script *script)
 {
     struct ticking *ticking = world->ticking;
     struct tick *tick = &ticking->tick;
