@@ -11,6 +11,7 @@ struct message {
     struct author *author; /* null if it comes from another world */
     tw_entity entity;
     bool is_event;
+    uint64_t step; /* of an input: the first that may take it */
     size_t count;
     size_t offset;
 };

@@ -88,6 +88,7 @@ struct tw_context {
     void *state;
     const tw_type *state_layout;     /* the host's copy; null for a stateless plugin */
     const tw_type *state_descriptor; /* the plugin's own, only to compare addresses with */
+    uint64_t hold; /* one more than the step at which it holds the clock, or zero */
 };
 
 /* Makes a job's context stand for a plugin's. It keeps its own thread state and readers. */

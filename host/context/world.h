@@ -31,6 +31,13 @@ struct attachment {
     void *data;
 };
 
+/* Set during init, and so safe for any thread to read. */
+struct seal {
+    const char *reason; /* null unless the world is sealed */
+    owner_id owner;
+    bool has_made_strict;
+};
+
 struct tw_world {
     struct thread_state thread; /* the main thread's */
     struct store store;
@@ -39,6 +46,7 @@ struct tw_world {
     struct authors authors;
     struct logger logger;
     tw_world_desc options; /* with the defaults filled in */
+    struct seal seal;
     enum stage stage;
     bool was_populated; /* the first submission has been made */
     bool was_loaded;    /* from a snapshot, instead of the scenes */
@@ -60,6 +68,15 @@ static inline tw_status world_status(const tw_world *world)
 {
     return world->thread.calls.failure.status;
 }
+
+/* Whether the world is sealed against the caller. */
+static inline bool context_is_shut_out(const tw_context *tw)
+{
+    return tw->world->seal.reason && tw->world->seal.owner != tw->author->owner;
+}
+
+/* TW_BAD_INPUT, with the reason in `error`, if the world is sealed. `act` follows "cannot". */
+tw_status world_check_seal(const tw_world *world, const char *act, struct error *error);
 
 /* Adds an owner and returns its context, which lasts as long as the world. Null without memory. */
 tw_context *world_add_owner(tw_world *world, const char *name);

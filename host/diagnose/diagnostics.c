@@ -7,11 +7,12 @@
 #include "diagnose/report.h"
 #include "diagnose/timings.h"
 #include "diagnose/trace.h"
+#include "snapshot/history.h"
 #include "tick/ticking.h"
 
 enum {
-    KNOWN_FLAGS =
-        TW_KEEP_JOURNAL | TW_DETECT_RACES | TW_WATCH_LEAKS | TW_TIME_SYSTEMS | TW_KEEP_EVENTS
+    KNOWN_FLAGS = TW_KEEP_JOURNAL | TW_DETECT_RACES | TW_WATCH_LEAKS | TW_TIME_SYSTEMS |
+                  TW_KEEP_EVENTS | TW_KEEP_CHECKSUMS
 };
 
 struct diagnostics {
@@ -247,6 +248,8 @@ static bool start(struct diagnostics *diagnostics, uint32_t flag)
         diagnostics->events =
             follow_restores(diagnostics) ? event_log_new(diagnostics->world) : NULL;
         return diagnostics->events != NULL;
+    case TW_KEEP_CHECKSUMS:
+        return history_keep_checksums(diagnostics->world);
     default:
         return true;
     }

@@ -365,3 +365,12 @@ tw_status output_write_file(const char *path, const void *bytes, size_t size, st
     output_write(output, bytes, size);
     return output_commit(output, error);
 }
+
+bool output_truncate(struct output *output, uint64_t size)
+{
+    if (!output->is_in_place || !flush(output))
+        return false;
+    return (!ftruncate(output->descriptor, (off_t)size) &&
+            lseek(output->descriptor, (off_t)size, SEEK_SET) >= 0) ||
+           fail(output, errno);
+}

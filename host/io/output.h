@@ -23,6 +23,10 @@ bool output_failed(const struct output *output);
  * file in place. It stays open, and a discard then leaves it. Fails as a commit does. */
 tw_status output_publish(struct output *output, struct error *error);
 
+/* Takes back what a published file has after `size` bytes. False for a pipe or a device, which
+ * stays as it is, and after a failure. */
+bool output_truncate(struct output *output, uint64_t size);
+
 /* Syncs the file and puts it in place, or gives TW_FAILED or TW_NO_MEMORY. Frees `output`. */
 tw_status output_commit(struct output *output, struct error *error);
 

@@ -51,14 +51,22 @@ tw_status inputs_queue(struct inputs *inputs, const struct message *model, const
     return status;
 }
 
-bool inputs_take(struct inputs *inputs)
+bool inputs_take(struct inputs *inputs, uint64_t step)
 {
-    if (!inputs->any_waiting)
-        return false;
-    messages_clear(&inputs->due);
-    messages_swap(inputs_lock(inputs), &inputs->due);
+    struct messages *waiting = inputs_lock(inputs);
+    struct messages *due = &inputs->due;
+    bool kept = true;
+
+    messages_clear(due);
+    messages_swap(waiting, due);
+    for (size_t i = 0; kept && i < due->list.count; i++) {
+        const struct message *message = &due->list.items[i];
+
+        if (message->step > step)
+            kept = messages_add(waiting, message, message_values(due, message));
+    }
     inputs_unlock(inputs);
-    return true;
+    return kept;
 }
 
 void inputs_close(struct inputs *inputs, bool closed)

@@ -24,8 +24,9 @@ void inputs_free(struct inputs *inputs);
 /* Queues one value of a checked descriptor, `model->layout`. From any thread. */
 tw_status inputs_queue(struct inputs *inputs, const struct message *model, const void *value);
 
-/* Moves what is waiting to `due`. False if nothing was. */
-bool inputs_take(struct inputs *inputs);
+/* Fills `due` with what is waiting, of which those for steps after `step` also go on waiting. False
+ * without memory. */
+bool inputs_take(struct inputs *inputs, uint64_t step);
 
 void inputs_close(struct inputs *inputs, bool closed);
 /* While set, drops the inputs that the calling thread queues. */

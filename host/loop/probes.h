@@ -19,7 +19,7 @@ enum probe_kind {
     PROBE_JOB, /* told in job order once all have run, each before its posts */
     PROBE_EMIT,
     PROBE_POST,
-    PROBE_OUTSIDE, /* told before `item` takes effect; not for those of a script */
+    PROBE_OUTSIDE, /* told before `item` takes effect; not in a replay */
     PROBE_RELOAD,  /* between ticks, the plugins or the schedule have changed */
     PROBE_REWRITE  /* between ticks, data has changed in a way that no script can repeat */
 };

@@ -313,6 +313,26 @@ static void reject_after_init(tw_context *tw, const char *key, const struct erro
                reason->message);
 }
 
+void tw_config_local(tw_context *tw, const char *key)
+{
+    struct plugin *plugin = reader(tw, key ? key : "", __func__);
+    const char *copy = plugin && key ? keep(tw, text_copy(key), __func__) : NULL;
+
+    if (plugin && !key)
+        plugin->is_local = true;
+    else if (copy && !array_push(&plugin->local_keys, copy))
+        calls_no_memory(context_calls(tw), __func__);
+}
+
+bool config_is_local(const struct plugin *plugin, const char *key)
+{
+    for (size_t i = 0; i < plugin->local_keys.count; i++) {
+        if (text_equal_ignoring_case(plugin->local_keys.items[i], key))
+            return true;
+    }
+    return plugin->is_local;
+}
+
 tw_status tw_config_reject(tw_context *tw, const char *key, const char *format, ...)
 {
     const struct plugin *plugin = plugins_owner(tw->world, tw->author->owner);
@@ -398,6 +418,8 @@ void config_forget(struct plugin *plugin)
         memory_free(plugin->answers.items[i]);
     array_free(&plugin->answers);
     array_free(&plugin->asked);
+    array_free(&plugin->local_keys);
+    plugin->is_local = false;
 }
 
 tw_status tw_world_set(tw_world *world, const char *plugin, const char *key, const char *value)

@@ -10,3 +10,6 @@ void config_report_unknown_plugins(tw_world *world, const struct settings *setti
 
 /* Frees the record of an init's questions, and the text of the answers. */
 void config_forget(struct plugin *plugin);
+
+/* Whether the plugin has said that a key does not steer the simulation. */
+bool config_is_local(const struct plugin *plugin, const char *key);

@@ -25,7 +25,9 @@ struct plugin {
     enum plugin_stage stage;
     ARRAY(struct asked_setting) asked; /* by its last init, in order */
     ARRAY(void *) answers;             /* the text that the last init was given */
-    uint64_t turn;                     /* among subscribers, for what its later inits subscribe */
+    ARRAY(const char *) local_keys;    /* those of tw_config_local */
+    bool is_local;
+    uint64_t turn; /* among subscribers, for what its later inits subscribe */
     bool reloading;
     void *handed_over;
     size_t handed_over_bytes;

@@ -1,5 +1,4 @@
-#include "render/actions.h"
-
+/* Named actions, and the keys that they are bound to. */
 #include "base/text.h"
 #include "render/controls.h"
 #include "render/key_names.h"
@@ -111,6 +110,7 @@ tw_status tw_bind(tw_context *tw, const char *action, const char *keys)
         memory_free(setting);
         return calls_no_memory(calls, __func__);
     }
+    tw_config_local(tw, setting);
     return read_keys(tw, &array_last(&actions->list), keys);
 }
 
@@ -138,18 +138,4 @@ tw_action_state tw_action(tw_context *tw, const char *action)
     for (size_t i = 0; found && i < found->keys.count; i++)
         controls_add_to_action(tw, &found->keys.items[i], &state);
     return state;
-}
-
-bool actions_are_bound_by(const tw_world *world, const struct setting *setting)
-{
-    const struct actions *actions = world_attachment(world, &actions_kind);
-
-    for (size_t i = 0; actions && i < actions->list.count; i++) {
-        const struct action *action = &actions->list.items[i];
-
-        if (text_equal_ignoring_case(action->setting, setting->key) &&
-            text_equal_ignoring_case(action->plugin->plugin, setting->plugin))
-            return true;
-    }
-    return false;
 }

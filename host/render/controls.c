@@ -59,7 +59,7 @@ tw_status controls_register_events(tw_context *tw)
 
 static void send(tw_context *tw, const tw_type *type, const void *payload)
 {
-    if (tw_input_event_type(tw, tw_null(), type, payload) != TW_OK)
+    if (!tw->world->seal.reason && tw_input_event_type(tw, tw_null(), type, payload) != TW_OK)
         tw_log(tw, TW_WARNING, "a %s event was lost: no room for more inputs", type->name);
 }
 

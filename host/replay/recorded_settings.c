@@ -3,8 +3,8 @@
 #include "base/parse.h"
 #include "base/quoted.h"
 #include "base/text.h"
+#include "plugin/config.h"
 #include "plugin/plugins.h"
-#include "render/actions.h"
 #include "run/open.h"
 
 #include <inttypes.h>
@@ -21,35 +21,30 @@ static void write_pair(struct writer *writer, char *key, char *value)
     memory_free(value);
 }
 
-static void write_options(struct writer *writer, const tw_world_desc *options)
+/* A replay needs no seal, so the strictness that came with one does not count. */
+static void write_options(struct writer *writer, const tw_world *world)
 {
+    const tw_world_desc *options = &world->options;
+    const bool is_strict = (options->flags & TW_STRICT) && !world->seal.has_made_strict;
+
     write_pair(writer, text_copy("world.seed"), text_format("%" PRIu64, options->seed));
     write_pair(writer, text_copy("world.fixed_rate"), text_format("%.17g", options->fixed_rate));
-    write_pair(writer, text_copy("world.strict"),
-               text_copy(options->flags & TW_STRICT ? "yes" : "no"));
-}
-
-/* The renderer and the inspector, which a replay does without. */
-static bool only_watches(const tw_world *world, const char *plugin)
-{
-    const struct opening *opening = opening_of(world);
-
-    return text_equal_ignoring_case(plugin, "inspector") ||
-           (opening && world_file_is_renderer(&opening->file, plugin));
+    write_pair(writer, text_copy("world.strict"), text_copy(is_strict ? "yes" : "no"));
 }
 
 static void write_plugins(struct writer *writer, const tw_world *world)
 {
     for (size_t i = 0; i < plugins_count(world); i++) {
-        const char *name = plugins_at(world, i)->name;
+        const struct plugin *plugin = plugins_at(world, i);
 
-        if (!only_watches(world, name))
-            write_pair(writer, text_format("plugin.%s.enabled", name), text_copy("yes"));
+        if (!plugin_is_local(world, plugin))
+            write_pair(writer, text_format("plugin.%s.enabled", plugin->name), text_copy("yes"));
     }
     for (size_t i = 0; i < plugins_settings(world)->given.count; i++) {
         const struct setting *setting = &plugins_settings(world)->given.items[i];
+        const struct plugin *plugin = plugins_find(world, setting->plugin);
 
-        if (!only_watches(world, setting->plugin) && !actions_are_bound_by(world, setting))
+        if (!plugin || !(plugin_is_local(world, plugin) || config_is_local(plugin, setting->key)))
             write_pair(writer, text_format("plugin.%s.%s", setting->plugin, setting->key),
                        text_copy(setting->value));
     }
@@ -88,7 +83,7 @@ static void write_schedule(struct writer *writer, tw_context *tw)
 
 static void write_keys(struct writer *writer, tw_world *world)
 {
-    write_options(writer, &world->options);
+    write_options(writer, world);
     write_plugins(writer, world);
     write_schedule(writer, tw_world_context(world));
     write_text(writer, NULL);

@@ -35,6 +35,13 @@ struct opening *opening_of(const tw_world *world)
     return world_attachment(world, &opening_kind);
 }
 
+bool plugin_is_local(const tw_world *world, const struct plugin *plugin)
+{
+    const struct opening *opening = opening_of(world);
+
+    return plugin->is_local || (opening && world_file_is_renderer(&opening->file, plugin->name));
+}
+
 static bool copy_request(struct opening *opening, const tw_open_desc *desc,
                          const tw_world_desc *defaults)
 {

@@ -3,6 +3,7 @@
 #include "context/world.h"
 #include "ini/world_file.h"
 #include "io/file_stamp.h"
+#include "plugin/plugins.h"
 
 /* A plugin that a refused edit asked for, and its file as it was then. */
 struct awaited_plugin {
@@ -23,3 +24,6 @@ struct opening {
 
 /* Null for a world that tw_world_open did not make. */
 struct opening *opening_of(const tw_world *world);
+
+/* Whether the simulation is the same without a plugin: it is the renderer, or has said so. */
+bool plugin_is_local(const tw_world *world, const struct plugin *plugin);

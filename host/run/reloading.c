@@ -263,6 +263,8 @@ static tw_status run_with_edited_file(tw_world *world, struct opening *opening,
 /* Whatever forbids a reload belongs here, since it forbids the edit of a scene too. */
 static tw_status check_may_change(tw_world *world, struct error *error)
 {
+    if (world_check_seal(world, "reload", error))
+        return error->status;
     if (thread_is_iterating(&world->thread, NULL))
         return error_set(error, TW_BAD_INPUT,
                          "the program has an iteration open; it must finish or stop that first");

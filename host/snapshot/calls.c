@@ -141,6 +141,10 @@ tw_status tw_restore_snapshot(tw_context *tw, tw_snapshot *snapshot, uint32_t fl
     if (!snapshots_allow(tw, __func__) || !is_usable(tw, snapshot, flags, __func__))
         return TW_MISUSE;
 
+    struct error error;
+    if (context_is_shut_out(tw) && world_check_seal(tw->world, "restore a snapshot", &error))
+        return context_refuse(tw, &error);
+
     const bool now = !ticking_is_busy(tw->world);
     if (now && thread_is_iterating(tw->thread, NULL))
         return calls_misuse(context_calls(tw), __func__, "not allowed inside an iteration");

@@ -1,7 +1,9 @@
 #include "snapshot/history.h"
 
+#include "tick/outside.h"
 #include "tick/ticking.h"
 
+#include <inttypes.h>
 #include <tickwell/clock.h>
 
 /* A paused world ticks without end; beyond this many, idle ticks are merged. */
@@ -9,10 +11,16 @@ enum { MOST_TICKS_PER_STEP = 256 };
 
 static const struct attachment_kind history_kind;
 
+static void free_step(struct kept_step *step)
+{
+    snapshot_free(step->snapshot);
+    array_free(&step->shares);
+}
+
 static void keep_oldest(struct history *history, size_t steps, size_t ticks)
 {
     for (; history->steps.count > steps; history->steps.count--)
-        snapshot_free(array_last(&history->steps).snapshot);
+        free_step(&array_last(&history->steps));
     for (; history->ticks.count > ticks; history->ticks.count--)
         kept_items_free(&array_last(&history->ticks).items);
 }
@@ -93,21 +101,25 @@ static void note_gap(struct history *history, const char *reason)
     history->has_gap = history->has_complained = true;
 }
 
-/* Makes room for one more step, and returns a snapshot that it may use. Null without memory. */
-static tw_snapshot *recycle(struct history *history)
+/* Adds a step, with the memory of one that is no longer needed. False without memory. */
+static bool add_step(struct history *history, uint64_t number)
 {
-    tw_snapshot *spare = NULL;
+    struct kept_step spare = {0};
 
     while (history->steps.count >= history->length &&
            history->steps.items[0].number < history->pinned) {
-        snapshot_free(spare);
-        spare = history->steps.items[0].snapshot;
+        free_step(&spare);
+        spare = history->steps.items[0];
         queue_drop_first(&history->steps);
     }
-    if (queue_reserve_one(&history->steps))
-        return spare ? spare : snapshot_new(history->world, HOST_OWNER);
-    snapshot_free(spare);
-    return NULL;
+    spare.number = number;
+    spare.snapshot = spare.snapshot ? spare.snapshot : snapshot_new(history->world, HOST_OWNER);
+    if (!spare.snapshot || !queue_reserve_one(&history->steps)) {
+        free_step(&spare);
+        return false;
+    }
+    array_put(&history->steps, spare);
+    return true;
 }
 
 static void keep_step(struct history *history, uint32_t earlier_in_tick)
@@ -116,17 +128,19 @@ static void keep_step(struct history *history, uint32_t earlier_in_tick)
     struct error error;
 
     if (!history->resimulating) {
-        tw_snapshot *snapshot = recycle(history);
-
-        if (!snapshot) {
+        if (!add_step(history, number)) {
             note_gap(history, "out of memory");
             return;
         }
-        array_put(&history->steps, (struct kept_step){number, snapshot});
         history->open.first_step = number - earlier_in_tick;
     }
-    if (snapshot_take(history->world, history_step(history, number)->snapshot, 0, &error))
+
+    struct kept_step *step = &history->steps.items[number - history->steps.items[0].number];
+    if (snapshot_take(history->world, step->snapshot, 0, &error))
         note_gap(history, error.message);
+    else if (history->keeps_checksums &&
+             !world_checksum(history->world, &step->checksum, &step->shares))
+        note_gap(history, "out of memory");
     else
         history->has_complained = false;
 }
@@ -222,6 +236,8 @@ static void history_free(void *data)
 {
     struct history *history = data;
 
+    for (size_t i = 0; i < history->steps.count; i++)
+        array_free(&history->steps.items[i].shares);
     keep_oldest(history, history->steps.count, 0);
     kept_items_free(&history->open.items);
     array_free(&history->requests);
@@ -262,4 +278,49 @@ uint64_t tw_oldest_step(tw_context *tw)
         snapshots_allow_objects(tw, __func__) ? history_of(tw->world) : NULL;
 
     return history && history->steps.count ? history->steps.items[0].number : tw_step_number(tw);
+}
+
+bool history_keep_checksums(tw_world *world)
+{
+    struct history *history = world_need(world, &history_kind);
+
+    if (history)
+        history->keeps_checksums = true;
+    return history != NULL;
+}
+
+static void show_shares(const checksum_parts *shares, tw_share_fn *visit, void *data)
+{
+    for (size_t i = 0; visit && i < shares->count; i++)
+        visit(data, shares->items[i].name, shares->items[i].is_state, shares->items[i].value);
+}
+
+tw_status tw_kept_checksum(tw_context *tw, uint64_t step, uint64_t *checksum, tw_share_fn *visit,
+                           void *data)
+{
+    struct error error;
+
+    if (!snapshots_allow_objects(tw, __func__))
+        return TW_MISUSE;
+    if (!checksum)
+        return calls_misuse(context_calls(tw), __func__, "the place for the checksum is null");
+
+    const struct kept_step *kept = history_step(history_of(tw->world), step);
+    if (kept && kept->shares.count) {
+        *checksum = kept->checksum;
+        show_shares(&kept->shares, visit, data);
+        return TW_OK;
+    }
+    if (step != tw_step_number(tw) || step != outside_next_step(tw->world)) {
+        error_set(&error, TW_BAD_INPUT, "step %" PRIu64 " %s", step,
+                  kept ? "was kept without TW_KEEP_CHECKSUMS" : "is not kept");
+        return context_refuse(tw, &error);
+    }
+
+    checksum_parts shares = {0};
+    const bool taken = world_checksum(tw->world, checksum, &shares);
+    if (taken)
+        show_shares(&shares, visit, data);
+    array_free(&shares);
+    return taken ? TW_OK : context_no_memory(tw);
 }

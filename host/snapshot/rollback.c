@@ -14,7 +14,9 @@ static struct history *history_with(tw_context *tw, uint64_t step)
     struct history *history = history_of(tw->world);
     struct error error;
 
-    if (tw_run_mode(tw) != TW_MODE_RUN)
+    if (context_is_shut_out(tw))
+        world_check_seal(tw->world, "change the past", &error);
+    else if (tw_run_mode(tw) != TW_MODE_RUN)
         error_set(&error, TW_BAD_INPUT, "the past cannot change during a replay or a resimulation");
     else if (history_step(history, step))
         return history;
@@ -240,4 +242,33 @@ tw_status tw_rewind(tw_context *tw, uint64_t step)
 tw_status tw_step_back(tw_context *tw, uint64_t step)
 {
     return ask_to_go_back(tw, step, true, __func__);
+}
+
+static tw_status input_at(tw_context *tw, uint64_t step, struct outside_item item,
+                          const tw_type *type, const char *call)
+{
+    if (!snapshots_allow_objects(tw, call))
+        return TW_MISUSE;
+    if (step >= outside_next_step(tw->world))
+        return outside_queue(tw, step, &item, type, call);
+
+    const tw_type *layout = input_layout(tw, type, item.kind == OUTSIDE_EVENT, call);
+    const tw_status status = layout ? correct(tw, step, item, layout) : TW_MISUSE;
+    return status ? status : ask_to_go_back(tw, step, false, call);
+}
+
+tw_status tw_input_at_type(tw_context *tw, uint64_t step, tw_entity entity, const tw_type *type,
+                           const void *value)
+{
+    const struct outside_item item = {.kind = OUTSIDE_VALUE, .entity = entity, .bytes = value};
+
+    return input_at(tw, step, item, type, "tw_input_at");
+}
+
+tw_status tw_input_event_at_type(tw_context *tw, uint64_t step, tw_entity target,
+                                 const tw_type *type, const void *payload)
+{
+    const struct outside_item item = {.kind = OUTSIDE_EVENT, .entity = target, .bytes = payload};
+
+    return input_at(tw, step, item, type, "tw_input_event_at");
 }

@@ -2,6 +2,18 @@
 #include "reflect/layout.h"
 #include "tick/state.h"
 
+#include <stdatomic.h>
+
+/* Warns once, since a game that does it does so in every tick. */
+static tw_status refuse_input(const tw_context *tw, const tw_type *type)
+{
+    if (!atomic_exchange(&tw->world->ticking->has_refused_input, true))
+        log_line(&tw->world->logger, TW_WARNING, NULL,
+                 "plugin \"%s\" cannot queue the input \"%s\" while %s", tw->author->plugin,
+                 type->name, tw->world->seal.reason);
+    return TW_BAD_INPUT;
+}
+
 /* Any thread may be here, so it reads nothing of the world that the world's thread writes. */
 static tw_status queue_input(tw_context *tw, const struct message *model, const void *value,
                              const char *call)
@@ -15,7 +27,26 @@ static tw_status queue_input(tw_context *tw, const struct message *model, const 
                  call, error.message);
         return TW_MISUSE;
     }
+    if (context_is_shut_out(tw))
+        return refuse_input(tw, model->layout);
     return inputs_queue(&tw->world->ticking->inputs, model, value);
+}
+
+uint64_t outside_next_step(const tw_world *world)
+{
+    return world->ticking->clock.steps + world->ticking->tick.took_inputs;
+}
+
+tw_status outside_queue(tw_context *tw, uint64_t step, const struct outside_item *item,
+                        const tw_type *type, const char *call)
+{
+    const struct message model = {.layout = type,
+                                  .author = tw->author,
+                                  .entity = item->entity,
+                                  .is_event = item->kind == OUTSIDE_EVENT,
+                                  .step = step > outside_next_step(tw->world) ? step : 0};
+
+    return queue_input(tw, &model, item->bytes, call);
 }
 
 tw_status tw_input_type(tw_context *tw, tw_entity entity, const tw_type *type, const void *value)
@@ -145,13 +176,18 @@ static tw_status apply_input(tw_world *world, const struct message *message, con
 static void apply_due_inputs(tw_world *world)
 {
     const struct messages *due = &world->ticking->inputs.due;
+    const uint64_t step = world->ticking->clock.steps;
     struct calls *calls = &world->thread.calls;
     struct error error;
 
+    if (!inputs_take(&world->ticking->inputs, step))
+        calls_no_memory(calls, "tw_input_at");
     for (size_t i = 0; i < due->list.count && !calls_failed(calls); i++) {
         const struct message *message = &due->list.items[i];
         struct frame frame;
 
+        if (message->step > step)
+            continue;
         calls_enter(calls, &frame, message->author, 0);
         if (apply_input(world, message, message_values(due, message), &error) != TW_OK)
             calls_misuse(calls, message->is_event ? "tw_input_event" : "tw_input", "%s",
@@ -168,6 +204,8 @@ static tw_status may_amend(tw_context *tw, const char *call)
     if ((calls->frame->limits & ~(uint32_t)IN_SIMULATION) || ticking_is_in_tick(tw->world) ||
         tw->world->stage != STAGE_RUNNING)
         return calls_misuse(calls, call, "allowed only between ticks; see tw_defer");
+    if (world_check_seal(tw->world, "amend the world", &error))
+        return context_refuse(tw, &error);
     if (tw_run_mode(tw) == TW_MODE_RUN)
         return TW_OK;
     error_set(&error, TW_BAD_INPUT, "nothing can be amended during a replay or a resimulation");
@@ -230,12 +268,22 @@ static tw_status play_switch(tw_world *world, const struct outside_item *item, s
     return TW_OK;
 }
 
+/* A post or an emit between ticks is told as any other is. */
+static void tell_again(const tw_world *world, const struct outside_item *item, const tw_type *type)
+{
+    if (world->ticking->mode == TW_MODE_RESIMULATION &&
+        (ticking_is_in_tick(world) || item->kind > OUTSIDE_EMIT))
+        PROBE(&world->ticking->probes, .kind = PROBE_OUTSIDE, .type = type, .item = item);
+}
+
 /* With `foreign`, a post stays off the shared bus. */
 static tw_status play_item(tw_world *world, const struct outside_item *item, bool foreign,
                            struct error *error)
 {
-    if (item->kind == OUTSIDE_SWITCH)
+    if (item->kind == OUTSIDE_SWITCH) {
+        tell_again(world, item, NULL);
         return play_switch(world, item, error);
+    }
 
     struct ticking *ticking = world->ticking;
     const bool is_value = item->kind == OUTSIDE_VALUE || item->kind == OUTSIDE_EDIT;
@@ -257,6 +305,7 @@ static tw_status play_item(tw_world *world, const struct outside_item *item, boo
                                  .author = world->thread.calls.root.author,
                                  .targeted = !tw_is_null(item->entity),
                                  .foreign = foreign};
+    tell_again(world, item, layout);
     if (item->kind == OUTSIDE_EDIT)
         tw_set_type(tw_world_context(world), item->entity, layout, value);
     else if (type)
@@ -317,9 +366,10 @@ void outside_apply_inputs(tw_world *world)
 {
     struct ticking *ticking = world->ticking;
 
+    ticking->tick.took_inputs = true;
     if (ticking->tick.script)
         play(world, OUTSIDE_VALUE, OUTSIDE_EVENT, ticking->tick.record.steps);
-    else if (inputs_take(&ticking->inputs))
+    else if (ticking->inputs.any_waiting)
         apply_due_inputs(world);
 }
 

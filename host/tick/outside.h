@@ -13,3 +13,10 @@ const struct type *outside_component(const tw_world *world, const char *name, st
 /* The world's layout of an event that a checked descriptor names. Null with the reason in `error`.
  */
 const tw_type *outside_event(const tw_world *world, const tw_type *type, struct error *error);
+
+/* The first step that has not taken its inputs. */
+uint64_t outside_next_step(const tw_world *world);
+
+/* Queues an item's value or event, whose descriptor is `type`, for that step or a later one. */
+tw_status outside_queue(tw_context *tw, uint64_t step, const struct outside_item *item,
+                        const tw_type *type, const char *call);

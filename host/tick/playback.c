@@ -40,5 +40,15 @@ uint64_t playback_queued(tw_world *world)
 
 void playback_drop_inputs(tw_world *world)
 {
-    (void)inputs_take(&world->ticking->inputs);
+    (void)inputs_take(&world->ticking->inputs, UINT64_MAX);
+}
+
+const struct events *playback_events(const tw_world *world)
+{
+    return &world->ticking->bus.events;
+}
+
+const struct schedule *playback_schedule(const tw_world *world)
+{
+    return &world->ticking->schedule;
 }

@@ -165,7 +165,8 @@ static void keep_posts(struct reading *reading, struct post_run *run, size_t cou
         reader_damaged(&reading->reader, "too many posts are pending");
 }
 
-static void keep_input(struct reading *reading, const struct post_run *run, const tw_type *layout)
+static void keep_input(struct reading *reading, const struct post_run *run, const tw_type *layout,
+                       uint64_t step)
 {
     struct restored *into = reading->into;
     const struct message input = {
@@ -173,6 +174,7 @@ static void keep_input(struct reading *reading, const struct post_run *run, cons
         .author = run->author,
         .entity = into->targets.items[0],
         .is_event = run->event,
+        .step = step,
         .count = 1,
     };
 
@@ -208,6 +210,7 @@ static void read_pending(struct reading *reading, bool is_input)
     run.site = read_optional_text(reader);
 
     const uint64_t flags = read_at_most(reader, SAVED_FLAGS, "the flags of a post or an input");
+    const uint64_t step = flags & SAVED_STEP ? read_number(reader) : 0;
     run.targeted = flags & SAVED_TARGETED;
     run.foreign = flags & SAVED_FOREIGN;
     if (!layout_read(reader, &into->saved, false))
@@ -227,7 +230,7 @@ static void read_pending(struct reading *reading, bool is_input)
         return;
     convert(reading, layout, values, count);
     if (reader_ok(reader) && is_input)
-        keep_input(reading, &run, layout);
+        keep_input(reading, &run, layout, step);
     else if (reader_ok(reader))
         keep_posts(reading, &run, count);
 }

@@ -12,6 +12,7 @@ struct pending {
     size_t count;
     const tw_entity *targets;
     const char *values;
+    uint64_t step; /* that an input waits for, or zero */
 };
 
 static void write_clock(struct writer *writer, const struct ticking *ticking)
@@ -84,7 +85,9 @@ static void write_pending(struct writer *writer, const struct pending *pending)
 
     author_write(writer, pending->author);
     write_text(writer, pending->site);
-    write_number(writer, pending->flags);
+    write_number(writer, pending->flags | (pending->step ? SAVED_STEP : 0));
+    if (pending->step)
+        write_number(writer, pending->step);
     packing_begin(&packing, writer, pending->layout);
     write_number(writer, pending->count);
     for (size_t i = 0; pending->targets && i < pending->count; i++) {
@@ -111,7 +114,7 @@ static void write_posts(struct writer *writer, const struct posts *posts)
             write_pending(writer,
                           &(struct pending){run->author, run->site, flags, &run->event->layout,
                                             posts_in_run(posts, i), posts_targets(posts, run, 0),
-                                            posts_payloads(posts, run, 0)});
+                                            posts_payloads(posts, run, 0), 0});
     }
 }
 
@@ -123,7 +126,8 @@ static void write_inputs(struct writer *writer, const struct messages *inputs)
         const uint32_t flags = SAVED_TARGETED | (input->is_event ? SAVED_EVENT : 0);
 
         write_pending(writer, &(struct pending){input->author, NULL, flags, input->layout, 1,
-                                                &input->entity, message_values(inputs, input)});
+                                                &input->entity, message_values(inputs, input),
+                                                input->step});
     }
 }
 

@@ -41,7 +41,7 @@ struct jobs {
 };
 
 /* Bits of a saved post or input. */
-enum { SAVED_TARGETED = 1, SAVED_FOREIGN = 2, SAVED_EVENT = 4, SAVED_FLAGS = 7 };
+enum { SAVED_TARGETED = 1, SAVED_FOREIGN = 2, SAVED_EVENT = 4, SAVED_STEP = 8, SAVED_FLAGS = 15 };
 
 struct reset {
     const struct type *type;
@@ -60,6 +60,7 @@ struct tick {
     size_t next_item; /* of the script */
     uint32_t syncs;
     bool in_step;
+    bool took_inputs; /* in this step */
     bool step_is_complete;
     bool running;
 };
@@ -69,10 +70,12 @@ struct ticking {
     probe_array probes;
     struct tick tick;
     struct clock clock;
+    uint64_t held_at; /* the first step that may not begin */
     struct schedule schedule;
     struct bus bus;
     struct member *member; /* null unless the bus is shared */
     struct inputs inputs;
+    _Atomic bool has_refused_input;
     ARRAY(struct reset) resets; /* inputs that last for this step only */
     byte_array aligned;         /* a script's value, copied so that it can be read */
     struct map streams; /* by author's key: how many it has drawn since the keys last changed */
@@ -129,6 +132,9 @@ void outside_reset_inputs(tw_world *world);
 void outside_receive(tw_world *world);
 /* Fails the run if the script has items that no step or sync took. */
 void outside_end_tick(tw_world *world);
+
+/* time.c: tw_hold_clock, unchecked. */
+void holds_set(tw_context *tw, uint64_t step);
 
 /* tasks.c: discards the tasks of one owner or, if that is null, all. */
 void tasks_discard(struct ticking *ticking, const owner_id *owner);

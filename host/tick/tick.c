@@ -231,7 +231,7 @@ ALWAYS_INLINE void run_step(tw_world *world)
     restart_streams(ticking);
     PROBE(&ticking->probes, .kind = PROBE_STEP, .ends = true, .script = &tick->record);
     tick->step_is_complete = false;
-    tick->in_step = false;
+    tick->in_step = tick->took_inputs = false;
     tick->record.steps++;
     ticking->clock.steps++;
 }
@@ -250,6 +250,11 @@ static void report_dropped_time(tw_world *world)
              ticking->clock.dropped * 1000, world->options.max_catch_up);
 }
 
+static bool is_held(const struct ticking *ticking)
+{
+    return UNLIKELY(ticking->clock.steps >= ticking->held_at) && !ticking->tick.script;
+}
+
 static uint32_t steps_due(tw_world *world, bool one_step)
 {
     struct ticking *ticking = world->ticking;
@@ -258,7 +263,7 @@ static uint32_t steps_due(tw_world *world, bool one_step)
     if (ticking->tick.script)
         return ticking->tick.script->steps;
     if (ticking->clock.paused)
-        return clock_take_single_step(&ticking->clock);
+        return is_held(ticking) ? 0 : clock_take_single_step(&ticking->clock);
     if (one_step)
         return 1;
 
@@ -278,6 +283,11 @@ ALWAYS_INLINE void run_steps(tw_world *world, bool one_step)
     tick->record.paused = ticking->clock.paused;
     announce_pause(world);
     for (uint32_t steps = steps_due(world, one_step); steps && !world_status(world); steps--) {
+        if (is_held(ticking)) {
+            /* The step stays due, so that what is drawn stands still at its end. */
+            ticking->clock.behind = one_step ? ticking->clock.behind : 1;
+            break;
+        }
         run_step(world);
         if (ticking->clock.paused && !tick->script)
             break;
@@ -293,8 +303,10 @@ static NEVER_INLINE tw_status run_tick(tw_world *world, double dt, bool one_step
 
     INVARIANT(!tick->running && !world->changes.submitting);
     *tick = (struct tick){.record.dt = dt, .script = script, .running = true};
-    if (script)
+    if (script) {
+        tick->record.resumes = script->resumes;
         outside_start_tick(world);
+    }
     PROBE(&ticking->probes, .kind = PROBE_TICK, .script = &tick->record);
     if (!script || !script->resumes) {
         fire(world, FRAME_VARIABLE_UPDATE_STARTED);

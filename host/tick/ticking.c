@@ -11,6 +11,7 @@ bool ticking_create(tw_world *world)
     if (!ticking)
         return false;
     ticking->clock.scale = 1;
+    ticking->held_at = UINT64_MAX;
     ticking->bus.calls = &world->thread.calls;
     ticking->bus.subscriptions = &world->subscriptions;
     ticking->bus.store = &world->store;
@@ -48,6 +49,7 @@ void ticking_drop_owner(tw_world *world, owner_id owner)
     struct ticking *ticking = world->ticking;
 
     tasks_discard(ticking, &owner);
+    holds_set(world->contexts.items[owner], UINT64_MAX);
     schedule_drop_owner(&ticking->schedule, owner);
     events_drop_owner(&ticking->bus.events, owner);
     outbox_forget_types(&ticking->outbox);

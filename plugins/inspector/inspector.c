@@ -99,6 +99,7 @@ static tw_status init(tw_context *tw)
 {
     Inspector *inspector = tw_state(tw, Inspector);
 
+    tw_config_local(tw, NULL);
     choose_address(tw, &inspector->address);
     step_budget_init(tw, &inspector->budget);
     inspector->subscriptions = tw_group(tw);

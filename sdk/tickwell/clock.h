@@ -30,6 +30,19 @@ TW_API void tw_single_step(tw_context *tw);
 TW_API void tw_set_time_scale(tw_context *tw, double scale);
 TW_API double tw_time_scale(tw_context *tw);
 
+/* Lets no step of this number or a later one begin, until the caller moves its hold, ends it with
+ * UINT64_MAX, or unloads. The earliest of all plugins' holds counts. The other phases go on, and
+ * the time is not made up. A hold is no pause and no part of the world: snapshots, rewinds and
+ * replays pass it by. Since 1.1. */
+TW_API void tw_hold_clock(tw_context *tw, uint64_t step);
+
+/* During init, for a plugin that keeps this world equal to others: from now on only the caller may
+ * queue or correct inputs, pause or scale the clock, restore or rewind. Others' inputs, and all
+ * amendments and reloads, are TW_BAD_INPUT; the keyboard and mouse send no events; and the world is
+ * strict. `reason` follows "while" in refusals. TW_BAD_INPUT in a reload, or if another plugin has
+ * sealed the world. Since 1.1. */
+TW_API tw_status tw_seal(tw_context *tw, const char *reason);
+
 /* Whether the world has started, and has neither quit, failed nor begun to shut down. */
 TW_API bool tw_running(tw_context *tw);
 

@@ -20,7 +20,8 @@ enum tw_diagnostic_flags {
     TW_DETECT_RACES = 2, /* for tw_each_conflict; each new conflict is also logged as a warning */
     TW_WATCH_LEAKS = 4,  /* ages leaks for tw_each_leak, and logs them when the world stops */
     TW_TIME_SYSTEMS = 8, /* for tw_each_timing */
-    TW_KEEP_EVENTS = 16  /* for tw_each_event */
+    TW_KEEP_EVENTS = 16, /* for tw_each_event */
+    TW_KEEP_CHECKSUMS = 32 /* of the kept steps, for tw_kept_checksum. Since 1.1. */
 };
 
 /* Switches aids on, for the rest of the world's life; those that are on already stay as they are.

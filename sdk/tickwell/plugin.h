@@ -86,6 +86,11 @@ TW_API const char *const *tw_config_keys(tw_context *tw, size_t *count);
  * judges in its own messages; null if there is none. Callable from any thread. Since 1.1. */
 TW_API const char *tw_suggest(const char *word, const char *const *words, size_t count);
 
+/* Says that a setting does not steer the simulation, so that peers may differ in it and recordings
+ * do not compare it. A null key says so of all the plugin's settings, and of its being loaded.
+ * Since 1.1. */
+TW_API void tw_config_local(tw_context *tw, const char *key);
+
 /* Fails the load with the setting's file, line and value, and a reason such as "must be above 0".
  * Init may go on, to find more problems, or return the TW_BAD_INPUT that this returns. Since 1.1 it
  * may also be called later, for what init could not know, and then fails the run. */

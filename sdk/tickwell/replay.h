@@ -15,6 +15,24 @@ TW_API tw_status tw_start_recording(tw_context *tw, const char *path);
  * callback. TW_OK if there is none. A failure has its reason in tw_error. */
 TW_API tw_status tw_finish_recording(tw_context *tw);
 
+/* From the next tick on, keeps a recording in memory, beside any in a file. It holds the last 1,800
+ * steps or ticks at least, and twice that at most. Callable during init and later, but not in a
+ * parallel job; a replay ignores it. Since 1.1. */
+TW_API tw_status tw_keep_recording(tw_context *tw);
+
+/* Writes that recording, up to the last whole step, whole or not at all. Callable from any callback
+ * but a job, also after a failure. A refusal has its reason in tw_error. Since 1.1. */
+TW_API tw_status tw_save_recording(tw_context *tw, const char *path);
+
+/* Gets the `data` that was given. The texts last until it returns; it may not call the SDK. */
+typedef void tw_assumption_fn(void *data, const char *subject, const char *value);
+
+/* Shows all that two started worlds must agree on, beside their code and a snapshot, to take the
+ * same steps: the seed and rate, the plugins with their versions and order, every setting that they
+ * read but the local ones, the layouts, and the fixed schedule. Subjects are unique, and both texts
+ * are for people: "world.seed" and "7". Not in a parallel job. Since 1.1. */
+TW_API tw_status tw_each_assumption(tw_context *tw, tw_assumption_fn *visit, void *data);
+
 /* Reads a recording for tw_world_replay, and has the world start from it in TW_MODE_REPLAY instead
  * of loading scenes. Only before the start, and for the context of the program that owns the world.
  * TW_BAD_INPUT, with the reason in tw_error, if it is damaged or from a newer Tickwell. */

@@ -72,6 +72,28 @@ TW_API tw_status tw_keep_steps(tw_context *tw, uint32_t count);
 /* The oldest step that is kept; tw_step_number if none is. */
 TW_API uint64_t tw_oldest_step(tw_context *tw);
 
+/* One share of a checksum: of a component, of "(entities)", "(names)" or the like, or, if
+ * `is_state`, of the plugin of that name. The name lasts until the next reload. Since 1.1. */
+typedef void tw_share_fn(void *data, const char *name, bool is_state, uint64_t share);
+
+/* Gives what tw_checksum was at the start of a step, in its latest run, and shows its shares to
+ * `visit`, which may be null and may not call the SDK. TW_BAD_INPUT unless the step was kept while
+ * TW_KEEP_CHECKSUMS was on, or is tw_step_number and has not begun. Since 1.1. */
+TW_API tw_status tw_kept_checksum(tw_context *tw, uint64_t step, uint64_t *checksum,
+                                  tw_share_fn *visit, void *data);
+
+/* tw_input and tw_input_event_to for a step of the caller's choice, on the world's thread. One for
+ * a step to come waits for it, and is part of snapshots meanwhile. One for a step that has taken
+ * its inputs is a correction, as below, and a tw_rewind to that step. Since 1.1. */
+TW_API tw_status tw_input_at_type(tw_context *tw, uint64_t step, tw_entity entity,
+                                  const tw_type *type, const void *value);
+TW_API tw_status tw_input_event_at_type(tw_context *tw, uint64_t step, tw_entity target,
+                                        const tw_type *type, const void *payload);
+#define tw_input_at(tw, step, entity, T, ...) \
+    tw_input_at_type(tw, step, entity, TW_TYPE_OF(T), TW_CHECKED_(T, __VA_ARGS__))
+#define tw_input_event_at(tw, step, target, T, ...) \
+    tw_input_event_at_type(tw, step, target, TW_TYPE_OF(T), TW_CHECKED_(T, __VA_ARGS__))
+
 /* These change the inputs of a kept step, for the next rewind to use; any other step is
  * TW_BAD_INPUT. The first replaces the value that the step gave an entity's component, or adds one;
  * the second adds an event; the third takes away the values and events of a type for an entity. */

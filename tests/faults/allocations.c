@@ -100,6 +100,31 @@ static tw_status rewind_a_step(void)
     return tw_rewind(tw, tw_oldest_step(tw));
 }
 
+static tw_status correct_and_record(void)
+{
+    const uint64_t now = tw_step_number(tw);
+    const tw_type *ping = tw_event_by_name(tw, "Ping");
+    uint64_t checksum = 0;
+    tw_status status = tw_diagnose(tw, TW_KEEP_CHECKSUMS);
+
+    status = status ? status : tw_keep_recording(tw);
+    status = status ? status : step();
+    status = status ? status : tw_rewind(tw, now);
+    status = status ? status : tw_kept_checksum(tw, now + 1, &checksum, NULL, NULL);
+    status = status ? status : tw_input_event_at_type(tw, now, tw_null(), ping, NULL);
+    return status ? status : tw_save_recording(tw, "written");
+}
+
+static void ignore_assumption(void *data TW_UNUSED, const char *subject TW_UNUSED,
+                              const char *value TW_UNUSED)
+{
+}
+
+static tw_status list_assumptions(void)
+{
+    return tw_each_assumption(tw, ignore_assumption, NULL);
+}
+
 static tw_status reload(void)
 {
     const tw_status status = tw_world_set(world, "workshop", "wide", "yes");
@@ -176,6 +201,8 @@ static const struct operation operations[] = {
     {"save", save, run_a_step, .file = "written"},
     {"load", load, .prepare = save_another_world},
     {"rewind", rewind_a_step, .prepare = keep_a_step},
+    {"correct and record", correct_and_record, .prepare = keep_a_step},
+    {"list assumptions", list_assumptions, .prepare = just_start},
     {"record", record_a_step, .prepare = just_start},
     {"replay", replay, record_another_world, .override = "world.seed=9"},
     {"reload", reload, run_a_step, .override = "world.reload=yes"},
