@@ -102,16 +102,9 @@ static tw_status rewind_a_step(void)
 
 static tw_status correct_and_record(void)
 {
-    const uint64_t now = tw_step_number(tw);
-    const tw_type *ping = tw_event_by_name(tw, "Ping");
-    uint64_t checksum = 0;
-    tw_status status = tw_diagnose(tw, TW_KEEP_CHECKSUMS);
+    const tw_status status =
+        tw_input_at_type(tw, 0, tw_global(tw), tw_type_by_name(tw, "Throttle"), NULL);
 
-    status = status ? status : tw_keep_recording(tw);
-    status = status ? status : step();
-    status = status ? status : tw_rewind(tw, now);
-    status = status ? status : tw_kept_checksum(tw, now + 1, &checksum, NULL, NULL);
-    status = status ? status : tw_input_event_at_type(tw, now, tw_null(), ping, NULL);
     return status ? status : tw_save_recording(tw, "written");
 }
 
@@ -191,6 +184,14 @@ static void keep_a_step(void)
     expect(tw_keep_steps(tw, 2) == TW_OK && step() == TW_OK, "a step is kept");
 }
 
+static void keep_all_of_a_step(void)
+{
+    just_start();
+    expect(tw_keep_steps(tw, 2) == TW_OK && tw_diagnose(tw, TW_KEEP_CHECKSUMS) == TW_OK &&
+               tw_keep_recording(tw) == TW_OK && step() == TW_OK,
+           "a step is kept, with its checksum and its recording");
+}
+
 static const struct operation operations[] = {
     {"start", .run = start},
     {"tick", step_thrice, just_start, .override = "world.threads=2"},
@@ -201,7 +202,7 @@ static const struct operation operations[] = {
     {"save", save, run_a_step, .file = "written"},
     {"load", load, .prepare = save_another_world},
     {"rewind", rewind_a_step, .prepare = keep_a_step},
-    {"correct and record", correct_and_record, .prepare = keep_a_step},
+    {"correct and record", correct_and_record, keep_all_of_a_step, .file = "written"},
     {"list assumptions", list_assumptions, .prepare = just_start},
     {"record", record_a_step, .prepare = just_start},
     {"replay", replay, record_another_world, .override = "world.seed=9"},
