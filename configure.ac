@@ -72,6 +72,7 @@ TICKWELL_OPTIONAL([SDL], [sdl],
     [the sdl plugin])
 TICKWELL_OPTIONAL([MICROHTTPD], [microhttpd], [libmicrohttpd >= 0.9.74 jansson],
     [the inspector plugin])
+TICKWELL_OPTIONAL([ENET], [enet], [libenet >= 1.3.17], [play over a network])
 TICKWELL_OPTIONAL([CHECK], [check], [check >= 0.11.0], [the tests])
 AC_ARG_VAR([DOXYGEN], [the program that makes the API reference; empty to do without])
 AS_IF([test "${DOXYGEN+set}" != set], [AC_CHECK_PROG([DOXYGEN], [doxygen], [doxygen])])
@@ -93,5 +94,6 @@ Tickwell $PACKAGE_VERSION
   sdl plugin        $have_sdl
   inspector plugin  $have_microhttpd
   API reference     $have_reference
+  network play      $have_enet
   tests             $have_check
 "])

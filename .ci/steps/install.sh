@@ -5,8 +5,8 @@ PREFIX=$WORK/prefix
 
 install_in_parallel() {
     rm -rf "$PREFIX"
-    configure_in install --prefix="$PREFIX" --without-sdl --without-microhttpd CC=clang CFLAGS= \
-        >"$WORK/install-summary"
+    configure_in install --prefix="$PREFIX" --without-sdl --without-microhttpd \
+        --without-enet CC=clang CFLAGS= >"$WORK/install-summary"
     run_make install
 }
 
@@ -37,6 +37,7 @@ the_manual_is_installed() {
 summary_says_what_was_left_out() {
     grep -F 'sdl plugin        no (--without-sdl)' "$WORK/install-summary"
     grep -F 'inspector plugin  no (--without-microhttpd)' "$WORK/install-summary"
+    grep -F 'network play      no (--without-enet)' "$WORK/install-summary"
 }
 
 exports() {

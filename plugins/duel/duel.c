@@ -40,6 +40,7 @@ static tw_status duel_init(tw_context *tw)
     tw_partition(tw, "Menu, Playing, Paused");
 
     duel->bot = tw_config_boolean(tw, "bot", false);
+    tw_config_local(tw, "bot");
     duel->net = tw_net_use(tw, Helm);
     duel->spatial = tw_use(tw, SPATIAL_SERVICE, SPATIAL_VERSION, spatial_service);
     if (!duel->net || !duel->spatial)

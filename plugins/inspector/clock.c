@@ -3,6 +3,7 @@
 #include "inspector.h"
 
 #include <inttypes.h>
+#include <tickwell/plugins/net.h>
 
 static json_t *reload_json(const tw_reload_info *reload)
 {
@@ -13,6 +14,20 @@ static json_t *reload_json(const tw_reload_info *reload)
                      text_json(reload->message));
 }
 
+static json_t *match_json(tw_context *tw)
+{
+    const tw_net *net = tw_find_service(tw, TW_NET_SERVICE, TW_NET_VERSION, sizeof *net);
+    const tw_net_figures *figures = net ? tw_net_figures_of(tw, net) : NULL;
+
+    if (!figures)
+        return json_null();
+    return json_pack("{sf sI sI sI sI sf sf}", "round_trip", figures->round_trip, "confirmed",
+                     (json_int_t)figures->confirmed, "rollbacks", (json_int_t)figures->rollbacks,
+                     "steps_rerun", (json_int_t)figures->steps_rerun, "waits",
+                     (json_int_t)figures->waits, "waited", figures->waited, "bytes_per_second",
+                     figures->bytes_per_second);
+}
+
 static const char *why_no_steps(tw_context *tw)
 {
     return step_budget_explain(tw, &tw_state(tw, Inspector)->budget);
@@ -21,12 +36,13 @@ static const char *why_no_steps(tw_context *tw)
 struct reply api_status(tw_context *tw, const struct request *request)
 {
     (void)request;
-    return reply_with(json_pack(
-        "{ss sI sI sI sb sf sI so so so}", "version", tw_version(), "tick",
-        (json_int_t)tw_tick_number(tw), "step", (json_int_t)tw_step_number(tw), "oldest_step",
-        (json_int_t)tw_oldest_step(tw), "paused", tw_paused(tw), "fixed_dt", tw_fixed_dt(tw),
-        "entities", (json_int_t)tw_entity_count(tw), "global", handle_json(tw_global(tw)),
-        "why_no_steps", text_json(why_no_steps(tw)), "reload", reload_json(tw_latest_reload(tw))));
+    return reply_with(
+        json_pack("{ss sI sI sI sb sf sI so so so so}", "version", tw_version(), "tick",
+                  (json_int_t)tw_tick_number(tw), "step", (json_int_t)tw_step_number(tw),
+                  "oldest_step", (json_int_t)tw_oldest_step(tw), "paused", tw_paused(tw),
+                  "fixed_dt", tw_fixed_dt(tw), "entities", (json_int_t)tw_entity_count(tw),
+                  "global", handle_json(tw_global(tw)), "why_no_steps", text_json(why_no_steps(tw)),
+                  "reload", reload_json(tw_latest_reload(tw)), "match", match_json(tw)));
 }
 
 struct reply api_checksum(tw_context *tw, const struct request *request)

@@ -1,10 +1,12 @@
-/* The plugin: its service, and playing alone. */
-#include "players.h"
+/* The plugin: its service, its place in the tick, and playing alone. */
+#include "match.h"
 
 typedef struct tw_net_state {
     struct players players;
     struct input_type type;
     struct record local; /* what the game last sent */
+    struct settings settings;
+    struct match *match; /* null while playing alone */
     tw_subscription subscriptions;
 } tw_net_state;
 
@@ -60,9 +62,20 @@ static const void *read_input(tw_context *tw, const tw_net *net, int32_t player,
     return state->type.absent.bytes;
 }
 
-static int32_t local_player(tw_context *tw TW_UNUSED, const tw_net *net TW_UNUSED)
+static int32_t local_player(tw_context *tw, const tw_net *net)
 {
-    return 0;
+    const tw_net_state *state = state_of(tw, net);
+
+    if (state->match)
+        return state->match->player;
+    return state->settings.is_match ? TW_NO_PLAYER : 0;
+}
+
+static const tw_net_figures *figures(tw_context *tw, const tw_net *net)
+{
+    const struct match *match = state_of(tw, net)->match;
+
+    return match ? &match->figures : NULL;
 }
 
 static void apply_input(tw_context *tw, const tw_events *events)
@@ -73,20 +86,49 @@ static void apply_input(tw_context *tw, const tw_events *events)
 }
 
 /* A snapshot of a match may have other players, who leave. */
+static void feed_alone(tw_context *tw, const tw_net_state *state)
+{
+    const struct input_type *type = &state->type;
+
+    for (int player = 0; player < TW_MAX_PLAYERS; player++) {
+        const struct record present = players_record(&state->players, type, player);
+        const struct record *next = player == 0 ? &state->local : &type->absent;
+
+        if (!record_equal(type, &present, next))
+            record_queue(tw, type, next, player, tw_step_number(tw));
+    }
+}
+
+static void begin_tick(tw_context *tw, const tw_events *events TW_UNUSED)
+{
+    const tw_net_state *state = tw_state(tw, tw_net_state);
+
+    if (state->match && tw_run_mode(tw) == TW_MODE_RUN)
+        match_begin_tick(state->match);
+}
+
 static void begin_step(tw_context *tw, const tw_events *events TW_UNUSED)
 {
     const tw_net_state *state = tw_state(tw, tw_net_state);
-    const struct input_type *type = &state->type;
 
-    for (int player = 0; tw_run_mode(tw) == TW_MODE_RUN && player < TW_MAX_PLAYERS; player++) {
-        const struct record present = players_record(&state->players, type, player);
-        const struct record next =
-            record_addressed(type, player == 0 ? &state->local : &type->absent, player);
+    if (tw_run_mode(tw) != TW_MODE_RUN)
+        return;
+    if (state->match)
+        match_begin_step(state->match);
+    else
+        feed_alone(tw, state);
+}
 
-        if (!record_equal(type, &present, &next) &&
-            tw_input_event_type(tw, tw_null(), type->event, next.bytes) != TW_OK)
-            tw_fail(tw, "no room for the player's input");
-    }
+static void end_tick(tw_context *tw, const tw_events *events TW_UNUSED)
+{
+    const tw_net_state *state = tw_state(tw, tw_net_state);
+
+    if (tw_run_mode(tw) != TW_MODE_RUN)
+        return;
+    if (state->match)
+        match_end_tick(state->match);
+    else if (tw_step_number(tw) >= state->settings.stop_at)
+        tw_quit(tw);
 }
 
 /* Only now have the games named their type. */
@@ -95,17 +137,29 @@ static void get_ready(tw_context *tw, const tw_events *events TW_UNUSED)
     tw_net_state *state = tw_state(tw, tw_net_state);
 
     find_input_type(tw, state);
-    if (!state->type.event)
+    if (!state->type.event) {
+        if (state->settings.is_match)
+            tw_fail(tw, "there is nothing to play: no plugin has called tw_net_use");
         return;
+    }
     tw_gather(tw, state->subscriptions, tw_subscribe(tw, INPUT_EVENT, apply_input));
+    tw_gather(tw, state->subscriptions, tw_subscribe(tw, TW_VARIABLE_UPDATE_STARTED, begin_tick));
     tw_gather(tw, state->subscriptions, tw_subscribe(tw, TW_FIXED_UPDATE_STARTED, begin_step));
+    tw_gather(tw, state->subscriptions, tw_subscribe(tw, TW_VARIABLE_UPDATE_COMPLETED, end_tick));
+    if (state->settings.is_match)
+        state->match =
+            match_open(tw, &state->settings, &state->type, &state->players, &state->local);
+    else if (tw_run_mode(tw) == TW_MODE_RUN)
+        tw_hold_clock(tw, state->settings.stop_at);
 }
 
 static tw_status init(tw_context *tw)
 {
-    static const tw_net service = {name_input, send_input, read_input, is_playing, local_player};
+    static const tw_net service = {name_input, send_input,   read_input,
+                                   is_playing, local_player, figures};
     tw_net_state *state = tw_state(tw, tw_net_state);
 
+    state->settings = settings_read(tw);
     tw_event(tw, tw_player_joined);
     tw_event(tw, tw_player_left);
     state->subscriptions = tw_group(tw);
@@ -115,7 +169,11 @@ static tw_status init(tw_context *tw)
 
 static void shut_down(tw_context *tw)
 {
-    tw_dispose(tw, tw_state(tw, tw_net_state)->subscriptions);
+    tw_net_state *state = tw_state(tw, tw_net_state);
+
+    tw_dispose(tw, state->subscriptions);
+    match_close(state->match);
+    state->match = NULL;
 }
 
 TW_PLUGIN("net", "1.1", tw_net_state, init, shut_down);

@@ -1,7 +1,6 @@
 #include "players.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { OWN_FIELDS = 2 };
@@ -104,13 +103,14 @@ bool record_is_playing(const struct input_type *type, const struct record *recor
     return record->bytes[type->bytes];
 }
 
-struct record record_addressed(const struct input_type *type, const struct record *record,
-                               int player)
+void record_queue(tw_context *tw, const struct input_type *type, const struct record *record,
+                  int player, uint64_t step)
 {
     struct record payload = *record;
 
     payload.bytes[type->bytes + 1] = (uint8_t)player;
-    return payload;
+    if (tw_input_event_at_type(tw, step, tw_null(), type->event, payload.bytes) != TW_OK)
+        tw_fail(tw, "out of memory for a player's input");
 }
 
 struct record players_record(const struct players *players, const struct input_type *type,

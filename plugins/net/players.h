@@ -35,9 +35,9 @@ struct record record_make(const struct input_type *type, const uint8_t *value, b
 bool record_equal(const struct input_type *type, const struct record *a, const struct record *b);
 bool record_is_playing(const struct input_type *type, const struct record *record);
 
-/* The payload of the input event. */
-struct record record_addressed(const struct input_type *type, const struct record *record,
-                               int player);
+/* Queues the input event for a step, past or present. A failure fails the run. */
+void record_queue(tw_context *tw, const struct input_type *type, const struct record *record,
+                  int player, uint64_t step);
 
 struct record players_record(const struct players *players, const struct input_type *type,
                              int player);

@@ -27,11 +27,25 @@ function showReload() {
   setChildren(byId("reload-text"), `At step ${reload.step}: ${reload.message}`);
 }
 
+// A match owns the clock, so the buttons would do nothing.
+function showMatch() {
+  const { match } = status;
+  const figures = match && [
+    `round trip ${Math.round(match.round_trip * 1000)} ms`,
+    counted(match.rollbacks, "rollback"),
+    counted(match.waits, "wait"),
+  ];
+  setChildren(byId("match"), match ? `\u00b7 ${figures.join(", ")}` : "");
+  for (const id of ["pause", "step"]) byId(id).disabled = Boolean(match);
+  if (match) byId("back").disabled = byId("back-many").disabled = true;
+}
+
 export async function refreshStatus() {
   status = await get("status");
   setChildren(byId("step-number"), String(status.step));
   setChildren(byId("population"), `\u00b7 ${counted(status.entities, "entity", "entities")}`);
   showButtons();
+  showMatch();
   showReload();
   return status;
 }

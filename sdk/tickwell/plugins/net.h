@@ -2,8 +2,8 @@
  *
  * A game names its input type, sends the local player's value in an `input` system, and reads every
  * player's in its `fixed` systems. Played alone, it has player 0, who joins in the first step. In a
- * match, every peer runs the whole world, and `net` owns the clock: it undoes a pause or a time
- * scale. The game's code is the same for both. */
+ * match, every peer runs the whole world, and `net` owns the clock: a pause or a time scale is
+ * ignored. The game's code is the same for both. */
 #ifndef TICKWELL_PLUGINS_NET_H
 #define TICKWELL_PLUGINS_NET_H
 
@@ -32,6 +32,17 @@ TW_TYPE(tw_player, number);
 TW_EVENT(tw_player_joined, "net.player_joined", tw_player);
 TW_EVENT(tw_player_left, "net.player_left", tw_player);
 
+/* How a match has gone so far. Only `net` makes these, and may add fields at the end. */
+typedef struct tw_net_figures {
+    double round_trip;  /* in seconds, to the listener; there, the longest to any peer */
+    uint64_t confirmed; /* the steps done that no rollback can reach */
+    uint64_t rollbacks;
+    uint64_t steps_rerun;
+    uint64_t waits;          /* how often the clock has stopped for another peer */
+    double waited;           /* in seconds */
+    double bytes_per_second; /* sent to all peers together, with the headers of IP and UDP */
+} tw_net_figures;
+
 /* Use it through the macros below. */
 typedef struct tw_net tw_net;
 struct tw_net {
@@ -40,6 +51,7 @@ struct tw_net {
     const void *(*input)(tw_context *tw, const tw_net *net, int32_t player, const tw_type *type);
     bool (*is_playing)(tw_context *tw, const tw_net *net, int32_t player);
     int32_t (*local_player)(tw_context *tw, const tw_net *net);
+    const tw_net_figures *(*figures)(tw_context *tw, const tw_net *net);
 };
 
 /* What tw_net_use stands for. */
@@ -76,5 +88,9 @@ static inline const tw_net *tw_net_use_type(tw_context *tw, const tw_type *type)
  * It differs between peers, so it is for `input` and `render` systems and local entities. The
  * simulation must not depend on it. */
 #define tw_net_local_player(tw, net) (net)->local_player(tw, net)
+
+/* For display, like the local player. They last for this tick. Null unless a match is being played.
+ */
+#define tw_net_figures_of(tw, net) (net)->figures(tw, net)
 
 #endif

@@ -1,0 +1,220 @@
+#include "transport.h"
+
+#include <enet/enet.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum {
+    CHANNELS = 2, /* so that inputs never wait behind a snapshot */
+    IP_AND_UDP_HEADERS = 28,
+    MOST_WAITING_COMMANDS = 1024,
+    FIRST_RETRY_MILLISECONDS = 150,
+    LINGER_MILLISECONDS = 1500
+};
+
+struct transport {
+    ENetHost *host;
+    ENetPacket *received;
+    uint32_t timeout; /* in milliseconds */
+    uint64_t bytes_sent;
+};
+
+bool transport_is_available(void)
+{
+    return true;
+}
+
+static bool open_host(struct transport *transport, struct endpoint *endpoint,
+                      const ENetAddress *address)
+{
+    ENetHost *host = endpoint->listens ? enet_host_create(address, MOST_LINKS, CHANNELS, 0, 0)
+                                       : enet_host_create(NULL, 1, CHANNELS, 0, 0);
+
+    transport->host = host;
+    if (!host || fcntl(host->socket, F_SETFD, FD_CLOEXEC))
+        return false;
+    host->maximumPacketSize = endpoint->listens ? MOST_BYTES_TO_LISTENER : MOST_BYTES_FROM_LISTENER;
+    host->maximumWaitingData = 2 * host->maximumPacketSize;
+    if (endpoint->listens) {
+        endpoint->port = host->address.port;
+        return true;
+    }
+
+    ENetPeer *peer = enet_host_connect(host, address, CHANNELS, 0);
+    if (peer) {
+        peer->roundTripTime = FIRST_RETRY_MILLISECONDS;
+        enet_peer_timeout(peer, 0, transport->timeout, transport->timeout);
+    }
+    return peer != NULL;
+}
+
+struct transport *transport_open(struct endpoint *endpoint, double timeout, const char **reason)
+{
+    ENetAddress address = {.port = endpoint->port};
+
+    if (enet_initialize() || enet_address_set_host(&address, endpoint->host)) {
+        *reason = "no IPv4 address has that name";
+        return NULL;
+    }
+
+    struct transport *transport = calloc(1, sizeof *transport);
+    if (transport) {
+        transport->timeout = (uint32_t)(timeout * 1000);
+        if (open_host(transport, endpoint, &address))
+            return transport;
+    }
+    *reason = strerror(errno);
+    if (transport)
+        enet_host_destroy(transport->host);
+    free(transport);
+    return NULL;
+}
+
+static bool has_links(const ENetHost *host)
+{
+    for (size_t i = 0; i < host->peerCount; i++) {
+        if (host->peers[i].state != ENET_PEER_STATE_DISCONNECTED)
+            return true;
+    }
+    return false;
+}
+
+void transport_close(struct transport *transport)
+{
+    if (!transport)
+        return;
+
+    const double deadline = transport_time(transport) + LINGER_MILLISECONDS / 1000.0;
+    for (size_t link = 0; link < transport->host->peerCount; link++)
+        transport_hang_up(transport, (int)link);
+    while (has_links(transport->host) && transport_time(transport) < deadline)
+        transport_receive(transport, 2);
+    enet_packet_destroy(transport->received);
+    enet_host_destroy(transport->host);
+    free(transport);
+}
+
+/* ENet limits the bytes that wait for an earlier packet, but not the empty packets. */
+static bool overflows(ENetPeer *peer)
+{
+    for (size_t i = 0; i < peer->channelCount; i++) {
+        if (enet_list_size(&peer->channels[i].incomingUnreliableCommands) > MOST_WAITING_COMMANDS)
+            return true;
+    }
+    return false;
+}
+
+/* ENet's counters have only 32 bits. */
+static void count_sent(struct transport *transport)
+{
+    ENetHost *host = transport->host;
+
+    transport->bytes_sent +=
+        host->totalSentData + (uint64_t)host->totalSentPackets * IP_AND_UDP_HEADERS;
+    host->totalSentData = host->totalSentPackets = 0;
+}
+
+static struct arrival find_overflow(ENetHost *host)
+{
+    for (size_t link = 0; link < host->peerCount; link++) {
+        if (overflows(&host->peers[link])) {
+            enet_peer_disconnect_now(&host->peers[link], 0);
+            return (struct arrival){.kind = ARRIVAL_OVERFLOW, .link = (int)link};
+        }
+    }
+    return (struct arrival){0};
+}
+
+struct arrival transport_receive(struct transport *transport, uint32_t wait_milliseconds)
+{
+    ENetEvent event;
+
+    enet_packet_destroy(transport->received);
+    transport->received = NULL;
+
+    const int got = enet_host_service(transport->host, &event, wait_milliseconds);
+    count_sent(transport);
+    if (got <= 0)
+        return find_overflow(transport->host);
+
+    struct arrival arrival = {ARRIVAL_CLOSE, (int)(event.peer - transport->host->peers), {0}};
+    if (event.type == ENET_EVENT_TYPE_CONNECT) {
+        arrival.kind = ARRIVAL_OPEN;
+        enet_peer_timeout(event.peer, 0, transport->timeout, transport->timeout);
+        /* Otherwise it would drop inputs whenever the round trip varies. */
+        event.peer->packetThrottleDeceleration = 0;
+    } else if (event.type == ENET_EVENT_TYPE_RECEIVE) {
+        arrival.kind = ARRIVAL_PACKET;
+        arrival.packet = (struct parser){event.packet->data, event.packet->dataLength, false};
+        transport->received = event.packet;
+    }
+    return arrival;
+}
+
+bool transport_send(struct transport *transport, int link, const struct packet *packet,
+                    bool reliable)
+{
+    ENetPeer *peer = &transport->host->peers[link];
+
+    if (peer->state != ENET_PEER_STATE_CONNECTED)
+        return true;
+
+    ENetPacket *copy = enet_packet_create(packet->bytes, packet->size,
+                                          reliable ? ENET_PACKET_FLAG_RELIABLE
+                                                   : ENET_PACKET_FLAG_UNRELIABLE_FRAGMENT);
+    /* The limit is meant for what comes in, but ENet has one for both ways. */
+    const size_t limit = transport->host->maximumPacketSize;
+    transport->host->maximumPacketSize = MOST_BYTES_FROM_LISTENER;
+
+    const bool is_queued = copy && enet_peer_send(peer, !reliable, copy) == 0;
+    transport->host->maximumPacketSize = limit;
+    if (!is_queued)
+        enet_packet_destroy(copy);
+    return is_queued;
+}
+
+void transport_flush(struct transport *transport)
+{
+    enet_host_flush(transport->host);
+    count_sent(transport);
+}
+
+void transport_hang_up(struct transport *transport, int link)
+{
+    ENetPeer *peer = &transport->host->peers[link];
+
+    if (peer->state != ENET_PEER_STATE_DISCONNECT_LATER)
+        enet_peer_disconnect_later(peer, 0);
+}
+
+void transport_name(const struct transport *transport, int link, char name[NAME_SIZE])
+{
+    const ENetAddress *address = &transport->host->peers[link].address;
+    char host[INET_ADDRSTRLEN] = "";
+
+    enet_address_get_host_ip(address, host, sizeof host);
+    (void)snprintf(name, NAME_SIZE, "%s:%u", host, address->port);
+}
+
+double transport_round_trip(const struct transport *transport, int link)
+{
+    return transport->host->peers[link].roundTripTime / 1000.0;
+}
+
+double transport_time(const struct transport *transport)
+{
+    struct timespec now;
+
+    (void)transport;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+uint64_t transport_bytes_sent(const struct transport *transport)
+{
+    return transport->bytes_sent;
+}

@@ -1,0 +1,182 @@
+#!/usr/bin/env bash
+# Matches between real processes. The fixture's world takes 120 steps a second, to be quick.
+. "$TEST_SOURCE_DIR/tests/support/cli.sh"
+. "$TEST_SOURCE_DIR/tests/net/peers.sh"
+
+RELAY=$TEST_BUILD_DIR/tests/net/relay.test
+world=$suite_folder/world.ini
+printf '[world]\nfixed_rate = 120\n[plugin.net]\ntimeout = 20\n[plugin.tag]\n' >"$world"
+
+replays() {
+    run "$TICKWELL" replay "$world" "$@"
+    expect_status 0
+}
+
+test_eight_bots_duel_over_a_bad_network() {
+    world=$TEST_SOURCE_DIR/config/duel.ini
+    listen players=8 stop_at=120 timeout=20 duel.bot=yes
+    relay "$RELAY" 120 10
+    for name in {1..7}; do
+        join "$name" timeout=20 duel.bot=yes
+    done
+    agree 120 host {1..7}
+}
+
+test_wrong_guesses_are_put_right_and_not_recorded() {
+    listen stop_at=120 max_rollback=30 --record=host.twr
+    relay "$RELAY" 120 10
+    join ann tag.hold=3 tag.action.drop=x --threads=2 --record=ann.twr
+    agree 120 host ann
+    for name in host ann; do
+        expect_match $name.log 'round trip [0-9]{2,} ms, rollbacks [1-9][0-9]* \([0-9]+ steps\), waits'
+        replays $name.twr
+        expect_stdout "120 steps verified" "$(sed -n 's/.*with checksum //p' host.log)"
+        expect_not_in "$STDERR" warning
+    done
+}
+
+test_lockstep_never_rolls_back() {
+    for delay in 0 3; do
+        listen stop_at=30 max_rollback=0 input_delay=$delay server=yes
+        join ann
+        join bob --fast
+        agree 30 host ann bob
+        for name in host ann bob; do
+            expect_in $name.log "rollbacks 0 (0 steps)"
+        done
+    done
+}
+
+test_a_late_joiner_leaves_and_returns() {
+    listen players=1
+    await host 'player 0 joins at step 0'
+    relay "$RELAY" 40 5
+    join ann
+    await host 'player 1 joins at step [1-9]'
+    join bob --record=bob.twr
+    await host 'player 2 joins'
+    kill "${pids[ann]}"
+    ends 0 ann
+    await host 'player 1 .* leaves at step'
+    join ann
+    joined_twice() { [[ $(grep -c 'player 1 joins' host.log) == 2 ]]; }
+    wait_until joined_twice
+    sleep 0.6 # for checksums to be compared
+    kill "${pids[bob]}" "${pids[ann]}"
+    ends 0 bob ann
+    replays bob.twr --dump end.json
+    expect_equal "$(grep -o '"player": [0-9]' end.json | sort | tr -dc 0-9)" 012
+}
+
+test_the_match_goes_on_without_a_killed_peer() {
+    listen players=3 stop_at=150 timeout=1.5
+    join ann
+    join bob
+    await host 'player 2 joins'
+    kill -KILL "${pids[bob]}"
+    agree 150 host ann
+    expect_match host.log 'player [12] .* leaves at step'
+}
+
+test_losing_the_listener_ends_every_peer() {
+    for signal in KILL TERM; do
+        listen players=3
+        join ann timeout=1.5
+        join bob timeout=1.5
+        await host 'player 2 joins'
+        kill -$signal "${pids[host]}"
+        ends 1 ann bob
+        expect_in ann.log "lost the listener at step"
+    done
+}
+
+test_a_planted_desync_is_named_and_recorded() {
+    listen players=3
+    relay "$RELAY" 40 5
+    join ann
+    await ann 'admitted as player 1'
+    join bob tag.stray_at=25
+    ends 1 host ann bob
+    for name in host ann bob; do
+        expect_match $name.log 'desync at step 25, between the listener and player 2; what differs: Runner$'
+    done
+    for player in 0 1 2; do
+        replays desync-25-player-$player.twr
+    done
+    run "$TICKWELL" replay "$world" desync-25-player-2.twr --set plugin.tag.stray_at=-1
+    expect_stderr "desync at step 25" Runner
+}
+
+refused() {
+    join ann "${@:2}"
+    ends 1 ann
+    expect_in ann.log "refused by the listener: $1"
+    await host 'turned away'
+    expect_in host.log "$1"
+}
+
+test_a_refusal_names_the_difference() {
+    listen stop_at=10
+    refused 'world.seed differs: the listener has "0", the joiner "7"' --set=world.seed=7
+    refused 'plugin.tag.pace differs: the listener has "1", the joiner "2.5"' tag.pace=2.5
+    refused 'only the joiner has plugin lifetime' lifetime.enabled=yes
+    refused 'system tag.sweep differs' --set=system.tag.sweep.every=2
+    refused 'plugin.net.stop_at differs' stop_at=11
+    sed 's/uint32_t flavour/uint64_t flavour/' "$TEST_SOURCE_DIR/tests/net/fixtures/tag.c" >tag.c
+    compile_plugin tag.so tag.c
+    refused 'component Crumb differs' tag.path=tag.so
+    join ann tag.pace=1.0
+    agree 10 host ann
+}
+
+test_a_rogue_is_dropped_and_the_game_goes_on() {
+    local -A reasons=([garble]=malformed [pad]=malformed [rush]=malformed [impersonate]=malformed
+        [flood]='too many packets' [stall]='kept the others waiting')
+    for rogue in "${!reasons[@]}"; do
+        listen stop_at=60 "timeout=$([[ $rogue == stall ]] && echo 1 || echo 20)"
+        ROGUE=$rogue join eve "path=$TEST_BUILD_DIR/plugins/.libs/net_rogue.so"
+        agree 60 host
+        ends 1 eve
+        expect_match host.log "player 1 .* leaves at step .*${reasons[$rogue]}"
+        expect_in eve.log "dropped by the listener"
+    done
+}
+
+test_a_saved_match_goes_on() {
+    listen stop_at=20 --save=half.tws
+    join ann
+    agree 20 host ann
+    listen stop_at=40 --load=half.tws --dump=end.json
+    join ann
+    agree 40 host ann
+    expect_equal "$(grep -c '"Runner"' end.json)" 2
+}
+
+test_a_taken_port_and_a_silent_listener_are_named() {
+    listen
+    start second "net.listen=127.0.0.1:$port"
+    ends 1 second
+    expect_in second.log "cannot listen on 127.0.0.1:$port: Address already in use"
+    relay "$RELAY" 0 100
+    join ann timeout=0.2
+    ends 1 ann
+    expect_in ann.log "no answer from 127.0.0.1:$port within 0.2 s"
+}
+
+test_the_inspector_shows_the_figures_and_cannot_interfere() {
+    require curl jq
+    require_plugin inspector
+    listen inspector.enabled=yes
+    await host 'open http'
+    url=$(sed -n 's/.*open //p' host.log)
+    join ann input_delay=0
+    has_figures() {
+        curl -s --noproxy '*' "${url}api/status" |
+            jq -e '.match | .round_trip > 0 and .confirmed > 20 and has("rollbacks") and has("waits")'
+    }
+    wait_until has_figures
+    run curl -s --noproxy '*' -H 'Content-Type: application/json' -d '{}' "${url}api/back"
+    expect_stdout "cannot change the past while a match is being played"
+}
+
+run_tests
