@@ -102,12 +102,9 @@ void match_send(struct match *match, int link, bool reliable)
         tw_fail(match->tw, "out of memory for a packet");
 }
 
-/* An unpaced run earns its credit by the step. */
 bool match_may_send_inputs(const struct match *match, struct pacer *pacer, uint64_t progress)
 {
-    const double seconds = fmax(match->elapsed, (double)match->steps * tw_fixed_dt(match->tw));
-
-    pacer->credit = fmin(pacer->credit + seconds * byte_budget, most_credit);
+    pacer->credit = fmin(pacer->credit + match->earned * byte_budget, most_credit);
     if ((progress == pacer->progress || pacer->credit <= 0) &&
         match->time - pacer->sent_at < longest_silence)
         return false;
@@ -233,7 +230,7 @@ void match_begin_tick(struct match *match)
         correct_the_past(match);
         audit_up_to(match, match->now);
     }
-    tw_hold_clock(match->tw, hold);
+    tw_hold_clock(match->tw, tw_running(match->tw) ? hold : 0);
     match->is_held = hold <= match->now;
     update_figures(match);
 }
@@ -252,9 +249,21 @@ void match_begin_step(struct match *match)
     feed(match, step);
 }
 
+/* An unpaced run also earns for the steps that it takes ahead of real time. */
+static void earn_credit(struct match *match)
+{
+    const double slack = 0.2;
+    const double gain =
+        match->gain + (double)match->steps * tw_fixed_dt(match->tw) - match->elapsed;
+
+    match->earned = match->elapsed + fmax(gain - slack, 0);
+    match->gain = fmax(0, fmin(gain, slack));
+}
+
 void match_end_tick(struct match *match)
 {
     match->steps = tw_step_number(match->tw) - match->now;
+    earn_credit(match);
     match->role->send(match);
     transport_flush(match->transport);
 }

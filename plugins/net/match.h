@@ -46,6 +46,8 @@ struct match {
     uint64_t steps;     /* taken by the last tick */
     double time;        /* at which the tick began, in seconds */
     double elapsed;     /* since the one before */
+    double earned;      /* the seconds for which this tick may send */
+    double gain;        /* of the steps on real time, lately */
     double began_at;    /* the first step; zero before */
     double reported_at;
     uint64_t bytes_before; /* sent before it */

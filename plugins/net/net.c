@@ -131,6 +131,14 @@ static void end_tick(tw_context *tw, const tw_events *events TW_UNUSED)
         tw_quit(tw);
 }
 
+static void subscribe(tw_context *tw, const char *event, tw_event_fn *handler)
+{
+    const tw_subscriber_desc *desc =
+        TW_DESC(tw_subscriber_desc, .event = event, .handler = handler, .name = "play");
+
+    tw_gather(tw, tw_state(tw, tw_net_state)->subscriptions, tw_register_subscriber(tw, desc));
+}
+
 /* Only now have the games named their type. */
 static void get_ready(tw_context *tw, const tw_events *events TW_UNUSED)
 {
@@ -142,10 +150,10 @@ static void get_ready(tw_context *tw, const tw_events *events TW_UNUSED)
             tw_fail(tw, "there is nothing to play: no plugin has called tw_net_use");
         return;
     }
-    tw_gather(tw, state->subscriptions, tw_subscribe(tw, INPUT_EVENT, apply_input));
-    tw_gather(tw, state->subscriptions, tw_subscribe(tw, TW_VARIABLE_UPDATE_STARTED, begin_tick));
-    tw_gather(tw, state->subscriptions, tw_subscribe(tw, TW_FIXED_UPDATE_STARTED, begin_step));
-    tw_gather(tw, state->subscriptions, tw_subscribe(tw, TW_VARIABLE_UPDATE_COMPLETED, end_tick));
+    subscribe(tw, INPUT_EVENT, apply_input);
+    subscribe(tw, TW_VARIABLE_UPDATE_STARTED, begin_tick);
+    subscribe(tw, TW_FIXED_UPDATE_STARTED, begin_step);
+    subscribe(tw, TW_VARIABLE_UPDATE_COMPLETED, end_tick);
     if (state->settings.is_match)
         state->match =
             match_open(tw, &state->settings, &state->type, &state->players, &state->local);
@@ -163,7 +171,7 @@ static tw_status init(tw_context *tw)
     tw_event(tw, tw_player_joined);
     tw_event(tw, tw_player_left);
     state->subscriptions = tw_group(tw);
-    tw_gather(tw, state->subscriptions, tw_subscribe(tw, TW_READY, get_ready));
+    subscribe(tw, TW_READY, get_ready);
     return tw_offer(tw, TW_NET_SERVICE, TW_NET_VERSION, &service);
 }
 

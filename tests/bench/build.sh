@@ -45,6 +45,7 @@ build_c_drivers() {
         build_program "$(basename "$source" _driver.c)" "$source" library
     done
     build_program reload-pause "$here/../reload/pause.c" library
+    build_program relay "$here/../net/relay.c" library
     build_program no-aids "$here/tickwell_driver.c" library-no-aids
 }
 

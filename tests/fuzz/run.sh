@@ -26,6 +26,13 @@ ini)
     cp world.ini ../seeds
     iconv -f UTF-8 -t UTF-16 world.ini >../seeds/utf-16.ini
     ;;
+packets)
+    printf '\000\003\000\077\000\077' >../seeds/fair
+    printf '\000\017\001\006\004\005\005\001\000\000\000\007' >../seeds/forged
+    printf '\000\007\004\002\003\001\005\002\001\001\000\037' >../seeds/damaged
+    printf '\000\037\002\005\005\001\002\003\004\000\017' >../seeds/checksum
+    printf '\003\002\001\001\000\003' >../seeds/stranger
+    ;;
 scene) cp scene.json ../seeds ;;
 snapshot)
     for ticks in 0 1 4; do

@@ -31,7 +31,7 @@ test_a_saved_game_goes_on_without_a_second_join() {
     "$TICKWELL" run --ticks 25 --save half.tws
     run "$TICKWELL" run --ticks 35 --load half.tws --threads 2
     expect_equal "$(checksum)" "$whole"
-    run "$TICKWELL" compare --ticks 30
+    run "$TICKWELL" compare world.ini --ticks 30
     expect_status 0
 }
 
