@@ -29,7 +29,7 @@ void modified_old_values(const struct watched *watch, const struct store *store,
         const struct items old = entry ? old_value_items(&watch->now.journal, entry->number - 1)
                                        : watch_second_copy(watch, row.table, row.first);
 
-        memory_copy_value(values + i * size, old.bytes, size);
+        values_fill(values + i * size, size, 1, old.bytes);
     }
 }
 
@@ -39,7 +39,7 @@ static bool list_modified(struct changes *changes, const struct watched *watch,
 {
     const struct store *store = changes->store;
     const struct old_values *journal = &watch->now.journal;
-    const struct table *last = NULL;
+    uint32_t last_slot = 0;
     bool matches = false;
 
     for (size_t i = 0; i < journal->list.count; i++) {
@@ -53,9 +53,9 @@ static bool list_modified(struct changes *changes, const struct watched *watch,
 
         const entity_record record = *entities_record(&store->entities, entity.index);
         const struct table *table = store_table_of(store, record);
-        if (table != last || scope->sparse)
+        if (table->slot != last_slot || scope->sparse)
             matches = query_matches_with(scope, table, query_sparse_terms_of(scope, entity));
-        last = table;
+        last_slot = table->slot;
         if (matches &&
             !array_push(&changes->modified,
                         (struct keyed){(uint64_t)table->slot << 32 | record_row(record), entity}))

@@ -36,7 +36,8 @@ static struct cell first_cell(const struct view *view, uint32_t term)
 
 static const uint64_t *stamps_of(const struct view *view, int term)
 {
-    const struct cell cell = first_cell(view, (uint32_t)term);
+    const struct cell cell =
+        store_find(view->query->store, *view->batch.entities, view->query->terms.items[term].type);
 
     return column_stamps(column_copies(cell.column) + 1) + cell.row;
 }

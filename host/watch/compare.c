@@ -11,25 +11,33 @@ static struct column *copies_in(const struct watched *watch, const struct table 
     return column_copies(table_column(table, watch->type));
 }
 
+/* False unless the rows start in the last that were marked, or right after them. */
+static bool extend_last(const struct marks *marks, struct marked_rows rows)
+{
+    if (!marks->rows.count)
+        return false;
+
+    struct marked_rows *last = &array_last(&marks->rows);
+    if (last->table != rows.table || rows.first - last->first > last->count)
+        return false;
+    last->count = (uint32_t)larger(last->count, rows.first + rows.count - last->first);
+    return true;
+}
+
 void watch_mark(struct watched *watch, const struct store *store, struct marked_rows rows,
                 bool by_system)
 {
     struct marks *marks = &(rows.table->is_local ? watch->local : watch)->marks[by_system];
-    struct marked_rows *last = marks->rows.count ? &array_last(&marks->rows) : NULL;
     struct column *copies = copies_in(watch, rows.table);
 
     if (marks->everything || rows.table != rows.table->home || (copies->marked >> by_system & 1))
         return;
-    if (last && last->table == rows.table && rows.first - last->first <= last->count) {
-        last->count = (uint32_t)larger(last->count, rows.first + rows.count - last->first);
-    } else if (marks->rows.count < store->entities.records.count + SPARE_MARKS &&
-               array_push(&marks->rows, rows)) {
-        last = &array_last(&marks->rows);
-    } else {
+    if (!extend_last(marks, rows) &&
+        (marks->rows.count >= store->entities.records.count + SPARE_MARKS ||
+         !array_push(&marks->rows, rows)))
         marks->everything = true;
-        return;
-    }
-    copies->marked |= (uint8_t)((last->count == rows.table->count) << by_system);
+    else if (array_last(&marks->rows).count == rows.table->count)
+        copies->marked |= (uint8_t)(1U << by_system);
 }
 
 struct marked_rows watch_locate(const struct watched *watch, const struct store *store,
