@@ -39,7 +39,8 @@ static const uint64_t *stamps_of(const struct view *view, int term)
     const struct cell cell =
         store_find(view->query->store, *view->batch.entities, view->query->terms.items[term].type);
 
-    return column_stamps(column_copies(cell.column) + 1) + cell.row;
+    return column_stamps(column_copies(query_column(view->query, view->table, term)) + 1) +
+           cell.row;
 }
 
 static size_t first_later(const uint64_t *stamps, size_t count, uint64_t since)
