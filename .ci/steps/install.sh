@@ -27,7 +27,7 @@ gcc_gives_the_same_pond() {
 }
 
 the_manual_is_installed() {
-    diff <(cd docs && ls -- *.md *.png) <(ls -I index.md -I examples -I reference "$PREFIX/share/doc/tickwell")
+    diff <(cd docs && ls -- *.md *.png *.svg) <(ls -I index.md -I examples -I reference "$PREFIX/share/doc/tickwell")
     grep -F '](tutorial.md)' "$PREFIX/share/doc/tickwell/index.md"
     ls "$PREFIX/share/doc/tickwell/reference/index.html"
     "$PREFIX/share/doc/tickwell/examples/run.sh" nearby
