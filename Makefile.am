@@ -116,6 +116,7 @@ include tests/diagnose/tests.am
 include tests/replay/tests.am
 include tests/inspector/tests.am
 include tests/net/tests.am
+include tests/shard/tests.am
 include tests/faults/tests.am
 include tests/fuzz/tests.am
 include tests/docs/tests.am

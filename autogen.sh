@@ -20,6 +20,7 @@ TEST_NEEDS='check:library:check g++:program:g++'
 OPTIONAL_NEEDS='libsdl2-dev:library:sdl2 libsdl2-image-dev:library:SDL2_image
     libsdl2-ttf-dev:library:SDL2_ttf libsdl2-mixer-dev:library:SDL2_mixer
     libfontconfig-dev:library:fontconfig libmicrohttpd-dev:library:libmicrohttpd
+    libopenmpi-dev:library:mpi-c openmpi-bin:program:mpirun
     libenet-dev:library:libenet fonts-dejavu-core:package:fonts-dejavu-core'
 
 die() {

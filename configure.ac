@@ -73,6 +73,11 @@ TICKWELL_OPTIONAL([SDL], [sdl],
 TICKWELL_OPTIONAL([MICROHTTPD], [microhttpd], [libmicrohttpd >= 0.9.74 jansson],
     [the inspector plugin])
 TICKWELL_OPTIONAL([ENET], [enet], [libenet >= 1.3.17], [play over a network])
+# Debian calls the chosen MPI mpi-c; Open MPI and MPICH themselves have other names.
+for mpi_module in mpi-c ompi-c mpich mpi-c; do
+    PKG_CHECK_EXISTS([$mpi_module], [break])
+done
+TICKWELL_OPTIONAL([MPI], [mpi], [$mpi_module], [the shard plugin])
 TICKWELL_OPTIONAL([CHECK], [check], [check >= 0.11.0], [the tests])
 AC_ARG_VAR([DOXYGEN], [the program that makes the API reference; empty to do without])
 AS_IF([test "${DOXYGEN+set}" != set], [AC_CHECK_PROG([DOXYGEN], [doxygen], [doxygen])])
@@ -93,6 +98,7 @@ Tickwell $PACKAGE_VERSION
   compiler          $CC $CFLAGS
   sdl plugin        $have_sdl
   inspector plugin  $have_microhttpd
+  shard plugin      $have_mpi
   API reference     $have_reference
   network play      $have_enet
   tests             $have_check

@@ -78,11 +78,13 @@ sources() {
 # Leaves in $WORK/flags.rsp, for `cc @file`, flags that compile any source file as the build does.
 # shellcheck disable=SC2016 # make expands these
 write_compile_flags() (
-    configure_in plain --enable-assertions --with-sdl --with-microhttpd --with-enet --with-check
+    configure_in plain --enable-assertions --with-sdl --with-microhttpd --with-enet --with-mpi \
+        --with-check
     {
         echo "-std=c11 -pthread -I$PWD"
         make_value '$(DEFS) $(libtickwell_la_CPPFLAGS) $(SUPPORT_CPPFLAGS) $(WARNING_CFLAGS)'
         make_value '$(patsubst -I%,-isystem %,$(SDL_CFLAGS) $(MICROHTTPD_CFLAGS) $(ENET_CFLAGS))'
+        make_value '$(patsubst -I%,-isystem %,$(MPI_CFLAGS))'
     } >"$WORK/flags.rsp"
     # shellcheck disable=SC2046 # a list of words
     run_make folders.stamp $(make_value '$(BUILT_SOURCES)')

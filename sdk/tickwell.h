@@ -21,6 +21,7 @@
 #include "tickwell/scenes.h"
 #include "tickwell/snapshots.h"
 #include "tickwell/systems.h"
+#include "tickwell/transfer.h"
 #include "tickwell/values.h"
 
 #endif

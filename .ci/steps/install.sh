@@ -6,7 +6,7 @@ PREFIX=$WORK/prefix
 install_in_parallel() {
     rm -rf "$PREFIX"
     configure_in install --prefix="$PREFIX" --without-sdl --without-microhttpd \
-        --without-enet CC=clang CFLAGS= >"$WORK/install-summary"
+        --without-enet --without-mpi CC=clang CFLAGS= >"$WORK/install-summary"
     run_make install
 }
 
@@ -38,6 +38,7 @@ summary_says_what_was_left_out() {
     grep -F 'sdl plugin        no (--without-sdl)' "$WORK/install-summary"
     grep -F 'inspector plugin  no (--without-microhttpd)' "$WORK/install-summary"
     grep -F 'network play      no (--without-enet)' "$WORK/install-summary"
+    grep -F 'shard plugin      no (--without-mpi)' "$WORK/install-summary"
 }
 
 exports() {

@@ -55,8 +55,13 @@ static bool queue_removes(const struct changes *changes, struct link link, const
     const struct run model = {
         .operation = OP_REMOVE, .type = link.watch->type, .author = link.index->declared.author};
 
-    return !count ||
-           (commands_begin(commands, &model) && commands_append(commands, holders, count, NULL, 0));
+    for (size_t i = 0; i < count; i++) {
+        if (!store_is_ghost(changes->store, holders[i]) &&
+            !(commands_begin(commands, &model) &&
+              commands_append(commands, &holders[i], 1, NULL, 0)))
+            return false;
+    }
+    return true;
 }
 
 static bool queue_destroy(const struct changes *changes, tw_entity entity, struct author *author)
@@ -81,6 +86,8 @@ static bool apply_policy(const struct changes *changes, struct link link, tw_ent
     if (policy == TW_LINK_REMOVE && !(link.watch->type->flags & TW_BUFFER))
         return queue_removes(changes, link, holders, count);
     for (size_t i = 0; i < count; i++) {
+        if (store_is_ghost(changes->store, holders[i]))
+            continue;
         /* The global entity cannot be destroyed, so its link is cleared. */
         if (policy != TW_LINK_DESTROY || tw_same(holders[i], GLOBAL_ENTITY))
             cut(changes, link, holders[i], target, policy == TW_LINK_REMOVE);

@@ -63,6 +63,8 @@ void view_set_transition(struct view *view, const struct table *before, const st
     view->batch.arrived = has & ~had;
     view->batch.left = had & ~has;
     view->observed = true;
+    if (before && after && before->is_ghost != after->is_ghost)
+        view->batch.cause = TW_CAUSE_HAND_OVER;
 }
 
 void observer_tell(struct observer *observer, tw_lifecycle event, struct view *view,

@@ -307,7 +307,8 @@ static tw_status finish_move(struct changes *changes, struct move *move, struct 
     struct store *store = changes->store;
     const bool dies = cause_is_death(move->cause);
 
-    if (!(dies || move->from->is_tombstone) || archetype_has_cleanup(move->wanted)) {
+    if (!(dies || move->from->is_tombstone) ||
+        (archetype_has_cleanup(move->wanted) && !move->from->is_ghost)) {
         tw_archetype *end = dies ? archetypes_follow(&store->archetypes, move->wanted,
                                                      store->destroyed, EDGE_DESTROY, error)
                                  : move->wanted;

@@ -185,7 +185,7 @@ static bool load_kept_batch(struct loader *loader, struct saved_changes *saved,
     struct reader *in = &loader->in;
 
     kept_batch->event = read_flag(in) ? TW_ADDED : TW_REMOVED;
-    kept_batch->cause = (tw_cause)read_at_most(in, TW_CAUSE_EXISTING, "a cause");
+    kept_batch->cause = (tw_cause)read_at_most(in, TW_CAUSE_HAND_OVER, "a cause");
     if (!load_optional_archetype(loader, &kept_batch->before) ||
         !load_optional_archetype(loader, &kept_batch->after))
         return false;

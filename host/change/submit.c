@@ -1,4 +1,5 @@
 /* A submission: passes, until nothing is queued. */
+#include "change/ghosts.h"
 #include "change/hooks.h"
 #include "change/monitors.h"
 #include "change/reclaim.h"
@@ -143,8 +144,12 @@ ALWAYS_INLINE tw_status prepare_pass(struct changes *changes, bool *changed)
 {
     struct error error;
     const bool has_families = may_change_families(changes->commands);
-    tw_status status = has_families ? pass_settle_hierarchy(changes, changed, &error) : TW_OK;
+    tw_status status = UNLIKELY(changes->store->types.ghost) && !changes->closing
+                           ? ghosts_check_commands(changes, &error)
+                           : TW_OK;
 
+    if (status == TW_OK && has_families)
+        status = pass_settle_hierarchy(changes, changed, &error);
     if (status == TW_OK && (has_families || changes->hooks.count) && !prepare_callbacks(changes))
         status = error_no_memory(&error);
     if (status == TW_OK && changes_have_pools(changes) && !sparse_plan(changes)) {

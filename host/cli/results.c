@@ -1,6 +1,7 @@
 #include "cli/results.h"
 
 #include "cli/progress.h"
+#include "cli/sharded.h"
 #include "cli/worlds.h"
 
 #include <inttypes.h>
@@ -23,7 +24,7 @@ struct result {
 
 static const struct result results[] = {
     {"--dump", offsetof(struct arguments, dumps), .write = tw_dump_scene},
-    {"--save", offsetof(struct arguments, saves), .write = tw_save_snapshot},
+    {"--save", offsetof(struct arguments, saves), .write = sharded_save},
     {"--record", offsetof(struct arguments, records), NULL, tw_start_recording,
      tw_finish_recording},
     {"--profile", offsetof(struct arguments, profiles), NULL, tw_start_profile, tw_finish_profile},
@@ -181,19 +182,28 @@ FILE *results_stream(const struct arguments *arguments)
     return stdout;
 }
 
-/* It has no measured time, so that equal runs print equal lines. */
-static void print_summary(FILE *stream, tw_context *tw, const char *name, uint64_t ticks)
+/* It has no measured time, so that equal runs print equal lines, on any number of ranks. */
+static tw_status print_summary(FILE *stream, tw_context *tw, const char *name, uint64_t ticks)
 {
-    const size_t entities = tw_entity_count(tw);
+    const tw_shard *shard = sharded_service(tw);
+    tw_shard_summary shared = {0};
 
+    if (shard && shard->summarize(tw, shard, &shared) != TW_OK)
+        return TW_FAILED;
+    if (shard && shard->rank(tw, shard))
+        return TW_OK;
+
+    const size_t entities = shard ? shared.entities : tw_entity_count(tw);
     console_print_escaped(stream, name);
     fprintf(stream, ": %" PRIu64 " tick%s, step %" PRIu64 " (%.6g s), %zu entit%s", ticks,
             ticks == 1 ? "" : "s", tw_step_number(tw), (double)tw_step_number(tw) * tw_fixed_dt(tw),
             entities, entities == 1 ? "y" : "ies");
     if (tw_dropped_time(tw) > 0)
         fprintf(stream, ", %.3g s dropped", tw_dropped_time(tw));
-    fprintf(stream, ", checksum %016" PRIx64 "\n", tw_checksum(tw));
+    fprintf(stream, ", %schecksum %016" PRIx64 "\n", shard ? "shared " : "",
+            shard ? shared.checksum : tw_checksum(tw));
     console_flush();
+    return TW_OK;
 }
 
 static bool write_to_stream(void *data, const char *bytes, size_t size)
@@ -222,6 +232,6 @@ tw_status results_write(const struct arguments *arguments, tw_world *world, size
         console_fail("%s", tw_error(tw));
         status = TW_FAILED;
     }
-    print_summary(stream, tw, worlds_path(arguments, index), ticks);
-    return status;
+    return print_summary(stream, tw, worlds_path(arguments, index), ticks) == TW_OK ? status
+                                                                                    : TW_FAILED;
 }

@@ -1,5 +1,7 @@
 #include "cli/worlds.h"
 
+#include "cli/sharded.h"
+
 #include <tickwell/replay.h>
 
 const char *worlds_path(const struct arguments *arguments, size_t index)
@@ -63,6 +65,8 @@ enum exit_status worlds_load(const struct arguments *arguments, size_t index, bo
         status = runner ? tw_runner_open(runner, &desc, world) : tw_world_open(&desc, world);
     if (status == TW_OK)
         status = check(arguments, index, *world);
+    if (status == TW_OK)
+        return sharded_prepare(arguments, tw_world_context(*world), index);
     /* So early, all but a lack of memory is blamed on the input. */
-    return status_of(status == TW_OK || status == TW_NO_MEMORY ? status : TW_BAD_INPUT);
+    return status_of(status == TW_NO_MEMORY ? status : TW_BAD_INPUT);
 }

@@ -1,5 +1,6 @@
 /* The checks that reading and writing share, in batches and by handle. Each reports its misuse. */
 #pragma once
+#include "change/ghosts.h"
 #include "context/context.h"
 #include "watch/watch.h"
 
@@ -24,6 +25,15 @@ static inline bool access_may_write(struct thread_state *thread, const struct ty
     const uint32_t limit = type->flags & TW_TRANSIENT ? NO_TRANSIENT_WRITES : NO_WRITES;
 
     return calls_allow(&thread->calls, UNLIKELY(is_local) ? NO_LOCAL_CHANGES : limit, call);
+}
+
+static inline bool access_spares_ghosts(struct thread_state *thread, tw_entity entity,
+                                        const char *call)
+{
+    if (LIKELY(!ghosts_forbid(thread->store, thread->calls.frame->author, entity)))
+        return true;
+    calls_misuse(&thread->calls, call, GHOST_IS_READ_ONLY, entity.index, entity.generation);
+    return false;
 }
 
 /* Notes that the running callback, which is no job, may write the column. */

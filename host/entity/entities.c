@@ -1,5 +1,6 @@
 /* Asking after entities, their names and their relatives. */
 #include "context/world.h"
+#include "entity/access.h"
 
 bool tw_exists(tw_context *tw, tw_entity entity)
 {
@@ -26,7 +27,9 @@ tw_status tw_set_name(tw_context *tw, tw_entity entity, const char *name)
 {
     struct thread_state *thread = tw->thread;
 
-    if (!calls_allow(&thread->calls, change_limit(index_is_local(entity.index)) | IN_JOB, __func__))
+    if (!calls_allow(&thread->calls, change_limit(index_is_local(entity.index)) | IN_JOB,
+                     __func__) ||
+        !access_spares_ghosts(thread, entity, __func__))
         return TW_MISUSE;
     if (!tw_alive(tw, entity)) {
         error_set(&thread->error, TW_FAILED, "tw_set_name: entity %u:%u is dead", entity.index,

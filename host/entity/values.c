@@ -69,7 +69,8 @@ ALWAYS_INLINE struct place place_to_write_known(struct thread_state *thread, tw_
                                                 const char *call)
 {
     if (!type || !access_holds(thread, type, holding, call) ||
-        !access_may_write(thread, type, index_is_local(entity.index), call))
+        !access_may_write(thread, type, index_is_local(entity.index), call) ||
+        !access_spares_ghosts(thread, entity, call))
         return (struct place){.misused = true};
 
     const struct place place = locate(thread, entity, type);

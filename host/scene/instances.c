@@ -103,7 +103,7 @@ static struct table *clone_archetype(struct store *store, tw_entity original, st
     for (size_t i = 0; archetype && i < whole->count; i++) {
         struct type *type = whole->types[i];
 
-        if (type->flags & TW_CLEANUP) {
+        if ((type->flags & TW_CLEANUP) || types_is_identity(&store->types, type)) {
             archetype = archetypes_follow(&store->archetypes, archetype, type, EDGE_REMOVE, error);
         } else if (type->release.function && !type->copy.function) {
             error_set(error, TW_BAD_INPUT,

@@ -218,13 +218,8 @@ static void write_prefabs(const struct loaded_scene *scene, const prefab_array *
     }
 }
 
-void scene_list_write(const struct scene_list *list, struct writer *writer)
-{
-    scene_list_write_with(list, 0, NULL, writer);
-}
-
-void scene_list_write_with(const struct scene_list *list, uint64_t scene_id,
-                           const prefab_array *prefabs, struct writer *writer)
+static void write_list(const struct scene_list *list, uint64_t scene_id,
+                       const prefab_array *prefabs, struct writer *writer, bool with_entities)
 {
     static const prefab_array none;
 
@@ -232,12 +227,25 @@ void scene_list_write_with(const struct scene_list *list, uint64_t scene_id,
     write_number(writer, list->scenes.count);
     for (const struct loaded_scene *scene = scene_list_oldest(list); scene;
          scene = scene_list_after(scene)) {
+        const size_t count = with_entities ? scene->entities.count : 0;
+
         write_number(writer, scene->id);
         write_text(writer, scene->name);
-        write_number(writer, scene->entities.count);
-        write_bytes(writer, scene->entities.items, scene->entities.count * sizeof(tw_entity));
+        write_number(writer, count);
+        write_bytes(writer, scene->entities.items, count * sizeof(tw_entity));
         write_prefabs(scene, prefabs && scene->id == scene_id ? prefabs : &none, writer);
     }
+}
+
+void scene_list_write(const struct scene_list *list, struct writer *writer, bool with_entities)
+{
+    write_list(list, 0, NULL, writer, with_entities);
+}
+
+void scene_list_write_with(const struct scene_list *list, uint64_t scene_id,
+                           const prefab_array *prefabs, struct writer *writer)
+{
+    write_list(list, scene_id, prefabs, writer, true);
 }
 
 static bool read_scene(struct scene_list *list, struct reader *reader, struct map *pool,

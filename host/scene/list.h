@@ -82,7 +82,7 @@ void scene_list_forget_recipes(const struct scene_list *list);
 /* As prefab_judge, for all of them. */
 bool scene_list_judge(const struct scene_list *list, struct loader *loader);
 
-void scene_list_write(const struct scene_list *list, struct writer *writer);
+void scene_list_write(const struct scene_list *list, struct writer *writer, bool with_entities);
 /* The same, as if one scene had these prefabs in place of those of the same names. */
 void scene_list_write_with(const struct scene_list *list, uint64_t scene_id,
                            const prefab_array *prefabs, struct writer *writer);

@@ -420,9 +420,9 @@ tw_status tw_unload_scene(tw_context *tw, tw_scene scene)
     return world_status(tw->world);
 }
 
-void scenes_save(const tw_world *world, struct writer *writer)
+void scenes_save(const tw_world *world, struct writer *writer, bool with_entities)
 {
-    scene_list_write(scenes_of(world), writer);
+    scene_list_write(scenes_of(world), writer, with_entities);
 }
 
 bool scenes_judge(tw_world *world, struct reader reader, struct loader *loader)

@@ -55,7 +55,7 @@ void scenes_adopt_at_start(tw_world *world);
 
 /* Writes the loaded scenes and their prefabs, in a form that does not depend on ids,
  * layouts or addresses. */
-void scenes_save(const tw_world *world, struct writer *writer);
+void scenes_save(const tw_world *world, struct writer *writer, bool with_entities);
 
 /* Has the loader of a restore note or refuse what the prefabs in such bytes would lose. */
 bool scenes_judge(tw_world *world, struct reader reader, struct loader *loader);

@@ -37,7 +37,7 @@ static bool is_usable(tw_context *tw, const tw_snapshot *snapshot, uint32_t flag
 {
     if (!snapshot || snapshot->world != tw->world)
         calls_misuse(context_calls(tw), call, "the snapshot is null or belongs to another world");
-    else if (flags & ~(uint32_t)(TW_PORTABLE | TW_ALLOW_DROPPING))
+    else if (flags & ~(uint32_t)(TW_PORTABLE | TW_ALLOW_DROPPING | TW_WITHOUT_ENTITIES))
         calls_misuse(context_calls(tw), call, "it has flags that this Tickwell does not know");
     else
         return true;

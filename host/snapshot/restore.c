@@ -216,7 +216,7 @@ static tw_status restore_scenes(const struct restore *restore, struct error *err
     const bool may_be_same = restore->snapshot->purpose == FOR_MEMORY;
 
     if (may_be_same)
-        scenes_save(restore->world, &(struct writer){present, error});
+        scenes_save(restore->world, &(struct writer){present, error}, true);
 
     const bool same = may_be_same && error->status == TW_OK &&
                       present->count == (size_t)(restore->scenes.end - restore->scenes.at) &&

@@ -133,26 +133,50 @@ static void save_settings(struct writer *out, const tw_world *world)
     write_section_end(out, start);
 }
 
-static void save_world(struct snapshots *snapshots, tw_world *world)
+/* The store, the commands and the monitors of a world that has just the global entity. */
+static void save_no_entities(struct saver *saver)
+{
+    struct store *own = saver->store;
+    struct store empty = {0};
+
+    if (store_init(&empty)) {
+        empty.time = own->time;
+        saver->store = &empty;
+        save_store(saver);
+        saver->store = own;
+    } else {
+        error_no_memory(saver->out.error);
+    }
+    store_free(&empty);
+    write_number(&saver->out, 0);
+    write_text(&saver->out, NULL);
+}
+
+static void save_world(struct snapshots *snapshots, tw_world *world, bool with_entities)
 {
     struct saver *saver = &snapshots->saver;
     struct writer *out = &saver->out;
 
     write_number(out, tw_step_number(tw_world_context(world)) + ticking_step_is_complete(world));
-    save_store(saver);
-    save_commands(saver, &snapshots->changes, &world->changes);
-    save_monitors(saver, &world->changes);
+    if (with_entities) {
+        save_store(saver);
+        save_commands(saver, &snapshots->changes, &world->changes);
+        save_monitors(saver, &world->changes);
+    } else {
+        save_no_entities(saver);
+    }
     save_states(saver, world);
 
     size_t start = write_section_start(out);
     ticking_save(world, out);
     write_section_end(out, start);
     start = write_section_start(out);
-    scenes_save(world, out);
+    scenes_save(world, out, with_entities);
     write_section_end(out, start);
     if (saver->purpose == FOR_FILE)
         save_settings(out, world);
-    save_watches(saver, &world->changes.watches);
+    if (with_entities)
+        save_watches(saver, &world->changes.watches);
     write_text(out, NULL);
 }
 
@@ -175,7 +199,7 @@ tw_status snapshot_take(tw_world *world, tw_snapshot *snapshot, uint32_t flags, 
     saver_begin(saver);
     if (snapshot->purpose == FOR_FILE)
         envelope_open(&saver->out);
-    save_world(snapshots, world);
+    save_world(snapshots, world, snapshot->purpose != FOR_FILE || !(flags & TW_WITHOUT_ENTITIES));
     if (snapshot->purpose == FOR_FILE)
         envelope_seal(&saver->out);
     saver_end(saver);

@@ -193,7 +193,7 @@ tw_status query_resolve(tw_query *query, struct error *error)
 
     leave_tables(query);
     query->enableable = query->with_columns = 0;
-    query->names_destroyed = false;
+    query->names_destroyed = query->names_ghost = false;
     if (query_find_types(query, error))
         return name_query(query->text, error);
     for (size_t i = 0; i < query->terms.count; i++) {
@@ -202,6 +202,11 @@ tw_status query_resolve(tw_query *query, struct error *error)
         if (query->kind < QUERY_SCOPE && (term->type->flags & TW_ENABLEABLE))
             query->enableable |= (uint64_t)1 << i;
         query->names_destroyed |= term->type == store->destroyed && !(query->excluded >> i & 1);
+        query->names_ghost |= term->type == store->types.ghost && !(query->excluded >> i & 1);
+    }
+    if (query->names_ghost && query->writable) {
+        error_set(error, TW_BAD_INPUT, "ghosts are read-only, so it can have no mut term");
+        return name_query(query->text, error);
     }
     note_storage(query);
     query->resolved = true;
@@ -264,7 +269,8 @@ static bool names_all_of(const tw_query *query, const struct table *table)
 {
     for (uint32_t i = 0; i < table->column_count; i++) {
         const struct type *type = table->columns[i].type;
-        if (type != query->store->global && !query_terms_of(query, type))
+        if (type != query->store->global && type != query->store->types.stable_id &&
+            !query_terms_of(query, type))
             return false;
     }
     return true;
@@ -273,6 +279,7 @@ static bool names_all_of(const tw_query *query, const struct table *table)
 bool query_matches_with(const tw_query *query, const struct table *table, uint64_t held)
 {
     if (!query->resolved || (table->is_tombstone && !query->names_destroyed) ||
+        (table->is_ghost && !query->names_ghost) ||
         (table->is_local && query->kind >= QUERY_SCOPE && !query->needs_local))
         return false;
 

@@ -58,6 +58,7 @@ struct tw_query {
     bool cached;
     bool resolved;
     bool names_destroyed;
+    bool names_ghost;
     bool needs_watched; /* the scope of an observer of TW_MODIFIED */
     bool needs_local;   /* it requires tw_local; known once it is parsed */
     struct author *author;

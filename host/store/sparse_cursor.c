@@ -167,7 +167,8 @@ ALWAYS_INLINE bool offer(struct cursor *cursor, const struct run *run, size_t co
 
     cursor->next_row += count;
     if (!query_accepts(query, run->present & ~run->off, cursor->unchanged) ||
-        (table->is_global && !(run->present & ~query->excluded)))
+        (table->is_global && !(run->present & ~query->excluded)) ||
+        (table->is_ghost && !query->names_ghost))
         return false;
     show(&cursor->view, run, count);
     return true;

@@ -60,6 +60,7 @@ struct table *store_make_table(struct store *store, tw_archetype *archetype, str
         table->store = store;
         table->is_tombstone = table_column(table, store->destroyed) != NULL;
         table->is_global = table_column(table, store->global) != NULL;
+        table->is_ghost = store->types.ghost && table_column(table, store->types.ghost);
         table->is_mortal = !table->is_tombstone && !table->is_global;
     }
     if (!table || !array_reserve_more(&store->tables, 1) || !queries_add_table(store, table)) {
@@ -350,7 +351,7 @@ size_t store_alive_count(const struct store *store, bool with_locals)
     for (size_t i = 0; i < store->tables.count; i++) {
         const struct table *table = store->tables.items[i];
 
-        if (table->is_mortal && (with_locals || !table->is_local))
+        if (table->is_mortal && !table->is_ghost && (with_locals || !table->is_local))
             count += table->count;
     }
     return count;

@@ -90,6 +90,12 @@ static inline tw_entity store_parent(const struct store *store, uint32_t index)
                   : hierarchy_outer_parent(&store->hierarchy, index);
 }
 
+static inline bool store_is_ghost(const struct store *store, tw_entity entity)
+{
+    return UNLIKELY(store->types.ghost) &&
+           store_table_of(store, entities_find(&store->entities, entity))->is_ghost;
+}
+
 /* Whether a request to destroy the entity would be the first. */
 static inline bool store_can_doom(const struct store *store, tw_entity entity)
 {

@@ -99,6 +99,7 @@ struct table *table_new_staging(struct table *home)
     table->home = home;
     table->is_mortal = true;
     table->is_local = home->is_local;
+    table->is_ghost = home->is_ghost;
     table->index = home->index;
     table->index_shift = home->index_shift;
     table->archetype = home->archetype;

@@ -67,6 +67,7 @@ struct table {
     struct table *earlier_staging;
     bool is_tombstone;
     bool is_global;
+    bool is_ghost;
     bool is_pool;   /* its entities have their own rows elsewhere */
     bool is_mortal; /* its entities can be destroyed */
     bool has_cleanup;

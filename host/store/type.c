@@ -4,6 +4,8 @@
 #include "reflect/layout.h"
 #include "store/table.h"
 
+#include <tickwell/transfer.h>
+
 #define KNOWN_FLAGS                                                                          \
     (TW_TRANSIENT | TW_ENABLEABLE | TW_BUFFER | TW_CLEANUP | TW_SINGLETON | TW_RESET_INPUT | \
      TW_SPARSE | TW_WATCHED)
@@ -28,6 +30,17 @@ static const char *fault_in_flags(uint32_t flags, bool in_partition)
                         : NULL;
 }
 
+static bool is_named_as(const tw_component_desc *desc, const tw_type *known)
+{
+    return strcmp(desc->type->name, known->name) == 0;
+}
+
+static bool departs_from(const tw_component_desc *desc, const tw_type *known, struct error *error)
+{
+    return is_named_as(desc, known) &&
+           (desc->flags || has_hooks(desc) || !layout_equal(known, desc->type, error));
+}
+
 static tw_status check_desc(const tw_component_desc *desc, struct error *error)
 {
     if (layout_check(desc->type, error))
@@ -40,6 +53,10 @@ static tw_status check_desc(const tw_component_desc *desc, struct error *error)
     if (fault_in_flags(desc->flags, false))
         return error_set(error, TW_BAD_INPUT, "\"%s\": %s", name,
                          fault_in_flags(desc->flags, false));
+    if (departs_from(desc, TW_TYPE_OF(tw_ghost), error) ||
+        departs_from(desc, TW_TYPE_OF(tw_stable_id), error))
+        return error_set(error, TW_BAD_INPUT,
+                         "\"%s\" has the SDK's layout, and takes no flags or hooks", name);
     if (!desc->type->bytes && (desc->flags & TW_BUFFER))
         return error_set(error, TW_BAD_INPUT, "tag \"%s\" cannot be a buffer", name);
     if (!desc->type->field_count && (desc->flags & TW_WATCHED))
@@ -268,6 +285,10 @@ struct type *types_register(struct types *types, const tw_component_desc *desc,
         return NULL;
     }
     set_flags(types, type, type->flags | desc->flags);
+    if (registrant && is_named_as(desc, TW_TYPE_OF(tw_ghost)))
+        types->ghost = type;
+    if (registrant && is_named_as(desc, TW_TYPE_OF(tw_stable_id)))
+        types->stable_id = type;
     if (has_hooks(desc)) {
         type->release = (struct callback){(void (*)(void))desc->release, NULL, context, registrant};
         type->copy = (struct callback){(void (*)(void))desc->copy, NULL, context, registrant};

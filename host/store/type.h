@@ -61,6 +61,9 @@ struct types {
     ARRAY(struct type *) by_id;   /* null at zero, and where a failed plugin's type was */
     struct sorted_list withdrawn; /* by name */
     struct map by_name;
+    /* Those of <tickwell/transfer.h>, once a plugin has registered them. */
+    const struct type *ghost;
+    const struct type *stable_id;
     const struct type *disputed; /* the last whose registrants disagreed */
     bool reshaped; /* a size or a flag that tables are built from has changed: see store_reshape */
 };
@@ -76,6 +79,12 @@ struct type *types_introduce_tag(struct types *types, const char *name, struct e
 static inline struct type *types_find(const struct types *types, const char *name)
 {
     return map_get_text(&types->by_name, name);
+}
+
+/* Whether the type says who an entity is, and not what it is like. */
+static inline bool types_is_identity(const struct types *types, const struct type *type)
+{
+    return type == types->ghost || type == types->stable_id;
 }
 
 /* Appends the nearest known name to an error about an unknown one. */

@@ -67,7 +67,15 @@ static uint64_t own_key(tw_context *tw, uint64_t key)
 
 tw_random tw_random_for(tw_context *tw, tw_entity entity)
 {
-    return stream(tw, STREAM_OF_ENTITY, own_key(tw, entity_key(entity)));
+    const struct store *store = &tw->world->store;
+    const char *id = UNLIKELY(store->types.stable_id)
+                         ? store_value(store, entity, store->types.stable_id)
+                         : NULL;
+    uint64_t key = entity_key(entity);
+
+    if (id)
+        memcpy(&key, id, sizeof key);
+    return stream(tw, STREAM_OF_ENTITY, own_key(tw, key));
 }
 
 tw_random tw_random_keyed(tw_context *tw, uint64_t key)

@@ -14,6 +14,7 @@ struct axis {
 struct grid {
     struct axis x, y;
     MotionBounds bounds; /* each side is its axis's period */
+    bool has_ids;        /* the world has tw_stable_id, so results go by that */
     size_t count;
     size_t capacity;
     spatial_point *points;

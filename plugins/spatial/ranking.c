@@ -1,5 +1,7 @@
 #include "ranking.h"
 
+#include "ordered.h"
+
 #include <math.h>
 
 enum { MOST_LAPS = 16 };
@@ -10,19 +12,21 @@ struct ranking {
     size_t count;
 };
 
-static bool is_better(const tw_spatial_hit *a, const tw_spatial_hit *b)
+static bool is_better(const struct wanted *wanted, const tw_spatial_hit *a, const tw_spatial_hit *b)
 {
     return a->distance < b->distance ||
-           (a->distance == b->distance && a->point.entity.index < b->point.entity.index);
+           (a->distance == b->distance &&
+            ordered_precedes(wanted->tw, wanted->grid, a->point.entity, b->point.entity));
 }
 
-static void replace_top(tw_spatial_hit *heap, size_t count, tw_spatial_hit hit)
+static void replace_top(const struct wanted *wanted, size_t count, tw_spatial_hit hit)
 {
+    tw_spatial_hit *heap = wanted->hits;
     size_t at = 0;
 
     for (size_t child = 1; child < count; at = child, child = 2 * child + 1) {
-        child += child + 1 < count && is_better(&heap[child], &heap[child + 1]);
-        if (!is_better(&hit, &heap[child]))
+        child += child + 1 < count && is_better(wanted, &heap[child], &heap[child + 1]);
+        if (!is_better(wanted, &hit, &heap[child]))
             break;
         heap[at] = heap[child];
     }
@@ -31,7 +35,8 @@ static void replace_top(tw_spatial_hit *heap, size_t count, tw_spatial_hit hit)
 
 static bool has_room_for(const struct ranking *ranking, const tw_spatial_hit *hit)
 {
-    return ranking->count < ranking->wanted.most || is_better(hit, ranking->wanted.hits);
+    return ranking->count < ranking->wanted.most ||
+           is_better(&ranking->wanted, hit, ranking->wanted.hits);
 }
 
 static void admit(struct ranking *ranking, tw_spatial_hit hit)
@@ -39,12 +44,12 @@ static void admit(struct ranking *ranking, tw_spatial_hit hit)
     tw_spatial_hit *heap = ranking->wanted.hits;
 
     if (ranking->count == ranking->wanted.most) {
-        replace_top(heap, ranking->count, hit);
+        replace_top(&ranking->wanted, ranking->count, hit);
         return;
     }
 
     size_t at = ranking->count++;
-    for (; at > 0 && is_better(&heap[(at - 1) / 2], &hit); at = (at - 1) / 2)
+    for (; at > 0 && is_better(&ranking->wanted, &heap[(at - 1) / 2], &hit); at = (at - 1) / 2)
         heap[at] = heap[(at - 1) / 2];
     heap[at] = hit;
 }
@@ -56,7 +61,7 @@ static size_t sort_hits(const struct ranking *ranking)
     for (size_t left = ranking->count; left-- > 1;) {
         const tw_spatial_hit worst = heap[0];
 
-        replace_top(heap, left, heap[left]);
+        replace_top(&ranking->wanted, left, heap[left]);
         heap[left] = worst;
     }
     return ranking->count;
@@ -110,8 +115,9 @@ static void rank_ring(void *data, const spatial_point *points, size_t count)
 }
 
 /* Searches ever wider rings, so that the time follows the distance of the last hit. */
-size_t rank_around(const struct grid *grid, spatial_circle circle, struct wanted wanted)
+size_t rank_around(spatial_circle circle, struct wanted wanted)
 {
+    const struct grid *grid = wanted.grid;
     struct ring ring = {{wanted, 0}, grid->bounds, circle, .outer = -1};
 
     if (grid->count == 0 || wanted.most == 0 || !(circle.radius >= 0))
@@ -230,8 +236,9 @@ static double longest_along(double direction, double period)
     return period > 0 && direction != 0 ? MOST_LAPS * period / fabs(direction) : INFINITY;
 }
 
-size_t rank_along(const struct grid *grid, tw_spatial_path path, struct wanted wanted)
+size_t rank_along(tw_spatial_path path, struct wanted wanted)
 {
+    const struct grid *grid = wanted.grid;
     const double x = (double)path.to.x - path.from.x;
     const double y = (double)path.to.y - path.from.y;
     const double length = sqrt(x * x + y * y);

@@ -54,8 +54,7 @@ static void gather_box(void *data, const spatial_point *points, size_t count)
         const Position place =
             tw_spatial_image(points[i].position, gathering->centre, gathering->bounds);
 
-        if (place.x >= box.least.x && place.x <= box.most.x && place.y >= box.least.y &&
-            place.y <= box.most.y)
+        if (box_has(box, place))
             keep(gathering, &points[i], place);
     }
 }
@@ -69,10 +68,15 @@ static float middle_of(float least, float most, float period)
     return least / 2 + most / 2;
 }
 
+Position box_centre(const struct grid *grid, tw_spatial_box box)
+{
+    return (Position){middle_of(box.least.x, box.most.x, grid->x.period),
+                      middle_of(box.least.y, box.most.y, grid->y.period)};
+}
+
 size_t search_box(const struct grid *grid, tw_spatial_box box, spatial_point *out, size_t capacity)
 {
-    const Position centre = {middle_of(box.least.x, box.most.x, grid->x.period),
-                             middle_of(box.least.y, box.most.y, grid->y.period)};
+    const Position centre = box_centre(grid, box);
     struct gathering gathering = {
         .bounds = grid->bounds, .centre = centre, .box = box, .out = out, .capacity = capacity};
 

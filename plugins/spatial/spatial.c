@@ -1,5 +1,7 @@
 /* Offers the spatial service, and keeps its grids up to date. They are derived from the world, so
  * none of this is listed state. */
+#include "halo.h"
+#include "ordered.h"
 #include "ranking.h"
 #include "search.h"
 
@@ -21,7 +23,11 @@ typedef struct {
     struct definition definitions[MOST_GRIDS];
     tw_query *queries[MOST_GRIDS];
     struct grid grids[MOST_GRIDS];
+    bool has_ghosts[MOST_GRIDS]; /* its query names them */
     tw_subscription subscriptions;
+    tw_subscription before_steps;
+    const tw_shard *shard;               /* or null */
+    tw_shard_region regions[MOST_GRIDS]; /* as of each one's last rebuild */
 } Spatial;
 
 TW_OPAQUE_TYPE(Spatial);
@@ -34,9 +40,11 @@ static bool is_open(const Spatial *state, spatial_grid grid)
 static bool make_query(tw_context *own, Spatial *state, uint32_t index)
 {
     const char *terms = state->definitions[index].terms;
-    char query[TERMS_SIZE + 48];
+    char query[TERMS_SIZE + 64];
 
-    snprintf(query, sizeof query, "Position, ?Velocity, !tw_local%s%s", *terms ? ", " : "", terms);
+    state->has_ghosts[index] = tw_find_id(own, "tw_ghost") && !strstr(terms, "tw_ghost");
+    snprintf(query, sizeof query, "Position, ?Velocity, !tw_local%s%s%s",
+             state->has_ghosts[index] ? ", ?tw_ghost" : "", *terms ? ", " : "", terms);
     state->queries[index] = tw_query_new(own, query);
     return state->queries[index] != NULL;
 }
@@ -56,6 +64,9 @@ static void rebuild(tw_context *tw, Spatial *state, uint32_t index)
     if (!grid_build(&state->grids[index], tw, state->queries[index], definition->cell_size,
                     bounds_for(tw, definition)))
         tw_fail(tw, "out of memory for the grid of \"%s\"", definition->terms);
+    state->grids[index].has_ids = tw_find_id(tw, "tw_stable_id") != 0;
+    if (state->shard)
+        state->regions[index] = state->shard->region(tw, state->shard);
 }
 
 /* The grid that is already so defined, or else a free place; MOST_GRIDS if there is neither. */
@@ -144,50 +155,83 @@ static void refresh(tw_context *tw, const spatial_service *spatial, spatial_grid
         rebuild(tw, state, grid.id - 1);
 }
 
-static const struct grid *grid_of(tw_context *tw, const spatial_service *spatial, spatial_grid grid)
+/* The grid for a search that goes `half` to either side of a centre: an empty one if it may not. */
+static const struct grid *grid_for(tw_context *tw, const spatial_service *spatial,
+                                   spatial_grid grid, Position centre, Position half)
 {
     static const struct grid empty;
     const Spatial *state = tw_provider_state(tw, spatial, Spatial);
 
-    return is_open(state, grid) ? &state->grids[grid.id - 1] : &empty;
+    return is_open(state, grid) &&
+                   halo_allows(tw, state->shard ? &state->regions[grid.id - 1] : NULL, centre, half)
+               ? &state->grids[grid.id - 1]
+               : &empty;
+}
+
+static const struct grid *grid_around(tw_context *tw, const spatial_service *spatial,
+                                      spatial_grid grid, spatial_circle circle)
+{
+    return grid_for(tw, spatial, grid, circle.centre, (Position){circle.radius, circle.radius});
 }
 
 static void candidates(tw_context *tw, const spatial_service *spatial, spatial_grid grid,
                        spatial_circle circle, spatial_visit_fn *visit, void *data)
 {
-    grid_visit(grid_of(tw, spatial, grid), circle, visit, data);
+    const struct grid *points = grid_around(tw, spatial, grid, circle);
+
+    if (points->has_ids)
+        ordered_visit(tw, points, circle, visit, data);
+    else
+        grid_visit(points, circle, visit, data);
 }
 
 static size_t within(tw_context *tw, const spatial_service *spatial, spatial_grid grid,
                      spatial_circle circle, spatial_point *out, size_t capacity)
 {
-    return search_circle(grid_of(tw, spatial, grid), circle, out, capacity);
+    const struct grid *points = grid_around(tw, spatial, grid, circle);
+
+    return points->has_ids && capacity ? ordered_circle(tw, points, circle, out, capacity)
+                                       : search_circle(points, circle, out, capacity);
 }
 
 static size_t in_box(tw_context *tw, const spatial_service *spatial, spatial_grid grid,
                      tw_spatial_box box, spatial_point *out, size_t capacity)
 {
-    return search_box(grid_of(tw, spatial, grid), box, out, capacity);
+    const Position half = {box.most.x / 2 - box.least.x / 2, box.most.y / 2 - box.least.y / 2};
+    const struct grid *points =
+        grid_for(tw, spatial, grid, (Position){box.least.x + half.x, box.least.y + half.y}, half);
+
+    return points->has_ids && capacity ? ordered_box(tw, points, box, out, capacity)
+                                       : search_box(points, box, out, capacity);
 }
 
 static const spatial_point *nearest(tw_context *tw, const spatial_service *spatial,
                                     spatial_grid grid, spatial_circle circle, tw_entity except)
 {
-    return search_nearest(grid_of(tw, spatial, grid), circle, except);
+    const struct grid *points = grid_around(tw, spatial, grid, circle);
+
+    return points->has_ids ? ordered_nearest(tw, points, circle, except)
+                           : search_nearest(points, circle, except);
 }
 
 static size_t nearest_k(tw_context *tw, const spatial_service *spatial, spatial_grid grid,
                         spatial_circle circle, const tw_spatial_filter *filter, tw_spatial_hit *out,
                         size_t k)
 {
-    return rank_around(grid_of(tw, spatial, grid), circle, (struct wanted){tw, filter, out, k});
+    return rank_around(circle,
+                       (struct wanted){grid_around(tw, spatial, grid, circle), tw, filter, out, k});
 }
 
+/* Its start counts as the centre, as that is where the searcher is. */
 static size_t sweep(tw_context *tw, const spatial_service *spatial, spatial_grid grid,
                     tw_spatial_path path, const tw_spatial_filter *filter, tw_spatial_hit *out,
                     size_t k)
 {
-    return rank_along(grid_of(tw, spatial, grid), path, (struct wanted){tw, filter, out, k});
+    const Position half = {fabsf(path.to.x - path.from.x) + path.radius,
+                           fabsf(path.to.y - path.from.y) + path.radius};
+
+    return rank_along(
+        path, (struct wanted){grid_for(tw, spatial, grid, path.from, half), tw, filter, out, k});
 }
 
 static void rebuild_all(tw_context *tw, const tw_events *events TW_UNUSED)
@@ -198,6 +242,37 @@ static void rebuild_all(tw_context *tw, const tw_events *events TW_UNUSED)
         if (state->definitions[i].users > 0)
             rebuild(tw, state, i);
     }
+}
+
+static tw_subscription rebuild_on(tw_context *tw, const char *event, tw_event_fn *handler,
+                                  int32_t priority)
+{
+    return tw_gather(
+        tw, tw_state(tw, Spatial)->subscriptions,
+        tw_register_subscriber(tw, TW_DESC(tw_subscriber_desc, .event = event, .handler = handler,
+                                           .name = "rebuild", .priority = priority)));
+}
+
+/* Only now is it known whether some plugin makes ghosts. `shard` brings those up to date as a step
+ * starts, with the lowest priority, so the grids must then come just after it. */
+static void get_ready(tw_context *tw, const tw_events *events)
+{
+    Spatial *state = tw_state(tw, Spatial);
+
+    for (uint32_t i = 0; tw_find_id(tw, "tw_ghost") && i < MOST_GRIDS; i++) {
+        if (state->definitions[i].users > 0 && !state->has_ghosts[i]) {
+            tw_query_free(tw, state->queries[i]);
+            make_query(tw, state, i);
+        }
+    }
+    if (tw_find_id(tw, "tw_ghost"))
+        state->shard =
+            tw_find_service(tw, TW_SHARD_SERVICE, TW_SHARD_VERSION, sizeof *state->shard);
+    if (state->shard) {
+        tw_dispose(tw, state->before_steps);
+        state->before_steps = rebuild_on(tw, TW_FIXED_UPDATE_STARTED, rebuild_all, INT32_MIN + 1);
+    }
+    rebuild_all(tw, events);
 }
 
 static void take_over_definitions(tw_context *tw, Spatial *state)
@@ -218,21 +293,16 @@ static tw_status spatial_init(tw_context *tw)
 {
     static const spatial_service service = {open_flat,  close_grid,   refresh, within,    nearest,
                                             candidates, open_wrapped, in_box,  nearest_k, sweep};
-    /* Events and not a system, so that no order of systems can see a grid from before a restore. */
-    static const char *const occasions[] = {TW_READY, TW_DESERIALIZE_COMPLETED,
-                                            TW_FIXED_UPDATE_STARTED};
     Spatial *state = tw_state(tw, Spatial);
 
     tw_component(tw, Position);
     tw_component(tw, Velocity);
     tw_offer(tw, SPATIAL_SERVICE, SPATIAL_VERSION, &service);
     state->subscriptions = tw_group(tw);
-    for (size_t i = 0; i < sizeof occasions / sizeof *occasions; i++) {
-        const tw_subscriber_desc *desc =
-            TW_DESC(tw_subscriber_desc, .event = occasions[i], .handler = rebuild_all,
-                    .name = "rebuild", .priority = INT32_MIN);
-        tw_gather(tw, state->subscriptions, tw_register_subscriber(tw, desc));
-    }
+    /* Events and not a system, so that no order of systems can see a grid from before a restore. */
+    rebuild_on(tw, TW_READY, get_ready, INT32_MIN);
+    rebuild_on(tw, TW_DESERIALIZE_COMPLETED, rebuild_all, INT32_MIN);
+    state->before_steps = rebuild_on(tw, TW_FIXED_UPDATE_STARTED, rebuild_all, INT32_MIN);
     take_over_definitions(tw, state);
     return TW_OK;
 }

@@ -231,21 +231,18 @@ static double number_at(const char *bytes, tw_kind kind)
 }
 
 static void take_batch(const tw_batch *batch, tw_summary summary, const struct source *source,
-                       const tw_stats_peers *peers, struct tally *tally)
+                       struct tally *tally)
 {
-    const char *rows = source->type ? tw_read_type(batch, source->type) : NULL;
+    const char *rows = tw_read_type(batch, source->type);
     double values[CHUNK];
 
     for (size_t row = 0; row < batch->count;) {
         size_t count = 0;
 
-        for (; row < batch->count && count < CHUNK; row++) {
-            if (!peers || peers->owns(batch->context, peers, batch->entities[row]))
-                values[count++] =
-                    rows
-                        ? number_at(rows + row * source->type->bytes + source->offset, source->kind)
-                        : 0;
-        }
+        for (; row < batch->count && count < CHUNK; row++)
+            values[count++] =
+                rows ? number_at(rows + row * source->type->bytes + source->offset, source->kind)
+                     : 0;
         tally_add(tally, summary, values, count);
     }
 }
@@ -262,10 +259,12 @@ void measure_take(tw_context *tw, struct measure *measure, const tw_stats_peers 
         tw_log(tw, TW_WARNING, "%s is empty from now on: %s", measure->key, reason);
     if (measure->is_lost)
         return;
-    if (!source.type && !peers) {
-        tally->count += tw_count(tw, measure->query);
-        return;
+    for (const tw_batch *batch = tw_first(tw, measure->query); batch; batch = tw_next(batch)) {
+        if (peers && !peers->owns(tw, peers, batch))
+            continue;
+        if (source.type)
+            take_batch(batch, measure->summary, &source, tally);
+        else
+            tally->count += batch->count;
     }
-    for (const tw_batch *batch = tw_first(tw, measure->query); batch; batch = tw_next(batch))
-        take_batch(batch, measure->summary, &source, peers, tally);
 }

@@ -108,22 +108,22 @@ static tw_stats_table latest(tw_context *tw, const tw_stats *stats)
                             table->figures};
 }
 
+static void merge_rows(void *into, const void *from, void *data)
+{
+    const tw_stats_state *state = data;
+    struct tally *tallies = into;
+    const struct tally *others = from;
+
+    for (size_t i = 0; i < state->table.columns; i++)
+        tally_merge(&tallies[i], state->measures[i].summary, &others[i]);
+}
+
 static bool merge_with_peers(tw_context *tw, tw_stats_state *state, const tw_stats_peers *peers)
 {
-    const size_t columns = state->table.columns;
-    const size_t size = columns * sizeof *state->tallies;
-    const size_t count = peers->count(tw, peers);
-    struct tally *all = calloc(count, size);
-    const tw_status status = all ? peers->gather(tw, peers, state->tallies, all, size)
-                                 : tw_fail(tw, "out of memory for the table");
-
-    memset(state->tallies, 0, size);
-    for (size_t i = 0; all && status == TW_OK && i < count * columns; i++)
-        tally_merge(&state->tallies[i % columns], state->measures[i % columns].summary, &all[i]);
-    free(all);
     if (peers->rank(tw, peers))
         state->table.path = NULL;
-    return status == TW_OK;
+    return peers->combine(tw, peers, state->tallies, state->table.columns * sizeof *state->tallies,
+                          merge_rows, state) == TW_OK;
 }
 
 static void make_row(tw_context *tw, tw_stats_state *state, uint64_t step)

@@ -100,6 +100,8 @@ static void note_arrivals(tw_context *tw, const tw_batch *batch)
 {
     Transform *state = tw_state(tw, Transform);
 
+    if (batch->cause == TW_CAUSE_HAND_OVER)
+        return;
     for (size_t i = 0; i < batch->count; i++) {
         if (is_placed_here(tw, batch->entities[i]))
             note(tw, state, batch->entities[i]);

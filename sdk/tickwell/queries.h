@@ -23,7 +23,8 @@ typedef enum tw_cause {
     TW_CAUSE_DESTROY = 3,
     TW_CAUSE_UNLOAD = 4, /* its scene was unloaded */
     TW_CAUSE_SHUTDOWN = 5,
-    TW_CAUSE_EXISTING = 6 /* it matched before the subscription began */
+    TW_CAUSE_EXISTING = 6, /* it matched before the subscription began */
+    TW_CAUSE_HAND_OVER = 7 /* it became a ghost, or ceased to be one. Since 1.1. */
 } tw_cause;
 
 /* A dense run of rows. Only the host makes batches, and may add fields at the end. A batch and

@@ -15,7 +15,10 @@ enum tw_snapshot_flags {
     /* Takes the form that tw_snapshot_bytes gives: listed fields only, and no transient values. */
     TW_PORTABLE = 1,
     /* Lets a restore drop, with a warning each, what the world has no place for. */
-    TW_ALLOW_DROPPING = 2
+    TW_ALLOW_DROPPING = 2,
+    /* With TW_PORTABLE: leaves out the entities, the singletons' values and all that is queued or
+     * kept about them, for a plugin that saves those with tw_pack_entities. Since 1.1. */
+    TW_WITHOUT_ENTITIES = 4
 };
 
 /* An empty snapshot, for this world alone. It is freed, at the latest, when its plugin is unloaded

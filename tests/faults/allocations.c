@@ -118,6 +118,42 @@ static tw_status list_assumptions(void)
     return tw_each_assumption(tw, ignore_assumption, NULL);
 }
 
+static uint64_t handle_as_key(tw_context *context TW_UNUSED, tw_entity entity, void *data TW_UNUSED)
+{
+    return (uint64_t)entity.generation << 32 | entity.index;
+}
+
+static tw_entity key_as_handle(tw_context *context TW_UNUSED, uint64_t key, void *data TW_UNUSED)
+{
+    return (tw_entity){(uint32_t)key, (uint32_t)(key >> 32)};
+}
+
+static bool unpack(void *data TW_UNUSED, const char *bytes, size_t size)
+{
+    return tw_unpack_entities(tw, TW_DESC(tw_packer, .entity_of = key_as_handle), bytes, size) ==
+           TW_OK;
+}
+
+static tw_entity travellers[64];
+static size_t traveller_count;
+
+static tw_status pack_and_unpack(void)
+{
+    const tw_status status =
+        tw_pack_entities(tw, TW_DESC(tw_packer, .key_of = handle_as_key, .write = unpack),
+                         travellers, traveller_count, NULL);
+
+    return status ? status : tw_submit(tw);
+}
+
+static tw_status snapshot_without_entities(void)
+{
+    tw_snapshot *snapshot = tw_snapshot_new(tw);
+
+    return snapshot ? tw_take_snapshot(tw, snapshot, TW_PORTABLE | TW_WITHOUT_ENTITIES)
+                    : TW_NO_MEMORY;
+}
+
 static tw_status reload(void)
 {
     const tw_status status = tw_world_set(world, "workshop", "wide", "yes");
@@ -157,6 +193,16 @@ static void run_a_step(void)
 {
     just_start();
     expect(step() == TW_OK, "the world steps");
+}
+
+static void choose_travellers(void)
+{
+    enum { MOST = sizeof travellers / sizeof *travellers };
+
+    run_a_step();
+    travellers[0] = tw_global(tw);
+    traveller_count = 1 + tw_find_all(tw, "!tw_local", travellers + 1, MOST - 1);
+    traveller_count = traveller_count < MOST ? traveller_count : MOST;
 }
 
 static void save_another_world(void)
@@ -201,6 +247,8 @@ static const struct operation operations[] = {
     {"dump", dump, run_a_step, .file = "written"},
     {"save", save, run_a_step, .file = "written"},
     {"load", load, .prepare = save_another_world},
+    {"pack and unpack", pack_and_unpack, .prepare = choose_travellers},
+    {"snapshot without entities", snapshot_without_entities, .prepare = run_a_step},
     {"rewind", rewind_a_step, .prepare = keep_a_step},
     {"correct and record", correct_and_record, keep_all_of_a_step, .file = "written"},
     {"list assumptions", list_assumptions, .prepare = just_start},

@@ -140,7 +140,7 @@ static target_fn *choose_target(void)
     } targets[] = {
         {"ini", fuzz_ini},           {"query", fuzz_query},         {"scene", fuzz_scene},
         {"snapshot", fuzz_snapshot}, {"recording", fuzz_recording}, {"measure", fuzz_measure},
-        {"packets", fuzz_packets},
+        {"packets", fuzz_packets},   {"transfer", fuzz_transfer},
     };
     const char *name = getenv("FUZZ_TARGET");
 

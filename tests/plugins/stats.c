@@ -237,32 +237,33 @@ END_TEST
 /* Three processes that happen to hold the same, of which this one counts only the untamed. */
 static uint32_t own_rank;
 
-static uint32_t count_peers(tw_context *context TW_UNUSED, const tw_stats_peers *peers TW_UNUSED)
-{
-    return 3;
-}
-
 static uint32_t rank_of(tw_context *context TW_UNUSED, const tw_stats_peers *peers TW_UNUSED)
 {
     return own_rank;
 }
 
-static bool owns(tw_context *context, const tw_stats_peers *peers TW_UNUSED, tw_entity entity)
+static bool owns(tw_context *context TW_UNUSED, const tw_stats_peers *peers TW_UNUSED,
+                 const tw_batch *batch)
 {
-    return !tw_has(context, entity, Tame);
+    return !tw_batch_has(batch, Tame);
 }
 
-static tw_status gather(tw_context *context TW_UNUSED, const tw_stats_peers *peers TW_UNUSED,
-                        const void *mine, void *all, size_t size)
+static tw_status combine(tw_context *context TW_UNUSED, const tw_stats_peers *peers TW_UNUSED,
+                         void *value, size_t size, tw_stats_merge_fn *merge, void *data)
 {
-    for (size_t i = 0; i < 3; i++)
-        memcpy((char *)all + i * size, mine, size);
+    void *other = malloc(size);
+
+    ck_assert_ptr_nonnull(other);
+    memcpy(other, value, size);
+    merge(value, other, data);
+    merge(value, other, data);
+    free(other);
     return TW_OK;
 }
 
 START_TEST(peers_make_one_table_which_the_first_writes)
 {
-    static const tw_stats_peers peers = {count_peers, rank_of, owns, gather};
+    static const tw_stats_peers peers = {rank_of, owns, combine};
 
     own_rank = (uint32_t)_i;
     test_write_file("table.csv", "untouched");

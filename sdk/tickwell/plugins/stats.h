@@ -53,21 +53,23 @@ struct tw_stats {
 #define TW_STATS_PEERS_SERVICE "stats.peers"
 #define TW_STATS_PEERS_VERSION 1
 
+/* Adds what `other` holds to `into`. No order or grouping of such calls changes the result. */
+typedef void tw_stats_merge_fn(void *into, const void *other, void *data);
+
 typedef struct tw_stats_peers tw_stats_peers;
 /* What `stats` asks of that plugin. */
 struct tw_stats_peers {
-    /* How many processes there are, and this one's number. Number 0 writes the file. */
-    uint32_t (*count)(tw_context *tw, const tw_stats_peers *peers);
+    /* This process's number. Number 0 writes the file. */
     uint32_t (*rank)(tw_context *tw, const tw_stats_peers *peers);
 
-    /* Whether this process is the one that counts the entity. */
-    bool (*owns)(tw_context *tw, const tw_stats_peers *peers, tw_entity entity);
+    /* Whether this process is the one that counts the entities of a batch. */
+    bool (*owns)(tw_context *tw, const tw_stats_peers *peers, const tw_batch *batch);
 
-    /* Fills `all` with the `size` bytes that each process gives as `mine`. All call it once a row:
-     * as *fixed update started* fires for the first, and *fixed update completed* for the others,
-     * after the handlers of lower priority than 1000. A failure must fail the run. */
-    tw_status (*gather)(tw_context *tw, const tw_stats_peers *peers, const void *mine, void *all,
-                        size_t size);
+    /* Replaces the `size` bytes of each process with what `merge` makes of them all. All call it
+     * once a row: as *fixed update started* fires for the first, and *fixed update completed* for
+     * the others, after the handlers of lower priority than 1000. A failure must fail the run. */
+    tw_status (*combine)(tw_context *tw, const tw_stats_peers *peers, void *value, size_t size,
+                         tw_stats_merge_fn *merge, void *data);
 };
 
 static inline bool tw_is_decimal_(const char *text)

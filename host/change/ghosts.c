@@ -1,0 +1,41 @@
+#include "change/ghosts.h"
+
+/* The ghost that a command would change, or null. */
+static tw_entity ghost_in(const struct changes *changes, const struct run *run, size_t index)
+{
+    const struct commands *commands = changes->commands;
+    tw_entity entity = run_entity(commands, run, index);
+
+    if (run->operation == OP_PARENT && !store_is_ghost(changes->store, entity))
+        memcpy(&entity, commands->values.items + run->values + index * sizeof entity,
+               sizeof entity);
+    return store_is_ghost(changes->store, entity) ? entity : tw_null();
+}
+
+tw_status ghosts_check_commands(const struct changes *changes, struct error *error)
+{
+    static const char *const calls[] = {[OP_DESTROY] = "tw_destroy",
+                                        [OP_ADD] = "tw_add",
+                                        [OP_REMOVE] = "tw_remove",
+                                        [OP_PARENT] = "tw_set_parent"};
+
+    for (size_t r = 0; r < changes->commands->runs.count; r++) {
+        const struct run *run = &changes->commands->runs.items[r];
+        const size_t count = run_is_whole(run) ? smaller(run->count, 1) : run->count;
+
+        if (run->operation == OP_SPAWN ||
+            type_has_registrant(changes->store->types.ghost, run->author->owner))
+            continue;
+        for (size_t i = 0; i < count; i++) {
+            const tw_entity ghost = ghost_in(changes, run, i);
+
+            if (tw_is_null(ghost))
+                continue;
+            error_set(error, TW_MISUSE, "%s: " GHOST_IS_READ_ONLY, calls[run->operation],
+                      ghost.index, ghost.generation);
+            error_blame(error, run->author);
+            return TW_MISUSE;
+        }
+    }
+    return TW_OK;
+}

@@ -1,0 +1,15 @@
+/* Ghosts are read-only, but for the plugins that register their tag. */
+#pragma once
+#include "change/changes.h"
+
+#define GHOST_IS_READ_ONLY \
+    "entity %u:%u is a ghost, a read-only copy of one that lives elsewhere; send it a message"
+
+static inline bool ghosts_forbid(const struct store *store, const struct author *author,
+                                 tw_entity entity)
+{
+    return store_is_ghost(store, entity) && !type_has_registrant(store->types.ghost, author->owner);
+}
+
+/* For a world that has the tag: refuses the first queued command that would change a ghost. */
+tw_status ghosts_check_commands(const struct changes *changes, struct error *error);

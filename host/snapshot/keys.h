@@ -1,0 +1,24 @@
+/* Handles in packed entities, where keys stand for them. */
+#pragma once
+#include "context/world.h"
+
+#include <tickwell/transfer.h>
+
+struct keys {
+    tw_context *tw;
+    tw_packer packer;
+};
+
+/* Reads the descriptor for a call that the running callback may make despite `limits`; otherwise
+ * reports the misuse. */
+bool keys_begin(struct keys *keys, tw_context *tw, const tw_packer *packer, uint32_t limits,
+                const char *call);
+
+uint64_t keys_key_of(const struct keys *keys, tw_entity entity);
+tw_entity keys_entity_of(const struct keys *keys, uint64_t key);
+
+enum key_direction { TO_KEYS, TO_HANDLES };
+
+/* Rewrites the entity fields of `count` values, which need no alignment. */
+void keys_translate(const struct keys *keys, enum key_direction direction, const tw_type *layout,
+                    char *values, size_t count);

@@ -1,0 +1,162 @@
+/* Entities as bytes for another world. docs/snapshot-format.md has the bytes. */
+#include "snapshot/keys.h"
+#include "store/hashing.h"
+#include "store/saver.h"
+
+struct pack {
+    struct keys keys;
+    struct saver saver;
+    bool hashes;
+    uint64_t checksum;
+};
+
+/* Returns its hash, if one is wanted. */
+static uint64_t pack_component(struct pack *pack, const struct column *column, uint32_t row)
+{
+    struct writer *out = &pack->saver.out;
+    const struct type *type = column->type;
+    const bool off = column_is_off(column, row);
+    size_t count = 0;
+
+    save_type(&pack->saver, type);
+    if (type->flags & TW_ENABLEABLE)
+        write_number(out, off);
+
+    const size_t start = out->bytes->count;
+    save_values(&pack->saver, type, column->size ? column_at(column, row) : NULL, 1);
+    if (!writer_ok(out) || (type->flags & TW_TRANSIENT))
+        return 0;
+
+    /* A buffer's items follow its length, and what a hook gives follows the listed fields. */
+    const tw_type *packed = pack->saver.types.items[type->id].packing.layout;
+    (void)column_items(column, row, &count);
+    keys_translate(&pack->keys, TO_KEYS, packed,
+                   out->bytes->items + (type->flags & TW_BUFFER
+                                            ? out->bytes->count - count * packed->bytes
+                                            : start),
+                   count);
+    return pack->hashes ? XXH3_64bits_withSeed(out->bytes->items + start, out->bytes->count - start,
+                                               hash_text(type->layout.name, off))
+                        : 0;
+}
+
+/* A queued spawn has its sparse components among its columns. */
+static uint64_t pack_components(struct pack *pack, tw_entity entity)
+{
+    const struct store *store = pack->saver.store;
+    const entity_record record = entities_find(&store->entities, entity);
+    const struct table *table = store_table_of(store, record);
+    uint64_t sum = 0;
+
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        const struct column *column = &table->columns[i];
+
+        if (column->is_switch || column->type->builtin || column->type == store->types.ghost)
+            continue;
+        write_number(&pack->saver.out, true);
+        sum += pack_component(pack, column, record_row(record));
+    }
+    for (size_t i = 0; i < store->pools.list.count; i++) {
+        const struct pool *pool = store->pools.list.items[i];
+        const uint32_t place = pool_place(pool, entity.index);
+
+        if (!place || table_column(table, pool->type))
+            continue;
+        write_number(&pack->saver.out, true);
+        sum += pack_component(pack, pool_column(pool), place - 1);
+    }
+    write_number(&pack->saver.out, false);
+    return sum;
+}
+
+static void pack_states(struct pack *pack)
+{
+    const tw_world *world = pack->keys.tw->world;
+    struct writer *out = &pack->saver.out;
+
+    for (size_t owner = 0; owner < world->contexts.count && writer_ok(out); owner++) {
+        const tw_context *plugin = world->contexts.items[owner];
+        const tw_type *layout = plugin->state_layout;
+
+        if (!layout || !layout->field_count)
+            continue;
+
+        char *copy = memory_duplicate(plugin->state, layout->bytes);
+        if (!copy) {
+            error_no_memory(out->error);
+            return;
+        }
+        keys_translate(&pack->keys, TO_KEYS, layout, copy, 1);
+        write_text(out, plugin->author->plugin);
+        save_record(&pack->saver, layout, copy);
+        memory_free(copy);
+    }
+    write_text(out, NULL);
+}
+
+static uint64_t key_of_relative(const struct pack *pack, uint32_t index)
+{
+    return index ? keys_key_of(&pack->keys, entities_at(&pack->saver.store->entities, index))
+                 : TW_KEY_NULL;
+}
+
+static void pack_entity(struct pack *pack, tw_entity entity)
+{
+    const struct store *store = pack->saver.store;
+    struct writer *out = &pack->saver.out;
+
+    if (!store_is_alive(store, entity) || index_is_local(entity.index)) {
+        error_set(out->error, TW_MISUSE, "entity %u:%u is local, or not alive", entity.index,
+                  entity.generation);
+        return;
+    }
+
+    const struct tree_node node = hierarchy_get(&store->hierarchy, entity.index);
+    const char *name = names_get(&store->names, entity.index);
+    const uint64_t key = keys_key_of(&pack->keys, entity);
+    const uint64_t parent = key_of_relative(pack, node.parent);
+
+    write_bytes(out, &key, sizeof key);
+    write_number(out, parent);
+    write_text(out, name);
+
+    const uint64_t components = pack_components(pack, entity);
+    if (key == TW_KEY_GLOBAL)
+        pack_states(pack);
+    if (pack->hashes) {
+        const uint64_t parts[] = {key, parent, key_of_relative(pack, node.previous), components};
+
+        pack->checksum += XXH3_64bits_withSeed(parts, sizeof parts, name ? hash_text(name, 0) : 0);
+    }
+}
+
+tw_status tw_pack_entities(tw_context *tw, const tw_packer *packer, const tw_entity *entities,
+                           size_t count, uint64_t *checksum)
+{
+    byte_array bytes = {0};
+    struct error error;
+    struct pack pack = {.hashes = checksum != NULL};
+
+    if (!keys_begin(&pack.keys, tw, packer, IN_JOB, __func__))
+        return TW_MISUSE;
+    if (!pack.keys.packer.key_of || (count && !entities))
+        return calls_misuse(context_calls(tw), __func__, "key_of or the entities are null");
+    error.status = TW_OK;
+    pack.saver = (struct saver){.out = {&bytes, &error},
+                                .purpose = FOR_FILE,
+                                .store = changes_store(&tw->world->changes),
+                                .calls = context_calls(tw)};
+    saver_begin(&pack.saver);
+    write_number(&pack.saver.out, count);
+    for (size_t i = 0; i < count && !error.status; i++)
+        pack_entity(&pack, entities[i]);
+    if (!error.status && pack.keys.packer.write &&
+        !pack.keys.packer.write(pack.keys.packer.data, bytes.items, bytes.count))
+        error_set(&error, TW_FAILED, "the packed entities could not be written");
+    saver_end(&pack.saver);
+    saver_free(&pack.saver);
+    array_free(&bytes);
+    if (checksum)
+        *checksum += pack.checksum;
+    return error.status ? context_fail(tw, __func__, &error) : TW_OK;
+}

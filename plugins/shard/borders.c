@@ -1,0 +1,168 @@
+#include "borders.h"
+
+#include <math.h>
+
+enum { BLOCK_ROWS = 32, SAMPLES_PER_RANK = 1024, FEWEST_SAMPLES = 16384 };
+
+static void read_bounds(struct shard *shard)
+{
+    tw_context *tw = shard->run.tw;
+    const MotionBounds *bounds =
+        tw_find_id(tw, "MotionBounds") ? tw_singleton(tw, MotionBounds) : NULL;
+    const bool wraps = bounds && bounds->wrap;
+
+    shard->regions.period.x =
+        wraps && bounds->width > 0 && isnormal(bounds->width) ? bounds->width : 0;
+    shard->regions.period.y =
+        wraps && bounds->height > 0 && isnormal(bounds->height) ? bounds->height : 0;
+}
+
+/* Every so many entities count, each at the place of its root. */
+static void take_samples(struct shard *shard, uint64_t stride, byte_list *samples)
+{
+    tw_context *tw = shard->run.tw;
+    size_t row = 0;
+
+    for (const tw_batch *batch = tw_first(tw, shard->placed); batch; batch = tw_next(batch)) {
+        for (; row < batch->count; row += stride) {
+            const Position *place = tw_get(tw, root_of(tw, batch->entities[row]), Position);
+
+            if (place && isfinite(place->x) && isfinite(place->y))
+                list_append(&shard->run, samples, place, sizeof *place);
+        }
+        row -= batch->count;
+    }
+}
+
+static bool balance(struct shard *shard, uint64_t load)
+{
+    struct run *run = &shard->run;
+    const size_t size = shard->ranks.count * sizeof *shard->regions.cuts;
+    message_list messages = {0};
+    byte_list all = {0};
+    byte_list *own = messages_for(run, &messages, 0);
+
+    if (own)
+        take_samples(shard,
+                     load / (FEWEST_SAMPLES + (uint64_t)SAMPLES_PER_RANK * shard->ranks.count) + 1,
+                     own);
+    ranks_exchange(&shard->ranks, &messages);
+    for (size_t i = 0; i < messages.count; i++)
+        list_append(run, &all, messages.items[i].bytes.items, messages.items[i].bytes.count);
+    regions_balance(&shard->regions, (void *)all.items, all.count / sizeof(Position));
+    all.count = 0;
+    list_append(run, &all, shard->regions.cuts, size);
+    if (ranks_broadcast(&shard->ranks, &all) && all.items)
+        memcpy(shard->regions.cuts, all.items, size);
+    messages_free(&messages);
+    list_free(&all);
+    return !run->failed;
+}
+
+bool borders_adjust(struct shard *shard, struct minutes minutes)
+{
+    const uint64_t step = tw_step_number(shard->run.tw);
+    const uint64_t fair = minutes.load / shard->ranks.count + 1;
+
+    read_bounds(shard);
+    /* Until the first cut, even loads say nothing of where the entities are. */
+    if (shard->ranks.count == 1 || !minutes.load ||
+        (shard->next_balance &&
+         (step < shard->next_balance || minutes.most_load <= fair + fair / 16)))
+        return !shard->run.failed;
+    shard->next_balance = step + shard->balance_every;
+    return balance(shard, minutes.load);
+}
+
+static inline bool is_outside(Position place, tw_shard_region box)
+{
+    return !((place.x >= box.least.x) & (place.x < box.most.x) & (place.y >= box.least.y) &
+             (place.y < box.most.y));
+}
+
+/* The first row from `row` on that is outside, or `count`. Whole blocks are ruled out with vectors.
+ */
+TW_VECTORIZED static size_t next_outside(const Position *places, size_t row, size_t count,
+                                         tw_shard_region box)
+{
+    for (; count - row >= BLOCK_ROWS; row += BLOCK_ROWS) {
+        uint32_t outside = 0;
+
+        for (size_t i = 0; i < BLOCK_ROWS; i++)
+            outside |= is_outside(places[row + i], box);
+        if (outside)
+            break;
+    }
+    while (row < count && !is_outside(places[row], box))
+        row++;
+    return row;
+}
+
+static int by_rank(const void *first, const void *second)
+{
+    const struct route *a = first, *b = second;
+
+    return a->rank != b->rank ? ORDER_OF(a->rank, b->rank) : ORDER_OF(a->root.index, b->root.index);
+}
+
+static void put_in_order(route_list *routes)
+{
+    size_t kept = 0;
+
+    list_sort(routes, by_rank);
+    for (size_t i = 0; i < routes->count; i++) {
+        if (!kept || by_rank(&routes->items[kept - 1], &routes->items[i]))
+            routes->items[kept++] = routes->items[i];
+    }
+    routes->count = kept;
+}
+
+route_list borders_crossed(struct shard *shard, size_t most)
+{
+    tw_context *tw = shard->run.tw;
+    const tw_shard_region region = regions_of(&shard->regions, shard->ranks.own);
+    route_list routes = {0};
+
+    for (const tw_batch *batch = tw_first(tw, shard->placed); batch; batch = tw_next(batch)) {
+        const Position *places = tw_read(batch, Position);
+
+        for (size_t row = 0; routes.count < most &&
+                             (row = next_outside(places, row, batch->count, region)) < batch->count;
+             row++) {
+            const struct route route = {regions_owner(&shard->regions, places[row]),
+                                        batch->entities[row]};
+
+            if (route.rank != shard->ranks.own && tw_is_null(tw_parent(tw, route.root)))
+                (void)list_push(&shard->run, &routes, route);
+        }
+    }
+    put_in_order(&routes);
+    return routes;
+}
+
+route_list borders_approached(struct shard *shard)
+{
+    tw_context *tw = shard->run.tw;
+    const tw_shard_region interior = regions_interior(&shard->regions, shard->ranks.own);
+    route_list routes = {0};
+    rank_list near = {0};
+
+    for (const tw_batch *batch = tw_first(tw, shard->placed); batch; batch = tw_next(batch)) {
+        const Position *places = tw_read(batch, Position);
+
+        for (size_t row = 0;
+             (row = next_outside(places, row, batch->count, interior)) < batch->count; row++) {
+            const tw_entity root = root_of(tw, batch->entities[row]);
+
+            near.count = 0;
+            regions_near(&shard->regions, places[row], &shard->run, &near);
+            for (size_t i = 0; i < near.count; i++) {
+                if (near.items[i] != shard->ranks.own)
+                    (void)list_push(&shard->run, &routes, (struct route){near.items[i], root});
+            }
+        }
+    }
+    list_free(&near);
+    put_in_order(&routes);
+    return routes;
+}

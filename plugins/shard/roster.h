@@ -1,0 +1,41 @@
+/* The entities that this rank must be able to find by id: its ghosts, and those of its own that are
+ * new or that another rank knows of. So its size follows the border and not the population. */
+#pragma once
+#include "list.h"
+
+/* In place of a rank. */
+#define EVERYWHERE UINT32_MAX
+#define UNKNOWN_RANK (UINT32_MAX - 1)
+
+struct contact {
+    uint64_t id; /* zero in an unused slot */
+    tw_entity entity;
+    uint32_t rank;  /* that owns it, or is about to */
+    uint32_t twins; /* how many newborns have been named after the same contents */
+    bool is_ghost;
+    bool has_values;  /* a ghost that has more than its id */
+    bool is_mirrored; /* a ghost that has just been brought up to date */
+    bool is_dead;     /* a ghost whose owner has said so */
+    bool is_known;    /* in this round, to another rank */
+    bool is_new;      /* born since the last hand-over, and perhaps on other ranks too */
+};
+
+/* A hash table. Zeroed is empty. Adding to it ends pointers into it. */
+struct roster {
+    struct contact *slots;
+    size_t count;
+    size_t capacity;
+};
+
+struct contact *roster_find(const struct roster *roster, uint64_t id);
+
+/* Finds the contact, or adds one with a null entity. Null without memory. */
+struct contact *roster_add(struct roster *roster, struct run *run, uint64_t id);
+
+/* The contact after `contact`, or for null the first; null at the end. */
+struct contact *roster_next(const struct roster *roster, struct contact *contact);
+
+/* Drops the contacts whose entity has been set to null. */
+void roster_prune(struct roster *roster, struct run *run);
+
+void roster_free(struct roster *roster);

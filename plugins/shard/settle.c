@@ -1,0 +1,220 @@
+/* A hand-over takes one round, or more if very many entities move or if news of a death sets off
+ * further changes. The ghosts are mirrored once no rank has anything left to tell. */
+#include "settle.h"
+
+#include "borders.h"
+#include "census.h"
+#include "ghosts.h"
+#include "parcel.h"
+
+/* A round's memory follows the first; the second ends observers that keep each other going. */
+enum { MOST_TREES_IN_A_ROUND = 1 << 15, MOST_ROUNDS = 100000 };
+
+uint64_t settle_concerns(const struct shard *shard)
+{
+    tw_context *tw = shard->run.tw;
+    size_t count = 0;
+    const tw_letter *letters = tw_buffer(tw, tw_global(tw), tw_letter, &count);
+    bool is_unsettled = shard->is_unsettled || tw_count(tw, shard->unidentified);
+
+    for (size_t i = 0; i < count; i++)
+        is_unsettled |= !letters[i].is_routed;
+    return (is_unsettled ? IS_UNSETTLED : 0) | (count ? HAS_MAIL : 0) |
+           (tw_running(tw) ? 0 : IS_QUITTING);
+}
+
+static void write_trees(struct shard *shard, const route_list *routes, message_list *messages)
+{
+    entity_list members = {0};
+
+    for (size_t i = 0; i < routes->count; i++) {
+        const uint32_t rank = routes->items[i].rank;
+
+        append_tree(&shard->run, &members, routes->items[i].root);
+        if (i + 1 < routes->count && routes->items[i + 1].rank == rank)
+            continue;
+        parcel_write(shard,
+                     &(struct cargo){.entities = members.items, .entity_count = members.count},
+                     messages_for(&shard->run, messages, rank));
+        members.count = 0;
+    }
+    list_free(&members);
+}
+
+static void write_to_all(struct shard *shard, const struct cargo *cargo, message_list *messages)
+{
+    byte_list parcel = {0};
+
+    if ((!cargo->entity_count && !cargo->letter_count) || shard->ranks.count == 1)
+        return;
+    parcel_write(shard, cargo, &parcel);
+    for (uint32_t rank = 0; rank < shard->ranks.count; rank++) {
+        byte_list *bytes =
+            rank == shard->ranks.own ? NULL : messages_for(&shard->run, messages, rank);
+
+        if (bytes)
+            list_append(&shard->run, bytes, parcel.items, parcel.count);
+    }
+    list_free(&parcel);
+}
+
+/* The rank that a message goes to, EVERYWHERE, or UNKNOWN_RANK if it is to be dropped. */
+static uint32_t destination_of(const struct shard *shard, const tw_letter *letter)
+{
+    tw_context *tw = shard->run.tw;
+    const struct contact *target = roster_find(&shard->roster, id_of(tw, letter->target));
+
+    if (!tw_alive(tw, letter->target) || (target && target->is_dead))
+        return UNKNOWN_RANK;
+    if (is_everywhere(tw, letter->target))
+        return letter->is_routed || mail_is_from_all(shard, letter->sender) ? shard->ranks.own
+                                                                            : EVERYWHERE;
+    return target ? target->rank : shard->ranks.own;
+}
+
+static void write_mail(struct shard *shard, message_list *messages)
+{
+    letter_list letters = mail_take(shard);
+    message_list bags = {0};
+
+    for (size_t at = 0; at < letters.count; at += letter_length(&letters.items[at])) {
+        tw_letter *letter = &letters.items[at];
+        const uint32_t rank = destination_of(shard, letter);
+        const size_t length = letter_length(letter);
+        byte_list *bag = rank == shard->ranks.own || rank == UNKNOWN_RANK
+                             ? NULL
+                             : messages_for(&shard->run, &bags, rank);
+
+        for (size_t i = 0; i < length; i++)
+            letter[i].is_routed = true;
+        if (rank == shard->ranks.own || rank == EVERYWHERE)
+            mail_put(shard, letter, length);
+        if (bag)
+            list_append(&shard->run, bag, letter, length * sizeof *letter);
+    }
+    for (size_t i = 0; i < bags.count; i++) {
+        const struct message *bag = &bags.items[i];
+        const struct cargo cargo = {.letters = (const void *)bag->bytes.items,
+                                    .letter_count = bag->bytes.count / sizeof(tw_letter)};
+
+        if (bag->rank == EVERYWHERE)
+            write_to_all(shard, &cargo, messages);
+        else
+            parcel_write(shard, &cargo, messages_for(&shard->run, messages, bag->rank));
+    }
+    messages_free(&bags);
+    list_free(&letters);
+}
+
+/* Notes where the members of the trees will be, for those who ask, and lists them. */
+static entity_list announce(struct shard *shard, const route_list *routes)
+{
+    entity_list members = {0};
+
+    for (size_t i = 0, done = 0; i < routes->count; i++) {
+        append_tree(&shard->run, &members, routes->items[i].root);
+        for (; done < members.count; done++) {
+            struct contact *contact = census_contact(shard, members.items[done]);
+
+            if (contact)
+                contact->rank = routes->items[i].rank;
+        }
+    }
+    return members;
+}
+
+/* A handle stays with its entity, which is a ghost from now on. */
+static void see_off(struct shard *shard, const entity_list *leavers)
+{
+    for (size_t i = 0; i < leavers->count; i++) {
+        struct contact *contact = census_contact(shard, leavers->items[i]);
+
+        if (contact)
+            contact->is_ghost = contact->has_values = true;
+    }
+    if (leavers->count)
+        tw_add_many(shard->run.tw, leavers->items, leavers->count, tw_ghost, NULL);
+    run_submit(&shard->run);
+}
+
+static bool receive(struct shard *shard, message_list *messages, enum arrival arrival)
+{
+    ranks_exchange(&shard->ranks, messages);
+    for (size_t i = 0; i < messages->count && !shard->run.failed; i++)
+        parcel_read(shard, &messages->items[i].bytes, arrival, 0);
+    messages_free(messages);
+    return !shard->run.failed;
+}
+
+/* Returns IS_CROWDED if more trees may be waiting to leave. */
+static uint64_t run_round(struct shard *shard, const entity_list *for_all)
+{
+    message_list messages = {0};
+    route_list routes =
+        shard->ranks.count > 1 ? borders_crossed(shard, MOST_TREES_IN_A_ROUND) : (route_list){0};
+    entity_list leavers = announce(shard, &routes);
+    const bool is_crowded = routes.count == MOST_TREES_IN_A_ROUND;
+
+    shard->is_unsettled = false;
+    shard->epoch++;
+    ghosts_ask_owners(shard);
+    write_to_all(shard, &(struct cargo){.entities = for_all->items, .entity_count = for_all->count},
+                 &messages);
+    write_trees(shard, &routes, &messages);
+    write_mail(shard, &messages);
+    see_off(shard, &leavers);
+    if (receive(shard, &messages, AS_OWN))
+        ghosts_bury(shard);
+    list_free(&routes);
+    list_free(&leavers);
+    return is_crowded ? IS_CROWDED : 0;
+}
+
+static bool take_census(struct shard *shard, entity_list *for_all)
+{
+    for (struct contact *contact = NULL; (contact = roster_next(&shard->roster, contact));)
+        contact->is_known = false;
+    for_all->count = 0;
+    shard->epoch++;
+    return census_take(shard, for_all);
+}
+
+static bool mirror(struct shard *shard)
+{
+    message_list messages = {0};
+    route_list routes = shard->ranks.count > 1 ? borders_approached(shard) : (route_list){0};
+
+    write_trees(shard, &routes, &messages);
+    list_free(&routes);
+    return receive(shard, &messages, AS_GHOSTS);
+}
+
+bool settle(struct shard *shard)
+{
+    entity_list for_all = {0};
+
+    shard->is_settling = true;
+    take_census(shard, &for_all);
+    borders_adjust(shard, meet(shard, AT_HAND_OVER, 0));
+    for (uint32_t round = 1; !shard->run.failed; round++) {
+        const uint64_t crowding = run_round(shard, &for_all);
+        const uint64_t concerns =
+            meet(shard, AT_HAND_OVER, crowding | settle_concerns(shard)).concerns;
+
+        shard->is_quitting |= (concerns & IS_QUITTING) != 0;
+        if (!(concerns & (IS_UNSETTLED | IS_CROWDED)))
+            break;
+        if (round == MOST_ROUNDS)
+            run_fail(&shard->run,
+                     "the hand-over does not end: observers go on answering it with changes");
+        if (crowding)
+            ghosts_sweep(shard, false);
+        take_census(shard, &for_all);
+    }
+    list_free(&for_all);
+    if (!shard->run.failed && mirror(shard))
+        ghosts_sweep(shard, true);
+    shard->is_settling = false;
+    shard->epoch++;
+    return !shard->run.failed;
+}

@@ -1,0 +1,194 @@
+/* Spreads one world over the ranks of an MPI job. This file has what happens when. */
+#include "agreement.h"
+#include "census.h"
+#include "mail.h"
+#include "meeting.h"
+#include "saves.h"
+#include "service.h"
+#include "settle.h"
+
+#include <float.h>
+
+/* After the model's own handlers, and before `stats` makes its row. */
+enum { HAND_OVER_PRIORITY = 900 };
+
+static void subscribe(struct shard *shard, const char *name, const char *event,
+                      tw_event_fn *handler, int32_t priority)
+{
+    tw_context *tw = shard->run.tw;
+
+    tw_gather(tw, shard->subscriptions,
+              tw_register_subscriber(tw, TW_DESC(tw_subscriber_desc, .name = name, .event = event,
+                                                 .handler = handler, .priority = priority,
+                                                 .flags = TW_ARRAYS)));
+}
+
+/* In real time, one rank's tick may have more steps left than another's. */
+static void quit_with_the_others(const struct shard *shard, uint64_t next_step)
+{
+    if (!shard->is_quitting || shard->ranks.count == 1)
+        return;
+    tw_quit(shard->run.tw);
+    tw_hold_clock(shard->run.tw, next_step);
+}
+
+static bool has_its_entities(struct shard *shard)
+{
+    return !shard->save_parts ||
+           run_fail(&shard->run,
+                    "the snapshot is a save of the plugin shard, which has its entities in other "
+                    "files; load it with --load, or the service's `load`");
+}
+
+static void join(tw_context *tw, const tw_events *events TW_UNUSED)
+{
+    struct shard *shard = shard_joined(tw_state(tw, tw_shard_state));
+
+    if (check_agreement(shard) && has_its_entities(shard) && shard->save_path)
+        world_check_save(shard, shard->save_path);
+}
+
+/* Until now, no observer has noted each entity: that would take as much memory again. */
+static void start(tw_context *tw, const tw_events *events)
+{
+    struct shard *shard = tw_state(tw, tw_shard_state);
+    const bool is_reloaded = tw_payload(events, tw_ready)->reason == TW_READY_RELOADED;
+
+    if (!is_reloaded && !run_submit(&shard->run))
+        return;
+    shard->is_ready = true;
+    tw_gather(tw, shard->subscriptions,
+              tw_register_observer(
+                  tw, TW_DESC(tw_observer_desc, .name = "note_births", .event = TW_ADDED,
+                              .scope = "tw_stable_id", .handler = census_note_births,
+                              .flags = shard->is_shared_out || is_reloaded ? 0 : TW_EXISTING)));
+    if (shard->ranks.count > 1)
+        tw_gather(tw, shard->subscriptions,
+                  tw_observe(tw, TW_REMOVED, "tw_stable_id", census_note_deaths));
+    if (!is_reloaded && settle(shard))
+        quit_with_the_others(shard, tw_step_number(tw));
+}
+
+/* What the handlers of messages change must reach the ghosts before a system reads them. */
+static void begin_step(tw_context *tw, const tw_events *events TW_UNUSED)
+{
+    struct shard *shard = tw_state(tw, tw_shard_state);
+    const uint64_t concerns = meet(shard, AT_STEP, settle_concerns(shard)).concerns;
+
+    shard->has_stepped = true;
+    if (!has_its_entities(shard) || ((concerns & IS_UNSETTLED) && !settle(shard)) ||
+        !(concerns & HAS_MAIL))
+        return;
+    shard->is_between_steps = true;
+    mail_deliver(shard);
+    shard->is_between_steps = false;
+    settle(shard);
+}
+
+static void begin_ending(tw_context *tw, const tw_events *events TW_UNUSED)
+{
+    tw_state(tw, tw_shard_state)->is_between_steps = true;
+}
+
+static void hand_over(tw_context *tw, const tw_events *events TW_UNUSED)
+{
+    struct shard *shard = tw_state(tw, tw_shard_state);
+
+    if (settle(shard))
+        quit_with_the_others(shard, tw_step_number(tw) + 1);
+}
+
+static void end_step(tw_context *tw, const tw_events *events TW_UNUSED)
+{
+    struct shard *shard = tw_state(tw, tw_shard_state);
+
+    shard->is_between_steps = false;
+    if (shard->save_path && (tw_step_number(tw) + 1) % shard->save_every == 0 &&
+        tw_run_mode(tw) == TW_MODE_RUN)
+        world_save(shard, shard->save_path);
+}
+
+static void before_restore(tw_context *tw, const tw_events *events TW_UNUSED)
+{
+    struct shard *shard = tw_state(tw, tw_shard_state);
+
+    if (shard->is_ready && shard->ranks.count > 1)
+        run_fail(&shard->run, "restores and rewinds do not work across ranks");
+    else
+        roster_free(&shard->roster);
+}
+
+/* A rank that has failed waits for no other. It is no failure that a submission then fails. */
+static void finish(tw_context *tw, const tw_events *events TW_UNUSED)
+{
+    struct shard *shard = tw_state(tw, tw_shard_state);
+
+    if (shard->ranks.count == 1 || !run_submit(&shard->run))
+        return;
+    meet(shard, AT_END, 0);
+    shard->has_finished = !shard->run.failed;
+}
+
+static void read_settings(struct shard *shard)
+{
+    tw_context *tw = shard->run.tw;
+
+    shard->regions.halo = (float)tw_config_number_between(tw, "halo", 0, 0, FLT_MAX);
+    shard->balance_every =
+        (uint64_t)tw_config_integer_between(tw, "balance_every", 16, 1, INT32_MAX);
+    shard->wants_mpi = tw_config_boolean(tw, "mpi", false) || ranks_were_launched();
+    shard->wants_mpi &= !tw_is_reloading(tw); /* which only one rank alone can do */
+    shard->save_path = tw_config_path(tw, "save", NULL);
+    shard->save_every = (uint64_t)tw_config_integer_between(tw, "save_every", 1000, 1, INT64_MAX);
+    if (!shard->save_path && tw_config_has(tw, "save_every"))
+        tw_config_reject(tw, "save_every", "it needs the key `save`, which names the file");
+}
+
+static tw_status shard_init(tw_context *tw)
+{
+    struct shard *shard = tw_state(tw, tw_shard_state);
+
+    shard->run.tw = tw;
+    shard->ranks.run = &shard->run;
+    read_settings(shard);
+    tw_component(tw, Position);
+    tw_component(tw, tw_stable_id);
+    tw_component(tw, tw_ghost);
+    tw_component(tw, tw_everywhere);
+    tw_component_with(tw, tw_letter, TW_BUFFER | TW_SINGLETON);
+    tw_event(tw, tw_letter);
+    shard->identified = tw_query_new(tw, "tw_stable_id");
+    shard->unidentified = tw_query_new(tw, "!tw_stable_id");
+    shard->placed = tw_query_new(tw, "tw_stable_id, Position, !tw_everywhere");
+    shard->placeless = tw_query_new(tw, "tw_stable_id, !Position, !tw_everywhere");
+    shard->everywhere = tw_query_new(tw, "tw_everywhere");
+    shard->subscriptions = tw_group(tw);
+    tw_gather(tw, shard->subscriptions, offer_services(tw));
+    subscribe(shard, "join", TW_READY, join, INT32_MIN);
+    subscribe(shard, "start", TW_READY, start, HAND_OVER_PRIORITY);
+    subscribe(shard, "begin_step", TW_FIXED_UPDATE_STARTED, begin_step, INT32_MIN);
+    subscribe(shard, "hand_over", TW_FIXED_UPDATE_COMPLETED, hand_over, HAND_OVER_PRIORITY);
+    subscribe(shard, "begin_ending", TW_FIXED_UPDATE_COMPLETED, begin_ending, INT32_MIN);
+    subscribe(shard, "end_step", TW_FIXED_UPDATE_COMPLETED, end_step, INT32_MAX);
+    subscribe(shard, "collect", "tw_letter", mail_collect, 0);
+    subscribe(shard, "before_restore", TW_DESERIALIZE_STARTED, before_restore, 0);
+    subscribe(shard, "finish", TW_STOPPING, finish, INT32_MAX);
+    return TW_OK;
+}
+
+static void shard_shutdown(tw_context *tw)
+{
+    struct shard *shard = tw_state(tw, tw_shard_state);
+
+    tw_dispose(tw, shard->subscriptions);
+    if (shard->ranks.channel && !shard->has_finished) {
+        tw_log(tw, TW_ERROR, "rank %u of %u ends the run%s", shard->ranks.own, shard->ranks.count,
+               tw_is_reloading(tw) ? ": reloads do not work across ranks" : "");
+        ranks_abort(&shard->ranks, shard->has_stepped ? 1 : 2);
+    }
+    ranks_leave(&shard->ranks);
+    roster_free(&shard->roster);
+    free(shard->regions.cuts);
+}
+
+TW_PLUGIN("shard", "1.1", tw_shard_state, shard_init, shard_shutdown);

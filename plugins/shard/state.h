@@ -1,0 +1,99 @@
+/* The plugin's state, and the small questions about entities that all its parts ask. */
+#pragma once
+#include "ranks.h"
+#include "regions.h"
+#include "roster.h"
+
+struct request;
+
+typedef struct shard {
+    /* Listed, and set only in the snapshot of a save: which files have its entities. */
+    uint64_t save_token;
+    uint32_t save_parts;
+
+    struct run run;
+    struct ranks ranks;
+    struct regions regions;
+    struct roster roster;
+    tw_query *identified; /* all that this rank has, apart from ghosts */
+    tw_query *unidentified;
+    tw_query *placed;
+    tw_query *placeless;
+    tw_query *everywhere;
+    tw_subscription subscriptions;
+
+    bool wants_mpi;
+    uint64_t balance_every;
+    uint64_t next_balance; /* the first step at which the cuts may move again */
+    const char *save_path;
+    uint64_t save_every;
+
+    const tw_type *recent_event; /* the last that a message had, and its hash */
+    uint32_t recent_hash;
+    uint32_t epoch; /* rises with each round of a hand-over, alike on all ranks */
+    struct request *request;
+    bool has_agreed;
+    bool is_shared_out; /* each entity that the start has given an id is on one rank alone */
+    bool is_ready;
+    bool has_stepped;
+    bool is_settling;
+    bool is_between_steps; /* handlers that end a step, or get its messages, are running */
+    bool is_amid_step;     /* posts may be waiting with any handle in them, so no ghost may go */
+    bool is_unsettled;     /* something has happened that other ranks must yet hear of */
+    bool is_quitting;
+    bool has_finished;
+} tw_shard_state;
+
+TW_TYPE(tw_shard_state, save_token, save_parts);
+
+/* Zero if it has none. */
+static inline uint64_t id_of(tw_context *tw, tw_entity entity)
+{
+    const tw_stable_id *id = tw_get(tw, entity, tw_stable_id);
+
+    return id ? id->value : 0;
+}
+
+/* What stands for a handle on other ranks. */
+static inline uint64_t key_of(tw_context *tw, tw_entity entity)
+{
+    if (tw_is_null(entity))
+        return TW_KEY_NULL;
+    if (tw_same(entity, tw_global(tw)))
+        return TW_KEY_GLOBAL;
+    return tw_alive(tw, entity) ? id_of(tw, entity) : TW_KEY_DEAD;
+}
+
+static inline bool is_everywhere(tw_context *tw, tw_entity entity)
+{
+    return tw_same(entity, tw_global(tw)) || tw_has(tw, entity, tw_everywhere);
+}
+
+static inline tw_entity root_of(tw_context *tw, tw_entity entity)
+{
+    for (tw_entity parent; !tw_is_null(parent = tw_parent(tw, entity));)
+        entity = parent;
+    return entity;
+}
+
+/* The entity after `at` in a parents-first walk from `top`, or null. */
+static inline tw_entity next_in_tree(tw_context *tw, tw_entity top, tw_entity at, bool descends)
+{
+    tw_entity next = descends ? tw_first_child(tw, at) : tw_null();
+
+    for (; tw_is_null(next) && !tw_same(at, top); at = tw_parent(tw, at))
+        next = tw_next_sibling(tw, at);
+    return next;
+}
+
+static inline void append_tree(struct run *run, entity_list *list, tw_entity top)
+{
+    for (tw_entity at = top; !tw_is_null(at); at = next_in_tree(run->tw, top, at, true))
+        (void)list_push(run, list, at);
+}
+
+static inline void append_matches(struct run *run, entity_list *list, const tw_query *query)
+{
+    for (const tw_batch *batch = tw_first(run->tw, query); batch; batch = tw_next(batch))
+        list_append(run, list, batch->entities, batch->count);
+}

@@ -1,0 +1,63 @@
+#!/usr/bin/env bash
+# Usage: shard.sh DRIVER PREFIX
+# Times the continent that is installed under PREFIX without the plugin shard, on one rank and on
+# two, and counts the traffic of more ranks. The runs take turns, and each figure is a median.
+set -euo pipefail
+export LC_ALL=C
+
+driver=$1
+world=$2/share/tickwell/continent.ini
+: "${SHARD_AGENTS:=2000000}" "${SHARD_STEPS:=16}" "${SHARD_PROCESSES:=3}"
+: "${SHARD_RANKS=2 4 8 16}" "${SHARD_AGENTS_EACH:=25000}"
+if [[ ! -f $2/lib/tickwell/plugins/shard.so ]] || ! command -v mpirun >/dev/null; then
+    echo "bench: the workload shard needs MPI, and is left out" >&2
+    exit 0
+fi
+. "$(dirname "$0")/../shard/launcher.sh"
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+
+# measure RANKS AGENTS [OVERRIDE]: prints the highest of each figure, and the checksum.
+measure() {
+    mpirun -n "$1" "$driver" "$world" "$SHARD_STEPS" plugin.stats.file= \
+        "plugin.continent.agents=$2" "${@:3}" </dev/null |
+        awk '{ for (i = 1; i < 5; i++) if ($i > most[i]) most[i] = $i; checksum = $5 }
+            END { print most[1] + 0, most[2] + 0, most[3] + 0, most[4] + 0, checksum }'
+}
+
+# median FILE COLUMN
+median() {
+    cut -d ' ' -f "$2" "$folder/$1" | sort -g | sed -n "$(((SHARD_PROCESSES + 1) / 2))p"
+}
+
+# row NAME COLUMN FILE OTHER_FILE '<='|'>=' TARGET
+row() {
+    awk -v name="$1" -v a="$(median "$3" "$2")" -v b="$(median "$4" "$2")" -v way="$5" -v target="$6" \
+        'BEGIN { printf "| %s | %.1f | %.1f | %.2f | %s %s | %s |\n", name, a, b, a / b, way, target,
+            (way == "<=" ? a / b <= target : a / b >= target) ? "met" : "MISSED" }'
+}
+
+for ((turn = 0; turn < SHARD_PROCESSES; turn++)); do
+    measure 1 "$SHARD_AGENTS" plugin.shard.enabled=no >>"$folder/plain"
+    measure 1 "$SHARD_AGENTS" >>"$folder/one"
+    measure 2 "$SHARD_AGENTS" >>"$folder/two"
+done
+if [[ $(cut -d ' ' -f 5 "$folder/one" "$folder/two" | sort -u | wc -l) != 1 ]]; then
+    echo "bench: one rank and two have different checksums" >&2
+    exit 1
+fi
+
+printf '\n| shard, %s agents | first | second | ratio | target | |\n' "$SHARD_AGENTS"
+echo '|---|--:|--:|--:|---|---|'
+row "ms a step: one rank, two ranks" 1 one two '>=' 1.7
+row "MiB a rank: two ranks, one rank" 2 two one '<=' 0.65
+row "ms a step: one rank, no plugin" 1 one plain '<=' 1.15
+
+printf '\n| ranks | agents each | bytes a step | messages a step |\n|--:|--:|--:|--:|\n'
+read -r _ _ bytes messages _ <"$folder/two"
+echo "| 2 | $((SHARD_AGENTS / 2)) | $bytes | $messages |"
+for ranks in $SHARD_RANKS; do
+    measure "$ranks" $((ranks * SHARD_AGENTS_EACH)) >"$folder/traffic"
+    read -r _ _ bytes messages _ <"$folder/traffic"
+    echo "| $ranks | $SHARD_AGENTS_EACH | $bytes | $messages |"
+done

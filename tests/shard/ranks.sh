@@ -1,0 +1,197 @@
+#!/usr/bin/env bash
+# The plugin shard, with real ranks on this machine.
+. "$TEST_SOURCE_DIR/tests/support/cli.sh"
+. "$TEST_SOURCE_DIR/tests/shard/launcher.sh"
+
+MENAGERIE=$TEST_SOURCE_DIR/tests/shard/fixtures/menagerie.ini
+CONTINENT=$TEST_SOURCE_DIR/config/continent.ini
+
+# launch ARGUMENT...: runs mpirun. MPI keeps memory to the end, so leaks are sought on one rank.
+launch() {
+    require_plugin shard
+    require mpirun
+    ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0 run timeout -k 5 120 mpirun "$@"
+}
+
+# on RANKS WORLD OPTION...: one rank runs without a launcher.
+on() {
+    local ranks=$1
+    shift
+    require_plugin shard
+    if ((ranks == 1)); then
+        run "$TICKWELL" run "$@"
+    else
+        launch -n "$ranks" "$TICKWELL" run "$@"
+    fi
+}
+
+# The summary line, from its step on.
+outcome() {
+    expect_status 0
+    expect_equal "$(grep -c 'shared checksum [0-9a-f]\{16\}$' "$STDOUT")" 1
+    sed -n 's/.*, \(step .*\)/\1/p' "$STDOUT" >"$1"
+}
+
+expect_same() {
+    cmp -s "$1" "$2" || fail "$1 and $2 differ: $(diff "$1" "$2" | head -n 6)"
+}
+
+# last_cell TABLE COLUMN
+last_cell() {
+    awk -F, -v name="$2" 'NR == 1 { while ($++column != name && column <= NF); } END { print $column }' "$1"
+}
+
+# same_on_all "RANKS..." WORLD OPTION...: each number of ranks has as many threads, up to 3.
+same_on_all() {
+    local counts=$1 ranks
+    shift
+    for ranks in 1 $counts; do
+        on "$ranks" "$@" --threads $((ranks % 3 + 1)) --set "plugin.stats.file=$ranks.csv"
+        outcome "$ranks.txt"
+        expect_same 1.csv "$ranks.csv"
+        expect_same 1.txt "$ranks.txt"
+    done
+}
+
+test_the_continent_is_the_same_on_any_number_of_ranks_and_without_the_plugin() {
+    local options=(--ticks 40 --set plugin.continent.agents=3000 --set plugin.continent.travel=0.2
+        --set plugin.continent.first_cases=0.02 --set plugin.continent.births=0.1)
+    same_on_all "2 3 4" "$CONTINENT" "${options[@]}"
+    (($(last_cell 1.csv infected) > 100 && $(last_cell 1.csv recovered) > 10)) || fail "no epidemic"
+    on 1 "$CONTINENT" "${options[@]}" --set plugin.shard.enabled=no --set plugin.stats.file=plain.csv
+    expect_same 1.csv plain.csv
+    mv 1.txt first.txt
+    on 1 "$CONTINENT" "${options[@]}" --set world.seed=2 --set plugin.stats.file=other.csv
+    outcome other.txt
+    [[ $(grep -o 'checksum.*' first.txt) != $(grep -o 'checksum.*' other.txt) ]] || fail "the seed is lost"
+}
+
+# SHARD_SEEDS=100 tries more of them.
+test_random_models_are_the_same_on_any_number_of_ranks() {
+    local seed column
+    for ((seed = 1; seed <= ${SHARD_SEEDS:-3}; seed++)); do
+        same_on_all $((seed % 4 + 2)) "$MENAGERIE" --ticks 24 --set "world.seed=$seed"
+        expect_match "$STDERR" 'rank 1 has [0-9]+ critters, after [0-9]{2,} arrivals'
+        for column in critters heard limbs; do
+            (($(last_cell 1.csv $column) > 20)) || fail "seed $seed has few $column"
+        done
+        expect_equal "$(last_cell 1.csv keepers)" 1
+    done
+}
+
+test_a_save_goes_on_with_another_number_of_ranks() {
+    on 1 "$MENAGERIE" --ticks 21
+    outcome whole.txt
+    on 4 "$MENAGERIE" --ticks 7 --save a.tws
+    expect_status 0
+    on 2 "$MENAGERIE" --ticks 7 --load a.tws --save a.tws
+    expect_status 0
+    expect_equal "$(find a.tws.parts -type f | wc -l)" 3
+    for ranks in 1 3; do
+        on $ranks "$MENAGERIE" --ticks 7 --load a.tws
+        outcome resumed.txt
+        expect_same whole.txt resumed.txt
+    done
+}
+
+test_a_damaged_or_missing_part_is_named() {
+    local part
+    on 1 "$MENAGERIE" --ticks 2 --save a.tws
+    part=$(echo a.tws.parts/*.0)
+    printf 'damage' | dd of="$part" bs=1 seek=200 conv=notrunc status=none
+    on 1 "$MENAGERIE" --ticks 1 --load a.tws
+    expect_status 2
+    expect_stderr "$part is damaged"
+    rm -r a.tws.parts
+    on 1 "$MENAGERIE" --ticks 1 --load a.tws
+    expect_status 2
+    expect_stderr "a save is its file and the folder a.tws.parts"
+}
+
+test_a_rank_that_fails_or_is_killed_ends_all_and_leaves_the_last_save() {
+    local trouble began
+    on 1 "$MENAGERIE" --ticks 6
+    outcome six.txt
+    for trouble in kill fail; do
+        began=$SECONDS
+        on 3 "$MENAGERIE" --fast --set plugin.shard.save=$trouble.tws --set plugin.shard.save_every=3 \
+            --set plugin.menagerie.trouble=$trouble --save $trouble.tws
+        ((status != 0 && SECONDS - began < 60)) || fail "the run went on"
+        cp "$STDERR" $trouble.log
+        on 1 "$MENAGERIE" --ticks 0 --load $trouble.tws
+        outcome saved.txt
+        expect_same six.txt saved.txt
+    done
+    expect_in fail.log "the gate is open" "rank 2 of 3 ends the run"
+}
+
+test_one_rank_may_quit_for_all() {
+    on 2 "$MENAGERIE" --set plugin.menagerie.trouble=quit --set world.fixed_rate=2000
+    expect_status 0
+    expect_stdout "step 8 "
+}
+
+test_ranks_that_differ_are_refused_by_name() {
+    launch -n 1 "$TICKWELL" run "$MENAGERIE" --ticks 1 : -n 1 "$TICKWELL" run "$MENAGERIE" --ticks 1 \
+        --set plugin.menagerie.critters=7 --set plugin.lifetime.enabled=yes
+    expect_status 2
+    expect_stderr "plugin.menagerie.critters is 7 on rank 1, but 300 on rank 0" "lifetime"
+    launch -n 1 "$TICKWELL" run "$MENAGERIE" --ticks 1 : -n 1 "$TICKWELL" run "$MENAGERIE" --ticks 2
+    expect_status 1
+    expect_stderr "the ranks have gone different ways"
+}
+
+test_a_crowd_in_one_corner_is_spread_again() {
+    on 4 "$MENAGERIE" --ticks 18 --set plugin.menagerie.gathers=yes --set plugin.shard.balance_every=1
+    expect_status 0
+    sed -n 's/.* has \([0-9]*\) critters.*/\1/p' "$STDERR" | sort -n | paste -s >counts
+    read -r least _ _ most <counts
+    ((least > 20 && most < 2 * least)) || fail "uneven: $(<counts)"
+}
+
+test_writing_a_ghost_and_searching_past_the_halo_name_the_system() {
+    on 2 "$MENAGERIE" --ticks 9 --set plugin.menagerie.trouble=write
+    expect_status 1
+    expect_match "$STDERR" 'system "menagerie.make_trouble": tw_set: .* is a ghost'
+    on 2 "$MENAGERIE" --ticks 9 --set plugin.menagerie.trouble=search --set world.seed=2
+    expect_status 1
+    expect_match "$STDERR" 'system "menagerie.make_trouble": .* past the halo'
+    on 1 "$MENAGERIE" --ticks 1 --set plugin.shard.halo=5
+    expect_status 1
+    expect_match "$STDERR" 'system "menagerie.look": .* it needs 6, and plugin.shard.halo is 5'
+}
+
+test_what_does_not_work_across_ranks_is_refused() {
+    on 2 "$MENAGERIE" --ticks 1 --record a.rec
+    expect_status 2
+    expect_stderr "--record does not work across ranks"
+    on 1 "$MENAGERIE" --ticks 1 --save -
+    expect_status 2
+    expect_stderr "a file and a folder beside it"
+}
+
+test_one_rank_records_and_replays() {
+    on 1 "$MENAGERIE" --ticks 8 --record a.rec
+    expect_status 0
+    run "$TICKWELL" replay "$MENAGERIE" a.rec
+    expect_status 0
+}
+
+test_a_scene_and_a_spawner_need_no_change() {
+    cat >scene.json <<'END'
+{"prefabs": {"spark": {"components": {"Position": {}, "Velocity": {}}}},
+ "entities": {
+  "west": {"components": {"Position": {"x": -9},
+    "Spawner": {"prefab": "spark", "rate": 120, "radius": 2, "speed": 90}}},
+  "east": {"components": {"Position": {"x": 9},
+    "Spawner": {"prefab": "spark", "rate": 60, "radius": 2, "speed": 90}}},
+  "stone": {"components": {"Position": {"y": 3}}},
+  "nowhere": {"children": {"signpost": {"components": {"Position": {}}}}}}}
+END
+    printf '%s\n' '[world]' 'scenes = scene.json' '[plugin.shard]' '[plugin.motion]' '[plugin.spawner]' \
+        '[plugin.stats]' 'measure.all = count Position' >world.ini
+    same_on_all 3 --ticks 20
+    expect_in 1.txt "65 entities"
+}
+
+run_tests

@@ -1,0 +1,331 @@
+/* Ghosts, stable ids and packed entities, without the plugin that uses them. */
+#include "plugins/helpers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    int32_t mass;
+    tw_entity friend;
+} Body;
+TW_TYPE(Body, mass, friend);
+TW_TYPE_AS(Cargo, Body, mass, friend);
+TW_TYPE_AS(Spot, Body, mass, friend);
+TW_TYPE_AS(Lease, Body, mass, friend);
+TW_TAG(Lit);
+
+static tw_world *world;
+static tw_context *tw;
+static tw_entity ghost;
+static tw_cause causes[TW_REMOVED + 1];
+static size_t rows_seen;
+static int mischief;
+
+static void note_added(tw_context *context TW_UNUSED, const tw_batch *batch)
+{
+    causes[TW_ADDED] = batch->cause;
+}
+
+static void note_removed(tw_context *context TW_UNUSED, const tw_batch *batch)
+{
+    causes[TW_REMOVED] = batch->cause;
+}
+
+static void meddle(tw_context *context, const tw_batch *batch)
+{
+    rows_seen += batch->count;
+    if (mischief == 1)
+        tw_edit(context, ghost, Body);
+    else if (mischief == 2)
+        tw_add_tag(context, ghost, Lit);
+    else if (mischief == 3)
+        tw_remove(context, ghost, Body);
+    else if (mischief == 4)
+        tw_destroy(context, ghost);
+    else if (mischief == 5)
+        tw_set_parent(context, batch->entities[0], ghost);
+    else if (mischief == 6)
+        tw_set_name(context, ghost, "boo");
+    else if (mischief == 7)
+        tw_append(context, ghost, Cargo, &(Body){0});
+}
+
+static tw_status guest_init(tw_context *context)
+{
+    return tw_system(context, "meddle", TW_FIXED, "Body", meddle);
+}
+
+TW_STATELESS_PLUGIN("guest", "1", guest_init, NULL);
+
+static void make_world(bool has_spot)
+{
+    world = tw_world_new(NULL);
+    tw = tw_world_context(world);
+    tw_component(tw, tw_ghost);
+    tw_component(tw, tw_stable_id);
+    tw_link(tw, Body, friend, TW_LINK_KEEP);
+    tw_component_with(tw, Cargo, TW_BUFFER);
+    tw_component_with(tw, Lit, TW_ENABLEABLE);
+    tw_component_with(tw, Lease, TW_CLEANUP);
+    tw_link(tw, Lease, friend, TW_LINK_DESTROY);
+    if (has_spot)
+        tw_component_with(tw, Spot, TW_SPARSE);
+    tw_query_new(tw, "Destroyed, Lease");
+    tw_world_add_plugin(world, &tickwell_plugin);
+    start(world);
+}
+
+static tw_entity spawn(uint64_t id)
+{
+    return tw_spawn_with(tw, tw_value(tw_stable_id, &(tw_stable_id){id}),
+                         tw_value(Body, &(Body){(int32_t)id, {0, 0}}));
+}
+
+START_TEST(only_what_names_the_tag_sees_a_ghost)
+{
+    make_world(true);
+    tw_observe(tw, TW_ADDED, "Body", note_added);
+    tw_observe(tw, TW_REMOVED, "Body", note_removed);
+    ghost = spawn(10);
+    tw_add(tw, ghost, Spot, NULL);
+    spawn(11);
+    tw_submit(tw);
+    tw_add_tag(tw, ghost, tw_ghost);
+    step(world, 1);
+    ck_assert(causes[TW_ADDED] == TW_CAUSE_SPAWN && causes[TW_REMOVED] == TW_CAUSE_HAND_OVER);
+    ck_assert(rows_seen == 1 && tw_entity_count(tw) == 1 && tw_find_all(tw, "Spot", NULL, 0) == 0);
+    ck_assert_uint_eq(tw_find_all(tw, "Body, ?tw_ghost", NULL, 0), 2);
+    ck_assert_uint_eq(tw_find_all(tw, "Spot, tw_ghost", NULL, 0), 1);
+    ck_assert_int_eq(tw_get(tw, ghost, Body)->mass, 10);
+    ck_assert_ptr_null(tw_query_new(tw, "mut Body, ?tw_ghost"));
+    assert_contains(tw_error(tw), "read-only");
+    tw_remove(tw, ghost, tw_ghost);
+    tw_submit(tw);
+    ck_assert(causes[TW_ADDED] == TW_CAUSE_HAND_OVER && tw_entity_count(tw) == 2);
+    finish(world);
+}
+END_TEST
+
+START_TEST(a_ghost_follows_no_link_and_leaves_no_tombstone)
+{
+    make_world(true);
+
+    const tw_entity target = spawn(11);
+    ghost = tw_spawn_with(tw, tw_default(tw_ghost), tw_value(Lease, &(Body){0, target}));
+    tw_submit(tw);
+    tw_destroy(tw, target);
+    tw_submit(tw);
+    ck_assert(tw_alive(tw, ghost));
+    tw_destroy(tw, ghost);
+    tw_submit(tw);
+    ck_assert(!tw_exists(tw, ghost));
+    finish(world);
+}
+END_TEST
+
+START_TEST(changing_a_ghost_is_misuse_that_names_the_system)
+{
+    make_world(true);
+    ghost = tw_spawn_with(tw, tw_default(tw_ghost), tw_default(Body), tw_default(Cargo));
+    spawn(11);
+    mischief = _i;
+    ck_assert_int_eq(tw_world_step(world), TW_MISUSE);
+    assert_contains(tw_error(tw), "system \"guest.meddle\"");
+    assert_contains(tw_error(tw), "is a ghost");
+    tw_world_free(world);
+}
+END_TEST
+
+START_TEST(random_streams_go_by_the_id_which_a_clone_does_not_get)
+{
+    make_world(true);
+
+    const tw_entity one = spawn(10), twin = spawn(10), other = spawn(11);
+    const tw_entity clone = tw_clone(tw, one);
+    ck_assert_uint_eq(tw_random_for(tw, one).state, tw_random_for(tw, twin).state);
+    ck_assert_uint_ne(tw_random_for(tw, one).state, tw_random_for(tw, other).state);
+    ck_assert(tw_has(tw, clone, Body) && !tw_has(tw, clone, tw_stable_id));
+
+    const uint64_t child = tw_child_id(tw, one, 0).value;
+    ck_assert_uint_eq(tw_child_id(tw, twin, 0).value, child);
+    ck_assert(tw_child_id(tw, one, 1).value != child && tw_child_id(tw, other, 0).value != child);
+    step(world, 1);
+    ck_assert_uint_ne(tw_child_id(tw, one, 0).value, child);
+    finish(world);
+}
+END_TEST
+
+START_TEST(the_two_types_take_no_flags)
+{
+    world = tw_world_new(NULL);
+    tw = tw_world_context(world);
+    ck_assert(
+        !tw_register_type(tw, _i ? TW_TYPE_OF(tw_ghost) : TW_TYPE_OF(tw_stable_id), TW_SPARSE));
+    assert_contains(tw_error(tw), "takes no flags");
+    tw_world_free(world);
+}
+END_TEST
+
+enum { FIRST_ID = 10, FAMILY = 3 };
+static tw_entity family[FAMILY];
+static char packed[2048];
+static size_t packed_size;
+
+static uint64_t key_of(tw_context *context, tw_entity entity, void *data TW_UNUSED)
+{
+    return tw_get(context, entity, tw_stable_id)->value;
+}
+
+static tw_entity entity_of(tw_context *context TW_UNUSED, uint64_t key, void *data TW_UNUSED)
+{
+    return key - FIRST_ID < FAMILY ? family[key - FIRST_ID] : tw_null();
+}
+
+static bool keep(void *data TW_UNUSED, const char *bytes, size_t size)
+{
+    ck_assert_uint_le(size, sizeof packed);
+    memcpy(packed, bytes, packed_size = size);
+    return true;
+}
+
+static const tw_packer packer = {sizeof packer, 0, key_of, keep, entity_of, NULL};
+
+static uint64_t pack(void)
+{
+    uint64_t checksum = 0;
+
+    ck_assert_int_eq(tw_submit(tw), TW_OK);
+    ck_assert_int_eq(tw_pack_entities(tw, &packer, family, FAMILY, &checksum), TW_OK);
+    return checksum;
+}
+
+static void make_family(void)
+{
+    make_world(true);
+
+    const tw_entity dead = spawn(99);
+    for (size_t i = 0; i < FAMILY; i++)
+        family[i] = spawn(FIRST_ID + i);
+    tw_set_parent(tw, family[1], family[0]);
+    tw_set_parent(tw, family[2], family[0]);
+    tw_set_name(tw, family[0], "mother");
+    tw_add(tw, family[0], Cargo, NULL);
+    tw_add_tag(tw, family[1], Lit);
+    tw_add(tw, family[2], Spot, &(Body){5, family[1]});
+    tw_destroy(tw, dead);
+    tw_submit(tw);
+    tw_enable(tw, family[1], Lit, false);
+    tw_append(tw, family[0], Cargo, &(Body){1, dead});
+    tw_append(tw, family[0], Cargo, &(Body){2, tw_global(tw)});
+    tw_edit(tw, family[0], Body)->friend = family[2];
+}
+
+/* With other handles, and other things than the originals have. */
+static void make_strangers(bool has_spot)
+{
+    tw_world_free(world);
+    make_world(has_spot);
+    for (size_t i = FAMILY; i-- > 0;)
+        family[i] = tw_spawn_with(tw, tw_default(tw_ghost), tw_default(Lit), tw_default(Lease));
+    tw_set_parent(tw, family[0], family[2]);
+    tw_set_name(tw, family[1], "stranger");
+    tw_submit(tw);
+}
+
+START_TEST(unpacking_makes_equal_entities_under_other_handles)
+{
+    size_t count = 0;
+
+    make_family();
+
+    const uint64_t checksum = pack();
+    make_strangers(true);
+    ck_assert_int_eq(tw_unpack_entities(tw, &packer, packed, packed_size), TW_OK);
+    ck_assert_uint_eq(pack(), checksum);
+    ck_assert(tw_same(tw_find(tw, "mother"), family[0]) && !tw_name(tw, family[1]));
+    ck_assert(tw_same(tw_first_child(tw, family[0]), family[1]) &&
+              tw_is_null(tw_parent(tw, family[0])));
+    ck_assert(tw_same(tw_get(tw, family[0], Body)->friend, family[2]));
+    ck_assert(tw_same(tw_get(tw, family[2], Spot)->friend, family[1]));
+    ck_assert(tw_has(tw, family[1], Lit) && !tw_enabled(tw, family[1], Lit));
+    ck_assert(tw_has(tw, family[0], tw_ghost) && !tw_has(tw, family[0], Lit) &&
+              !tw_has(tw, family[0], Lease));
+
+    const Body *cargo = tw_buffer(tw, family[0], Cargo, &count);
+    ck_assert(count == 2 && !tw_is_null(cargo[0].friend) && !tw_exists(tw, cargo[0].friend));
+    ck_assert(tw_same(cargo[1].friend, tw_global(tw)));
+    finish(world);
+}
+END_TEST
+
+START_TEST(the_checksum_covers_all_that_is_packed)
+{
+    make_family();
+
+    const uint64_t checksum = pack();
+    if (_i == 0)
+        tw_set_name(tw, family[0], "father");
+    else if (_i == 1)
+        tw_enable(tw, family[1], Lit, true);
+    else if (_i == 2)
+        tw_edit(tw, family[2], Spot)->friend = family[0];
+    else if (_i == 3)
+        tw_resize_buffer(tw, family[0], Cargo, 1);
+    else
+        tw_set_parent(tw, family[1], tw_null());
+    if (_i == 5)
+        tw_set_parent(tw, family[1], family[0]);
+    ck_assert_uint_ne(pack(), checksum);
+    finish(world);
+}
+END_TEST
+
+START_TEST(damage_and_unknown_components_are_refused)
+{
+    tw_packer lenient = packer;
+
+    make_family();
+    pack();
+    make_strangers(false);
+    lenient.flags = TW_ALLOW_DROPPING;
+    ck_assert_int_eq(tw_unpack_entities(tw, &lenient, packed, packed_size), TW_OK);
+    tw_submit(tw);
+    ck_assert_int_eq(tw_unpack_entities(tw, &packer, packed, packed_size - _i), TW_BAD_INPUT);
+    assert_contains(tw_error(tw), _i ? "damaged" : "may not drop component \"Spot\"");
+    tw_world_free(world);
+}
+END_TEST
+
+START_TEST(a_snapshot_without_entities_keeps_the_clock)
+{
+    make_family();
+    step(world, 3);
+
+    tw_snapshot *snapshot = tw_snapshot_new(tw);
+    ck_assert_int_eq(tw_take_snapshot(tw, snapshot, TW_PORTABLE | TW_WITHOUT_ENTITIES), TW_OK);
+    step(world, 2);
+    ck_assert_int_eq(tw_restore_snapshot(tw, snapshot, 0), TW_OK);
+    ck_assert(tw_step_number(tw) == 3 && tw_entity_count(tw) == 0 &&
+              tw_is_null(tw_find(tw, "mother")));
+    step(world, 1);
+    finish(world);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("transfer");
+    TCase *tests = tcase_create("transfer");
+
+    tcase_add_test(tests, only_what_names_the_tag_sees_a_ghost);
+    tcase_add_test(tests, a_ghost_follows_no_link_and_leaves_no_tombstone);
+    tcase_add_loop_test(tests, changing_a_ghost_is_misuse_that_names_the_system, 1, 8);
+    tcase_add_test(tests, random_streams_go_by_the_id_which_a_clone_does_not_get);
+    tcase_add_loop_test(tests, the_two_types_take_no_flags, 0, 2);
+    tcase_add_test(tests, unpacking_makes_equal_entities_under_other_handles);
+    tcase_add_loop_test(tests, the_checksum_covers_all_that_is_packed, 0, 6);
+    tcase_add_loop_test(tests, damage_and_unknown_components_are_refused, 0, 2);
+    tcase_add_test(tests, a_snapshot_without_entities_keeps_the_clock);
+    suite_add_tcase(suite, tests);
+    return suite;
+}
