@@ -144,8 +144,9 @@ static void destroy_staged(struct changes *changes, bool local, tw_cause cause)
 void changes_destroy_everything(struct changes *changes, tw_cause cause)
 {
     struct error error;
+    const char *terms = types_find(&changes->store->types, "tw_ghost") ? "?tw_ghost" : "";
     tw_query *everything =
-        query_new(changes->store, "", QUERY_SYSTEM, changes->calls->frame->author, &error);
+        query_new(changes->store, terms, QUERY_SYSTEM, changes->calls->frame->author, &error);
 
     if (!everything || query_resolve(everything, &error))
         calls_no_memory(changes->calls, "tw_destroy");

@@ -450,7 +450,7 @@ static void act_clone(void)
         const int who = note_spawn(handles[i]);
 
         entities[who].now = entities[original].now;
-        entities[who].now.has &= ~(uint32_t)CLEANUP;
+        entities[who].now.has &= ~(CLEANUP | BIT(GHOST));
         reference_queue((command){ADOPT, who, entities[original].parent, 0});
     }
 }
@@ -490,7 +490,7 @@ static void note_copied_tree(int original, tw_entity handle, int parent)
 
     const int who = note_spawn(handle);
     entities[who].now = entities[original].now;
-    entities[who].now.has &= ~(uint32_t)CLEANUP;
+    entities[who].now.has &= ~(CLEANUP | BIT(GHOST));
     reference_queue((command){ADOPT, who, parent, 0});
     if (parent != entities[original].parent)
         reference_name(who, entities[original].name);

@@ -134,7 +134,8 @@ void compare_entities(void)
         compare_name_and_parent(who);
         if (!it->exists)
             continue;
-        living += who != GLOBAL && it->submitted && reference_alive(who);
+        living +=
+            who != GLOBAL && it->submitted && reference_alive(who) && !(it->now.has & BIT(GHOST));
         compare_contents(who);
         compare_family(who);
     }

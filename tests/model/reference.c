@@ -53,7 +53,7 @@ static bool matches(const scope *terms, int who, uint32_t has, uint32_t off)
 
     if (who == GLOBAL && !(named & has))
         return false;
-    if (has & BIT(DESTROYED) & ~named)
+    if (has & (BIT(DESTROYED) | BIT(GHOST)) & ~named)
         return false;
     if (terms->exact)
         return (has & (~model.sparse | terms->required)) == terms->required;
@@ -276,7 +276,7 @@ static void apply(int who, bool doomed)
     uint32_t has = net_effect(who, given);
 
     if (doomed) {
-        has = (has & CLEANUP) | BIT(DESTROYED);
+        has = (it->now.has & BIT(GHOST) ? 0 : has & CLEANUP) | BIT(DESTROYED);
         it->last_parent = it->parent;
         it->last_name = it->name;
         it->parent = it->name = NOBODY;
@@ -357,6 +357,8 @@ static void tell_watchers(int who, const entity *old, uint32_t doom)
         .causes = doom ? doom : BIT(old->submitted ? TW_CAUSE_CHANGE : TW_CAUSE_SPAWN),
     };
 
+    if (change.was_there && change.is_there && (change.before ^ change.after) & BIT(GHOST))
+        change.causes = BIT(TW_CAUSE_HAND_OVER);
     for (watcher *it = model.watchers; it < model.watchers + model.watcher_count; it++) {
         const bool matched = it->active && in_scope(&it->scope, who, old);
         const bool matching = it->active && in_scope(&it->scope, who, young);

@@ -39,7 +39,7 @@ const tw_type *types[COMPONENTS] = {
     TW_TYPE_OF(Small),    TW_TYPE_OF(Large),   TW_TYPE_OF(Mark),     TW_TYPE_OF(Light),
     TW_TYPE_OF(Switch),   TW_TYPE_OF(Slot),    TW_TYPE_OF(Lease),    TW_TYPE_OF(Owned),
     TW_TYPE_OF(Kept),     TW_TYPE_OF(Items),   TW_TYPE_OF(Fed),      TW_TYPE_OF(Hungry),
-    TW_TYPE_OF(Starving), TW_TYPE_OF(Weather), TW_TYPE_OF(Destroyed)};
+    TW_TYPE_OF(Starving), TW_TYPE_OF(Weather), TW_TYPE_OF(tw_ghost), TW_TYPE_OF(Destroyed)};
 const char *const names[NAMES] = {"pike", "carp", "reed"};
 
 enum { MAX_TICKETS = 1 << 16 };
@@ -154,7 +154,7 @@ static void note_hook(tw_entity handle, component what, tw_lifecycle event, cons
 /* clang-format off */
 #define EACH_HOOKED(X) \
     X(SMALL) X(LARGE) X(MARK) X(LIGHT) X(SWITCH) X(SLOT) X(LEASE) X(OWNED) X(KEPT) X(ITEMS) X(FED) \
-    X(HUNGRY) X(STARVING) X(WEATHER)
+    X(HUNGRY) X(STARVING) X(WEATHER) X(GHOST)
 /* clang-format on */
 
 EACH_HOOKED(DEFINE_HOOKS)
