@@ -1,6 +1,7 @@
 /* An epidemic with travel, births and deaths. An agent reads only its near neighbours and changes
  * only itself, so the result is the same on any number of ranks, and without `shard`. */
 #include <math.h>
+#include <stdlib.h>
 #include <tickwell/plugins/epidemic.h>
 #include <tickwell/plugins/shard.h>
 #include <tickwell/plugins/spatial.h>
@@ -41,11 +42,12 @@ static bool happens(tw_random *random, double chance)
     return tw_random_double(random) < chance;
 }
 
-static void spawn_agent(tw_context *tw, tw_stable_id id, Position position, Velocity velocity,
-                        const tw_type *health)
+static void give_birth(tw_context *tw, tw_entity parent, Position position, Velocity velocity)
 {
+    const tw_stable_id id = tw_child_id(tw, parent, 0);
+
     tw_spawn_with(tw, tw_value(tw_stable_id, &id), tw_value(Position, &position),
-                  tw_value(Velocity, &velocity), {health, NULL});
+                  tw_value(Velocity, &velocity), tw_default(Susceptible));
 }
 
 static void infect(tw_context *tw, const tw_batch *batch)
@@ -87,8 +89,7 @@ static void live(tw_context *tw, const tw_batch *batch)
         tw_random random = tw_random_for(tw, agent);
         velocity[i] = stroll(&random, continent);
         if (happens(&random, continent->births))
-            spawn_agent(tw, tw_child_id(tw, agent, 0), position[i], velocity[i],
-                        TW_TYPE_OF(Susceptible));
+            give_birth(tw, agent, position[i], velocity[i]);
         if (happens(&random, continent->travel)) {
             const Position way = within_disc(&random, continent->journey);
 
@@ -104,27 +105,44 @@ static void live(tw_context *tw, const tw_batch *batch)
 }
 
 /* Each agent is made from its number alone, and the numbers run from west to east. */
+static void make_agent(tw_context *tw, const tw_continent *continent, tw_entity agent,
+                       uint64_t number, double side)
+{
+    tw_random random = tw_random_keyed(tw, number);
+    const double east = ((double)number + tw_random_double(&random)) / (double)continent->agents;
+    const Position position = {(float)((east - 0.5) * side),
+                               (float)((tw_random_double(&random) - 0.5) * side)};
+    const Velocity velocity = stroll(&random, continent);
+    const tw_stable_id id = tw_child_id(tw, tw_global(tw), number);
+
+    tw_set(tw, agent, tw_stable_id, &id);
+    tw_set(tw, agent, Position, &position);
+    tw_set(tw, agent, Velocity, &velocity);
+    if (happens(&random, continent->first_cases))
+        tw_add_tag(tw, agent, Infected);
+}
+
+/* One spawn for all, since a table that grows step by step needs far more memory on the way. */
 static void populate(tw_context *tw)
 {
     const tw_continent *continent = tw_state(tw, tw_continent);
     const tw_shard *shard = tw_find_service(tw, TW_SHARD_SERVICE, TW_SHARD_VERSION, sizeof *shard);
     const tw_shard_range own =
         shard ? shard->share(tw, shard, continent->agents) : (tw_shard_range){0, continent->agents};
+    const size_t count = own.end - own.first;
     const double side = sqrt((double)continent->agents / continent->density);
+    tw_entity *agents = calloc(count + 1, sizeof *agents);
 
     tw_set(tw, tw_global(tw), MotionBounds, &(MotionBounds){(float)side, (float)side, true});
-    for (uint64_t number = own.first; number < own.end && tw_running(tw); number++) {
-        tw_random random = tw_random_keyed(tw, number);
-        const double east =
-            ((double)number + tw_random_double(&random)) / (double)continent->agents;
-        const Position position = {(float)((east - 0.5) * side),
-                                   (float)((tw_random_double(&random) - 0.5) * side)};
-        const Velocity velocity = stroll(&random, continent);
-
-        spawn_agent(tw, tw_child_id(tw, tw_global(tw), number), position, velocity,
-                    happens(&random, continent->first_cases) ? TW_TYPE_OF(Infected)
-                                                             : TW_TYPE_OF(Susceptible));
+    if (!agents) {
+        tw_fail(tw, "out of memory for %zu agents", count);
+    } else if (tw_spawn_many(tw, count, agents, tw_default(tw_stable_id), tw_default(Position),
+                             tw_default(Velocity), tw_default(Susceptible)) == TW_OK &&
+               tw_submit(tw) == TW_OK) {
+        for (size_t i = 0; i < count; i++)
+            make_agent(tw, continent, agents[i], own.first + i, side);
     }
+    free(agents);
 }
 
 static double read_chance(tw_context *tw, const char *key, double fallback)
