@@ -63,12 +63,13 @@ bool borders_adjust(struct shard *shard, struct minutes minutes)
 {
     const uint64_t step = tw_step_number(shard->run.tw);
     const uint64_t fair = minutes.load / shard->ranks.count + 1;
+    /* Among many ranks, the samples alone leave the fullest about a tenth above the mean. */
+    const uint64_t slack = fair / (shard->ranks.count <= 16 ? 16 : 7);
 
     read_bounds(shard);
     /* Until the first cut, even loads say nothing of where the entities are. */
     if (shard->ranks.count == 1 || !minutes.load ||
-        (shard->next_balance &&
-         (step < shard->next_balance || minutes.most_load <= fair + fair / 16)))
+        (shard->next_balance && (step < shard->next_balance || minutes.most_load <= fair + slack)))
         return !shard->run.failed;
     shard->next_balance = step + shard->balance_every;
     return balance(shard, minutes.load);
