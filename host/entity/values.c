@@ -64,9 +64,9 @@ static bool job_owns(struct thread_state *thread, const struct type *type, struc
 }
 
 /* `type` is null if thread_type has refused it. */
-ALWAYS_INLINE struct place place_to_write_known(struct thread_state *thread, tw_entity entity,
-                                                const struct type *type, enum holding holding,
-                                                const char *call)
+ALWAYS_INLINE struct place check_and_locate(struct thread_state *thread, tw_entity entity,
+                                            const struct type *type, enum holding holding,
+                                            const char *call)
 {
     if (!type || !access_holds(thread, type, holding, call) ||
         !access_may_write(thread, type, index_is_local(entity.index), call) ||
@@ -82,6 +82,23 @@ ALWAYS_INLINE struct place place_to_write_known(struct thread_state *thread, tw_
         return (struct place){.misused = true};
     }
     return place;
+}
+
+static NEVER_INLINE struct place place_to_write_local(struct thread_state *thread, tw_entity entity,
+                                                      const struct type *type, enum holding holding,
+                                                      const char *call)
+{
+    return check_and_locate(thread, entity, type, holding, call);
+}
+
+/* One test up front lets the compiler drop all later ones for local entities. */
+ALWAYS_INLINE struct place place_to_write_known(struct thread_state *thread, tw_entity entity,
+                                                const struct type *type, enum holding holding,
+                                                const char *call)
+{
+    return LIKELY(entity.index < FIRST_LOCAL)
+               ? check_and_locate(thread, entity, type, holding, call)
+               : place_to_write_local(thread, entity, type, holding, call);
 }
 
 ALWAYS_INLINE struct place place_to_write(struct thread_state *thread, tw_entity entity,

@@ -73,9 +73,12 @@ ALWAYS_INLINE void run_batches(tw_world *world, struct system *system, struct fr
     if (UNLIKELY(system->info.flags & TW_PARALLEL)) {
         cursor->filter.gathers = false;
         jobs_run(world, system, sight);
-    } else {
+    } else if (UNLIKELY(query_is_filtered(cursor->view.query))) {
         cursor->filter.gathers = true;
-        while (!calls_failed(calls) && cursor_next(cursor))
+        while (!calls_failed(calls) && cursor_next_filtered(cursor))
+            call(calls, &system->definition.run, &cursor->view.batch);
+    } else {
+        while (!calls_failed(calls) && cursor_next_whole(cursor))
             call(calls, &system->definition.run, &cursor->view.batch);
     }
     frame->limits = limits;
@@ -128,6 +131,27 @@ NEVER_INLINE static void compare(tw_world *world)
         watching_fail(&world->changes);
 }
 
+/* Returns whether the system has all that it requires, and compares the watched values that it asks
+ * about. */
+NEVER_INLINE static bool prepare_run(const struct turn *turn, const struct system *system)
+{
+    tw_world *world = turn->world;
+    const struct system_definition *definition = &system->definition;
+
+    if (changes_are_watched(&world->changes) && is_gated_by_modified(system))
+        compare(world);
+    if (definition->required &&
+        !has_matches(definition->required, system->state.last_run, sight_of(turn)))
+        return false;
+    if (system->groups.count && !groups_have_matches(system, sight_of(turn)))
+        return false;
+    if (changes_are_watched(&world->changes) && asks_modified(world, system)) {
+        compare(world);
+        world->changes.watches.own_time = world->store.time + 1;
+    }
+    return true;
+}
+
 ALWAYS_INLINE void run_system(const struct turn *turn, struct system *system, double dt)
 {
     tw_world *world = turn->world;
@@ -136,17 +160,10 @@ ALWAYS_INLINE void run_system(const struct turn *turn, struct system *system, do
     struct calls *calls = &world->thread.calls;
     struct frame frame;
 
-    if (changes_are_watched(&world->changes) && is_gated_by_modified(system))
-        compare(world);
-    if (definition->required &&
-        !has_matches(definition->required, system->state.last_run, sight_of(turn)))
+    if (UNLIKELY(changes_are_watched(&world->changes) || definition->required ||
+                 system->groups.count) &&
+        !prepare_run(turn, system))
         return;
-    if (UNLIKELY(system->groups.count) && !groups_have_matches(system, sight_of(turn)))
-        return;
-    if (changes_are_watched(&world->changes) && asks_modified(world, system)) {
-        compare(world);
-        world->changes.watches.own_time = world->store.time + 1;
-    }
     /* One time for its own writes, and the next for those of the callbacks that it sets off. */
     world->store.time++;
     PROBE(probes, .kind = PROBE_SYSTEM, .phase = system->info.phase, .author = system->author);
