@@ -133,6 +133,7 @@ static tw_status draw_init(tw_context *tw)
 {
     Draw *draw = tw_state(tw, Draw);
 
+    tw_config_local(tw, "longest_step");
     draw->longest_step = (float)tw_config_number_between(tw, "longest_step", 1e18, 0, INFINITY);
     tw_component(tw, Position);
     tw_component(tw, Velocity);

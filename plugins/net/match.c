@@ -10,8 +10,8 @@
 
 enum { MOST_ARRIVALS_PER_TICK = 4096, IDLE_MILLISECONDS = 4 };
 
-/* Inputs get this many bytes a second on a link, which leaves room for checksums within 4 kB. */
-static const double byte_budget = 3000;
+/* Inputs get this many bytes a second on a link, which leaves room for the rest within 4 kB. */
+static const double byte_budget = 2400;
 static const double most_credit = 300;
 static const double longest_silence = 0.05;
 static const double seconds_between_reports = 10;

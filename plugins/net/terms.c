@@ -4,6 +4,8 @@
 #include <string.h>
 #include <tickwell/replay.h>
 
+enum { MOST_EXTRA_TERMS = 1024 };
+
 static void put_term(void *out, const char *subject, const char *value)
 {
     put_text(out, subject);
@@ -13,6 +15,17 @@ static void put_term(void *out, const char *subject, const char *value)
 void terms_write(tw_context *tw, struct packet *out)
 {
     out->failed |= tw_each_assumption(tw, put_term, out) != TW_OK;
+}
+
+static size_t skip_terms(struct parser *in)
+{
+    size_t count = 0;
+
+    for (; parser_has_more(in); count++) {
+        get_text(in);
+        get_text(in);
+    }
+    return count;
 }
 
 static const char *find(struct parser terms, const char *subject)
@@ -61,10 +74,13 @@ bool terms_differ(const struct packet *listener, struct parser *joiner, char mes
     struct parser ours = {listener->bytes, listener->size, false};
     const struct parser theirs = *joiner;
 
-    while (parser_has_more(joiner)) {
-        get_text(joiner);
-        get_text(joiner);
-    }
+    /* Each term is searched for, so a crowd of them could stall the listener. */
+    const size_t most =
+        skip_terms(&(struct parser){listener->bytes, listener->size, false}) + MOST_EXTRA_TERMS;
+    if (skip_terms(joiner) > most)
+        joiner->failed = true;
+    if (joiner->failed)
+        return false;
 
     const char *only_ours = first_missing(ours, theirs);
     const char *only_theirs = first_missing(theirs, ours);

@@ -329,6 +329,7 @@ static tw_status stats_init(tw_context *tw)
     const char *path = tw_config_path(tw, "file", NULL);
 
     state->table.path = strcmp(tw_config_text(tw, "file", ""), "-") ? path : "-";
+    tw_config_local(tw, "file");
     state->every = (uint64_t)tw_config_integer_between(tw, "every", 1, 1, INT64_MAX);
     state->subscriptions = tw_group(tw);
     tw_event(tw, tw_measuring);

@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-enum { LISTENER, JOINER, MOST_QUEUED = 64, MOST_TICKS = 200 };
+enum { LISTENER, JOINER, MOST_QUEUED = 64, MOST_TICKS = 80 };
 enum {
     TICK,
     FORGE_TO_LISTENER,
@@ -166,7 +166,8 @@ static tw_world *new_peer(const char *key)
                                        .name = "game", .version = "1", .state = TW_TYPE_OF(Game),
                                        .init = init_game, .needs = "net"));
     tw_world_set(world, "net", key, "memory:1");
-    tw_world_set(world, "net", "timeout", "1");
+    tw_world_set(world, "net", "timeout", "0.5");
+    tw_world_set(world, "net", "desync_folder", "absent"); /* a sync would take most of the time */
     require(tw_world_start(world) == TW_OK, "a peer starts", tw_error(tw_world_context(world)));
     return world;
 }

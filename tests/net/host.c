@@ -203,6 +203,23 @@ START_TEST(only_the_sealer_reaches_a_sealed_world)
 }
 END_TEST
 
+static void count_key(tw_context *context, const tw_events *events TW_UNUSED)
+{
+    tw_edit_singleton(context, Total)->amount++;
+}
+
+START_TEST(keys_reach_the_simulation_unless_it_is_sealed)
+{
+    tw_world_set(world, "referee", "seal", _i ? "yes" : "no");
+    ck_assert_int_eq(tw_provide_mock_renderer(tw, false), TW_OK);
+    tw_on(tw, KeyPressed, count_key);
+    start();
+    tw_report_key(referee, "a", true);
+    run(1);
+    ck_assert_int_eq(total(), !_i);
+}
+END_TEST
+
 static void write_total(tw_context *context, const tw_batch *batch TW_UNUSED)
 {
     tw_set(context, tw_global(context), Total, &(Total){1});
@@ -328,6 +345,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, the_earliest_hold_counts_and_goes_with_its_plugin);
     tcase_add_test(tests, a_kept_checksum_has_its_shares);
     tcase_add_test(tests, only_the_sealer_reaches_a_sealed_world);
+    tcase_add_loop_test(tests, keys_reach_the_simulation_unless_it_is_sealed, 0, 2);
     tcase_add_test(tests, a_sealed_world_is_strict);
     tcase_add_loop_test(tests, assumptions_go_by_meaning_and_leave_out_what_is_local, 0, 2);
     tcase_add_test(tests, rollback_leaves_the_same_recording_as_inputs_in_time);

@@ -61,9 +61,11 @@ test_a_late_joiner_leaves_and_returns() {
     join ann
     joined_twice() { [[ $(grep -c 'player 1 joins' host.log) == 2 ]]; }
     wait_until joined_twice
-    sleep 0.6 # for checksums to be compared
-    kill "${pids[bob]}" "${pids[ann]}"
-    ends 0 bob ann
+    sleep 1 # for checksums to be compared
+    for name in bob ann; do
+        kill "${pids[$name]}"
+        ends 0 $name
+    done
     replays bob.twr --dump end.json
     expect_equal "$(grep -o '"player": [0-9]' end.json | sort | tr -dc 0-9)" 012
 }
