@@ -89,6 +89,9 @@ void transport_close(struct transport *transport)
         return;
 
     const double deadline = transport_time(transport) + LINGER_MILLISECONDS / 1000.0;
+    /* A joiner has nothing left to say, and the listener may be waiting for it to go. */
+    if (transport->host->peerCount == 1)
+        enet_peer_disconnect(transport->host->peers, 0);
     for (size_t link = 0; link < transport->host->peerCount; link++)
         transport_hang_up(transport, (int)link);
     while (has_links(transport->host) && transport_time(transport) < deadline)
