@@ -217,8 +217,7 @@ ALWAYS_INLINE void run_step(tw_world *world)
     tick->in_step = true;
     restart_streams(ticking);
     fire(world, FRAME_FIXED_UPDATE_STARTED);
-    if (tick->script || ticking->inputs.any_waiting)
-        outside_apply_inputs(world);
+    outside_apply_inputs(world);
     if (changes_are_watched(&world->changes) && !watching_settle(&world->changes))
         watching_fail(&world->changes);
     fire(world, FRAME_INPUTS_APPLIED);
