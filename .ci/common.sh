@@ -8,7 +8,7 @@ JOBS=$(getconf _NPROCESSORS_ONLN)
 # Copies that must stay as they are, so they are neither formatted nor linted.
 KEPT_COPIES='^tests/abi/[0-9]|^tests/install/example/|^tests/bench/(bench\.h|workloads\.h|limit_driver\.c)$'
 
-CORE_ONLY=(--without-sdl --without-microhttpd)
+CORE_ONLY=(--without-sdl --without-microhttpd --without-enet --without-mpi)
 
 # record PASS|FAIL|SKIP NAME
 record() {

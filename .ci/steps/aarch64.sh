@@ -21,7 +21,7 @@ fetch_libraries() {
 cross_build() {
     local libraries=$ROOT/usr/lib/aarch64-linux-gnu
     PKG_CONFIG_LIBDIR=$libraries/pkgconfig configure_in aarch64 --host=aarch64-linux-gnu DOXYGEN= \
-        CFLAGS= CPPFLAGS="-I$ROOT/usr/include -I$ROOT/usr/include/aarch64-linux-gnu" \
+        "${CORE_ONLY[@]}" CFLAGS= CPPFLAGS="-I$ROOT/usr/include -I$ROOT/usr/include/aarch64-linux-gnu" \
         LDFLAGS="-L$libraries -Wl,-rpath-link,$libraries"
     run_make
     run_make plugins/churn.la

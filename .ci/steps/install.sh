@@ -5,8 +5,8 @@ PREFIX=$WORK/prefix
 
 install_in_parallel() {
     rm -rf "$PREFIX"
-    configure_in install --prefix="$PREFIX" --without-sdl --without-microhttpd \
-        --without-enet --without-mpi CC=clang CFLAGS= >"$WORK/install-summary"
+    configure_in install --prefix="$PREFIX" "${CORE_ONLY[@]}" CC=clang CFLAGS= \
+        >"$WORK/install-summary"
     run_make install
 }
 

@@ -202,7 +202,7 @@ bool sparse_plan(struct changes *changes)
     struct sparse_pass *sparse = &changes->sparse;
     const struct pools *pools = &changes->store->pools;
     struct run *const runs = changes->commands->runs.items;
-    struct run *const end = runs + changes->commands->runs.count;
+    struct run *const end = runs ? runs + changes->commands->runs.count : NULL;
 
     sparse->number++;
     sparse->has_deaths = false;
