@@ -141,6 +141,9 @@ static target_fn *choose_target(void)
         {"ini", fuzz_ini},           {"query", fuzz_query},         {"scene", fuzz_scene},
         {"snapshot", fuzz_snapshot}, {"recording", fuzz_recording}, {"measure", fuzz_measure},
         {"packets", fuzz_packets},   {"transfer", fuzz_transfer},
+#ifdef HAVE_MICROHTTPD
+        {"requests", fuzz_requests},
+#endif
     };
     const char *name = getenv("FUZZ_TARGET");
 
