@@ -38,6 +38,9 @@ void console_flush(void)
 enum exit_status console_close(enum exit_status status)
 {
     progress_clear();
+    /* stdio forgets why a write inside printf failed, so one more is made to find the reason. */
+    if (ferror(stdout) && !write_failure)
+        putchar('\n');
     console_flush();
     if ((!write_failure && !ferror(stdout)) || terminal_has_hung_up())
         return status;
