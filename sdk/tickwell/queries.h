@@ -74,8 +74,8 @@ TW_API void *tw_write_buffer_type(const tw_batch *batch, size_t row, const tw_ty
 #define tw_write_buffer(batch, row, T, count) \
     TW_CAST(tw_c_##T *, tw_write_buffer_type(batch, row, TW_TYPE_OF(T), count))
 
-/* Whether the batch's rows have a component or tag, which the query need not name. One that it
- * names and that is switched off counts as absent. */
+/* Whether the batch's rows have a component or tag, which the query need not name unless it is
+ * sparse. One that it names and that is switched off counts as absent. */
 TW_API bool tw_batch_has_type(const tw_batch *batch, const tw_type *type);
 #define tw_batch_has(batch, T) tw_batch_has_type(batch, TW_TYPE_OF(T))
 

@@ -26,7 +26,7 @@ typedef enum tw_phase {
     TW_INPUT = 1,  /* first, even when paused; only queues inputs and controls the clock */
     TW_UPDATE = 2, /* once a tick, after the fixed steps */
     TW_LATE = 3,   /* after `update` */
-    TW_RENDER = 4  /* last; only draws and writes transient components */
+    TW_RENDER = 4  /* last; only draws, and writes transient components and local entities */
 } tw_phase;
 
 /* For the `flags` of a tw_system_desc. */
