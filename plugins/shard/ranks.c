@@ -124,8 +124,10 @@ static void await(MPI_Request *request)
 {
     for (uint32_t turns = 0; !is_done(request);)
         idle(&turns);
-    MPI_Wait(request, MPI_STATUS_IGNORE);
 }
+
+/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it does not know that MPI_Test ends a request
+ */
 
 static bool fits_a_message(const struct ranks *ranks, size_t size)
 {
@@ -279,3 +281,5 @@ bool ranks_exchange(struct ranks *ranks, message_list *messages)
     *messages = received;
     return true;
 }
+
+/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */

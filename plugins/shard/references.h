@@ -12,5 +12,5 @@ void references_find(struct shard *shard, struct references *references);
 
 static inline bool references_lead_to(const struct references *references, tw_entity entity)
 {
-    return references->bits[entity.index / 8] >> entity.index % 8 & 1;
+    return references->bits && (references->bits[entity.index / 8] >> entity.index % 8 & 1);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 enum { SMALLEST_SIDE = 16, LARGEST_SIDE = 1 << 14, FETCH_AHEAD = 16, FITS_IN_CACHE = 16384 };
+enum { MOST_LAPS = 256 };
 
 static uint32_t side_for(size_t count)
 {
@@ -83,22 +84,26 @@ static void scatter(const tw_batch *batch, const uint32_t *cells, uint32_t *next
     }
 }
 
-static struct axis axis_for(size_t count, float cell_size, bool wraps, float period)
+/* If the points keep to a part of a space that wraps, the table goes round it several times, or
+ * most of its cells would be empty and the others crowded. */
+static struct axis axis_for(size_t count, float cell_size, bool wraps, float period, float extent)
 {
     const uint32_t most = side_for(count);
     uint32_t side = 1;
 
     if (!wraps || !(period > 0 && isnormal(period)))
         return (struct axis){1 / cell_size, most, 0};
-    while (side < most && (float)side * cell_size < period)
+
+    const float laps = extent > 0 ? fminf(fmaxf(roundf(period / extent), 1), MOST_LAPS) : 1;
+    while (side < most && (float)side * laps * cell_size < period)
         side *= 2;
-    return (struct axis){(float)side / period, side, period};
+    return (struct axis){(float)side * laps / period, side, period};
 }
 
 /* A counting sort. A cell's count goes two places up, so that the sums leave its start one place
  * up, and scattering turns that into the start of the next cell. */
 bool grid_build(struct grid *grid, tw_context *tw, const tw_query *query, float cell_size,
-                MotionBounds bounds)
+                MotionBounds bounds, Position extent)
 {
     const size_t count = tw_count(tw, query);
 
@@ -107,8 +112,8 @@ bool grid_build(struct grid *grid, tw_context *tw, const tw_query *query, float 
     grid->count = count;
     if (count == 0)
         return true;
-    grid->x = axis_for(count, cell_size, bounds.wrap, bounds.width);
-    grid->y = axis_for(count, cell_size, bounds.wrap, bounds.height);
+    grid->x = axis_for(count, cell_size, bounds.wrap, bounds.width, extent.x);
+    grid->y = axis_for(count, cell_size, bounds.wrap, bounds.height, extent.y);
     grid->bounds = (MotionBounds){grid->x.period, grid->y.period, bounds.wrap};
 
     const size_t start_count = (size_t)grid->x.side * grid->y.side + 3;

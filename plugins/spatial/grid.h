@@ -22,10 +22,10 @@ struct grid {
     uint32_t *cells;  /* while building: each entity's cell */
 };
 
-/* Fills the grid from a query that has `Position` and `?Velocity`. False, leaving it empty,
- * without memory. */
+/* Fills the grid from a query that has `Position` and `?Velocity`. `extent` is the size of the part
+ * of space that most of them are in, or zero. False, leaving it empty, without memory. */
 bool grid_build(struct grid *grid, tw_context *tw, const tw_query *query, float cell_size,
-                MotionBounds bounds);
+                MotionBounds bounds, Position extent);
 void grid_free(struct grid *grid);
 
 /* These show each point once: all those in the area, and others near it. */

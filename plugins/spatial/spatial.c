@@ -60,13 +60,15 @@ static MotionBounds bounds_for(tw_context *tw, const struct definition *definiti
 static void rebuild(tw_context *tw, Spatial *state, uint32_t index)
 {
     const struct definition *definition = &state->definitions[index];
+    const tw_shard_region region =
+        state->shard ? state->shard->region(tw, state->shard) : (tw_shard_region){0};
+    const Position extent = {region.most.x - region.least.x, region.most.y - region.least.y};
 
+    state->regions[index] = region;
     if (!grid_build(&state->grids[index], tw, state->queries[index], definition->cell_size,
-                    bounds_for(tw, definition)))
+                    bounds_for(tw, definition), extent))
         tw_fail(tw, "out of memory for the grid of \"%s\"", definition->terms);
     state->grids[index].has_ids = tw_find_id(tw, "tw_stable_id") != 0;
-    if (state->shard)
-        state->regions[index] = state->shard->region(tw, state->shard);
 }
 
 /* The grid that is already so defined, or else a free place; MOST_GRIDS if there is neither. */
