@@ -13,10 +13,12 @@ _tickwell() {
     [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}
     help=$("$program" "$command" --help 2>/dev/null)
     value=$(awk -v option="$previous" \
-        'match($0, /^  --[a-z-]+ [A-Z]/) && $1 == option { print $2 }' <<<"$help")
+        'match($0, /^  --[a-z-]+ [^ ]/) && $1 == option { print $2 }' <<<"$help")
 
     if [[ $value == FILE ]]; then
         _tickwell_files "$word"
+    elif [[ $value == *'|'* ]]; then
+        mapfile -t COMPREPLY < <(compgen -W "${value//|/ }" -- "${word#=}")
     elif [[ -n $value ]]; then
         return
     elif [[ $word == -* ]]; then

@@ -78,6 +78,9 @@ static const struct option options[] = {
     {"--profile", "FILE", FOR_RUN, LIST(profiles), "write a trace for Perfetto, and print times"},
     {"--inspect", NULL, FOR_RUN, INSPECTOR, "serve a live view of the world to a browser"},
     {"--verbose", NULL, FOR_CHECK, FLAG(verbose), "also list all that each plugin registers"},
+    {"--schema", "FILE", FOR_CHECK, LIST(schemas), "write a JSON Schema of scenes, for editors"},
+    {"--template", "plain|game|model", FOR_NEW, LIST(templates),
+     "what to start from (default: plain)"},
     {"--help", NULL, FOR_ALL, FLAG(help), "show this help"},
     {0},
 };
@@ -216,7 +219,7 @@ void arguments_free(struct arguments *arguments)
 
 void arguments_print_options(const struct command *command)
 {
-    enum { HELP_COLUMN = 24 };
+    enum { HELP_COLUMN = 26 };
 
     for (const struct option *option = options; option->name; option++) {
         if (option->commands & command->bit)

@@ -47,6 +47,8 @@ struct arguments {
     struct words varied;
     struct words outs;
     struct words parts;
+    struct words schemas;
+    struct words templates;
     struct count seeds;
     struct count jobs;
     struct count ticks;

@@ -95,6 +95,11 @@ bool console_write(void *data, const char *bytes, size_t size)
     return !write_failure;
 }
 
+bool console_write_to(void *data, const char *bytes, size_t size)
+{
+    return fwrite(bytes, 1, size, data) == size;
+}
+
 bool console_is_stdout(const char *path)
 {
     struct stat file;

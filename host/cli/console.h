@@ -24,6 +24,8 @@ enum exit_status console_complain(enum exit_status status, const char *format, .
 tw_log_fn console_log;
 /* Writes to stdout; it has no data. */
 tw_write_fn console_write;
+/* Writes to the FILE that is its data. */
+tw_write_fn console_write_to;
 
 /* Whether writing to `path` is writing to stdout. */
 bool console_is_stdout(const char *path);

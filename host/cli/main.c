@@ -16,7 +16,8 @@ static const struct command commands[] = {
     {"sweep", FOR_SWEEP, "[WORLD.ini] --ticks N", 0, 1,
      "Run every combination of some settings and seeds, and write their measures as one table.",
      command_sweep},
-    {"new", FOR_NEW, "NAME", 1, 1, "Write a plugin project, with a test, in the folder NAME.",
+    {"new", FOR_NEW, "NAME", 1, 1,
+     "Write a project with tests in the folder NAME: a plain plugin, a game or an agent model.",
      command_new},
     {0},
 };

@@ -16,7 +16,35 @@ enum { LONGEST_NAME = 63, PATH_SIZE = PATH_MAX + NAME_MAX };
 struct project {
     char folder[PATH_MAX];
     const char *name;
+    const char *kind;
 };
+
+static bool has_file(const struct project *project, const struct template_file *file)
+{
+    return !*file->kind || !strcmp(file->kind, project->kind);
+}
+
+/* The project's world cannot have two plugins of one name. */
+static enum exit_status check_template(const struct project *project)
+{
+    char section[LONGEST_NAME + sizeof "[plugin.]"];
+    bool exists = false;
+
+    (void)snprintf(section, sizeof section, "[plugin.%s]", project->name);
+    for (const struct template_file *file = template_files; file->name; file++) {
+        if (strcmp(file->kind, project->kind) != 0)
+            continue;
+        exists = true;
+        if (strcasestr(file->text, section))
+            return console_refuse(
+                "the %s template uses the bundled plugin \"%s\"; choose another name",
+                project->kind, project->name);
+    }
+    return exists ? STATUS_SUCCESS
+                  : console_refuse(
+                        "there is no template \"%s\"; the templates are plain, game and model",
+                        project->kind);
+}
 
 static enum exit_status read_name(struct project *project, const char *operand)
 {
@@ -90,6 +118,8 @@ static enum exit_status write_files(const struct project *project)
     char path[PATH_SIZE];
 
     for (size_t count = 0; template_files[count].name; count++) {
+        if (!has_file(project, &template_files[count]))
+            continue;
         path_of(project, &template_files[count], path);
 
         const int failure = write_file(path, template_files[count].text, project->name);
@@ -99,7 +129,8 @@ static enum exit_status write_files(const struct project *project)
         const enum exit_status status = refuse_path(path, failure);
         while (count--) {
             path_of(project, &template_files[count], path);
-            unlink(path);
+            if (has_file(project, &template_files[count]))
+                unlink(path);
         }
         return status;
     }
@@ -108,9 +139,11 @@ static enum exit_status write_files(const struct project *project)
 
 enum exit_status command_new(const struct arguments *arguments)
 {
-    struct project project = {.name = ""};
+    struct project project = {.name = "", .kind = words_last(&arguments->templates, "plain")};
     enum exit_status status = read_name(&project, arguments->operands.items[0]);
 
+    if (status == STATUS_SUCCESS)
+        status = check_template(&project);
     if (status != STATUS_SUCCESS)
         return status;
     signals_stop(NULL);

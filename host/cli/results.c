@@ -206,11 +206,6 @@ static tw_status print_summary(FILE *stream, tw_context *tw, const char *name, u
     return TW_OK;
 }
 
-static bool write_to_stream(void *data, const char *bytes, size_t size)
-{
-    return fwrite(bytes, 1, size, data) == size;
-}
-
 tw_status results_write(const struct arguments *arguments, tw_world *world, size_t index,
                         uint64_t ticks)
 {
@@ -228,7 +223,7 @@ tw_status results_write(const struct arguments *arguments, tw_world *world, size
     }
 
     FILE *stream = results_stream(arguments);
-    if (arguments->profiles.count && tw_write_timings(tw, write_to_stream, stream) != TW_OK) {
+    if (arguments->profiles.count && tw_write_timings(tw, console_write_to, stream) != TW_OK) {
         console_fail("%s", tw_error(tw));
         status = TW_FAILED;
     }

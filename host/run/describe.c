@@ -3,6 +3,7 @@
 #include "plugin/library.h"
 #include "plugin/plugins.h"
 #include "reflect/layout.h"
+#include "scene/schema.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -229,20 +230,32 @@ static void print_plugin(struct page *page, const struct plugin *plugin)
     end_line(page);
 }
 
+static tw_status print_world(struct page *page, uint32_t flags)
+{
+    for (size_t i = 0; (flags & TW_DESCRIBE_PLUGINS) && i < plugins_count(page->world); i++)
+        print_plugin(page, plugins_at(page->world, i));
+    print_systems(page, NULL);
+    print_groups(page);
+    return page->failed ? TW_FAILED : TW_OK;
+}
+
 tw_status tw_world_describe(tw_world *world, uint32_t flags, tw_write_fn *write, void *data)
 {
-    struct page page = {world, write, data, false};
+    const uint32_t known = TW_DESCRIBE_PLUGINS | TW_DESCRIBE_SCHEMA;
     struct error error;
 
-    if (world->stage != STAGE_RUNNING || !write || (flags & ~(uint32_t)TW_DESCRIBE_PLUGINS))
+    if (world->stage != STAGE_RUNNING || !write || (flags & ~known))
         return calls_misuse(&world->thread.calls, __func__,
                             "needs a checked or started world, a function and known flags");
-    for (size_t i = 0; (flags & TW_DESCRIBE_PLUGINS) && i < plugins_count(world); i++)
-        print_plugin(&page, plugins_at(world, i));
-    print_systems(&page, NULL);
-    print_groups(&page);
-    if (!page.failed)
+
+    const tw_status status = flags & TW_DESCRIBE_SCHEMA
+                                 ? scene_schema_write(world, write, data)
+                                 : print_world(&(struct page){world, write, data, false}, flags);
+    if (status == TW_OK)
         return TW_OK;
-    error_set(&error, TW_FAILED, "the description could not be written");
+    if (status == TW_NO_MEMORY)
+        error_no_memory(&error);
+    else
+        error_set(&error, TW_FAILED, "the description could not be written");
     return context_refuse(tw_world_context(world), &error);
 }

@@ -39,7 +39,7 @@ struct scene_reader {
 /* Prefabs and children take only the first few. */
 static const char *const entry_keys[] = {"prefab",   "tags",  "components", "off",
                                          "children", "count", "parent",     "name"};
-static const char *const top_keys[] = {"name", "worldEntity", "prefabs", "entities"};
+static const char *const top_keys[] = {"name", "worldEntity", "prefabs", "entities", "$schema"};
 enum { PREFAB_KEYS = 5, CHILD_KEYS = 6 };
 
 /* Finds the known key that `key` is, or is nearest to. */

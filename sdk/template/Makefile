@@ -1,5 +1,6 @@
 # make          builds the plugin
 # make check    runs its tests and validates world.ini; needs Check
+# make schema   writes scene.schema.json, from which editors complete scene.json; so does make check
 # make run      runs world.ini; pass options as in: make run OPTIONS=--watch
 
 # Where the Tickwell that wrote this file is installed; your own PKG_CONFIG_PATH comes first.
@@ -24,13 +25,16 @@ have-check:
 
 check: starter.so starter_test
 	./starter_test
-	"$(TICKWELL)" check world.ini
+	"$(TICKWELL)" check world.ini --headless --schema scene.schema.json
+
+schema: starter.so
+	"$(TICKWELL)" check world.ini --headless --schema scene.schema.json >/dev/null
 
 run: starter.so
 	"$(TICKWELL)" run world.ini $(OPTIONS)
 
 clean:
-	rm -f starter.so starter_test
+	rm -f starter.so starter_test scene.schema.json
 
-.PHONY: have-check check run clean
+.PHONY: have-check check schema run clean
 .DELETE_ON_ERROR:

@@ -45,7 +45,9 @@ TW_API tw_status tw_world_check(tw_world *world);
 /* What a description of a world includes. */
 enum tw_describe_flags {
     /* First each plugin's components, fields, settings, systems, queries and subscriptions. */
-    TW_DESCRIBE_PLUGINS = 1
+    TW_DESCRIBE_PLUGINS = 1,
+    /* In place of all else, a JSON Schema of the scenes that the world can load. Since 1.1. */
+    TW_DESCRIBE_SCHEMA = 2
 };
 
 /* Writes the schedule of a checked or started world, for people: a line per system that starts

@@ -17,7 +17,7 @@ test_new_takes_the_name_from_the_end_of_a_path() {
     mkdir 'my work'
     "$TICKWELL" new 'my work/Sea-life/'
     expect_in 'my work/Sea-life/Sea-life.c' 'TW_PLUGIN("Sea-life"'
-    expect_equal "$(grep -rl 'starter\|@[A-Z]*@' 'my work')" ""
+    expect_equal "$(grep -rh 'starter\|@[A-Z]*@' 'my work' | grep -v '^-I/\|^PKG_CONFIG = .*}/')" ""
 }
 
 test_new_tells_editors_where_the_headers_are() {
@@ -47,6 +47,45 @@ test_new_refuses_what_cannot_name_a_plugin() {
         run "$TICKWELL" new "$name"
         expect_status 2
     done
+    expect_equal "$(ls -A)" ""
+}
+
+# new_project TEMPLATE: makes one, and goes into it once its own checks have passed.
+new_project() {
+    require make
+    "$TICKWELL" new my-own --template "$1"
+    cd my-own
+    run make check CFLAGS="$CFLAGS -O0 -Werror"
+    expect_status 0
+    expect_stdout 'Checks: 2, Failures: 0, Errors: 0'
+    expect_not_in "$STDERR" warning
+    expect_in scene.json '"$schema": "./scene.schema.json"'
+    expect_in scene.schema.json json-schema.org
+}
+
+test_the_game_template_passes_its_checks_and_goes_on_from_a_save() {
+    new_project game
+    "$TICKWELL" run --headless --ticks 5 --save game.tws
+    run "$TICKWELL" run --headless --ticks 1 --load game.tws --dump -
+    expect_stdout '"camera"' 'Return starts'
+}
+
+test_the_model_template_passes_its_checks_and_can_be_swept() {
+    new_project model
+    run "$TICKWELL" sweep --vary plugin.my-own.telling=0,1 --ticks 20 --set plugin.my-own.boredom=0
+    expect_status 0
+    expect_stdout run,plugin.my-own.telling,seed,step,heard,most_told
+    expect_match "$STDOUT" '^1,0,1,20,[0-9.]*,0[^0-9]*$'
+    expect_match "$STDOUT" '^2,1,1,20,[0-9.]*,[1-9]'
+}
+
+test_new_refuses_an_unknown_template_and_a_name_that_its_world_has() {
+    run "$TICKWELL" new fish --template gam
+    expect_status 2
+    expect_stderr 'no template "gam"; the templates are plain, game and model'
+    run "$TICKWELL" new Grid --template model
+    expect_status 2
+    expect_stderr 'uses the bundled plugin "Grid"'
     expect_equal "$(ls -A)" ""
 }
 
@@ -150,6 +189,8 @@ test_completion_offers_the_files_that_fit() {
     expect_equal "$(complete_words run --fast p)" pond.ini
     expect_equal "$(complete_words run --dump p)" 'pond.ini pond.json'
     expect_equal "$(complete_words run --ticks '')" ''
+    expect_equal "$(complete_words new fish --template '')" 'plain game model'
+    expect_equal "$(complete_words check --schema pond.j)" pond.json
 }
 
 test_both_manuals_have_every_key_of_world_ini() {
