@@ -36,6 +36,14 @@ static inline bool access_spares_ghosts(struct thread_state *thread, tw_entity e
     return false;
 }
 
+/* Whether a write by handle is judged as one to a local entity. Null is, where those may be
+ * written, since it is what a search for one may give. */
+static inline bool access_counts_as_local(const struct thread_state *thread, tw_entity entity)
+{
+    return index_is_local(entity.index) ||
+           (UNLIKELY(tw_is_null(entity)) && !(thread->calls.frame->limits & NO_LOCAL_CHANGES));
+}
+
 /* Notes that the running callback, which is no job, may write the column. */
 static inline void access_stamp(const struct thread_state *thread, struct column *column)
 {

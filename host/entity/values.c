@@ -69,7 +69,7 @@ ALWAYS_INLINE struct place check_and_locate(struct thread_state *thread, tw_enti
                                             const char *call)
 {
     if (!type || !access_holds(thread, type, holding, call) ||
-        !access_may_write(thread, type, index_is_local(entity.index), call) ||
+        !access_may_write(thread, type, access_counts_as_local(thread, entity), call) ||
         !access_spares_ghosts(thread, entity, call))
         return (struct place){.misused = true};
 

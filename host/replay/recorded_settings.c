@@ -50,6 +50,20 @@ static void write_plugins(struct writer *writer, const tw_world *world)
     }
 }
 
+/* Release 1.1 added these to bundled plugins. They only move what is shown, and a recording
+ * from 1.0 would seem to have another schedule. */
+static bool is_added_for_show(const char *system)
+{
+    static const char *const added[] = {"draw.animate", "draw.animate_local", "lifetime.age_local",
+                                        "motion.move_local"};
+
+    for (size_t i = 0; i < COUNT_OF(added); i++) {
+        if (strcmp(system, added[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
 static void write_schedule(struct writer *writer, tw_context *tw)
 {
     char *order = text_copy("");
@@ -73,6 +87,9 @@ static void write_schedule(struct writer *writer, tw_context *tw)
             write_pair(writer, text_format("system.%s.@%s", system->name, group->name),
                        text_copy(group->required ? group->required : "yes"));
         }
+
+        if (is_added_for_show(system->name))
+            continue;
 
         char *longer = text_format("%s%s%s", order, *order ? "," : "", system->name);
         memory_free(order);

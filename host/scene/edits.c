@@ -165,9 +165,13 @@ static void report(const struct differences *differences, bool has_new_prefabs)
                  "%sonly values change in a running world, so this edit%s waits for the next load",
                  differences->first_left_out.message,
                  differences->left_out > 1 ? ", like some others," : "");
-    error_set(differences->error, TW_OK, "applied %s: %zu edited value%s%s",
-              differences->file->path, count, count == 1 ? "" : "s",
-              has_new_prefabs ? ", and its prefabs" : "");
+    if (has_new_prefabs && !count)
+        error_set(differences->error, TW_OK, "applied %s: its prefabs, for later instances",
+                  differences->file->path);
+    else
+        error_set(differences->error, TW_OK, "applied %s: %zu edited value%s%s",
+                  differences->file->path, count, count == 1 ? "" : "s",
+                  has_new_prefabs ? ", and its prefabs" : "");
 }
 
 static tw_status bind_to_snapshot(tw_world *world, struct scene_file *file, struct version *old,

@@ -15,7 +15,7 @@ static void unbind(struct scene_file *file)
     array_free(&file->entities);
 }
 
-static void free_file(struct scene_file *file)
+void scene_file_free(struct scene_file *file)
 {
     unbind(file);
     array_free(&file->text);
@@ -26,7 +26,7 @@ static void free_files(void *data)
     struct scene_files *files = data;
 
     for (size_t i = 0; i < files->list.count; i++)
-        free_file(&files->list.items[i]);
+        scene_file_free(&files->list.items[i]);
     array_free(&files->list);
     memory_free(files);
 }
@@ -66,10 +66,8 @@ static bool bind(struct scene_file *file, tw_world *world, const struct scene_pl
             listed && tree_is_local(&plan->entries, (uint32_t)i, &world->store) ? 0 : node->total;
         const uint32_t count = node->is_global ? 0 : total;
 
-        bound =
-            bind_node(file, &world->authors.texts, node) &&
-            (listed || !count ||
-             array_append(&file->entities, node->rows.table->entities + node->rows.first, count));
+        bound = bind_node(file, &world->authors.texts, node) &&
+                (listed || !count || array_append(&file->entities, node_entities(node), count));
         if (bound)
             array_last(&file->shape.nodes).rows =
                 (struct staged_rows){.first = first, .count = total};
@@ -89,6 +87,11 @@ static const struct loaded_scene *scene_of(const struct scene_file *file, const 
     return scene && strcmp(path_name(scene->name), path_name(file->name)) == 0 ? scene : NULL;
 }
 
+bool scene_file_is_loaded(const struct scene_file *file, const tw_world *world)
+{
+    return scene_of(file, world) != NULL;
+}
+
 bool scene_file_bind(struct scene_file *file, tw_world *world, const struct scene_plan *plan)
 {
     return bind(file, world, plan, &scene_of(file, world)->entities);
@@ -103,7 +106,7 @@ static void forget_unloaded(struct scene_files *files, const tw_world *world)
         if (scene_of(&files->list.items[i], world))
             files->list.items[kept++] = files->list.items[i];
         else
-            free_file(&files->list.items[i]);
+            scene_file_free(&files->list.items[i]);
     }
     files->list.count = kept;
 }
@@ -131,7 +134,7 @@ void scene_files_forget_from(tw_world *world, uint64_t scene)
 
     for (; files && files->list.count && array_last(&files->list).scene >= scene;
          files->list.count--)
-        free_file(&array_last(&files->list));
+        scene_file_free(&array_last(&files->list));
 }
 
 void scene_files_distrust(tw_world *world)

@@ -24,6 +24,12 @@ struct scene_file {
  * spawned, or is null if the scene came from a snapshot. False without memory. */
 bool scene_files_add(tw_world *world, struct scene_file *model, const struct scene_plan *plan);
 
+/* For one that was not added. */
+void scene_file_free(struct scene_file *file);
+
+/* Whether the world has a scene of that id and name. */
+bool scene_file_is_loaded(const struct scene_file *file, const tw_world *world);
+
 /* For a scene from a snapshot: takes its entities to be those of `plan`, in order. False without
  * memory. */
 bool scene_file_bind(struct scene_file *file, tw_world *world, const struct scene_plan *plan);

@@ -77,23 +77,3 @@ tw_status scenes_spawn_json(tw_context *tw, const struct scene_source *source, s
         return error->status;
     return spawn_decoded(tw, &file, source->is_watched, error);
 }
-
-bool scenes_adopt_file(tw_world *world, const char *path, uint64_t scene)
-{
-    struct scene_file file = {.scene = scene, .path = path, .stamp = file_stamp_of(path)};
-    struct error error = {0};
-    json_t *root = NULL;
-
-    if (file_stamp_exists(file.stamp) &&
-        file_read_text(path, MAX_SCENE_BYTES, &file.text, &error) == TW_OK)
-        root = json_text_parse(path, &file.text, &error);
-
-    const char *name = json_string_value(json_object_get(root, "name"));
-    file.name = name ? name : path;
-
-    const bool had_memory =
-        root ? scene_files_add(world, &file, NULL) : error.status != TW_NO_MEMORY;
-    json_decref(root);
-    array_free(&file.text);
-    return had_memory;
-}

@@ -2,6 +2,7 @@
 
 #include "base/descriptor.h"
 #include "base/text.h"
+#include "scene/adoption.h"
 #include "scene/files.h"
 
 struct scenes {
@@ -311,11 +312,16 @@ tw_status scenes_load_at_start(tw_world *world)
 void scenes_adopt_at_start(tw_world *world)
 {
     const struct scenes *scenes = find_scenes(world);
+    bool names_local = false;
 
-    if (!scenes || scenes->options.loader || !(world->options.flags & TW_RELOADABLE))
+    if (!scenes || scenes->options.loader)
         return;
     for (size_t i = 0; i < scenes->at_start.count && !world_status(world); i++) {
-        if (!scenes_adopt_file(world, scenes->at_start.items[i].name, i + 1))
+        const struct loaded_scene *scene = scene_list_find(&scenes->list, (tw_scene){i + 1});
+        const struct changes_mark mark = changes_mark(&world->changes);
+
+        if (!scene_adopt_file(world, scenes->at_start.items[i].name, i + 1, &names_local) ||
+            (scene && !adopt_locals(world, scene, mark)))
             calls_no_memory(&world->thread.calls, NULL);
     }
 }

@@ -16,10 +16,6 @@ struct scene_source {
 /* Reads a source as JSON and calls scenes_spawn. An error starts with the name. */
 tw_status scenes_spawn_json(tw_context *tw, const struct scene_source *source, struct error *error);
 
-/* Notes that a scene from a snapshot came from this file, if the file can be read. False
- * without memory. */
-bool scenes_adopt_file(tw_world *world, const char *path, uint64_t scene);
-
 /* Adds a plan's entities and prefabs to the scene that is being loaded. */
 tw_status scenes_spawn(tw_context *tw, struct scene_plan *plan, struct error *error);
 
@@ -50,7 +46,8 @@ tw_entity scenes_next_local(tw_context *tw, const struct loaded_scene *scene, si
  * resolved. A bad file is logged, and fails the run. */
 tw_status scenes_load_at_start(tw_world *world);
 
-/* In its place, when a snapshot has brought the scenes: lets edits to those files apply. */
+/* In its place, when a snapshot has brought the scenes: queues the local entities of those files,
+ * and lets edits to them apply. */
 void scenes_adopt_at_start(tw_world *world);
 
 /* Writes the loaded scenes and their prefabs, in a form that does not depend on ids,

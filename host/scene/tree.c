@@ -180,7 +180,7 @@ static tw_entity entity_at(const struct node *node, size_t index)
 {
     if (node->is_global)
         return GLOBAL_ENTITY;
-    return node->rows.count ? node->rows.table->entities[node->rows.first + index] : tw_null();
+    return node->rows.count ? node_entities(node)[index] : tw_null();
 }
 
 tw_entity tree_first_entity(const struct tree *tree, uint32_t node)
@@ -212,6 +212,15 @@ static tw_entity resolve(struct redirection *redirection, tw_entity entity)
     return relative_of(filling->node, redirection->row, tree_at(filling->tree, entity.index));
 }
 
+/* A parent that should exist already may be gone, and its children go with it. */
+static void attach(tw_context *tw, tw_entity entity, tw_entity parent, const char *site)
+{
+    if (tw_is_null(parent))
+        tw_destroy_entities(tw, &entity, 1, site);
+    else
+        tw_set_parent_of(tw, entity, parent, site);
+}
+
 static bool fill_node(const struct tree *tree, struct node *node, tw_context *tw, const char *site)
 {
     struct filling filling = {{.target = resolve}, tree, node};
@@ -232,7 +241,7 @@ static bool fill_node(const struct tree *tree, struct node *node, tw_context *tw
             !names_set(&tw->world->store.names, entity.index, node->entity_name))
             return false;
         if (!tw_is_null(parent))
-            tw_set_parent_of(tw, entity, resolve(&filling.redirection, parent), site);
+            attach(tw, entity, resolve(&filling.redirection, parent), site);
     }
     if (!rows_fill(&node->rows, &node->recipe))
         return false;
@@ -249,13 +258,13 @@ bool tree_spawn(struct tree *tree, tw_context *tw, size_t copies, const char *si
             node->count *
             (node->parent == NO_NODE ? copies : tree_at(tree, node->parent)->rows.count);
 
-        node->rows = (struct staged_rows){0};
-        if (count && !node->is_global &&
+        node->rows = (struct staged_rows){.count = node->existing ? count : 0};
+        if (count && !node->is_global && !node->existing &&
             !rows_spawn(&node->rows, tw->world, node->recipe.archetype, count, site))
             return false;
     }
     for (size_t i = 0; i < tree->nodes.count; i++) {
-        if (!fill_node(tree, tree_at(tree, i), tw, site))
+        if (!tree_at(tree, i)->existing && !fill_node(tree, tree_at(tree, i), tw, site))
             return false;
     }
     return true;

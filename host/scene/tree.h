@@ -33,7 +33,15 @@ struct node {
     struct map children;     /* names to nodes */
     struct map deeper;       /* of a root: the same for their descendants; NO_NODE for several */
     struct staged_rows rows; /* of the last spawn */
+    const tw_entity
+        *existing; /* if set, a spawn takes these for its entities, and leaves them as they are */
 };
+
+/* Those of the last spawn, which must have had some for the node. */
+static inline const tw_entity *node_entities(const struct node *node)
+{
+    return node->existing ? node->existing : node->rows.table->entities + node->rows.first;
+}
 
 struct tree {
     ARRAY(struct node) nodes;

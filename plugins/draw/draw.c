@@ -5,7 +5,7 @@
 #include <string.h>
 
 typedef struct {
-    tw_query *shapes, *sprites, *texts, *cameras, *local_cameras, *tracked, *riders, *animated;
+    tw_query *shapes, *sprites, *texts, *cameras, *local_cameras, *tracked, *riders;
     float longest_step;
     tw_subscription subscriptions;
 } Draw;
@@ -110,20 +110,6 @@ static void remember_positions(tw_context *tw, const tw_events *events TW_UNUSED
     }
 }
 
-static void begin_step(tw_context *tw, const tw_events *events)
-{
-    const tw_query *animated = tw_state(tw, Draw)->animated;
-
-    remember_positions(tw, events);
-    for (const tw_batch *batch = tw_first(tw, animated); batch; batch = tw_next(batch))
-        animate(batch, tw_fixed_dt(tw));
-}
-
-static void animate_local(tw_context *tw TW_UNUSED, const tw_batch *batch)
-{
-    animate(batch, batch->dt);
-}
-
 static void start_tracking(tw_context *tw, const tw_batch *batch)
 {
     tw_add_many(tw, batch->entities, batch->count, PreviousPosition, NULL);
@@ -150,7 +136,6 @@ static tw_status draw_init(tw_context *tw)
     draw->sprites = tw_query_new(tw, "Sprite, Position, ?PreviousPosition, ?Velocity, ?tw_image, "
                                      "?tw_atlas, ?tw_flip, ?tw_animation");
     draw->texts = tw_query_new(tw, "tw_text, ?Position, ?PreviousPosition");
-    draw->animated = tw_query_new(tw, "mut tw_animation");
     draw->cameras = tw_query_new(tw, "Camera, ?Position, ?PreviousPosition");
     draw->local_cameras = tw_query_new(tw, "tw_local, Camera, ?Position, ?PreviousPosition");
     draw->riders = tw_query_new(tw, "tw_local, Position, ?mut PreviousPosition");
@@ -160,10 +145,12 @@ static tw_status draw_init(tw_context *tw)
               tw_observe(tw, TW_ADDED,
                          "Position, Shape | Sprite | tw_text | Camera, !PreviousPosition",
                          start_tracking));
-    tw_gather(tw, draw->subscriptions, tw_subscribe(tw, TW_FIXED_UPDATE_STARTED, begin_step));
+    tw_gather(tw, draw->subscriptions,
+              tw_subscribe(tw, TW_FIXED_UPDATE_STARTED, remember_positions));
     tw_gather(tw, draw->subscriptions,
               tw_subscribe(tw, TW_DESERIALIZE_COMPLETED, remember_positions));
-    tw_system(tw, "animate_local", TW_UPDATE, "tw_local, mut tw_animation", animate_local);
+    tw_system(tw, "animate", TW_FIXED, "mut tw_animation", animate);
+    tw_system(tw, "animate_local", TW_UPDATE, "tw_local, mut tw_animation", animate);
     tw_register_system(tw, TW_DESC(tw_system_desc, .name = "aim", .phase = TW_RENDER, .run = aim,
                                    .before = "paint"));
     return tw_system(tw, "paint", TW_RENDER, NULL, paint);

@@ -42,4 +42,4 @@ void paint_sprites(struct painter *painter, const tw_batch *batch);
 void paint_texts(struct painter *painter, const tw_batch *batch);
 
 /* Advances the animations of a batch. */
-void animate(const tw_batch *batch, double seconds);
+void animate(tw_context *tw, const tw_batch *batch);

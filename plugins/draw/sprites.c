@@ -4,14 +4,14 @@
 #include <math.h>
 #include <string.h>
 
-void animate(const tw_batch *batch, double seconds)
+void animate(tw_context *tw TW_UNUSED, const tw_batch *batch)
 {
     tw_animation *animations = tw_write(batch, tw_animation);
 
     for (size_t i = 0; i < batch->count; i++) {
         tw_animation *animation = &animations[i];
         const double frames = animation->frames;
-        const double progress = animation->progress + animation->rate * seconds;
+        const double progress = animation->progress + (double)animation->rate * batch->dt;
 
         if (!isfinite(progress) || animation->frames == 0)
             animation->progress = 0;

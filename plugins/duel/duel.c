@@ -68,7 +68,6 @@ static void duel_shutdown(tw_context *tw)
 {
     const Duel *duel = tw_state(tw, Duel);
 
-    tw_dispose(tw, duel->on_ready);
     duel->spatial->close(tw, duel->spatial, duel->bodies);
     duel->spatial->close(tw, duel->spatial, duel->ships);
 }

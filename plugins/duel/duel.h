@@ -67,7 +67,6 @@ typedef struct {
     const spatial_service *spatial;
     spatial_grid bodies, ships;
     tw_query *rocks;
-    tw_subscription on_ready;
     bool bot;
 } Duel;
 

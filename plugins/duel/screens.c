@@ -35,13 +35,6 @@ static void switch_screens(tw_context *tw, const tw_batch *batch)
 
 /* The rest changes only local entities, which are outside the simulation. */
 
-/* A save has no local entities, so they are made whenever the world starts. */
-static void add_display(tw_context *tw, const tw_events *events)
-{
-    if (tw_payload(events, tw_ready)->reason != TW_READY_RELOADED)
-        tw_instantiate(tw, "display");
-}
-
 enum { TEXT_BYTES = sizeof(tw_text){0}.text };
 
 static char *text_of(tw_context *tw, const char *name)
@@ -111,7 +104,6 @@ static void throw_sparks(tw_context *tw, const tw_batch *batch)
 
 void add_screens(tw_context *tw)
 {
-    tw_state(tw, Duel)->on_ready = tw_subscribe(tw, TW_READY, add_display);
     tw_system(tw, "switch_screens", TW_FIXED, "mut Match", switch_screens);
     tw_system(tw, "show_menu", TW_UPDATE, "Match", show_menu);
     tw_system(tw, "show_pause", TW_UPDATE, NULL, show_pause);

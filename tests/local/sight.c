@@ -67,6 +67,8 @@ END_TEST
 static void change_locals(tw_context *tw, const tw_batch *batch)
 {
     tw_write(batch, Value)->n += 10;
+    if (tw_edit(tw, tw_null(), Value)) /* as after a search that found none */
+        tw_fail(tw, "null has a value");
     tw_add_tag(tw, batch->entities[0], Enemy);
     tw_add(tw, batch->entities[0], Light, NULL);
     tw_edit_queued(tw, batch->entities[0], Light)->lux = 4;

@@ -215,6 +215,61 @@ START_TEST(they_go_with_a_scene_that_a_restore_takes_away)
 }
 END_TEST
 
+static const char stage[] =
+    "{\"entities\": {\"ship\": {\"count\": 3, \"children\": {\"flame\": {\"tags\": [\"tw_local\"],"
+    "\"components\": {\"Target\": {\"who\": \"rock\"}}, \"children\": {\"tip\": {}}}}},"
+    "\"rock\": {\"components\": {\"Value\": {}}}, \"menu\": {\"tags\": [\"tw_local\"]}}}";
+
+static void open_stage(const char *text)
+{
+    reopen_strict();
+    tw_component(host, Target);
+    tw_add_start_scene(host, test_write_file("stage.json", text));
+}
+
+/* Returns the checksum of the saved world, which has lost a ship. */
+static uint64_t save_stage_and_load_with(const char *text)
+{
+    open_stage(stage);
+    start();
+    tw_destroy(host, tw_find(host, "ship"));
+    tw_set(host, tw_find(host, "rock"), Value, &(Value){9});
+    step();
+    ck_assert_int_eq(tw_save_snapshot(host, test_path("stage.tws")), TW_OK);
+    step();
+
+    const uint64_t checksum = tw_checksum(host);
+    open_stage(text);
+    ck_assert_int_eq(tw_set_start_snapshot(host, test_path("stage.tws"), 0), TW_OK);
+    start();
+    step();
+    return checksum;
+}
+
+START_TEST(a_world_that_starts_from_a_snapshot_gets_those_of_its_scenes)
+{
+    const uint64_t checksum = save_stage_and_load_with(stage);
+
+    ck_assert_uint_eq(tw_checksum(host), checksum);
+    ck_assert_uint_eq(count_of("tw_local"), 2 + 2 + 1);
+    ck_assert(tw_same(tw_get(host, tw_find_path(host, "ship/flame"), Target)->who,
+                      tw_find(host, "rock")));
+    ck_assert_int_eq(tw_unload_scene(host, (tw_scene){1}), TW_OK);
+    submit();
+    ck_assert_uint_eq(tw_entity_count(host), 0);
+}
+END_TEST
+
+START_TEST(a_snapshot_loads_although_its_scene_has_been_spoilt)
+{
+    const uint64_t checksum = save_stage_and_load_with(
+        _i ? "{\"tw_local" : "{\"entities\": {\"a\": {\"tags\": \"tw_local\"}}}");
+
+    ck_assert_uint_eq(tw_checksum(host), checksum);
+    ck_assert_uint_eq(count_of("tw_local"), 0);
+}
+END_TEST
+
 START_TEST(a_dump_brings_them_back)
 {
     const char *path = test_path("dump.json");
@@ -261,6 +316,8 @@ TCase *stored_cases(void)
     tcase_add_loop_test(cases, a_reload_keeps_and_migrates_them, 1, 3);
     tcase_add_loop_test(cases, scenes_prefabs_and_clones_make_them, 0, 2);
     tcase_add_test(cases, they_go_with_a_scene_that_a_restore_takes_away);
+    tcase_add_test(cases, a_world_that_starts_from_a_snapshot_gets_those_of_its_scenes);
+    tcase_add_loop_test(cases, a_snapshot_loads_although_its_scene_has_been_spoilt, 0, 2);
     tcase_add_test(cases, a_dump_brings_them_back);
     tcase_add_loop_test(cases, a_scene_may_not_make_the_simulation_depend_on_them, 0, 3);
     return cases;

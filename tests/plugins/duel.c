@@ -71,8 +71,10 @@ START_TEST(the_pause_screen_holds_everything_until_return)
 
     const tw_entity rock = tw_find(tw, "east rock");
     const float x = tw_get(tw, rock, Position)->x;
+    tw_set(tw, ship(0), tw_animation, &(tw_animation){.frames = 100, .rate = 24});
     tw_test_step(test, 20);
     ck_assert_float_eq(tw_get(tw, rock, Position)->x, x);
+    ck_assert_double_eq(tw_get(tw, ship(0), tw_animation)->progress, 0);
     press("return");
     ck_assert_float_lt(tw_get(tw, rock, Position)->x, x);
     tw_test_free(test);

@@ -252,6 +252,26 @@ START_TEST(a_local_entry_is_edited_too_and_shifts_no_other)
     tw_test_start(test);
     edit("'fuel': 20", "'fuel': 21");
     ck_assert_int_eq(ship("base")->fuel, 21);
+    edit("'hull': 3", "'hull': 8");
+    ck_assert_int_eq(ship("marker")->hull, 8);
+}
+
+static tw_status seal(tw_context *tw)
+{
+    return tw_seal(tw, "a match is on");
+}
+
+START_TEST(a_sealed_world_refuses_edits)
+{
+    open_fleet();
+    ADD_PLUGIN(.name = "match", .init = seal);
+    tw_test_start(test);
+    change(_i ? "'hull': 5" : "'hull': 10", "'hull': 50");
+    ck_assert_int_eq(tw_world_reload(world, NULL), TW_BAD_INPUT);
+    assert_logged("edit refused, and nothing has changed");
+    assert_logged("while a match is on");
+    ck_assert_int_eq(ship("base")->hull, 10);
+    ck_assert_int_eq(instance_of("scout").hull, 5);
 }
 
 START_TEST(an_unloaded_scene_is_left_alone)
@@ -299,6 +319,7 @@ TCase *scene_edits_case(void)
     tcase_add_test(tests, an_edit_ends_the_kept_steps_but_a_comment_does_not);
     tcase_add_test(tests, edits_apply_after_a_reload_and_after_a_start_from_a_snapshot);
     tcase_add_test(tests, a_local_entry_is_edited_too_and_shifts_no_other);
+    tcase_add_loop_test(tests, a_sealed_world_refuses_edits, 0, 2);
     tcase_add_test(tests, an_unloaded_scene_is_left_alone);
     tcase_add_test(tests, an_edit_is_all_or_nothing_when_any_one_allocation_fails);
     return tests;

@@ -1,0 +1,93 @@
+#include "scene/adoption.h"
+
+#include "io/file.h"
+#include "reflect/json_text.h"
+#include "scene/files.h"
+#include "scene/reader.h"
+#include "scene/scenes.h"
+
+/* Gives each node of the simulation the entities that the snapshot has for it, with null for those
+ * that are gone. They are kept in `entities`. False without memory. */
+static bool find_existing(tw_world *world, const struct scene_file *file, struct scene_plan *plan,
+                          entity_array *entities)
+{
+    struct scene_file bound = {
+        .scene = file->scene, .path = file->path, .name = file->name, .checks_names = true};
+    struct tree *entries = &plan->entries;
+    const bool has_room =
+        scene_file_bind(&bound, world, plan) && array_reserve(entities, tree_count(entries, 0) + 1);
+
+    for (uint32_t i = 0; has_room && i < entries->nodes.count; i++) {
+        struct node *node = tree_at(entries, i);
+
+        if (!node->is_global && tree_is_local(entries, i, &world->store))
+            continue;
+        node->existing = entities->items + entities->count;
+        for (size_t k = 0; k < node->total; k++) {
+            const tw_entity entity = scene_file_entity(&bound, world, i, k);
+
+            array_put(entities, store_is_alive(&world->store, entity) ? entity : tw_null());
+        }
+    }
+    scene_file_free(&bound);
+    return has_room;
+}
+
+/* The file may have been spoilt since the snapshot, which must load all the same. */
+static void warn_of_loss(tw_world *world, const struct error *error)
+{
+    log_line(&world->logger, TW_WARNING, NULL, "going on without the local entities of a scene: %s",
+             error->message);
+}
+
+static bool adopt_with_locals(tw_world *world, struct scene_file *file, json_t *root)
+{
+    struct json_document document = {.source = file->path, .text = file->text.items, .root = root};
+    struct scene_plan plan = {.loaded_as = file->scene};
+    entity_array existing = {0};
+    struct error error;
+    tw_status status = scene_read(world, &document, &plan, &error);
+
+    if (status == TW_OK)
+        status = find_existing(world, file, &plan, &existing)
+                     ? plan_spawn(&plan, tw_world_context(world), &error)
+                     : TW_NO_MEMORY;
+    if (status == TW_BAD_INPUT)
+        warn_of_loss(world, &error);
+
+    const bool had_memory =
+        status != TW_NO_MEMORY && (!(world->options.flags & TW_RELOADABLE) ||
+                                   scene_files_add(world, file, status == TW_OK ? &plan : NULL));
+    plan_free(&plan);
+    array_free(&existing);
+    map_free(&document.lines);
+    return had_memory;
+}
+
+bool scene_adopt_file(tw_world *world, const char *path, uint64_t scene, bool *names_local)
+{
+    const bool is_watched = world->options.flags & TW_RELOADABLE;
+    struct scene_file file = {.scene = scene, .path = path, .stamp = file_stamp_of(path)};
+    struct error error = {0};
+    json_t *root = NULL;
+
+    if (file_stamp_exists(file.stamp) &&
+        file_read_text(path, MAX_SCENE_BYTES, &file.text, &error) == TW_OK) {
+        *names_local = *names_local || strstr(file.text.items, world->store.local->layout.name);
+        if (is_watched || *names_local)
+            root = json_text_parse(path, &file.text, &error);
+    }
+
+    const char *name = json_string_value(json_object_get(root, "name"));
+    bool had_memory = error.status != TW_NO_MEMORY;
+    file.name = name ? name : path;
+    if (*names_local && error.status == TW_BAD_INPUT)
+        warn_of_loss(world, &error);
+    if (root && *names_local && scene_file_is_loaded(&file, world))
+        had_memory = adopt_with_locals(world, &file, root);
+    else if (root && is_watched)
+        had_memory = scene_files_add(world, &file, NULL);
+    json_decref(root);
+    array_free(&file.text);
+    return had_memory;
+}
