@@ -97,7 +97,7 @@ START_TEST(programs_with_local_entities_agree_and_leave_the_simulation_alone)
 }
 END_TEST
 
-START_TEST(programs_with_watched_values_indexes_and_links_agree)
+START_TEST(programs_with_links_trees_and_local_entities_together_agree)
 {
     const unsigned long first = setting("MODEL_SEED", 0);
     const unsigned long count =
@@ -108,7 +108,7 @@ START_TEST(programs_with_watched_values_indexes_and_links_agree)
         run_relations_program(seed, &totals);
     if (count >= DEFAULT_PROGRAMS / 2)
         ck_assert(totals.found > count && totals.observed > count && totals.modified > count &&
-                  totals.reached > count);
+                  totals.reached > count && totals.cloned > count && totals.local_links > count);
 }
 END_TEST
 
@@ -125,7 +125,7 @@ Suite *test_suite(void)
     tcase_add_test(cases, programs_that_restore_scenes_and_clones_agree);
     tcase_add_test(cases, programs_over_several_worlds_with_services_and_a_bus_agree);
     tcase_add_test(cases, programs_with_local_entities_agree_and_leave_the_simulation_alone);
-    tcase_add_test(cases, programs_with_watched_values_indexes_and_links_agree);
+    tcase_add_test(cases, programs_with_links_trees_and_local_entities_together_agree);
     suite_add_tcase(suite, cases);
     return suite;
 }

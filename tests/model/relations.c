@@ -31,6 +31,11 @@ static struct {
     relations now, saved;
     uint64_t observed;
     uint64_t modified; /* a bit for each thing that the system was shown */
+    bool is_cell_indexed;
+    bool has_locals;
+    bool is_local_turn;
+    tw_random local_random; /* so that the simulation draws the same without local entities */
+    uint64_t history;       /* a digest of what the simulation has seen */
 } run;
 
 #define agree(condition) ((condition) ? (void)0 : differ(#condition))
@@ -48,11 +53,35 @@ static tw_entity handle_of(int who)
 
 static int number_of(tw_entity handle)
 {
-    int who = run.now.count - 1;
+    int who = MOST_THINGS - 1;
 
-    while (who != NO_THING && !tw_same(handle_of(who), handle))
+    while (who != NO_THING && !tw_same(run.now.things[who].handle, handle))
         who--;
     return who;
+}
+
+static bool uses_locals(void)
+{
+    return run.seed & 1;
+}
+
+static int roll(int limit)
+{
+    return run.is_local_turn ? (int)tw_random_below(&run.local_random, (uint32_t)limit)
+                             : draw(limit);
+}
+
+static void note(uint64_t fact)
+{
+    run.history = (run.history ^ run.history >> 29 ^ fact) * 0x9e3779b97f4a7c15U;
+}
+
+static void note_batch(tw_context *tw, const tw_batch *batch)
+{
+    note(tw_hierarchy_revision(tw));
+    note(batch->count);
+    for (size_t i = 0; i < batch->count; i++)
+        note(batch->entities[i].index);
 }
 
 static void observe(tw_context *tw TW_UNUSED, const tw_batch *batch)
@@ -84,6 +113,8 @@ static void heal(tw_context *tw TW_UNUSED, const tw_batch *batch)
     run.totals->modified += batch->count;
 }
 
+static void survey(tw_context *tw, const tw_batch *batch);
+
 static void open_world(void)
 {
     run.world =
@@ -94,22 +125,40 @@ static void open_world(void)
     run.now.bag_policy = (tw_link_policy)draw(4);
     for (part what = 0; what < PARTS; what++)
         tw_register_type(run.tw, parts[what],
-                         TW_WATCHED | (what == BAG ? TW_BUFFER : 0) | (draw(3) ? 0 : TW_SPARSE));
-    tw_index(run.tw, Cell, n);
+                         (what == HEALTH ? TW_WATCHED : 0) | (what == BAG ? TW_BUFFER : 0) |
+                             (draw(3) ? 0 : TW_SPARSE));
+    run.is_cell_indexed = draw(3);
+    if (run.is_cell_indexed)
+        tw_index(run.tw, Cell, n);
     tw_link(run.tw, Aim, who, run.now.aim_policy);
     tw_link(run.tw, Bag, who, run.now.bag_policy);
     tw_observe(run.tw, TW_MODIFIED, "Health", observe);
+    tw_observe(run.tw, TW_MODIFIED, "tw_local, Health", observe);
+    if (draw(2))
+        tw_observe(run.tw, TW_REMOVED, "Aim, !Cell", note_batch);
+    tw_system(run.tw, "survey", TW_FIXED, NULL, survey);
+    tw_system(run.tw, "follow", TW_FIXED, "modified Aim | modified Bag, ?Cell via parent",
+              note_batch);
     tw_register_system(run.tw,
                        TW_DESC(tw_system_desc, .name = "wound", .query = "mut Health, Cell",
                                .run = wound, .flags = draw(2) ? TW_PARALLEL : 0, .job_rows = 2));
     tw_system(run.tw, "heal", TW_FIXED, "mut modified Health", heal);
+    tw_system(run.tw, "heal_local", TW_UPDATE, "tw_local, mut modified Health", heal);
     agree(tw_world_start(run.world) == TW_OK);
 }
 
-/* Any, the dead too; or none. */
+/* Any of the turn's kind, the dead too; or none. */
 static int draw_thing(void)
 {
-    return draw(run.now.count + 1) - 1;
+    const int drawn = roll((run.is_local_turn ? run.now.local_count : run.now.count) + 1) - 1;
+
+    return run.is_local_turn && drawn != NO_THING ? FIRST_LOCAL + drawn : drawn;
+}
+
+/* A parent or a link's target. That of a local thing may be of either kind. */
+static int draw_target(void)
+{
+    return run.is_local_turn && roll(2) ? roll(run.now.count + 1) - 1 : draw_thing();
 }
 
 typedef union {
@@ -119,7 +168,7 @@ typedef union {
 
 static int draw_value(part what, any_value *value)
 {
-    const int drawn = what < AIM ? draw(VALUES) : draw_thing();
+    const int drawn = what < AIM ? roll(VALUES) : draw_target();
 
     if (what < AIM)
         value->number.n = drawn;
@@ -130,15 +179,18 @@ static int draw_value(part what, any_value *value)
 
 static void spawn(void)
 {
-    thing it = {.is_alive = true, .parent = draw(3) ? NO_THING : draw_thing()};
+    thing it = {.is_alive = true, .parent = roll(3) ? NO_THING : draw_target()};
     any_value values[PARTS];
-    tw_part given[PARTS];
+    tw_part given[PARTS + 1];
     size_t count = 0;
 
-    if (run.now.count == MOST_THINGS)
+    if (run.is_local_turn ? FIRST_LOCAL + run.now.local_count == MOST_THINGS
+                          : run.now.count == FIRST_LOCAL)
         return;
+    if (run.is_local_turn)
+        given[count++] = (tw_part)tw_default(tw_local);
     for (part what = 0; what < PARTS; what++) {
-        it.now.has[what] = draw(3);
+        it.now.has[what] = roll(3);
         if (it.now.has[what] && what != BAG)
             it.now.values[what] = draw_value(what, &values[what]);
         if (it.now.has[what])
@@ -149,7 +201,7 @@ static void spawn(void)
         tw_set_parent(run.tw, it.handle, handle_of(it.parent));
     else
         it.parent = NO_THING;
-    run.now.things[run.now.count++] = it;
+    run.now.things[run.is_local_turn ? FIRST_LOCAL + run.now.local_count++ : run.now.count++] = it;
 }
 
 static void write_to(thing *it, part what)
@@ -160,7 +212,7 @@ static void write_to(thing *it, part what)
     if (what != BAG) {
         tw_set_type(run.tw, it->handle, parts[what], &value);
         it->now.values[what] = drawn;
-    } else if (it->now.item_count < BAG_SIZE && draw(4)) {
+    } else if (it->now.item_count < BAG_SIZE && roll(4)) {
         tw_append(run.tw, it->handle, Bag, &value.pointer);
         it->now.items[it->now.item_count++] = drawn;
     } else {
@@ -169,29 +221,46 @@ static void write_to(thing *it, part what)
     }
 }
 
+static void take(thing *it, part what)
+{
+    tw_remove_type(run.tw, it->handle, parts[what], TW_HERE);
+    it->commands[what] = TAKE;
+}
+
+static void give(thing *it, part what)
+{
+    any_value value;
+
+    it->given[what] = draw_value(what, &value);
+    tw_add_type(run.tw, it->handle, parts[what], what == BAG ? NULL : &value, TW_HERE);
+    it->commands[what] = GIVE;
+}
+
 static void change(void)
 {
     const int who = draw_thing();
-    const part what = (part)draw(PARTS);
-    const int choice = draw(12);
+    const part what = (part)roll(PARTS);
+    const int choice = roll(12);
     thing *it = who == NO_THING ? NULL : &run.now.things[who];
-    any_value value;
 
     if (!it || !it->is_alive)
         return;
     if (choice == 0) {
         tw_destroy(run.tw, it->handle);
         it->is_doomed = true;
-    } else if (choice < 3 && it->commands[what] == NO_COMMAND) {
-        tw_remove_type(run.tw, it->handle, parts[what], TW_HERE);
-        it->commands[what] = TAKE;
     } else if (choice < 6 && it->commands[what] == NO_COMMAND) {
-        it->given[what] = draw_value(what, &value);
-        tw_add_type(run.tw, it->handle, parts[what], what == BAG ? NULL : &value, TW_HERE);
-        it->commands[what] = GIVE;
+        (choice < 3 ? take : give)(it, what);
     } else if (it->now.has[what]) {
         write_to(it, what);
     }
+}
+
+static void act_on_locals(void)
+{
+    run.is_local_turn = true;
+    if (run.has_locals && roll(2))
+        (roll(4) ? change : spawn)();
+    run.is_local_turn = false;
 }
 
 static void expect_submission(void)
@@ -206,6 +275,91 @@ static void submit(void)
     expect_submission();
 }
 
+/* A pass with one change has a path of its own in the host. */
+static void change_alone(void)
+{
+    submit();
+    (draw(4) ? change : spawn)();
+    submit();
+}
+
+/* So has a streak of like commands on a sparse component. Local things get theirs in between. */
+static void change_in_streak(void)
+{
+    const part what = (part)draw(PARTS);
+    void (*const queue)(thing *, part) = draw(2) ? give : take;
+    const bool is_alike = draw(2);
+
+    submit();
+    for (int who = draw(run.now.count + 1); who < run.now.count; who++) {
+        thing *it = &run.now.things[who];
+        thing *local = &run.now.things[FIRST_LOCAL + who % (MOST_THINGS - FIRST_LOCAL)];
+
+        if (it->is_alive && (!is_alike || it->now.has[what] == (queue == take)))
+            queue(it, what);
+        run.is_local_turn = true;
+        if (local->is_alive && local->commands[what] == NO_COMMAND && roll(3) == 0)
+            queue(local, what);
+        run.is_local_turn = false;
+    }
+    submit();
+}
+
+static int tree_size(int root)
+{
+    int size = 1;
+
+    for (int who = root + 1; who < run.now.count; who++)
+        size += run.now.things[who].parent == root ? tree_size(who) : 0;
+    return size;
+}
+
+/* Children are in order of number. `copies` gets the number of each original's copy. */
+static void note_copy(int original, tw_entity handle, int parent, int *copies)
+{
+    const int copy = copies[original] = run.now.count++;
+    tw_entity child = tw_first_child(run.tw, handle);
+
+    run.now.things[copy] = (thing){
+        .handle = handle, .is_alive = true, .parent = parent, .now = run.now.things[original].now};
+    for (int who = original + 1; who < copy; who++) {
+        if (run.now.things[who].parent == original && copies[who] == who) {
+            note_copy(who, child, copy, copies);
+            child = tw_next_sibling(run.tw, child);
+        }
+    }
+    agree(tw_is_null(child));
+}
+
+static void redirect(int *link, const int *copies)
+{
+    *link = *link == NO_THING ? NO_THING : copies[*link];
+}
+
+static void clone_tree(void)
+{
+    const int root = draw_thing();
+    const int first = run.now.count;
+    int copies[FIRST_LOCAL];
+
+    submit();
+    if (root == NO_THING || !run.now.things[root].is_alive || first + tree_size(root) > FIRST_LOCAL)
+        return;
+    for (int who = 0; who < FIRST_LOCAL; who++)
+        copies[who] = who;
+
+    const tw_entity handle = tw_clone_tree(run.tw, handle_of(root));
+    agree(tw_submit(run.tw) == TW_OK);
+    note_copy(root, handle, run.now.things[root].parent, copies);
+    for (thing *it = run.now.things + first; it < run.now.things + run.now.count; it++) {
+        redirect(&it->now.values[AIM], copies);
+        for (int i = 0; i < it->now.item_count; i++)
+            redirect(&it->now.items[i], copies);
+        run.totals->cloned++;
+    }
+    expect_submission();
+}
+
 static void step(void)
 {
     submit();
@@ -214,7 +368,7 @@ static void step(void)
     for (thing *it = run.now.things; it < run.now.things + run.now.count; it++)
         it->now.values[HEALTH] -= it->now.has[CELL] && it->now.values[HEALTH] == VALUES - 1;
     relations_compare(&run.now);
-    for (int who = 0; who < run.now.count; who++) {
+    for (int who = 0; who < MOST_THINGS; who++) {
         thing *it = &run.now.things[who];
         const bool is_shown = it->is_unseen && it->now.has[HEALTH];
 
@@ -230,14 +384,37 @@ static void save(void)
     run.snapshot = run.snapshot ? run.snapshot : tw_snapshot_new(run.tw);
     agree(tw_take_snapshot(run.tw, run.snapshot, draw(2) ? TW_PORTABLE : 0) == TW_OK);
     run.saved = run.now;
+    note(tw_checksum(run.tw));
+}
+
+/* The handles of the things that a restore has undone will be given out again. */
+static void drop_links_to_undone(thing *it)
+{
+    for (part what = AIM; what < PARTS; what++) {
+        const int *links = what == AIM ? &it->now.values[AIM] : it->now.items;
+        const int count = what == AIM ? it->now.has[AIM] : it->now.item_count;
+
+        for (int i = 0; i < count; i++) {
+            if (links[i] >= run.now.count && links[i] < FIRST_LOCAL)
+                take(it, what);
+        }
+    }
 }
 
 static void restore(void)
 {
     if (!run.snapshot)
         return;
+    if (uses_locals())
+        submit();
     agree(tw_restore_snapshot(run.tw, run.snapshot, 0) == TW_OK);
-    run.now = run.saved;
+    relations_restore(&run.now, &run.saved);
+    if (!uses_locals())
+        return;
+    submit();
+    for (int who = FIRST_LOCAL; who < MOST_THINGS; who++)
+        drop_links_to_undone(&run.now.things[who]);
+    submit();
 }
 
 static void compare_lookup(part where, int key)
@@ -269,7 +446,7 @@ static int target_of(int who, bool is_parent)
     return it->now.has[AIM] ? it->now.values[AIM] : NO_THING;
 }
 
-static void compare_via(bool is_parent, bool is_negated)
+static void compare_via(bool is_parent, bool is_negated, int seen_below)
 {
     static const char *const texts[2][2] = {{"Health via Aim.who", "!Health via Aim.who"},
                                             {"Health via parent", "!Health via parent"}};
@@ -289,21 +466,29 @@ static void compare_via(bool is_parent, bool is_negated)
             run.totals->reached += !is_negated;
         }
     }
-    for (int who = 0; who < run.now.count; who++) {
+    for (int who = 0; who < MOST_THINGS; who++) {
         const thing *it = &run.now.things[who];
 
         agree((matched >> who & 1) ==
-              (it->is_alive && it->is_submitted &&
+              (who < seen_below && it->is_alive && it->is_submitted &&
                relations_reach(&run.now, target_of(who, is_parent)) != is_negated));
     }
     tw_query_free(run.tw, query);
 }
 
+static void survey(tw_context *tw TW_UNUSED, const tw_batch *batch TW_UNUSED)
+{
+    compare_via(draw(2), false, FIRST_LOCAL);
+}
+
 static void compare(void)
 {
-    for (int key = 0; key < VALUES; key++)
+    for (int key = 0; run.is_cell_indexed && key < VALUES; key++)
         compare_lookup(CELL, key);
-    for (int who = 0; who < run.now.count; who++) {
+    for (int who = 0; who < MOST_THINGS; who++) {
+        if (tw_is_null(handle_of(who)))
+            continue;
+
         const holdings *now = &run.now.things[who].now;
         const Pointer *aim = tw_get(run.tw, handle_of(who), Aim);
         size_t count = 0;
@@ -315,27 +500,57 @@ static void compare(void)
         agree(count == (size_t)now->item_count);
         for (size_t i = 0; i < count; i++)
             agree(tw_same(items[i].who, handle_of(now->items[i])));
+        run.totals->local_links += aim && who >= FIRST_LOCAL;
         compare_lookup(AIM, who);
         compare_lookup(BAG, who);
     }
-    compare_via(false, draw(2));
-    compare_via(true, draw(2));
+    compare_via(false, draw(2), MOST_THINGS);
+    compare_via(true, draw(2), MOST_THINGS);
+}
+
+/* A file has the handles, the order of rows, and the changes that have not been seen yet. */
+static void note_file(void)
+{
+    tw_snapshot *file = tw_snapshot_new(run.tw);
+    size_t size = 0;
+
+    agree(tw_take_snapshot(run.tw, file, TW_PORTABLE) == TW_OK);
+
+    const unsigned char *bytes = tw_snapshot_bytes(file, &size);
+    for (size_t i = 0; i < size; i++)
+        note(bytes[i]);
+    tw_snapshot_free(run.tw, file);
+}
+
+static uint64_t run_once(bool has_locals)
+{
+    static void (*const actions[])(void) = {
+        spawn,   spawn,   spawn,   spawn,        change,           change,    change, change,
+        change,  change,  change,  change,       change,           submit,    step,   save,
+        restore, compare, compare, change_alone, change_in_streak, clone_tree};
+
+    actions_reset(run.seed);
+    run.has_locals = has_locals;
+    run.local_random = (tw_random){run.seed};
+    run.observed = run.history = 0;
+    open_world();
+    for (int turn = 0; turn < TURNS; turn++) {
+        actions[draw(sizeof actions / sizeof *actions)]();
+        act_on_locals();
+    }
+    step();
+    compare();
+    note_file();
+    tw_world_free(run.world);
+    return run.history;
 }
 
 void run_relations_program(unsigned long seed, relations_tally *totals)
 {
-    static void (*const actions[])(void) = {spawn,  spawn,  spawn,   change,  change, change,
-                                            change, change, change,  change,  change, submit,
-                                            step,   save,   restore, compare, compare};
-
-    actions_reset(seed);
     run.seed = seed;
     run.totals = totals;
-    run.observed = 0;
-    open_world();
-    for (int turn = 0; turn < TURNS; turn++)
-        actions[draw(sizeof actions / sizeof *actions)]();
-    step();
-    compare();
-    tw_world_free(run.world);
+
+    const uint64_t history = run_once(false);
+    if (uses_locals() && run_once(true) != history)
+        ck_abort_msg("MODEL_SEED=%lu: local entities changed the simulation", seed);
 }

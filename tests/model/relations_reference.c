@@ -9,7 +9,7 @@ uint64_t modification(int who, int old, int present)
 
 void relations_compare(relations *world)
 {
-    for (thing *it = world->things; it < world->things + world->count; it++) {
+    for (thing *it = world->things; it < world->things + MOST_THINGS; it++) {
         it->is_unseen |= it->compared != it->now.values[HEALTH];
         it->compared = it->now.values[HEALTH];
     }
@@ -35,13 +35,20 @@ static bool is_dead(const relations *world, int who)
     return who != NO_THING && !world->things[who].is_alive;
 }
 
-/* A parent is older than its children. Returns whether any has died. */
-static bool bury(relations *world)
+/* The simulation's things or the local ones, which are submitted in that order. */
+typedef struct {
+    int first, end;
+} range;
+
+/* Children follow the parents from number `first_parent` on. A parent has a lower number than its
+ * children. Returns whether any has died. */
+static bool bury(relations *world, range these, int first_parent)
 {
     bool any = false;
 
-    for (thing *it = world->things; it < world->things + world->count; it++) {
-        if (it->is_alive && (it->is_doomed || is_dead(world, it->parent))) {
+    for (thing *it = world->things + these.first; it < world->things + these.end; it++) {
+        if (it->is_alive &&
+            (it->is_doomed || (it->parent >= first_parent && is_dead(world, it->parent)))) {
             *it = (thing){.handle = it->handle, .parent = NO_THING};
             any = true;
         }
@@ -71,16 +78,16 @@ static void apply_policies(const relations *world, thing *it)
     now->item_count = kept;
 }
 
-uint64_t relations_submit(relations *world)
+static uint64_t submit_range(relations *world, range these)
 {
     uint64_t digest = 0;
 
     relations_compare(world);
-    for (int who = 0; who < world->count; who++)
+    for (int who = these.first; who < these.end; who++)
         apply_commands(&world->things[who]);
-    bury(world);
+    bury(world, these, these.first);
     relations_compare(world);
-    for (int who = 0; who < world->count; who++) {
+    for (int who = these.first; who < these.end; who++) {
         const holdings *old = &world->things[who].submitted;
         const holdings *now = &world->things[who].now;
 
@@ -88,12 +95,28 @@ uint64_t relations_submit(relations *world)
             digest += modification(who, old->values[HEALTH], now->values[HEALTH]);
     }
     do {
-        for (int who = 0; who < world->count; who++)
+        for (int who = these.first; who < these.end; who++)
             apply_policies(world, &world->things[who]);
-    } while (bury(world));
-    for (int who = 0; who < world->count; who++)
+    } while (bury(world, these, 0));
+    for (int who = these.first; who < these.end; who++)
         world->things[who].submitted = world->things[who].now;
     return digest;
+}
+
+uint64_t relations_submit(relations *world)
+{
+    const uint64_t digest = submit_range(world, (range){0, world->count});
+
+    return digest + submit_range(world, (range){FIRST_LOCAL, FIRST_LOCAL + world->local_count});
+}
+
+void relations_restore(relations *world, const relations *saved)
+{
+    world->count = saved->count;
+    for (int who = 0; who < FIRST_LOCAL; who++)
+        world->things[who] = saved->things[who];
+    for (int who = FIRST_LOCAL; who < MOST_THINGS; who++)
+        world->things[who].is_unseen = true;
 }
 
 bool relations_finds(const relations *world, int who, part where, int key)
@@ -103,7 +126,7 @@ bool relations_finds(const relations *world, int who, part where, int key)
 
     for (int i = 0; where == BAG && i < held->item_count; i++)
         found |= held->items[i] == key;
-    return found && held->has[where];
+    return found && held->has[where] && who < FIRST_LOCAL;
 }
 
 bool relations_reach(const relations *world, int target)

@@ -1,5 +1,5 @@
 /* The rules of watched values, indexes and links, written the plain and slow way. It never calls
- * the library. Things are numbered in order of creation and never reused. */
+ * the library. Things are numbered in order of creation, the local ones from FIRST_LOCAL on. */
 #ifndef TESTS_MODEL_RELATIONS_REFERENCE_H
 #define TESTS_MODEL_RELATIONS_REFERENCE_H
 
@@ -7,7 +7,7 @@
 
 /* An AIM's value is the number of a thing or NO_THING, and so is each item of a BAG. */
 typedef enum { HEALTH, CELL, AIM, BAG, PARTS } part;
-enum { NO_THING = -1, MOST_THINGS = 48, BAG_SIZE = 4 };
+enum { NO_THING = -1, FIRST_LOCAL = 44, MOST_THINGS = 64, BAG_SIZE = 4 };
 
 typedef struct {
     bool has[PARTS];
@@ -31,7 +31,7 @@ typedef struct {
 
 typedef struct {
     thing things[MOST_THINGS];
-    int count;
+    int count, local_count;
     tw_link_policy aim_policy, bag_policy;
 } relations;
 
@@ -41,6 +41,9 @@ uint64_t modification(int who, int old, int present);
 void relations_compare(relations *world);
 /* Returns the digest that the observer should have made. */
 uint64_t relations_submit(relations *world);
+
+/* Takes all but the local things back to `saved`. */
+void relations_restore(relations *world, const relations *saved);
 
 /* Whether a look-up of `key` in the part finds the thing. */
 bool relations_finds(const relations *world, int who, part where, int key);
