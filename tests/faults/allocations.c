@@ -85,16 +85,6 @@ static tw_status dump(void)
     return tw_dump_scene(tw, "written");
 }
 
-static bool discard(void *data TW_UNUSED, const char *bytes TW_UNUSED, size_t size TW_UNUSED)
-{
-    return true;
-}
-
-static tw_status write_schema(void)
-{
-    return tw_world_describe(world, TW_DESCRIBE_SCHEMA, discard, NULL);
-}
-
 static tw_status save(void)
 {
     return tw_save_snapshot(tw, "written");
@@ -255,7 +245,6 @@ static const struct operation operations[] = {
     {"compact", compact, .prepare = run_a_step},
     {"shut down", shut_down, .prepare = run_a_step},
     {"dump", dump, run_a_step, .file = "written"},
-    {"schema", write_schema, .prepare = just_start},
     {"save", save, run_a_step, .file = "written"},
     {"load", load, .prepare = save_another_world},
     {"pack and unpack", pack_and_unpack, .prepare = choose_travellers},
