@@ -4,8 +4,12 @@
 
 static void forget(struct side_table *side, const tw_entity *dead, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        names_set(&side->store->names, dead[i].index, NULL);
+    struct names *names = &side->store->names;
+
+    for (size_t i = 0; i < count; i++) {
+        if (names_get(names, dead[i].index))
+            names_set(names, dead[i].index, NULL);
+    }
 }
 
 static void clear(struct side_table *side)

@@ -2,30 +2,13 @@
 #include <math.h>
 #include <tickwell/plugins/spatial.h>
 
-enum { MOST = 10000 };
+enum { MOST = 10000 }; /* a bird heeds no more than these */
 typedef struct {
-    size_t birds;
     float sight, room, speed, cohesion, separation, alignment;
     const spatial_service *spatial;
     spatial_grid grid;
 } Sky;
 TW_OPAQUE_TYPE(Sky);
-
-static void hatch(tw_context *tw)
-{
-    const MotionBounds area = *tw_singleton(tw, MotionBounds);
-    const float speed = tw_state(tw, Sky)->speed;
-    tw_random random = tw_random_stream(tw);
-
-    for (size_t i = tw_find_all(tw, "Velocity", NULL, 0); i < tw_state(tw, Sky)->birds; i++) {
-        const tw_entity bird = tw_instantiate(tw, "bird");
-        const float x = tw_random_range(&random, -area.width / 2, area.width / 2);
-        const float y = tw_random_range(&random, -area.height / 2, area.height / 2);
-        const float a = tw_random_range(&random, 0, 6.2831853F);
-        tw_set(tw, bird, Position, &(Position){x, y});
-        tw_set(tw, bird, Velocity, &(Velocity){speed * tw_math_cosf(a), speed * tw_math_sinf(a)});
-    }
-}
 
 static void steer(tw_context *tw, const tw_batch *batch)
 {
@@ -36,10 +19,11 @@ static void steer(tw_context *tw, const tw_batch *batch)
 
     for (size_t i = 0; i < batch->count; i++) {
         const spatial_circle view = {at[i], sky.sight};
-        const size_t count = sky.spatial->within(tw, sky.spatial, sky.grid, view, seen, MOST);
+        const size_t found = sky.spatial->within(tw, sky.spatial, sky.grid, view, seen, MOST);
+        const size_t count = found < MOST ? found : MOST;
         const float others = count > 1 ? (float)(count - 1) : 1; /* it sees itself too */
         float x = velocity[i].x * others, y = velocity[i].y * others;
-        for (size_t k = 0; k < count && k < MOST; k++) {
+        for (size_t k = 0; k < count; k++) {
             const float dx = seen[k].position.x - at[i].x, dy = seen[k].position.y - at[i].y;
             const float push = dx * dx + dy * dy < sky.room * sky.room ? sky.separation : 0;
             x += dx * (sky.cohesion - push) + (seen[k].velocity.x - velocity[i].x) * sky.alignment;
@@ -54,7 +38,6 @@ static tw_status init(tw_context *tw)
 {
     Sky *sky = tw_state(tw, Sky);
 
-    sky->birds = (size_t)tw_config_integer_between(tw, "birds", 400, 0, MOST);
     sky->sight = (float)tw_config_number_between(tw, "sight", 15, 0.001, 1e6);
     sky->room = (float)tw_config_number_between(tw, "room", 3, 0, 1e6);
     sky->speed = (float)tw_config_number_between(tw, "speed", 30, 0.001, 1e6);
@@ -65,7 +48,6 @@ static tw_status init(tw_context *tw)
     if (!sky->spatial)
         return TW_FAILED;
     sky->grid = sky->spatial->open_wrapped(tw, sky->spatial, "Velocity", sky->sight);
-    tw_on_start(tw, hatch);
     return tw_register_system(tw,
                               TW_DESC(tw_system_desc, .name = "steer", .run = steer,
                                       .query = "Position, mut Velocity", .before = "motion.move"));

@@ -48,17 +48,31 @@ static bool move_row(tw_context *tw, const tw_grid *grid, tw_entity entity, tw_o
 
     const struct member *member = board_find(board, entity);
     const uint32_t index = shape_index(&board->shape, cell);
-    if (!member || member->kind != occupant->kind || board->totals[index] >= state->capacity)
+    if (!member || member->kind != occupant->kind ||
+        (state->capacity != NO_LIMIT && board->totals[index] >= state->capacity))
         return move_anyhow(tw, grid, entity, occupant, cell);
+
+    const struct upkeep upkeep = board_upkeep(board, member->kind);
     occupant->cell = cell;
-    board_leave(board, member);
-    board_enter(board, entity.index + 1, index);
+    board_leave(board, upkeep, entity.index + 1, member->cell);
+    board_enter(board, upkeep, entity.index + 1, index);
+    board->members[entity.index + 1].cell = index;
     return true;
 }
 
 static bool move(tw_context *tw, const tw_grid *grid, tw_entity entity, tw_cell cell)
 {
     return move_row(tw, grid, entity, tw_edit(tw, entity, tw_occupant), cell);
+}
+
+static const tw_occupant *wander(tw_context *tw, const tw_grid *grid, const tw_batch *batch,
+                                 tw_random *random)
+{
+    tw_occupant *occupants = tw_write(batch, tw_occupant);
+
+    if (occupants && !is_refused_in_a_job(tw, grid))
+        wander_rows(tw, state_of(grid), batch, occupants, random);
+    return occupants;
 }
 
 static void take_off(tw_context *tw, const tw_grid *grid, tw_entity entity)
@@ -155,11 +169,10 @@ static tw_status grid_init(tw_context *tw)
     const struct offer offer = {{shape.width, shape.height, shape_cells(&shape), shape.wraps, move,
                                  move_row, take_off, destroy, count, occupants, random_occupant,
                                  neighbours, random_neighbour, random_cell, random_empty, layer,
-                                 edit_layer},
+                                 edit_layer, wander},
                                 state};
 
-    state->capacity =
-        (uint32_t)tw_config_integer_between(tw, "capacity", UINT32_MAX, 1, UINT32_MAX);
+    state->capacity = (uint32_t)tw_config_integer_between(tw, "capacity", NO_LIMIT, 1, NO_LIMIT);
     state->subscriptions = tw_group(tw);
     occupants_init(tw, state);
     layers_init(tw, state);
@@ -167,10 +180,13 @@ static tw_status grid_init(tw_context *tw)
     tw_offer(tw, TW_GRID_SERVICE, TW_GRID_VERSION, &offer);
     if (*tw_error(tw))
         return TW_FAILED; /* and no shutdown would free the board */
-    if (board_init(&state->board, shape))
-        return TW_OK;
-    board_free(&state->board);
-    return tw_fail(tw, "out of memory for the grid");
+    if (!board_init(&state->board, shape)) {
+        board_free(&state->board);
+        return tw_fail(tw, "out of memory for the grid");
+    }
+    if (state->capacity != NO_LIMIT)
+        board_total(&state->board);
+    return TW_OK;
 }
 
 TW_PLUGIN("grid", "1.1", tw_grid_state, grid_init, grid_shutdown);

@@ -2,7 +2,10 @@
 #include "state.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
+
+enum { KEY_SIZE = 256 };
 
 _Static_assert(sizeof(tw_layer) == sizeof(float), "a buffer is handed out as an array of floats");
 
@@ -70,9 +73,45 @@ static void make_layers(tw_context *tw, const tw_events *events TW_UNUSED)
     }
 }
 
+static void decay(tw_context *tw, const tw_events *events TW_UNUSED)
+{
+    const tw_grid_state *state = tw_state(tw, tw_grid_state);
+    const uint32_t cells = shape_cells(&state->board.shape);
+
+    for (size_t layer = 0; layer < MOST_LAYERS && state->layers[layer]; layer++) {
+        const float rate = state->decays[layer];
+        float *values = rate > 0 ? layers_edit(tw, state, state->layers[layer]) : NULL;
+
+        for (size_t i = 0; values && i < cells; i++) {
+            const float below = values[i] < rate ? values[i] : rate;
+
+            values[i] -= below > -rate ? below : -rate;
+        }
+    }
+}
+
+static void read_layers(tw_context *tw, tw_grid_state *state)
+{
+    size_t count;
+    bool decays = false;
+
+    state->layers = tw_config_list(tw, "layers", NULL, &count);
+    if (count > MOST_LAYERS)
+        tw_config_reject(tw, "layers", "takes at most %d names", MOST_LAYERS);
+    for (size_t i = 0; i < count && i < MOST_LAYERS; i++) {
+        char key[KEY_SIZE];
+
+        snprintf(key, sizeof key, "decay.%s", state->layers[i]);
+        state->decays[i] = (float)tw_config_number_between(tw, key, 0, 0, 1e30);
+        decays |= state->decays[i] > 0;
+    }
+    if (decays)
+        subscribe_first(tw, state, TW_FIXED_UPDATE_COMPLETED, "decay", decay);
+}
+
 void layers_init(tw_context *tw, tw_grid_state *state)
 {
-    state->layers = tw_config_list(tw, "layers", NULL, NULL);
+    read_layers(tw, state);
     tw_component_with(tw, tw_layer, TW_BUFFER);
     subscribe_first(tw, state, TW_READY, "layers", make_layers);
 }

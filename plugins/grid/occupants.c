@@ -4,7 +4,8 @@
 #include <inttypes.h>
 #include <tickwell/plugins/motion.h>
 
-static bool put(tw_context *tw, struct board *board, tw_entity entity, uint32_t cell, uint8_t kind)
+static inline bool put(tw_context *tw, struct board *board, tw_entity entity, uint32_t cell,
+                       uint8_t kind)
 {
     if (board_put(board, entity, cell, kind))
         return true;
@@ -72,24 +73,29 @@ static __attribute__((noinline)) bool note(tw_context *tw, tw_grid_state *state,
            board->totals[cell] > state->capacity;
 }
 
-/* The same for a batch. Nearly all are where the board has them, which takes little to see. */
-static bool note_batch(tw_context *tw, tw_grid_state *state, const tw_batch *batch, bool afresh)
+/* The first row from `i` on that is not where the board has it. Nearly all are. */
+static __attribute__((noinline)) size_t skip_known(const struct board *board, const tw_batch *batch,
+                                                   const tw_occupant *occupants, size_t i)
 {
-    const struct shape shape = state->board.shape;
+    for (; i < batch->count; i++) {
+        const struct member *member = board_find(board, batch->entities[i]);
+        const tw_cell cell = occupants[i].cell;
+
+        if (!member || !shape_has(&board->shape, cell) ||
+            member->cell != shape_index(&board->shape, cell) || member->kind != occupants[i].kind)
+            break;
+    }
+    return i;
+}
+
+/* As `note`, for a batch. */
+static bool note_batch(tw_context *tw, tw_grid_state *state, const tw_batch *batch)
+{
     const tw_occupant *occupants = tw_read(batch, tw_occupant);
-    const tw_entity *entities = batch->entities;
     bool crowded = false;
 
-    for (size_t i = 0, count = batch->count; i < count; i++) {
-        const struct member *member = board_find(&state->board, entities[i]);
-        const tw_occupant *occupant = &occupants[i];
-
-        if (member && shape_has(&shape, occupant->cell) &&
-            member->cell == shape_index(&shape, occupant->cell) && member->kind == occupant->kind)
-            continue;
-        occupant = afresh ? tw_get(tw, entities[i], tw_occupant) : occupant;
-        crowded |= occupant && note(tw, state, entities[i], occupant);
-    }
+    for (size_t i = 0; (i = skip_known(&state->board, batch, occupants, i)) < batch->count; i++)
+        crowded |= note(tw, state, batch->entities[i], &occupants[i]);
     return crowded;
 }
 
@@ -112,8 +118,19 @@ static void check_capacity(tw_context *tw, tw_grid_state *state)
 static void note_arrivals(tw_context *tw, const tw_batch *batch)
 {
     tw_grid_state *state = tw_state(tw, tw_grid_state);
+    const struct shape shape = state->board.shape;
+    bool crowded = false;
 
-    if (note_batch(tw, state, batch, true))
+    for (size_t i = 0; i < batch->count; i++) {
+        const tw_entity entity = batch->entities[i];
+        const tw_occupant *occupant = tw_get(tw, entity, tw_occupant);
+
+        if (occupant && state->capacity == NO_LIMIT && shape_has(&shape, occupant->cell))
+            put(tw, &state->board, entity, shape_index(&shape, occupant->cell), occupant->kind);
+        else if (occupant)
+            crowded |= note(tw, state, entity, occupant);
+    }
+    if (crowded)
         check_capacity(tw, state);
 }
 
@@ -152,7 +169,7 @@ static void note_all(tw_context *tw, const tw_events *events TW_UNUSED)
     bool crowded = false;
 
     for (const tw_batch *batch = tw_first(tw, state->occupants); batch; batch = tw_next(batch)) {
-        crowded |= note_batch(tw, state, batch, false);
+        crowded |= note_batch(tw, state, batch);
         seen += batch->count;
     }
     if (seen != state->board.member_count)

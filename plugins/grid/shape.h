@@ -115,17 +115,22 @@ size_t shape_neighbours(const struct shape *shape, tw_cell cell, uint32_t radius
 tw_cell shape_draw_from_box(const struct shape *shape, tw_cell cell, uint32_t radius,
                             tw_random *random);
 
+/* To the neighbours of a cell; the diagonals come last. */
+static const tw_cell shape_steps[] TW_UNUSED = {{0, -1},  {-1, 0}, {1, 0},  {0, 1},
+                                                {-1, -1}, {1, -1}, {-1, 1}, {1, 1}};
+
+/* Whether a cell is on the grid and not at an edge. */
+static inline bool shape_surrounds(const struct shape *shape, tw_cell cell)
+{
+    return cell.x > 0 && cell.y > 0 && cell.x < shape->width - 1 && cell.y < shape->height - 1;
+}
+
 static inline tw_cell shape_random_neighbour(const struct shape *shape, tw_cell cell,
                                              uint32_t radius, tw_random *random)
 {
-    static const tw_cell steps[] = {{0, -1},  {-1, 0}, {1, 0},  {0, 1},
-                                    {-1, -1}, {1, -1}, {-1, 1}, {1, 1}};
-    const bool is_inside =
-        cell.x > 0 && cell.y > 0 && cell.x < shape->width - 1 && cell.y < shape->height - 1;
-
-    if (radius != 1 || !is_inside)
+    if (radius != 1 || !shape_surrounds(shape, cell))
         return shape_draw_from_box(shape, cell, radius, random);
 
-    const tw_cell step = steps[tw_random_bits(random) >> (shape->diagonals ? 61 : 62)];
+    const tw_cell step = shape_steps[tw_random_bits(random) >> (shape->diagonals ? 61 : 62)];
     return (tw_cell){cell.x + step.x, cell.y + step.y};
 }

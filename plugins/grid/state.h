@@ -5,6 +5,9 @@
 
 #include <tickwell/renderer.h>
 
+#define NO_LIMIT UINT32_MAX
+enum { MOST_LAYERS = 256 };
+
 struct look {
     const char *layer; /* null for none */
     float low, high;
@@ -18,6 +21,7 @@ typedef struct {
     struct board board;
     uint32_t capacity;         /* of a cell */
     const char *const *layers; /* their names, then a null */
+    float decays[MOST_LAYERS];
     struct look look;
     tw_query *occupants, *followers;
     const tw_context *latest_mover;
@@ -33,6 +37,10 @@ bool occupants_move(tw_context *tw, tw_grid_state *state, tw_entity entity, tw_o
                     tw_cell cell);
 /* One that `is_leaving` the world need not be known any longer. */
 void occupants_remove(tw_context *tw, tw_grid_state *state, tw_entity entity, bool is_leaving);
+
+/* wander.c: the service's function of that name, for the occupants of the batch. */
+void wander_rows(tw_context *tw, tw_grid_state *state, const tw_batch *batch,
+                 tw_occupant *occupants, tw_random *random);
 
 /* layers.c. Null fails the run. */
 void layers_init(tw_context *tw, tw_grid_state *state);

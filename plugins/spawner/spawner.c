@@ -1,4 +1,6 @@
 /* Instantiates prefabs at a rate, or in bursts. */
+#include "scatter.h"
+
 #include <string.h>
 #include <tickwell/plugins/motion.h>
 #include <tickwell/plugins/spawner.h>
@@ -70,7 +72,8 @@ static tw_status spawner_init(tw_context *tw)
     tw_component(tw, Position);
     tw_component(tw, Velocity);
     tw_component(tw, Spawner);
+    scatter_init(tw);
     return tw_system(tw, "spawn", TW_FIXED, "mut Spawner, ?Position", spawn);
 }
 
-TW_STATELESS_PLUGIN("spawner", "1.0", spawner_init, NULL);
+TW_PLUGIN("spawner", "1.0", tw_spawner_state, spawner_init, NULL);

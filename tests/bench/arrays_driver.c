@@ -194,11 +194,8 @@ static long wolves(void)
     static int turns[2][MOST_ANIMALS];
     long lives = 0;
 
-    for (int i = 0; i < 1500; i++) {
-        const int cell = below(CELLS);
-
-        bear(i >= 1000, cell, between(1, i >= 1000 ? 26 : 10));
-    }
+    for (int i = 0; i < 1500; i++)
+        bear(i >= 1000, below(CELLS), i >= 1000 ? 13.5F : 5.5F);
     for (int step = 0; step < 100; step++) {
         int counts[2] = {0, 0};
 

@@ -15,6 +15,7 @@ static tw_context *tw;
 static const tw_grid *grid;
 static tw_random chance;
 static char warnings[512];
+static uint32_t threads = 1;
 
 static void keep_warning(void *data TW_UNUSED, tw_log_level level, const char *source TW_UNUSED,
                          const char *message)
@@ -26,7 +27,8 @@ static void keep_warning(void *data TW_UNUSED, tw_log_level level, const char *s
 /* `settings` is keys and values in turn, then a null. */
 static void make_world(const char *const *settings)
 {
-    world = tw_world_new(TW_DESC(tw_world_desc, .flags = TW_RELOADABLE, .log = keep_warning));
+    world = tw_world_new(
+        TW_DESC(tw_world_desc, .flags = TW_RELOADABLE, .threads = threads, .log = keep_warning));
     tw = tw_world_context(world);
     ck_assert_int_eq(tw_world_add_plugin_folder(world, TEST_PLUGIN_DIR), TW_OK);
     ck_assert_int_eq(tw_world_load_plugin(world, "grid"), TW_OK);
@@ -115,6 +117,15 @@ static void compare_with_plain_search(const tw_entity *entities, size_t count)
     ck_assert(expected ? pickable == 1 : tw_is_null(picked));
 }
 
+static void wander_all(void)
+{
+    tw_query *occupants = tw_query_new(tw, "mut tw_occupant");
+
+    for (const tw_batch *batch = tw_first(tw, occupants); batch; batch = tw_next(batch))
+        grid->wander(tw, grid, batch, &chance);
+    tw_query_free(tw, occupants);
+}
+
 static void meddle(tw_entity entity, tw_cell cell, tw_snapshot *snapshot)
 {
     switch (tw_random_below(&chance, 16)) {
@@ -151,6 +162,9 @@ static void meddle(tw_entity entity, tw_cell cell, tw_snapshot *snapshot)
     case 7:
         tw_destroy(tw, entity);
         step(world, 1);
+        break;
+    case 8:
+        wander_all();
         break;
     default:
         ck_assert(grid->move(tw, grid, entity, cell) == tw_has(tw, entity, tw_occupant));
@@ -331,6 +345,95 @@ START_TEST(a_clone_joins_its_originals_cell_and_a_position_follows_the_cell)
 }
 END_TEST
 
+START_TEST(wanderers_spread_evenly_to_the_neighbouring_cells)
+{
+    enum { AGENTS = 2000 };
+    size_t seen[54] = {0};
+    bool possible[54];
+
+    begin_shape(_i % 4);
+
+    const tw_cell from = _i < 4 ? (tw_cell){4, 3} : (tw_cell){0, 5};
+    const tw_entity absent = put(INT32_MIN, INT32_MIN, 0);
+    for (int i = 0; i < AGENTS; i++)
+        put(from.x, from.y, i > 700);
+    step(world, 1);
+    wander_all();
+    for (int32_t i = 0; i < 54; i++) {
+        const tw_cell cell = {i % 9, i / 9};
+
+        seen[i] = count_at(cell.x, cell.y);
+        possible[i] = is_near(from, cell, 1) && !is_near(from, cell, 0);
+    }
+    expect_even(seen, possible, 54, AGENTS);
+    ck_assert(tw_is_nowhere(cell_of(absent)));
+    finish(world);
+}
+END_TEST
+
+START_TEST(a_wanderer_stays_out_of_a_full_cell)
+{
+    MAKE_WORLD("width", "3", "height", "1", "capacity", "1");
+    begin();
+
+    const tw_entity boxed_in = put(0, 0, 0);
+    put(1, 0, 0);
+    step(world, 1);
+    wander_all();
+    ck_assert_int_eq(cell_of(boxed_in).x, 0);
+    ck_assert_uint_eq(count_at(1, 0) + count_at(2, 0), 1);
+    finish(world);
+}
+END_TEST
+
+static void look_around(tw_context *job, const tw_batch *batch)
+{
+    const tw_occupant *at = tw_read(batch, tw_occupant);
+    tw_entity found[2];
+
+    for (size_t i = 0; i < batch->count; i++) {
+        const int kind = at[i].cell.y % 2 ? TW_ANY_KIND : at[i].kind;
+
+        if (grid->occupants(job, grid, at[i].cell, 0, kind, found, 2) != 1 ||
+            !tw_same(found[0], batch->entities[i]))
+            tw_fail(job, "an occupant was not found in its cell");
+    }
+}
+
+START_TEST(the_first_searches_may_come_from_several_jobs)
+{
+    threads = 4;
+    MAKE_WORLD("width", "40", "height", "40");
+    threads = 1;
+    tw_component(tw, tw_occupant);
+    tw_register_system(tw, TW_DESC(tw_system_desc, .name = "look", .query = "tw_occupant",
+                                   .run = look_around, .flags = TW_PARALLEL, .job_rows = 16));
+    begin();
+    for (int32_t i = 0; i < 1600; i++)
+        put(i % 40, i / 40, (uint8_t)(i % 7));
+    ck_assert_int_eq(tw_world_step(world), TW_OK);
+    finish(world);
+}
+END_TEST
+
+START_TEST(a_layer_decays_to_zero_from_either_side)
+{
+    MAKE_WORLD("layers", "sugar, scent", "decay.scent", "2");
+    begin();
+    grid->edit_layer(tw, grid, "sugar")[0] = 5;
+    grid->edit_layer(tw, grid, "scent")[0] = 5;
+    grid->edit_layer(tw, grid, "scent")[9999] = -3;
+    step(world, 1);
+    ck_assert_float_eq(grid->layer(tw, grid, "scent")[0], 3);
+    ck_assert_float_eq(grid->layer(tw, grid, "scent")[9999], -1);
+    step(world, 2);
+    ck_assert_float_eq(grid->layer(tw, grid, "scent")[0], 0);
+    ck_assert_float_eq(grid->layer(tw, grid, "scent")[9999], 0);
+    ck_assert_float_eq(grid->layer(tw, grid, "sugar")[0], 5);
+    finish(world);
+}
+END_TEST
+
 START_TEST(layers_are_part_of_the_world)
 {
     MAKE_WORLD("layers", "sugar, spice");
@@ -427,6 +530,10 @@ Suite *test_suite(void)
                         2);
     tcase_add_loop_test(all, a_written_cell_that_is_full_or_outside_gets_one_warning, 0, 2);
     tcase_add_test(all, a_clone_joins_its_originals_cell_and_a_position_follows_the_cell);
+    tcase_add_loop_test(all, wanderers_spread_evenly_to_the_neighbouring_cells, 0, 8);
+    tcase_add_test(all, a_wanderer_stays_out_of_a_full_cell);
+    tcase_add_test(all, the_first_searches_may_come_from_several_jobs);
+    tcase_add_test(all, a_layer_decays_to_zero_from_either_side);
     tcase_add_loop_test(all, layers_are_part_of_the_world, 0, 2);
     tcase_add_test(all, a_move_in_a_job_is_misuse);
     tcase_add_loop_test(all, a_bad_setting_is_refused_with_its_reason, 0, 7);

@@ -8,8 +8,8 @@ model() {
     shift
     case $name in
     schelling) small+=(--set plugin.schelling.agents=320) ;;
-    wolves) small+=(--set plugin.wolves.sheep=40 --set plugin.wolves.wolves=20) ;;
-    flocking) small=(--set plugin.flocking.birds=80) ;;
+    wolves) small+=(--set plugin.spawner.scatter.sheep=40 --set plugin.spawner.scatter.wolf=20) ;;
+    flocking) small=(--set plugin.spawner.scatter.bird=80) ;;
     esac
     local given=" $* " kept=() i
     for ((i = 0; i < ${#small[@]}; i += 2)); do
@@ -63,7 +63,8 @@ animal() {
 pen() {
     echo "{\"entities\": {$1}}" >pen.json
     model wolves --ticks "$2" --set world.scenes=pen.json --set plugin.grid.width=2 \
-        --set plugin.grid.height=1 --set plugin.wolves.sheep=0 --set plugin.wolves.wolves=0 \
+        --set plugin.grid.height=1 --set plugin.spawner.scatter.sheep=0 \
+        --set plugin.spawner.scatter.wolf=0 \
         --set "plugin.wolves.sheep_breeding=$3" --set "plugin.wolves.wolf_breeding=$3"
 }
 
@@ -81,6 +82,41 @@ test_a_wolf_eats_the_sheep_and_then_starves() {
     holds 'map(select(.Animal) | [.Animal.energy, .tags[]]) == [[21, "Wolf"]]'
     pen "$(animal Sheep 0 0 3), $(animal Wolf 1 0 20)" 33 0
     holds 'map(select(.Animal)) == []'
+}
+
+test_a_wolf_finds_the_lamb_but_not_a_sheep_that_has_starved() {
+    pen "$(animal Sheep 0 0 3), $(animal Wolf 1 0 20)" 1 1
+    holds 'map(select(.tags == ["Sheep"])) | length == 1'
+    pen "$(animal Sheep 0 0 -4), $(animal Wolf 1 0 20)" 1 0
+    holds 'map(.Animal.energy // empty) == [19]'
+}
+
+test_scattering_fills_the_grid_up_to_its_capacity() {
+    model wolves --ticks 0 --set plugin.grid.capacity=2 --set plugin.spawner.scatter.sheep=780
+    holds 'map(.tw_occupant.cell // empty) | group_by(.) | length == 400 and all(length == 2)'
+    holds 'map(select(.tags == ["Wolf"] and .tw_occupant.kind == 1)) | length == 20'
+}
+
+test_scattering_gives_places_in_the_bounds_and_any_direction() {
+    model flocking --ticks 0
+    holds 'map(select(.Velocity).Position | .x, .y) | min > -75 and min < -60 and max > 60 and max < 75'
+    holds 'map(.Velocity // empty | [.x > 0, .y > 0]) | unique | length == 4'
+    holds 'map(.Velocity // empty) | length == 80 and all(.x * .x + .y * .y - 900 | fabs < 0.01)'
+}
+
+test_what_cannot_be_scattered_is_refused_with_its_reason() {
+    local wolves=("$TICKWELL" run "$TEST_SOURCE_DIR/config/wolves.ini" --headless --ticks 1)
+    run "${wolves[@]}" --set plugin.spawner.scatter.shep=1
+    expect_status 2
+    expect_stderr scatter.shep "no scene has a prefab"
+    run "${wolves[@]}" --set plugin.grid.capacity=1 --set plugin.grid.width=12
+    expect_status 2
+    expect_stderr scatter.wolf "no room"
+    echo '{"prefabs": {"sheep": {}, "wolf": {"components": {"Position": {}}}}}' >bare.json
+    run "${wolves[@]}" --set world.scenes=bare.json
+    expect_stderr scatter.sheep "neither a tw_occupant nor a Position"
+    run "${wolves[@]}" --set world.scenes=bare.json --set plugin.spawner.scatter.sheep=0
+    expect_stderr scatter.wolf MotionBounds
 }
 
 test_birds_align_and_keep_their_speed() {
@@ -122,8 +158,9 @@ test_the_start_hook_does_not_run_for_a_snapshot() {
 }
 
 test_wolves_without_their_layer_fail_with_advice() {
-    run "$TICKWELL" run "$TEST_SOURCE_DIR/config/wolves.ini" --headless --ticks 2 \
-        --set plugin.grid.layers= --set plugin.grid.show=
+    sed '/bare/d' "$TEST_SOURCE_DIR/config/wolves.ini" >wolves.ini
+    cp "$TEST_SOURCE_DIR/config/wolves.json" .
+    run "$TICKWELL" run wolves.ini --headless --ticks 2
     expect_status 1
     expect_stderr 'no layer "bare"' "[plugin.grid]"
 }

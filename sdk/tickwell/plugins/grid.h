@@ -95,6 +95,12 @@ struct tw_grid {
      * failing the run, if there is no such layer. */
     const float *(*layer)(tw_context *tw, const tw_grid *grid, const char *name);
     float *(*edit_layer)(tw_context *tw, const tw_grid *grid, const char *name);
+
+    /* Moves each entity of a batch in turn to a random neighbouring cell, faster than move_row
+     * can. One that draws a full cell, or is off the grid, stays where it is. The batch's query
+     * must have `mut tw_occupant`. Returns the batch's occupants. */
+    const tw_occupant *(*wander)(tw_context *tw, const tw_grid *grid, const tw_batch *batch,
+                                 tw_random *random);
 };
 
 /* For init, in a plugin that needs "grid": registers tw_occupant and gives the service. If there is
