@@ -152,6 +152,21 @@ static const struct option *find_option(const struct command *command, const cha
     return NULL;
 }
 
+static enum exit_status refuse_option(const struct command *command, const char *word)
+{
+    const char *close = NULL;
+    char name[64];
+
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);
+    for (const struct option *option = options; option->name; option++) {
+        if (option->commands & command->bit)
+            close = tw_suggest(name, (const char *[]){option->name, close}, close ? 2 : 1);
+    }
+    if (close)
+        return console_refuse("unknown option \"%s\"; did you mean \"%s\"?", word, close);
+    return console_refuse("unknown option \"%s\"; see \"tickwell %s --help\"", word, command->name);
+}
+
 /* Moves `*words` on if the option takes the next word for its value. */
 static enum exit_status read_option(struct arguments *arguments, const struct command *command,
                                     char *const **words)
@@ -161,8 +176,7 @@ static enum exit_status read_option(struct arguments *arguments, const struct co
     const struct option *option = find_option(command, word);
 
     if (!option)
-        return console_refuse("unknown option \"%s\"; see \"tickwell %s --help\"", word,
-                              command->name);
+        return refuse_option(command, word);
     if (!option->value)
         return equals ? console_refuse("%s takes no value", option->name)
                       : apply(arguments, option, "");

@@ -61,16 +61,24 @@ static bool looks_like_range(const char *text)
 
 static enum exit_status refuse_range(const struct axis *axis, const char *text)
 {
-    const char *dots = strstr(text, "..");
     const char *colon = strchr(text, ':');
-    const bool has_two_parts =
-        !strchr(text, ',') && (colon ? !strchr(colon + 1, ':') : dots != NULL);
-    const char *middle = colon ? colon : dots;
+    const char *middle = colon ? colon : strstr(text, "..");
+    const char *second = middle ? middle + (colon ? 1 : strspn(middle, ".")) : "";
+    char first[AXIS_NUMBER_SIZE];
+    struct decimal from, to;
 
-    if (has_two_parts && middle)
-        return console_refuse("--vary %s=%s: a range is FROM:TO:STEP; did you mean \"%.*s:%s:1\"?",
-                              axis->key, text, (int)(middle - text), text,
-                              middle + (colon ? 1 : strspn(middle, ".")));
+    snprintf(first, sizeof first, "%.*s", middle ? (int)(middle - text) : 0, text);
+
+    const char *after_first = scan_decimal(first, &from), *after_second = scan_decimal(second, &to);
+    if (after_first && !*after_first && after_second && !*after_second) {
+        /* The step is one in the last place that was written. */
+        const long places = from.places > to.places ? from.places : to.places;
+        const char *sign = strtod(second, NULL) < strtod(first, NULL) ? "-" : "";
+
+        return console_refuse(
+            "--vary %s=%s: a range is FROM:TO:STEP; did you mean \"%s:%s:%s%s%0*d\"?", axis->key,
+            text, first, second, sign, places > 0 ? "0." : "", places > 0 ? (int)places : 1, 1);
+    }
     return console_refuse(
         "--vary %s=%s: a range is three numbers, FROM:TO:STEP, with decimal points "
         "and no commas, as in 0:1:0.25; put other text in quotes",

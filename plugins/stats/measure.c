@@ -168,6 +168,14 @@ static bool find_source(tw_context *tw, const struct measure *measure, const tw_
     return false;
 }
 
+static bool names_a_field(tw_context *tw, const char *terms)
+{
+    const tw_type *type = tw_type_by_name(tw, terms) ? NULL : find_component(tw, terms);
+    const tw_field *field = type ? tw_find_field(type, terms + strlen(type->name) + 1) : NULL;
+
+    return field && field->kind <= TW_BOOL;
+}
+
 /* Makes the query if there is none yet. False with a reason. */
 static bool resolve(tw_context *tw, struct measure *measure, struct source *source,
                     char reason[REASON_SIZE])
@@ -179,6 +187,11 @@ static bool resolve(tw_context *tw, struct measure *measure, struct source *sour
         return false;
     if (measure->query && (type || !measure->subject))
         return true;
+    if (!measure->subject && names_a_field(tw, measure->terms)) {
+        snprintf(reason, REASON_SIZE,
+                 "count takes a query, not a field; did you mean \"sum %.200s\"?", measure->terms);
+        return false;
+    }
 
     /* Of a component that is unknown, the host says so best. */
     const char *first = measure->subject ? measure->subject : "";

@@ -93,6 +93,11 @@ test_what_is_wrong_is_refused_before_any_run() {
     refused '"101" is refused' --vary $SCALE=1,2,3,101 --seeds 3
     refused 'did you mean "1:5:1"?' --vary $SCALE=1:5
     refused 'did you mean "1:5:1"?' --vary $SCALE=1..5
+    refused 'did you mean "0.1:0.9:0.1"?' --vary $SCALE=0.1:0.9
+    refused 'did you mean "0.25:0:-0.01"?' --vary $SCALE=0.25..0
+    refused 'did you mean "--seeds"?' --seed=3
+    refused 'did you mean "sum Die.face"?' --set 'plugin.stats.measure.x=count Die.face'
+    refused 'three numbers' --vary $SCALE=1:x
     refused 'with decimal points' --vary $SCALE=0:1:0,5
     refused 'three numbers' --vary $SCALE=0:x:1
     refused 'is 0' --vary $SCALE=1:5:0
