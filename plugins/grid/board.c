@@ -15,13 +15,17 @@ bool board_init(struct board *board, struct shape shape)
     board->shape = shape;
     board->totals = calloc(cells + LANES, sizeof *board->totals);
     board->filled = calloc(cells / BLOCK + 1, sizeof *board->filled);
-    return board->totals && board->filled;
+    board->kinds = calloc(KINDS, sizeof *board->kinds);
+    board->is_totalled = calloc(1, sizeof *board->is_totalled);
+    return board->totals && board->filled && board->kinds && board->is_totalled;
 }
 
 void board_free(struct board *board)
 {
-    for (size_t kind = 0; kind < KINDS; kind++)
+    for (size_t kind = 0; kind < board->kind_limit; kind++)
         free(board->kinds[kind].counts);
+    free(board->kinds);
+    free(board->is_totalled);
     free(board->members);
     free(board->links);
     free(board->totals);
@@ -70,13 +74,13 @@ static bool is_placed(const struct member *member)
 void board_total(struct board *board)
 {
     pthread_mutex_lock(&filling);
-    for (size_t number = 1; !board->is_totalled && number < board->member_limit; number++) {
+    for (size_t number = 1; !*board->is_totalled && number < board->member_limit; number++) {
         const struct member *member = &board->members[number];
 
         if (is_placed(member))
             board->filled[member->cell / BLOCK] += board->totals[member->cell]++ == 0;
     }
-    board->is_totalled = true;
+    *board->is_totalled = true;
     pthread_mutex_unlock(&filling);
 }
 
@@ -106,7 +110,7 @@ static __attribute__((noinline)) void add_detail(struct board *board, uint32_t s
 static inline const uint32_t *counts_of(struct board *board, int kind)
 {
     if (kind == TW_ANY_KIND) {
-        if (!board->is_totalled)
+        if (!*board->is_totalled)
             board_total(board);
         return board->totals;
     }

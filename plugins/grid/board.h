@@ -41,11 +41,12 @@ struct board {
     struct link *links;     /* likewise; the first takes writes that are meant for none */
     size_t member_limit;
     size_t member_count;
-    atomic_bool is_totalled; /* until then, these two are all zero */
-    uint32_t *totals;        /* by cell */
-    uint32_t *filled;        /* by block of cells: how many hold something */
-    uint32_t kind_limit;     /* above every kind that has been seen */
-    struct kind kinds[KINDS];
+    uint32_t *totals;    /* by cell; all zero until `is_totalled`, as is `filled` */
+    uint32_t *filled;    /* by block of cells: how many hold something */
+    uint32_t kind_limit; /* above every kind that has been seen */
+    /* Jobs may write these two, so they lie outside the plugin's state. */
+    struct kind *kinds; /* KINDS of them */
+    atomic_bool *is_totalled;
 };
 
 /* For a zeroed board. False without memory; it must be freed even then. */
@@ -90,7 +91,7 @@ static inline struct upkeep board_upkeep(const struct board *board, uint32_t kin
 {
     const struct kind *kept = &board->kinds[kind];
     const enum detail detail = atomic_load_explicit(&kept->detail, memory_order_relaxed);
-    const bool is_totalled = atomic_load_explicit(&board->is_totalled, memory_order_relaxed);
+    const bool is_totalled = atomic_load_explicit(board->is_totalled, memory_order_relaxed);
 
     return (struct upkeep){is_totalled ? board->totals : NULL,
                            detail >= COUNTED ? kept->counts : NULL,

@@ -77,12 +77,18 @@ static __attribute__((noinline)) bool note(tw_context *tw, tw_grid_state *state,
 static __attribute__((noinline)) size_t skip_known(const struct board *board, const tw_batch *batch,
                                                    const tw_occupant *occupants, size_t i)
 {
-    for (; i < batch->count; i++) {
-        const struct member *member = board_find(board, batch->entities[i]);
-        const tw_cell cell = occupants[i].cell;
+    const struct shape shape = board->shape;
+    const struct member *members = board->members;
+    const tw_entity *entities = batch->entities;
 
-        if (!member || !shape_has(&board->shape, cell) ||
-            member->cell != shape_index(&board->shape, cell) || member->kind != occupants[i].kind)
+    for (const size_t count = batch->count, limit = board->member_limit; i < count; i++) {
+        const size_t number = (size_t)entities[i].index + 1;
+        const uint32_t x = (uint32_t)occupants[i].cell.x, y = (uint32_t)occupants[i].cell.y;
+
+        if (number >= limit || members[number].generation != entities[i].generation ||
+            x >= (uint32_t)shape.width || y >= (uint32_t)shape.height ||
+            members[number].cell != y * (uint32_t)shape.width + x ||
+            members[number].kind != occupants[i].kind)
             break;
     }
     return i;
@@ -114,16 +120,19 @@ static void check_capacity(tw_context *tw, tw_grid_state *state)
     }
 }
 
-/* The value is read afresh, as an earlier observer may have moved the entity. */
+/* A batch that is a copy is not trusted, as an earlier observer may have moved its entities. */
 static void note_arrivals(tw_context *tw, const tw_batch *batch)
 {
     tw_grid_state *state = tw_state(tw, tw_grid_state);
     const struct shape shape = state->board.shape;
+    const tw_occupant *occupants = tw_read(batch, tw_occupant);
+    const bool is_copy =
+        !batch->count || tw_get(tw, batch->entities[0], tw_occupant) != occupants || !occupants;
     bool crowded = false;
 
     for (size_t i = 0; i < batch->count; i++) {
         const tw_entity entity = batch->entities[i];
-        const tw_occupant *occupant = tw_get(tw, entity, tw_occupant);
+        const tw_occupant *occupant = is_copy ? tw_get(tw, entity, tw_occupant) : &occupants[i];
 
         if (occupant && state->capacity == NO_LIMIT && shape_has(&shape, occupant->cell))
             put(tw, &state->board, entity, shape_index(&shape, occupant->cell), occupant->kind);

@@ -122,7 +122,10 @@ static const tw_cell shape_steps[] TW_UNUSED = {{0, -1},  {-1, 0}, {1, 0},  {0, 
 /* Whether a cell is on the grid and not at an edge. */
 static inline bool shape_surrounds(const struct shape *shape, tw_cell cell)
 {
-    return cell.x > 0 && cell.y > 0 && cell.x < shape->width - 1 && cell.y < shape->height - 1;
+    const uint32_t across = shape->width > 2 ? (uint32_t)shape->width - 2 : 0;
+    const uint32_t down = shape->height > 2 ? (uint32_t)shape->height - 2 : 0;
+
+    return (uint32_t)cell.x - 1 < across && (uint32_t)cell.y - 1 < down;
 }
 
 static inline tw_cell shape_random_neighbour(const struct shape *shape, tw_cell cell,

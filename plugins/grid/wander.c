@@ -19,8 +19,8 @@ static __attribute__((noinline)) void draw_cells(const struct shape *given, stru
     const tw_occupant *occupants = chunk->occupants;
     const uint64_t mask = shape.diagonals ? 7 : 3;
 
-    for (size_t i = 0; i < chunk->count;) {
-        const size_t end = i + GROUP < chunk->count ? i + GROUP : chunk->count;
+    for (size_t i = 0, count = chunk->count; i < count;) {
+        const size_t end = i + GROUP < count ? i + GROUP : count;
 
         for (uint64_t bits = tw_random_bits(random); i < end; i++, bits >>= 3) {
             const tw_cell from = occupants[i].cell, step = shape_steps[bits & mask];

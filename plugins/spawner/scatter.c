@@ -94,6 +94,7 @@ static void scatter(tw_context *tw)
             return;
         }
     }
+    tw_submit(tw);
 }
 
 void scatter_init(tw_context *tw)

@@ -35,6 +35,8 @@ static void live(tw_context *tw, const tw_batch *batch)
         if (hunts)
             grid->destroy(tw, grid, grid->random_occupant(tw, grid, at[i].cell, 0, SHEEP, &random));
         animal[i].energy += grazes || hunts ? meadow.gain[kind] - 1 : -1;
+    }
+    for (size_t i = 0; i < batch->count; i++) { /* like requests are fastest in a row */
         if (animal[i].energy <= 0)
             tw_destroy(tw, batch->entities[i]);
     }
