@@ -305,6 +305,12 @@ static void change_in_streak(void)
     submit();
 }
 
+static void compact(void)
+{
+    agree(tw_compact(run.tw) == TW_OK);
+    expect_submission();
+}
+
 static int tree_size(int root)
 {
     int size = 1;
@@ -405,8 +411,6 @@ static void restore(void)
 {
     if (!run.snapshot)
         return;
-    if (uses_locals())
-        submit();
     agree(tw_restore_snapshot(run.tw, run.snapshot, 0) == TW_OK);
     relations_restore(&run.now, &run.saved);
     if (!uses_locals())
@@ -525,9 +529,9 @@ static void note_file(void)
 static uint64_t run_once(bool has_locals)
 {
     static void (*const actions[])(void) = {
-        spawn,   spawn,   spawn,   spawn,        change,           change,    change, change,
-        change,  change,  change,  change,       change,           submit,    step,   save,
-        restore, compare, compare, change_alone, change_in_streak, clone_tree};
+        spawn,   spawn,   spawn,   spawn,        change,           change,     change, change,
+        change,  change,  change,  change,       change,           submit,     step,   save,
+        restore, compare, compare, change_alone, change_in_streak, clone_tree, compact};
 
     actions_reset(run.seed);
     run.has_locals = has_locals;
