@@ -219,6 +219,23 @@ static bool receive(struct watched *watch, const struct move *move, uint64_t tim
     return true;
 }
 
+/* Policies pass ghosts over. Listing the links of a former ghost again finds those that dangle. */
+static bool receive_former_ghosts(struct watched *watch, const struct store *store,
+                                  const struct move *move)
+{
+    if (!watch->now.indexes.count || !move->from->is_ghost || !move->to || move->to->is_ghost)
+        return true;
+    for (uint32_t i = 0; i < move->count; i++) {
+        const struct marked_rows row =
+            watch_locate(watch, store, move->to->entities[move->first_row + i]);
+
+        if (row.table && table_is_indexed(row.table) &&
+            !watch_index_row(watch, row.table, row.first, true))
+            return false;
+    }
+    return true;
+}
+
 /* An add also writes the values of those that have the component already. */
 static void mark_added_values(const struct changes *changes, const struct run *run)
 {
@@ -249,8 +266,10 @@ bool watching_receive(struct changes *changes)
         if (watch->type->pool && !changes->is_local && !receive_sparse(changes, watch))
             return false;
         for (size_t m = 0; m < pass->moves.count; m++) {
-            if (move_is_real(&pass->moves.items[m]) &&
-                !receive(watch, &pass->moves.items[m], changes->store->time))
+            const struct move *move = &pass->moves.items[m];
+
+            if (move_is_real(move) && !(receive(watch, move, changes->store->time) &&
+                                        receive_former_ghosts(watch, changes->store, move)))
                 return false;
         }
     }

@@ -61,6 +61,11 @@ static tw_status find_via(const tw_query *query, struct via_term *via, struct er
     via->type = find_type(query->store, via->name, error);
     if (!via->type || (via->link && find_link(query, via, error)))
         return error->status;
+    if (via->type == query->store->destroyed)
+        return error_set(error, TW_BAD_INPUT,
+                         "via reaches only live entities, so it never finds \"%s\"; test the link "
+                         "with tw_alive, or give it a policy",
+                         via->name);
 
     const size_t size = via_gathers(via) ? (size_t)VIA_BLOCK * via->type->value_size : 0;
     return query->kind != QUERY_SYSTEM || array_reserve(&via->values, size)
@@ -78,8 +83,12 @@ static tw_status check_watched(const tw_query *query, struct error *error)
         if (type->flags & TW_WATCHED)
             names_watched |= !(query->excluded >> i & 1);
         else if (query->modified >> i & 1)
-            return error_set(error, TW_BAD_INPUT, "\"%s\" is not TW_WATCHED, which modified needs",
-                             type->layout.name);
+            return error_set(
+                error, TW_BAD_INPUT,
+                type->value_size
+                    ? "\"%s\" is not TW_WATCHED, which modified needs"
+                    : "\"%s\" is a tag, which has no value to modify; observe TW_ADDED instead",
+                type->layout.name);
     }
     if (query->needs_watched && !names_watched)
         return error_set(error, TW_BAD_INPUT, "TW_MODIFIED needs a component that is TW_WATCHED");

@@ -311,6 +311,23 @@ static void compact(void)
     expect_submission();
 }
 
+/* The new parent has a lower number, as the reference needs. */
+static void move_local_child(void)
+{
+    submit();
+    run.is_local_turn = true;
+
+    const int child = draw_thing();
+    const int parent = draw_target();
+    if (parent < child && run.now.things[child].is_alive &&
+        (parent == NO_THING || run.now.things[parent].is_alive)) {
+        tw_set_parent(run.tw, handle_of(child), handle_of(parent));
+        run.now.things[child].parent = parent;
+    }
+    run.is_local_turn = false;
+    submit();
+}
+
 static int tree_size(int root)
 {
     int size = 1;
@@ -529,9 +546,10 @@ static void note_file(void)
 static uint64_t run_once(bool has_locals)
 {
     static void (*const actions[])(void) = {
-        spawn,   spawn,   spawn,   spawn,        change,           change,     change, change,
-        change,  change,  change,  change,       change,           submit,     step,   save,
-        restore, compare, compare, change_alone, change_in_streak, clone_tree, compact};
+        spawn,      spawn,   spawn,           spawn,   change,  change,       change,
+        change,     change,  change,          change,  change,  change,       submit,
+        step,       save,    restore,         compare, compare, change_alone, change_in_streak,
+        clone_tree, compact, move_local_child};
 
     actions_reset(run.seed);
     run.has_locals = has_locals;

@@ -123,6 +123,28 @@ START_TEST(a_ghost_follows_no_link_and_leaves_no_tombstone)
 }
 END_TEST
 
+START_TEST(a_link_that_dangles_meets_its_policy_once_its_holder_is_no_ghost) /* in each storage */
+{
+    world = tw_world_new(NULL);
+    tw = tw_world_context(world);
+    tw_component(tw, tw_ghost);
+    tw_component_with(tw, Body, _i ? TW_SPARSE : 0);
+    tw_link(tw, Body, friend, TW_LINK_CLEAR);
+    start(world);
+
+    const tw_entity target = tw_spawn(tw);
+    ghost = tw_spawn_with(tw, tw_default(tw_ghost), tw_value(Body, &(Body){0, target}));
+    tw_submit(tw);
+    tw_destroy(tw, target);
+    tw_submit(tw);
+    ck_assert(tw_same(tw_get(tw, ghost, Body)->friend, target));
+    tw_remove(tw, ghost, tw_ghost);
+    tw_submit(tw);
+    ck_assert(tw_is_null(tw_get(tw, ghost, Body)->friend));
+    finish(world);
+}
+END_TEST
+
 START_TEST(changing_a_ghost_is_misuse_that_names_the_system)
 {
     make_world(true);
@@ -319,6 +341,8 @@ Suite *test_suite(void)
 
     tcase_add_test(tests, only_what_names_the_tag_sees_a_ghost);
     tcase_add_test(tests, a_ghost_follows_no_link_and_leaves_no_tombstone);
+    tcase_add_loop_test(tests, a_link_that_dangles_meets_its_policy_once_its_holder_is_no_ghost, 0,
+                        2);
     tcase_add_loop_test(tests, changing_a_ghost_is_misuse_that_names_the_system, 1, 8);
     tcase_add_test(tests, random_streams_go_by_the_id_which_a_clone_does_not_get);
     tcase_add_loop_test(tests, the_two_types_take_no_flags, 0, 2);

@@ -260,6 +260,9 @@ END_TEST
 
 static const char *const refusals[][2] = {
     {"modified Mass", "\"Mass\" is not TW_WATCHED"},
+    {"modified Enemy", "\"Enemy\" is a tag, which has no value"},
+    {"Destroyed via Target.who", "via reaches only live entities"},
+    {"!Destroyed via parent", "via reaches only live entities"},
     {"!modified Target", "modified cannot be combined"},
     {"Value via Cell.number", "\"Cell.number\" is not a link"},
     {"Value via Target.woh", "did you mean \"who\""},
