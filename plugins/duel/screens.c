@@ -52,8 +52,13 @@ static void show(tw_context *tw, const char *title, const char *hint, float loud
 static void show_menu(tw_context *tw, const tw_batch *batch)
 {
     const int32_t player = winner(tw_read(batch, Match));
+    const tw_net *net = tw_state(tw, Duel)->net;
     char title[32] = "DUEL";
 
+    if (tw_net_figures_of(tw, net) && tw_step_number(tw) == 0) {
+        show(tw, title, "Waiting for the other players", 0.2F);
+        return;
+    }
     if (player != TW_NO_PLAYER)
         snprintf(title, sizeof title, "Player %d wins", player + 1);
     show(tw, title,

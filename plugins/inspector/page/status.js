@@ -32,10 +32,12 @@ function showMatch() {
   const { match } = status;
   const figures = match && [
     `round trip ${Math.round(match.round_trip * 1000)} ms`,
-    counted(match.rollbacks, "rollback"),
-    counted(match.waits, "wait"),
+    `${counted(match.rollbacks, "rollback")} (${counted(match.steps_rerun, "step")})`,
+    `${counted(match.waits, "wait")} (${match.waited.toFixed(2)} s)`,
+    `sending ${(match.bytes_per_second / 1000).toFixed(1)} kB/s`,
   ];
-  setChildren(byId("match"), match ? `\u00b7 ${figures.join(", ")}` : "");
+  byId("match").hidden = !match;
+  setChildren(byId("match"), match ? `Match: ${figures.join(", ")}` : "");
   for (const id of ["pause", "step"]) byId(id).disabled = Boolean(match);
   if (match) byId("back").disabled = byId("back-many").disabled = true;
 }
