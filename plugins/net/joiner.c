@@ -182,6 +182,16 @@ static void lose_listener(struct joiner *joiner, const char *how)
         tw_fail(match->tw, "lost the listener at step %" PRIu64 ": %s", match->now, how);
 }
 
+/* Then it can finish without the listener. */
+static bool has_all_it_needs(const struct joiner *joiner)
+{
+    const struct match *match = &joiner->match;
+
+    return joiner->stage == RUNNING &&
+           earlier(joiner->checksums_received, timeline_confirmed(&match->timeline)) >=
+               match->settings.stop_at;
+}
+
 static void take(struct match *match, struct arrival *arrival)
 {
     struct joiner *joiner = joiner_of(match);
@@ -191,7 +201,7 @@ static void take(struct match *match, struct arrival *arrival)
         say_hello(joiner);
     else if (arrival->kind == ARRIVAL_PACKET)
         take_packet(joiner, &arrival->packet);
-    else
+    else if (!has_all_it_needs(joiner))
         lose_listener(joiner, "the connection has ended");
 }
 

@@ -17,6 +17,9 @@ enum {
     LOADING_TIMEOUTS = 12
 };
 
+/* A peer that is still there sends every 50 ms. */
+static const double seconds_for_a_goodbye = 1;
+
 enum stage {
     VACANT,
     GREETING,
@@ -310,7 +313,7 @@ static void take(struct match *match, struct arrival *arrival)
     if (guest->stage != VACANT && arrival->kind == ARRIVAL_PACKET)
         take_packet(listener, guest, &arrival->packet);
     else if (guest->stage != VACANT && arrival->kind == ARRIVAL_OVERFLOW)
-        drop(listener, guest, "it sent too many packets");
+        drop(listener, guest, "too many packets have piled up on its connection");
     else if (guest->stage != VACANT)
         let_go(listener, guest, TW_INFO, "the connection has ended");
     if (arrival->kind == ARRIVAL_OPEN) {
@@ -386,6 +389,16 @@ static bool is_waited_for(const struct match *match, const struct guest *guest)
             confirmed <= match->now);
 }
 
+/* It needs nothing more, so its silence means that its goodbye was lost. */
+static bool has_gone_home(const struct match *match, const struct guest *guest)
+{
+    const uint64_t reached =
+        earlier(guest->step, earlier(guest->acknowledged, guest->checksums_sent));
+
+    return reached >= match->settings.stop_at &&
+           match->time - guest->heard_at > fmin(seconds_for_a_goodbye, match->settings.timeout);
+}
+
 static void drop_the_unresponsive(struct listener *listener)
 {
     const struct match *match = &listener->match;
@@ -400,7 +413,9 @@ static void drop_the_unresponsive(struct listener *listener)
         guest->allowance =
             fmin(guest->allowance + match->elapsed * PACKETS_PER_SECOND + 2 * (double)match->steps,
                  MOST_PACKETS_AT_ONCE);
-        if (guest->stage != VACANT && match->time - guest->heard_at > patience)
+        if (guest->stage == PLAYING && has_gone_home(match, guest))
+            let_go(listener, guest, TW_INFO, "it has finished");
+        else if (guest->stage != VACANT && match->time - guest->heard_at > patience)
             drop(listener, guest, "nothing has come from it for %g s", patience);
     }
     /* One at a time, since the others may only be waiting for the same one. */

@@ -1,12 +1,15 @@
 #include "match.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <tickwell/diagnose.h>
 #include <tickwell/replay.h>
+#include <unistd.h>
 
 enum { MOST_ARRIVALS_PER_TICK = 4096, IDLE_MILLISECONDS = 4 };
 
@@ -23,6 +26,15 @@ static void free_match(struct match *match)
     audit_free(&match->audit);
     packet_free(&match->out);
     free(match);
+}
+
+/* After a desync it would be too late to say so. */
+static void check_desync_folder(tw_context *tw, const char *folder)
+{
+    if (access(folder ? folder : ".", W_OK | X_OK))
+        tw_log(tw, TW_WARNING,
+               "a desync would leave no recording, as %s cannot be written (%s); set desync_folder",
+               folder ? folder : "the working folder", strerror(errno));
 }
 
 struct match *match_open(tw_context *tw, const struct settings *settings,
@@ -55,6 +67,7 @@ struct match *match_open(tw_context *tw, const struct settings *settings,
     }
     match->time = transport_time(match->transport);
     match->now = tw_step_number(tw);
+    check_desync_folder(tw, settings->desync_folder);
     role->open(match);
     return match;
 }
@@ -65,10 +78,11 @@ static void report(struct match *match)
 
     match->reported_at = match->time;
     tw_log(match->tw, TW_INFO,
-           "round trip %.0f ms, rollbacks %" PRIu64 " (%" PRIu64 " steps), waits %" PRIu64
+           "round trip %.0f ms, rollbacks %" PRIu64 " (%" PRIu64 " step%s), waits %" PRIu64
            " (%.2f s), sending %.1f kB/s",
-           figures->round_trip * 1000, figures->rollbacks, figures->steps_rerun, figures->waits,
-           figures->waited, figures->bytes_per_second / 1000);
+           figures->round_trip * 1000, figures->rollbacks, figures->steps_rerun,
+           figures->steps_rerun == 1 ? "" : "s", figures->waits, figures->waited,
+           figures->bytes_per_second / 1000);
 }
 
 void match_close(struct match *match)

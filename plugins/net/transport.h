@@ -21,7 +21,8 @@ enum arrival_kind {
     ARRIVAL_OPEN,
     ARRIVAL_PACKET,
     ARRIVAL_CLOSE,
-    ARRIVAL_OVERFLOW /* the link has piled up more than any honest peer would, and is closed */
+    ARRIVAL_OVERFLOW /* more packets wait, either way, than an honest peer would leave; the link is
+                        closed */
 };
 
 struct arrival {

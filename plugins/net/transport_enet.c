@@ -3,6 +3,7 @@
 #include <enet/enet.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,9 +12,13 @@
 enum {
     CHANNELS = 2, /* so that inputs never wait behind a snapshot */
     IP_AND_UDP_HEADERS = 28,
-    MOST_WAITING_COMMANDS = 1024,
+    COMMAND_BYTES = 256, /* about what ENet allocates for a packet, beside its contents */
+    MOST_OVERHEAD = 1024 * COMMAND_BYTES,
+    MOST_UNACKNOWLEDGED = 1024,
     FIRST_RETRY_MILLISECONDS = 150,
-    LINGER_MILLISECONDS = 1500
+    LAST_RETRY_MILLISECONDS = 10,
+    LINGER_MILLISECONDS = 1500,
+    JOINERS_LINGER_MILLISECONDS = 400
 };
 
 struct transport {
@@ -21,11 +26,46 @@ struct transport {
     ENetPacket *received;
     uint32_t timeout; /* in milliseconds */
     uint64_t bytes_sent;
+    size_t unacknowledged[MOST_LINKS]; /* the reliable packets that ENet still holds */
 };
 
 bool transport_is_available(void)
 {
     return true;
+}
+
+static size_t overhead_of(ENetList *commands)
+{
+    size_t bytes = 0;
+
+    for (ENetListIterator at = enet_list_begin(commands); at != enet_list_end(commands);
+         at = enet_list_next(at))
+        bytes += COMMAND_BYTES + ((const ENetIncomingCommand *)at)->fragmentCount / CHAR_BIT;
+    return bytes;
+}
+
+/* ENet limits the contents of the packets that wait for an earlier one or for a fragment. It limits
+ * neither their number nor their maps of fragments, whose size the sender chooses. */
+static bool has_piled_up(ENetPeer *peer)
+{
+    size_t bytes = 0;
+
+    for (size_t i = 0; i < peer->channelCount; i++)
+        bytes += overhead_of(&peer->channels[i].incomingReliableCommands) +
+                 overhead_of(&peer->channels[i].incomingUnreliableCommands);
+    return bytes > MOST_OVERHEAD;
+}
+
+/* ENet reads hundreds of datagrams before it returns, and asks this whether to skip each. */
+static int comes_from_a_pile(ENetHost *host, ENetEvent *event)
+{
+    (void)event;
+    for (ENetPeer *peer = host->peers; peer < host->peers + host->peerCount; peer++) {
+        if (peer->address.host == host->receivedAddress.host &&
+            peer->address.port == host->receivedAddress.port && has_piled_up(peer))
+            return 1;
+    }
+    return 0;
 }
 
 static bool open_host(struct transport *transport, struct endpoint *endpoint,
@@ -39,6 +79,7 @@ static bool open_host(struct transport *transport, struct endpoint *endpoint,
         return false;
     host->maximumPacketSize = endpoint->listens ? MOST_BYTES_TO_LISTENER : MOST_BYTES_FROM_LISTENER;
     host->maximumWaitingData = 2 * host->maximumPacketSize;
+    host->intercept = comes_from_a_pile;
     if (endpoint->listens) {
         endpoint->port = host->address.port;
         return true;
@@ -88,27 +129,27 @@ void transport_close(struct transport *transport)
     if (!transport)
         return;
 
-    const double deadline = transport_time(transport) + LINGER_MILLISECONDS / 1000.0;
-    /* A joiner has nothing left to say, and the listener may be waiting for it to go. */
-    if (transport->host->peerCount == 1)
-        enet_peer_disconnect(transport->host->peers, 0);
-    for (size_t link = 0; link < transport->host->peerCount; link++)
-        transport_hang_up(transport, (int)link);
+    const bool is_joiner = transport->host->peerCount == 1;
+    const double deadline =
+        transport_time(transport) +
+        (is_joiner ? JOINERS_LINGER_MILLISECONDS : LINGER_MILLISECONDS) / 1000.0;
+    for (size_t link = 0; link < transport->host->peerCount; link++) {
+        ENetPeer *peer = &transport->host->peers[link];
+
+        /* ENet doubles its wait after each loss, so at its usual pace few tries would fit. */
+        peer->roundTripTime = LAST_RETRY_MILLISECONDS;
+        peer->roundTripTimeVariance = 0;
+        /* A joiner has nothing left to say, and the listener may be waiting for it to go. */
+        if (is_joiner)
+            enet_peer_disconnect(peer, 0);
+        else
+            transport_hang_up(transport, (int)link);
+    }
     while (has_links(transport->host) && transport_time(transport) < deadline)
         transport_receive(transport, 2);
     enet_packet_destroy(transport->received);
     enet_host_destroy(transport->host);
     free(transport);
-}
-
-/* ENet limits the bytes that wait for an earlier packet, but not the empty packets. */
-static bool overflows(ENetPeer *peer)
-{
-    for (size_t i = 0; i < peer->channelCount; i++) {
-        if (enet_list_size(&peer->channels[i].incomingUnreliableCommands) > MOST_WAITING_COMMANDS)
-            return true;
-    }
-    return false;
 }
 
 /* ENet's counters have only 32 bits. */
@@ -121,10 +162,13 @@ static void count_sent(struct transport *transport)
     host->totalSentData = host->totalSentPackets = 0;
 }
 
-static struct arrival find_overflow(ENetHost *host)
+static struct arrival find_overflow(struct transport *transport)
 {
+    ENetHost *host = transport->host;
+
     for (size_t link = 0; link < host->peerCount; link++) {
-        if (overflows(&host->peers[link])) {
+        if (has_piled_up(&host->peers[link]) ||
+            transport->unacknowledged[link] > MOST_UNACKNOWLEDGED) {
             enet_peer_disconnect_now(&host->peers[link], 0);
             return (struct arrival){.kind = ARRIVAL_OVERFLOW, .link = (int)link};
         }
@@ -142,7 +186,7 @@ struct arrival transport_receive(struct transport *transport, uint32_t wait_mill
     const int got = enet_host_service(transport->host, &event, wait_milliseconds);
     count_sent(transport);
     if (got <= 0)
-        return find_overflow(transport->host);
+        return find_overflow(transport);
 
     struct arrival arrival = {ARRIVAL_CLOSE, (int)(event.peer - transport->host->peers), {0}};
     if (event.type == ENET_EVENT_TYPE_CONNECT) {
@@ -158,6 +202,13 @@ struct arrival transport_receive(struct transport *transport, uint32_t wait_mill
     return arrival;
 }
 
+static void count_as_gone(ENetPacket *packet)
+{
+    size_t *unacknowledged = packet->userData;
+
+    --*unacknowledged;
+}
+
 bool transport_send(struct transport *transport, int link, const struct packet *packet,
                     bool reliable)
 {
@@ -169,6 +220,12 @@ bool transport_send(struct transport *transport, int link, const struct packet *
     ENetPacket *copy = enet_packet_create(packet->bytes, packet->size,
                                           reliable ? ENET_PACKET_FLAG_RELIABLE
                                                    : ENET_PACKET_FLAG_UNRELIABLE_FRAGMENT);
+    if (copy && reliable) {
+        transport->unacknowledged[link]++;
+        copy->userData = &transport->unacknowledged[link];
+        copy->freeCallback = count_as_gone;
+    }
+
     /* The limit is meant for what comes in, but ENet has one for both ways. */
     const size_t limit = transport->host->maximumPacketSize;
     transport->host->maximumPacketSize = MOST_BYTES_FROM_LISTENER;

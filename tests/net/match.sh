@@ -28,7 +28,7 @@ test_wrong_guesses_are_put_right_and_not_recorded() {
     join ann tag.hold=3 tag.action.drop=x --threads=2 --record=ann.twr
     agree 120 host ann
     for name in host ann; do
-        expect_match $name.log 'round trip [0-9]{2,} ms, rollbacks [1-9][0-9]* \([0-9]+ steps\), waits'
+        expect_match $name.log 'round trip [0-9]{2,} ms, rollbacks [1-9][0-9]* \([0-9]+ steps?\), waits'
         replays $name.twr
         expect_stdout "120 steps verified" "$(sed -n 's/.*with checksum //p' host.log)"
         expect_not_in "$STDERR" warning
@@ -142,6 +142,18 @@ test_a_rogue_is_dropped_and_the_game_goes_on() {
         expect_match host.log "player 1 .* leaves at step .*${reasons[$rogue]}"
         expect_in eve.log "dropped by the listener"
     done
+}
+
+test_a_lost_goodbye_does_not_hold_the_listener() {
+    listen stop_at=20 timeout=3600
+    ROGUE=vanish join ann "path=$TEST_BUILD_DIR/plugins/.libs/net_rogue.so"
+    agree 20 host ann
+    expect_not_in host.log "turned away" leaves
+}
+
+test_a_missing_desync_folder_is_named_at_the_start() {
+    listen desync_folder=absent
+    expect_match host.log 'a desync would leave no recording, as .*absent cannot be written'
 }
 
 test_a_saved_match_goes_on() {
