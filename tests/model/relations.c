@@ -1,64 +1,10 @@
 #include "model/relations.h"
 #include "model/actions.h"
-#include "model/relations_reference.h"
+#include "model/relations_subject.h"
 
 #include <check.h>
-#include <tickwell/embed.h>
 
-enum { TURNS = 120, VALUES = 4 };
-
-typedef struct {
-    int32_t n;
-} Number;
-typedef struct {
-    tw_entity who;
-} Pointer;
-
-TW_TYPE_AS(Health, Number, n);
-TW_TYPE_AS(Cell, Number, n);
-TW_TYPE_AS(Aim, Pointer, who);
-TW_TYPE_AS(Bag, Pointer, who);
-
-static const tw_type *const parts[PARTS] = {TW_TYPE_OF(Health), TW_TYPE_OF(Cell), TW_TYPE_OF(Aim),
-                                            TW_TYPE_OF(Bag)};
-
-static struct {
-    unsigned long seed;
-    relations_tally *totals;
-    tw_world *world;
-    tw_context *tw;
-    tw_snapshot *snapshot;
-    relations now, saved;
-    uint64_t observed;
-    uint64_t modified; /* a bit for each thing that the system was shown */
-    bool is_cell_indexed;
-    bool has_locals;
-    bool is_local_turn;
-    tw_random local_random; /* so that the simulation draws the same without local entities */
-    uint64_t history;       /* a digest of what the simulation has seen */
-} run;
-
-#define agree(condition) ((condition) ? (void)0 : differ(#condition))
-
-/* Not ck_assert, which writes to a pipe on each success. */
-static void differ(const char *condition)
-{
-    ck_abort_msg("MODEL_SEED=%lu: %s; %s", run.seed, condition, tw_error(run.tw));
-}
-
-static tw_entity handle_of(int who)
-{
-    return who == NO_THING ? tw_null() : run.now.things[who].handle;
-}
-
-static int number_of(tw_entity handle)
-{
-    int who = MOST_THINGS - 1;
-
-    while (who != NO_THING && !tw_same(run.now.things[who].handle, handle))
-        who--;
-    return who;
-}
+enum { TURNS = 130 };
 
 static bool uses_locals(void)
 {
@@ -71,80 +17,10 @@ static int roll(int limit)
                              : draw(limit);
 }
 
-static void note(uint64_t fact)
+/* How many of the parts a thing of the turn's kind may have. */
+static part part_count(void)
 {
-    run.history = (run.history ^ run.history >> 29 ^ fact) * 0x9e3779b97f4a7c15U;
-}
-
-static void note_batch(tw_context *tw, const tw_batch *batch)
-{
-    note(tw_hierarchy_revision(tw));
-    note(batch->count);
-    for (size_t i = 0; i < batch->count; i++)
-        note(batch->entities[i].index);
-}
-
-static void observe(tw_context *tw TW_UNUSED, const tw_batch *batch)
-{
-    const Number *old = tw_read_old(batch, Health);
-    const Number *present = tw_read(batch, Health);
-
-    for (size_t i = 0; i < batch->count; i++)
-        run.observed += modification(number_of(batch->entities[i]), old[i].n, present[i].n);
-    run.totals->observed += batch->count;
-}
-
-static void wound(tw_context *tw TW_UNUSED, const tw_batch *batch)
-{
-    Number *health = tw_write(batch, Health);
-
-    for (size_t i = 0; i < batch->count; i++)
-        health[i].n -= health[i].n == VALUES - 1;
-}
-
-static void heal(tw_context *tw TW_UNUSED, const tw_batch *batch)
-{
-    Number *health = tw_write(batch, Health);
-
-    for (size_t i = 0; i < batch->count; i++) {
-        run.modified ^= (uint64_t)1 << number_of(batch->entities[i]);
-        health[i].n += health[i].n == 0;
-    }
-    run.totals->modified += batch->count;
-}
-
-static void survey(tw_context *tw, const tw_batch *batch);
-
-static void open_world(void)
-{
-    run.world =
-        tw_world_new(TW_DESC(tw_world_desc, .log_level = TW_ERROR, .max_submission_iterations = 2));
-    run.tw = tw_world_context(run.world);
-    run.snapshot = NULL;
-    run.now = (relations){.aim_policy = (tw_link_policy)draw(4)};
-    run.now.bag_policy = (tw_link_policy)draw(4);
-    for (part what = 0; what < PARTS; what++)
-        tw_register_type(run.tw, parts[what],
-                         (what == HEALTH ? TW_WATCHED : 0) | (what == BAG ? TW_BUFFER : 0) |
-                             (draw(3) ? 0 : TW_SPARSE));
-    run.is_cell_indexed = draw(3);
-    if (run.is_cell_indexed)
-        tw_index(run.tw, Cell, n);
-    tw_link(run.tw, Aim, who, run.now.aim_policy);
-    tw_link(run.tw, Bag, who, run.now.bag_policy);
-    tw_observe(run.tw, TW_MODIFIED, "Health", observe);
-    tw_observe(run.tw, TW_MODIFIED, "tw_local, Health", observe);
-    if (draw(2))
-        tw_observe(run.tw, TW_REMOVED, "Aim, !Cell", note_batch);
-    tw_system(run.tw, "survey", TW_FIXED, NULL, survey);
-    tw_system(run.tw, "follow", TW_FIXED, "modified Aim | modified Bag, ?Cell via parent",
-              note_batch);
-    tw_register_system(run.tw,
-                       TW_DESC(tw_system_desc, .name = "wound", .query = "mut Health, Cell",
-                               .run = wound, .flags = draw(2) ? TW_PARALLEL : 0, .job_rows = 2));
-    tw_system(run.tw, "heal", TW_FIXED, "mut modified Health", heal);
-    tw_system(run.tw, "heal_local", TW_UPDATE, "tw_local, mut modified Health", heal);
-    agree(tw_world_start(run.world) == TW_OK);
+    return run.has_ghosts && !run.is_local_turn ? PARTS : GHOST_TAG;
 }
 
 /* Any of the turn's kind, the dead too; or none. */
@@ -189,12 +65,12 @@ static void spawn(void)
         return;
     if (run.is_local_turn)
         given[count++] = (tw_part)tw_default(tw_local);
-    for (part what = 0; what < PARTS; what++) {
-        it.now.has[what] = roll(3);
-        if (it.now.has[what] && what != BAG)
+    for (part what = 0; what < part_count(); what++) {
+        it.now.has[what] = what == GHOST_TAG ? roll(5) == 0 : roll(3) != 0;
+        if (it.now.has[what] && what < BAG)
             it.now.values[what] = draw_value(what, &values[what]);
         if (it.now.has[what])
-            given[count++] = (tw_part){parts[what], what == BAG ? NULL : &values[what]};
+            given[count++] = (tw_part){parts[what], what >= BAG ? NULL : &values[what]};
     }
     it.handle = tw_spawn_parts(run.tw, given, count, TW_HERE);
     if (it.parent != NO_THING && run.now.things[it.parent].is_alive)
@@ -232,14 +108,14 @@ static void give(thing *it, part what)
     any_value value;
 
     it->given[what] = draw_value(what, &value);
-    tw_add_type(run.tw, it->handle, parts[what], what == BAG ? NULL : &value, TW_HERE);
+    tw_add_type(run.tw, it->handle, parts[what], what >= BAG ? NULL : &value, TW_HERE);
     it->commands[what] = GIVE;
 }
 
 static void change(void)
 {
     const int who = draw_thing();
-    const part what = (part)roll(PARTS);
+    const part what = (part)roll((int)part_count());
     const int choice = roll(12);
     thing *it = who == NO_THING ? NULL : &run.now.things[who];
 
@@ -250,7 +126,10 @@ static void change(void)
         it->is_doomed = true;
     } else if (choice < 6 && it->commands[what] == NO_COMMAND) {
         (choice < 3 ? take : give)(it, what);
-    } else if (it->now.has[what]) {
+    } else if (choice < 9 && what == HEALTH && it->now.has[what] && run.is_health_enableable) {
+        it->now.is_off = !it->now.is_off;
+        tw_enable(run.tw, it->handle, Health, !it->now.is_off);
+    } else if (it->now.has[what] && what != GHOST_TAG) {
         write_to(it, what);
     }
 }
@@ -286,7 +165,7 @@ static void change_alone(void)
 /* So has a streak of like commands on a sparse component. Local things get theirs in between. */
 static void change_in_streak(void)
 {
-    const part what = (part)draw(PARTS);
+    const part what = (part)draw((int)part_count());
     void (*const queue)(thing *, part) = draw(2) ? give : take;
     const bool is_alike = draw(2);
 
@@ -298,7 +177,8 @@ static void change_in_streak(void)
         if (it->is_alive && (!is_alike || it->now.has[what] == (queue == take)))
             queue(it, what);
         run.is_local_turn = true;
-        if (local->is_alive && local->commands[what] == NO_COMMAND && roll(3) == 0)
+        if (what < part_count() && local->is_alive && local->commands[what] == NO_COMMAND &&
+            roll(3) == 0)
             queue(local, what);
         run.is_local_turn = false;
     }
@@ -328,13 +208,24 @@ static void move_local_child(void)
     submit();
 }
 
-static int tree_size(int root)
+static int count_in_tree(int root, bool ghosts_only)
 {
-    int size = 1;
+    int count = !ghosts_only || run.now.things[root].now.has[GHOST_TAG];
 
     for (int who = root + 1; who < run.now.count; who++)
-        size += run.now.things[who].parent == root ? tree_size(who) : 0;
-    return size;
+        count += run.now.things[who].parent == root ? count_in_tree(who, ghosts_only) : 0;
+    return count;
+}
+
+/* The copy of a ghost is no ghost, so a policy may destroy it before note_copy has its handle. */
+static bool can_clone(int root)
+{
+    const int size = count_in_tree(root, false);
+    const bool destroys =
+        run.now.aim_policy == TW_LINK_DESTROY || run.now.bag_policy == TW_LINK_DESTROY;
+
+    return run.now.things[root].is_alive && run.now.count + size <= FIRST_LOCAL &&
+           (size == 1 || !destroys || !count_in_tree(root, true));
 }
 
 /* Children are in order of number. `copies` gets the number of each original's copy. */
@@ -366,7 +257,7 @@ static void clone_tree(void)
     int copies[FIRST_LOCAL];
 
     submit();
-    if (root == NO_THING || !run.now.things[root].is_alive || first + tree_size(root) > FIRST_LOCAL)
+    if (root == NO_THING || !can_clone(root))
         return;
     for (int who = 0; who < FIRST_LOCAL; who++)
         copies[who] = who;
@@ -375,6 +266,7 @@ static void clone_tree(void)
     agree(tw_submit(run.tw) == TW_OK);
     note_copy(root, handle, run.now.things[root].parent, copies);
     for (thing *it = run.now.things + first; it < run.now.things + run.now.count; it++) {
+        it->now.has[GHOST_TAG] = false;
         redirect(&it->now.values[AIM], copies);
         for (int i = 0; i < it->now.item_count; i++)
             redirect(&it->now.items[i], copies);
@@ -388,18 +280,17 @@ static void step(void)
     submit();
     run.modified = 0;
     agree(tw_world_step(run.world) == TW_OK);
-    for (thing *it = run.now.things; it < run.now.things + run.now.count; it++)
-        it->now.values[HEALTH] -= it->now.has[CELL] && it->now.values[HEALTH] == VALUES - 1;
-    relations_compare(&run.now);
-    for (int who = 0; who < MOST_THINGS; who++) {
-        thing *it = &run.now.things[who];
-        const bool is_shown = it->is_unseen && it->now.has[HEALTH];
-
-        agree(is_shown == (run.modified >> who & 1));
-        it->compared = it->now.values[HEALTH] += is_shown && it->now.values[HEALTH] == 0;
-        it->is_unseen = false;
-    }
+    agree(run.modified == relations_step(&run.now));
     expect_submission();
+}
+
+static void switch_group(void)
+{
+    const int group = draw(GROUPS);
+
+    run.now.is_group_off[group] = draw(3) == 0;
+    agree(tw_enable_system_group(run.tw, group_names[group], !run.now.is_group_off[group]) ==
+          TW_OK);
 }
 
 static void save(void)
@@ -413,7 +304,7 @@ static void save(void)
 /* The handles of the things that a restore has undone will be given out again. */
 static void drop_links_to_undone(thing *it)
 {
-    for (part what = AIM; what < PARTS; what++) {
+    for (part what = AIM; what <= BAG; what++) {
         const int *links = what == AIM ? &it->now.values[AIM] : it->now.items;
         const int count = what == AIM ? it->now.has[AIM] : it->now.item_count;
 
@@ -438,97 +329,6 @@ static void restore(void)
     submit();
 }
 
-static void compare_lookup(part where, int key)
-{
-    size_t count = 0;
-    size_t due = 0;
-    const tw_entity *found = where == CELL
-                                 ? tw_lookup(run.tw, Cell, n, &(int32_t){key}, &count)
-                                 : tw_linked_type(run.tw, parts[where], 0, handle_of(key), &count);
-
-    for (size_t i = 0; i < count; i++) {
-        const int who = number_of(found[i]);
-
-        agree(who != NO_THING && relations_finds(&run.now, who, where, key));
-        agree(!i || found[i - 1].index < found[i].index);
-    }
-    for (int who = 0; who < run.now.count; who++)
-        due += relations_finds(&run.now, who, where, key);
-    agree(count == due);
-    run.totals->found += count;
-}
-
-static int target_of(int who, bool is_parent)
-{
-    const thing *it = &run.now.things[who];
-
-    if (is_parent)
-        return it->parent;
-    return it->now.has[AIM] ? it->now.values[AIM] : NO_THING;
-}
-
-static void compare_via(bool is_parent, bool is_negated, int seen_below)
-{
-    static const char *const texts[2][2] = {{"Health via Aim.who", "!Health via Aim.who"},
-                                            {"Health via parent", "!Health via parent"}};
-    tw_query *query = tw_query_new(run.tw, texts[is_parent][is_negated]);
-    uint64_t matched = 0;
-
-    for (const tw_batch *batch = tw_first(run.tw, query); batch; batch = tw_next(batch)) {
-        const Number *health = is_negated ? NULL : tw_read_via(batch, Health);
-
-        for (size_t i = 0; i < batch->count; i++) {
-            const int who = number_of(batch->entities[i]);
-            const int target = target_of(who, is_parent);
-
-            matched ^= (uint64_t)1 << who;
-            agree(!health ||
-                  (target != NO_THING && health[i].n == run.now.things[target].now.values[HEALTH]));
-            run.totals->reached += !is_negated;
-        }
-    }
-    for (int who = 0; who < MOST_THINGS; who++) {
-        const thing *it = &run.now.things[who];
-
-        agree((matched >> who & 1) ==
-              (who < seen_below && it->is_alive && it->is_submitted &&
-               relations_reach(&run.now, target_of(who, is_parent)) != is_negated));
-    }
-    tw_query_free(run.tw, query);
-}
-
-static void survey(tw_context *tw TW_UNUSED, const tw_batch *batch TW_UNUSED)
-{
-    compare_via(draw(2), false, FIRST_LOCAL);
-}
-
-static void compare(void)
-{
-    for (int key = 0; run.is_cell_indexed && key < VALUES; key++)
-        compare_lookup(CELL, key);
-    for (int who = 0; who < MOST_THINGS; who++) {
-        if (tw_is_null(handle_of(who)))
-            continue;
-
-        const holdings *now = &run.now.things[who].now;
-        const Pointer *aim = tw_get(run.tw, handle_of(who), Aim);
-        size_t count = 0;
-        const Pointer *items = tw_buffer(run.tw, handle_of(who), Bag, &count);
-
-        agree(tw_alive(run.tw, handle_of(who)) == run.now.things[who].is_alive);
-        agree(aim ? now->has[AIM] && tw_same(aim->who, handle_of(now->values[AIM]))
-                  : !now->has[AIM]);
-        agree(count == (size_t)now->item_count);
-        for (size_t i = 0; i < count; i++)
-            agree(tw_same(items[i].who, handle_of(now->items[i])));
-        run.totals->local_links += aim && who >= FIRST_LOCAL;
-        compare_lookup(AIM, who);
-        compare_lookup(BAG, who);
-    }
-    compare_via(false, draw(2), MOST_THINGS);
-    compare_via(true, draw(2), MOST_THINGS);
-}
-
 /* A file has the handles, the order of rows, and the changes that have not been seen yet. */
 static void note_file(void)
 {
@@ -545,23 +345,44 @@ static void note_file(void)
 
 static uint64_t run_once(bool has_locals)
 {
-    static void (*const actions[])(void) = {
-        spawn,      spawn,   spawn,           spawn,   change,  change,       change,
-        change,     change,  change,          change,  change,  change,       submit,
-        step,       save,    restore,         compare, compare, change_alone, change_in_streak,
-        clone_tree, compact, move_local_child};
+    static void (*const actions[])(void) = {spawn,
+                                            spawn,
+                                            spawn,
+                                            spawn,
+                                            change,
+                                            change,
+                                            change,
+                                            change,
+                                            change,
+                                            change,
+                                            change,
+                                            change,
+                                            change,
+                                            submit,
+                                            step,
+                                            step,
+                                            save,
+                                            restore,
+                                            compare_relations,
+                                            compare_relations,
+                                            change_alone,
+                                            change_in_streak,
+                                            clone_tree,
+                                            compact,
+                                            move_local_child,
+                                            switch_group};
 
     actions_reset(run.seed);
     run.has_locals = has_locals;
     run.local_random = (tw_random){run.seed};
     run.observed = run.history = 0;
-    open_world();
+    open_relations_world();
     for (int turn = 0; turn < TURNS; turn++) {
         actions[draw(sizeof actions / sizeof *actions)]();
         act_on_locals();
     }
     step();
-    compare();
+    compare_relations();
     note_file();
     tw_world_free(run.world);
     return run.history;

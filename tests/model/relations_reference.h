@@ -1,16 +1,19 @@
-/* The rules of watched values, indexes and links, written the plain and slow way. It never calls
- * the library. Things are numbered in order of creation, the local ones from FIRST_LOCAL on. */
+/* The rules of watched values, indexes, links, ghosts and groups, written the plain and slow way.
+ * It never calls the library. Things are numbered in order of creation, the local ones from
+ * FIRST_LOCAL on. */
 #ifndef TESTS_MODEL_RELATIONS_REFERENCE_H
 #define TESTS_MODEL_RELATIONS_REFERENCE_H
 
 #include <tickwell.h>
 
 /* An AIM's value is the number of a thing or NO_THING, and so is each item of a BAG. */
-typedef enum { HEALTH, CELL, AIM, BAG, PARTS } part;
-enum { NO_THING = -1, FIRST_LOCAL = 44, MOST_THINGS = 64, BAG_SIZE = 4 };
+typedef enum { HEALTH, CELL, AIM, BAG, GHOST_TAG, PARTS } part;
+enum { FIGHT, CARE, GROUPS };
+enum { NO_THING = -1, FIRST_LOCAL = 44, MOST_THINGS = 64, BAG_SIZE = 4, VALUES = 4 };
 
 typedef struct {
     bool has[PARTS];
+    bool is_off; /* its health */
     int values[BAG];
     int items[BAG_SIZE];
     int item_count;
@@ -33,12 +36,15 @@ typedef struct {
     thing things[MOST_THINGS];
     int count, local_count;
     tw_link_policy aim_policy, bag_policy;
+    bool is_group_off[GROUPS];
+    bool is_fight_conditional; /* on a thing that has a bag and aims at health */
 } relations;
 
 /* What the observer of TW_MODIFIED adds to its digest for one row. */
-uint64_t modification(int who, int old, int present);
+uint64_t modification(int who, int old, int present, bool is_ghost);
 
-void relations_compare(relations *world);
+/* Runs the systems. Returns a bit for each thing that those with `modified Health` are shown. */
+uint64_t relations_step(relations *world);
 /* Returns the digest that the observer should have made. */
 uint64_t relations_submit(relations *world);
 
