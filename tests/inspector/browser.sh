@@ -153,6 +153,9 @@ test_numbers_keep_their_point_in_any_locale() {
     require localedef
     [[ -d /usr/share/i18n/charmaps ]] || skip "needs the sources of locales"
     unset LANG "${!LC_@}"
+    # glibc's newlocale never frees its copy of LOCPATH.
+    echo leak:argz_add_sep >glibc.supp
+    export LSAN_OPTIONS=suppressions=$PWD/glibc.supp:print_suppressions=0
     local entry name code mark
     for entry in 'comma 002C ,' $'arabic 066B \xd9\xab'; do
         read -r name code mark <<<"$entry"
