@@ -8,6 +8,7 @@
 
 #include <tickwell/plugins/motion.h>
 
+/* The name and the version by which to ask for the service. */
 #define TW_SHARD_SERVICE "tw_shard"
 #define TW_SHARD_VERSION 1
 
@@ -27,6 +28,7 @@ typedef struct tw_shard_tally {
     tw_sum sum;
 } tw_shard_tally;
 
+/* Counts one more value in a tally. */
 static inline void tw_shard_tally_add(tw_shard_tally *tally, double value)
 {
     value += 0.0; /* so that there is only one zero */
@@ -54,6 +56,7 @@ typedef struct tw_shard_summary {
     uint64_t checksum; /* of entities, singletons and waiting messages, but not plugin state */
 } tw_shard_summary;
 
+/* The service. Each function takes the service itself after the context. */
 typedef struct tw_shard tw_shard;
 struct tw_shard {
     /* This rank's number, from 0, and how many ranks there are. */
@@ -95,6 +98,7 @@ struct tw_shard {
     tw_status (*load)(tw_context *tw, const tw_shard *shard, const char *path, uint32_t flags);
 };
 
+/* `send` for an event of type T, with a pointer to its payload. */
 #define tw_shard_send(tw, shard, from, to, T, ...) \
     (shard)->send(tw, shard, from, to, TW_TYPE_OF(T), TW_CHECKED_(T, __VA_ARGS__))
 
