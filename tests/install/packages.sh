@@ -13,7 +13,7 @@ machine() {
     for program in dirname env grep cat; do
         ln -s "$(command -v $program)" bin/
     done
-    for program in gcc g++ make autoreconf automake libtoolize; do
+    for program in gcc g++ make autoreconf automake libtoolize mpirun; do
         stand_in $program true
     done
     stand_in id "echo $1"
