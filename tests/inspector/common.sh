@@ -71,10 +71,11 @@ expect_code() {
 
 alpha() { get 'entities?name=alpha' '.entities[0].id'; }
 
-# Without jq, which is slow to start, since tests wait on this in a loop.
+# Without jq, which is slow to start, since tests wait on this in a loop. The world's step comes
+# before that of its latest reload.
 step_number() {
     expect_code 200 "${url}api/status" >&2
-    grep -Po '"step": ?\K\d+' reply.json
+    [[ $(<reply.json) =~ \"step\":\ ?([0-9]+) ]] && echo "${BASH_REMATCH[1]}"
 }
 
 has_reached() { (($(step_number) >= $1)); }
