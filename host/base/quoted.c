@@ -43,6 +43,16 @@ char *quoted_trim(char *text)
     return text;
 }
 
+void quoted_note_wide_space(const char *text, struct error *error)
+{
+    static const char note[] = " (it has a no-break or other special space; type a plain one)";
+
+    while (*text && one_space(text) <= 1)
+        text++;
+    if (*text && !strstr(error->message, note))
+        error_append(error, "%s", note);
+}
+
 static const struct pair *opening_pair(const char *text)
 {
     for (size_t i = 0; i < COUNT_OF(pairs); i++) {

@@ -1,5 +1,7 @@
 /* Values as people type them: with quotes, straight or curly, and with any kind of space. */
 #pragma once
+#include "base/error.h"
+
 #include <stddef.h>
 
 /* The bytes of white space at the start of `text`, no-break and zero-width spaces included. */
@@ -7,6 +9,9 @@ size_t quoted_space_length(const char *text);
 
 /* Cuts such space off both ends, in place. */
 char *quoted_trim(char *text);
+
+/* Adds to the error about `text` that it has a space which only looks plain, if it does. */
+void quoted_note_wide_space(const char *text, struct error *error);
 
 /* The length of the quotation that starts `text`, with both its marks; zero if there is none. */
 size_t quoted_length(const char *text);

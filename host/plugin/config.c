@@ -347,6 +347,8 @@ tw_status tw_config_reject(tw_context *tw, const char *key, const char *format, 
     va_end(arguments);
 
     const struct setting *setting = given(tw, key);
+    if (setting)
+        quoted_note_wide_space(setting->value, &error);
     if (is_late) {
         reject_after_init(tw, key, &error);
     } else if (setting) {

@@ -52,6 +52,13 @@ static const char GAMEPAD_KEYS[][TW_KEY_NAME_SIZE] = {
     " right stick right",
 };
 
+/* What people call some keys, too unlike their names to be taken for a misspelling. */
+static const struct {
+    const char *usual, *name;
+} OTHER_NAMES[] = {{"enter", "return"},     {"esc", "escape"},     {"del", "delete"},
+                   {"spacebar", "space"},   {"ctrl", "left ctrl"}, {"control", "left ctrl"},
+                   {"shift", "left shift"}, {"alt", "left alt"}};
+
 tw_key_event key_name(const char *key)
 {
     tw_key_event name = {{0}};
@@ -109,6 +116,10 @@ bool key_is_known(const char *key, struct error *error)
     for (int i = 1; i <= FUNCTION_KEYS; i++) {
         (void)snprintf(made, sizeof made, "f%d", i);
         consider(&search, made);
+    }
+    for (size_t i = 0; i < COUNT_OF(OTHER_NAMES); i++) {
+        if (strcmp(search.wanted.key, OTHER_NAMES[i].usual) == 0)
+            search.suggestion.best = OTHER_NAMES[i].name;
     }
     if (!search.found) {
         error_set(error, TW_BAD_INPUT, "there is no key \"%.100s\"", key);

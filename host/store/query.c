@@ -1,5 +1,6 @@
 #include "store/query.h"
 
+#include "base/quoted.h"
 #include "base/text.h"
 #include "store/query_names.h"
 #include "store/query_parse.h"
@@ -13,8 +14,10 @@ static bool is_cached(const tw_query *query)
 
 static tw_status name_query(const char *text, struct error *error)
 {
-    return error->status == TW_NO_MEMORY ? TW_NO_MEMORY
-                                         : error_prefix(error, "bad query \"%.500s\": ", text);
+    if (error->status == TW_NO_MEMORY)
+        return TW_NO_MEMORY;
+    quoted_note_wide_space(text, error);
+    return error_prefix(error, "bad query \"%.500s\": ", text);
 }
 
 tw_query *query_new(struct store *store, const char *text, enum query_kind kind,

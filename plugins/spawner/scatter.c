@@ -57,7 +57,9 @@ static const char *place_in_bounds(tw_context *tw, tw_entity instance, tw_random
 static const char *scatter_prefab(tw_context *tw, const tw_grid *grid, const char *prefab,
                                   size_t count)
 {
-    const char *problem = tw_has_prefab(tw, prefab) ? NULL : "no scene has a prefab of that name";
+    const char *problem = tw_has_prefab(tw, prefab)
+                              ? NULL
+                              : "no scene has a prefab of that name, in that letter case";
     tw_random random = tw_random_stream(tw);
 
     for (size_t made = 0; !problem && made < count; made++) {

@@ -92,6 +92,7 @@ START_TEST(an_unknown_key_or_action_is_named_with_the_nearest)
         const char *setting, *keys, *read, *message;
     } cases[] = {
         {"x, spcae", "x", "fire", "there is no key \"spcae\"; did you mean \"space\"?"},
+        {"Enter", "x", "fire", "there is no key \"Enter\"; did you mean \"return\"?"},
         {"pad3 strat", "x", "fire", "did you mean \"pad3 start\"?"},
         {"pad9 a", "x", "fire", "setting \"action.fire\""},
         {"pad1 right stick right now", "x", "fire", "there is no key"},
@@ -199,7 +200,7 @@ Suite *test_suite(void)
 
     tcase_add_test(all, an_action_follows_each_of_its_keys);
     tcase_add_test(all, a_setting_replaces_the_keys);
-    tcase_add_loop_test(all, an_unknown_key_or_action_is_named_with_the_nearest, 0, 6);
+    tcase_add_loop_test(all, an_unknown_key_or_action_is_named_with_the_nearest, 0, 7);
     tcase_add_test(all, a_tap_between_steps_is_held_until_the_next);
     tcase_add_test(all, a_shaky_trigger_is_one_press_with_its_amount);
     tcase_add_test(all, an_unplugged_gamepad_lets_go_of_its_own_keys);

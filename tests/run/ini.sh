@@ -205,6 +205,19 @@ test_an_impossible_order_names_its_systems_and_lines() {
     expect_refusal parrot.act parrot.rest world.ini:3 world.ini:5
 }
 
+test_a_refusal_points_out_a_space_that_only_looks_plain() {
+    local space
+    for space in $'\xC2\xA0' $'\xE2\x80\x8B'; do
+        world '[plugin.parrot]' '[group.g]' 'systems = parrot.act' "required = Counter,${space}Counter"
+        expect_refusal 'world.ini:4: ' 'no-break or other special space'
+        world '[plugin.parrot]' '[plugin.stats]' "measure.birds = count${space}Counter"
+        expect_refusal 'world.ini:3: ' 'no-break or other special space'
+    done
+    world '[plugin.parrot]' '[plugin.stats]' 'measure.birds = cout Counter'
+    expect_refusal 'world.ini:3: '
+    expect_not_in "$STDERR" 'special space'
+}
+
 test_a_bad_scene_is_refused_unless_unknown_components_are_skipped() {
     world '[plugin.parrot]' '[world]' 'scenes = scene.json'
     expect_refusal 'world.ini:3: cannot read the scene "scene.json": No such file'
