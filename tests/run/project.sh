@@ -193,15 +193,24 @@ test_completion_offers_the_files_that_fit() {
     expect_equal "$(complete_words check --schema pond.j)" pond.json
 }
 
-test_both_manuals_have_every_key_of_world_ini() {
-    local key keys
-    world '[world]' 'zzz = 1' '[systems]' 'zzz = 1' '[system.a.b]' 'zzz = 1'
+# keys_taken SECTION: those that the program lists when it meets an unknown one.
+keys_taken() {
+    world "[$1]" 'zzz = 1'
     run "$TICKWELL" check
-    keys=$(sed -n 's/.*; it takes //p' "$STDERR" | tr -d ,)
-    expect_in <(echo "$keys") fixed_rate
-    for key in $keys; do
-        expect_match "$docs/world.ini.5" "^\.B $key\$"
-        expect_in "$docs/world-ini.md" "\`$key\`"
+    sed -n 's/.*; it takes //p' "$STDERR" | tr -d , | xargs -n1 | sort
+}
+
+test_both_manuals_have_each_key_of_world_ini_under_its_section() {
+    local section key keys
+    for section in world systems system.PLUGIN.SYSTEM group.NAME; do
+        keys=$(keys_taken "$section")
+        expect_match <(echo "$keys") '^[a-z]'
+        expect_equal "$keys" "$(sed -n "/^\.SS \[$section\]/,/^\.S[SH]/{/^\.TP/{n;p}}" \
+            "$docs/world.ini.5" | grep -oE '[a-z_]+' | sort)"
+        sed -n "/^## .*\[$section\]/,/^## /p" "$docs/world-ini.md" >described
+        for key in $keys; do
+            expect_in described "\`$key\`"
+        done
     done
 }
 
