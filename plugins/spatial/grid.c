@@ -7,15 +7,6 @@
 enum { SMALLEST_SIDE = 16, LARGEST_SIDE = 1 << 14, FETCH_AHEAD = 16, FITS_IN_CACHE = 16384 };
 enum { MOST_LAPS = 256 };
 
-static uint32_t side_for(size_t count)
-{
-    uint32_t side = SMALLEST_SIDE;
-
-    while (side < LARGEST_SIDE && (size_t)side * side < count)
-        side *= 2;
-    return side;
-}
-
 /* The nearest whole number of cells, modulo 2^32: adding 1.5 * 2^52 leaves it in the low bits.
  * Unlike a conversion, this is defined for any value, and needs no branch. */
 static inline uint32_t cell_along(float place, float cells_per_unit)
@@ -42,17 +33,21 @@ static bool reserve(struct grid *grid, size_t count)
         return true;
 
     const size_t capacity = count + count / 2 + FETCH_AHEAD;
-    const size_t side = side_for(capacity);
     grid_free(grid);
     grid->points = malloc(capacity * sizeof *grid->points);
     grid->cells = calloc(capacity, sizeof *grid->cells);
-    grid->starts = malloc((side * side + 3) * sizeof *grid->starts);
-    if (!grid->points || !grid->cells || !grid->starts) {
-        grid_free(grid);
-        return false;
-    }
     grid->capacity = capacity;
-    return true;
+    return grid->points && grid->cells;
+}
+
+static bool reserve_starts(struct grid *grid, size_t count)
+{
+    if (count > grid->start_capacity) {
+        free(grid->starts);
+        grid->starts = malloc(count * sizeof *grid->starts);
+        grid->start_capacity = count;
+    }
+    return grid->starts != NULL;
 }
 
 /* What is not finite goes in an extra cell after the last, where no search looks. */
@@ -84,20 +79,42 @@ static void scatter(const tw_batch *batch, const uint32_t *cells, uint32_t *next
     }
 }
 
-/* If the points keep to a part of a space that wraps, the table goes round it several times, or
- * most of its cells would be empty and the others crowded. */
-static struct axis axis_for(size_t count, float cell_size, bool wraps, float period, float extent)
+/* How many times a part of that extent fits into a space that wraps. */
+static float laps_for(bool wraps, float period, float extent)
 {
-    const uint32_t most = side_for(count);
+    return wraps && period > 0 && isnormal(period) && extent > 0
+               ? fminf(fmaxf(roundf(period / extent), 1), MOST_LAPS)
+               : 1;
+}
+
+/* If the points keep to a part of a space that wraps, the table goes round it several times, or
+ * most of its cells would be empty and the others crowded. `most` is for all laps together. */
+static struct axis axis_for(uint32_t most, float cell_size, bool wraps, float period, float laps)
+{
     uint32_t side = 1;
 
     if (!wraps || !(period > 0 && isnormal(period)))
-        return (struct axis){1 / cell_size, most, 0};
-
-    const float laps = extent > 0 ? fminf(fmaxf(roundf(period / extent), 1), MOST_LAPS) : 1;
-    while (side < most && (float)side * laps * cell_size < period)
+        return (struct axis){1 / cell_size, most < LARGEST_SIDE ? most : LARGEST_SIDE, 0};
+    while (side < LARGEST_SIDE && (float)side * laps < (float)most &&
+           (float)side * laps * cell_size < period)
         side *= 2;
     return (struct axis){(float)side * laps / period, side, period};
+}
+
+/* A part gets cells as small as the whole would have, so that a search there is as quick. */
+static void choose_axes(struct grid *grid, size_t count, float cell_size, MotionBounds bounds,
+                        Position extent)
+{
+    const float across = laps_for(bounds.wrap, bounds.width, extent.x);
+    const float down = laps_for(bounds.wrap, bounds.height, extent.y);
+    const size_t whole = count * (size_t)(across * down);
+    uint32_t most = SMALLEST_SIDE;
+
+    while ((size_t)most * most < whole)
+        most *= 2;
+    grid->x = axis_for(most, cell_size, bounds.wrap, bounds.width, across);
+    grid->y = axis_for(most, cell_size, bounds.wrap, bounds.height, down);
+    grid->bounds = (MotionBounds){grid->x.period, grid->y.period, bounds.wrap};
 }
 
 /* A counting sort. A cell's count goes two places up, so that the sums leave its start one place
@@ -107,16 +124,22 @@ bool grid_build(struct grid *grid, tw_context *tw, const tw_query *query, float 
 {
     const size_t count = tw_count(tw, query);
 
-    if (!reserve(grid, count))
-        return false;
-    grid->count = count;
+    grid->count = 0;
     if (count == 0)
         return true;
-    grid->x = axis_for(count, cell_size, bounds.wrap, bounds.width, extent.x);
-    grid->y = axis_for(count, cell_size, bounds.wrap, bounds.height, extent.y);
-    grid->bounds = (MotionBounds){grid->x.period, grid->y.period, bounds.wrap};
+    if (!reserve(grid, count)) {
+        grid_free(grid);
+        return false;
+    }
+    choose_axes(grid, count, cell_size, bounds, extent);
 
     const size_t start_count = (size_t)grid->x.side * grid->y.side + 3;
+    if (!reserve_starts(grid, start_count)) {
+        grid_free(grid);
+        return false;
+    }
+    grid->count = count;
+
     uint32_t *starts = grid->starts;
     uint32_t *cells = grid->cells;
 

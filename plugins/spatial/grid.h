@@ -17,6 +17,7 @@ struct grid {
     bool has_ids;        /* the world has tw_stable_id, so results go by that */
     size_t count;
     size_t capacity;
+    size_t start_capacity;
     spatial_point *points;
     uint32_t *starts; /* by cell, row by row: its first point */
     uint32_t *cells;  /* while building: each entity's cell */
