@@ -48,29 +48,42 @@ enum exit_status console_close(enum exit_status status)
     return status == STATUS_SUCCESS ? STATUS_FAILED : status;
 }
 
+enum { LONGEST_ESCAPE = 4, LONGEST_MESSAGE = 4096 };
+
+/* Writes the next character of `*text` as a string, moves past it, and returns the length. */
+static size_t escape_next(const char **text, char out[static LONGEST_ESCAPE + 1])
+{
+    const unsigned char *at = (const unsigned char *)*text;
+    /* Terminals obey U+0080 to U+009F as they do the ASCII controls. */
+    const bool wide = at[0] == 0xC2 && at[1] >= 0x80 && at[1] <= 0x9F;
+
+    *text += 1 + wide;
+    return (size_t)snprintf(out, LONGEST_ESCAPE + 1,
+                            wide || *at < ' ' || *at == 0x7F ? "\\x%02x" : "%c", at[wide]);
+}
+
 void console_print_escaped(FILE *stream, const char *text)
 {
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        /* Terminals obey U+0080 to U+009F as they do the ASCII controls. */
-        const bool wide = at[0] == 0xC2 && at[1] >= 0x80 && at[1] <= 0x9F;
+    char escaped[LONGEST_ESCAPE + 1];
 
-        at += wide;
-        fprintf(stream, wide || *at < ' ' || *at == 0x7F ? "\\x%02x" : "%c", *at);
-    }
+    while (*text)
+        fwrite(escaped, 1, escape_next(&text, escaped), stream);
 }
 
 enum exit_status console_complain(enum exit_status status, const char *format, ...)
 {
-    char message[4096];
+    char message[LONGEST_MESSAGE], escaped[LONGEST_MESSAGE * LONGEST_ESCAPE] = "";
     va_list arguments;
 
     va_start(arguments, format);
     (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     progress_clear();
-    fputs("tickwell: ", stderr);
-    console_print_escaped(stderr, message);
-    fputc('\n', stderr);
+    /* In one write, so that the lines of several ranks do not mix. */
+    char *end = escaped;
+    for (const char *at = message; *at;)
+        end += escape_next(&at, end);
+    fprintf(stderr, "tickwell: %s\n", escaped);
     return status;
 }
 

@@ -13,7 +13,7 @@ const tw_shard *sharded_service(tw_context *tw)
 static const char *unfit_for_ranks(const struct arguments *arguments)
 {
     if (arguments->command != FOR_RUN)
-        return "a command other than run or check";
+        return arguments->command == FOR_REPLAY ? "tickwell replay" : "tickwell compare";
     if (arguments->operands.count > 1)
         return "running several worlds";
     if (arguments->dumps.count)
