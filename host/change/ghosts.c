@@ -1,5 +1,7 @@
 #include "change/ghosts.h"
 
+#include "store/usage.h"
+
 /* The ghost that a command would change, or null. */
 static tw_entity ghost_in(const struct changes *changes, const struct run *run, size_t index)
 {
@@ -23,10 +25,11 @@ tw_status ghosts_check_commands(const struct changes *changes, struct error *err
         const struct run *run = &changes->commands->runs.items[r];
         const size_t count = run_is_whole(run) ? smaller(run->count, 1) : run->count;
 
-        if (run->operation == OP_SPAWN ||
-            type_has_registrant(changes->store->types.ghost, run->author->owner))
+        if (!usage_concerns(changes->store, run->author))
             continue;
-        for (size_t i = 0; i < count; i++) {
+        if (!changes->is_local)
+            usage_note_write(changes->store, changes->store->types.ghost, run->author);
+        for (size_t i = 0; run->operation != OP_SPAWN && i < count; i++) {
             const tw_entity ghost = ghost_in(changes, run, i);
 
             if (tw_is_null(ghost))

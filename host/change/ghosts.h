@@ -11,5 +11,6 @@ static inline bool ghosts_forbid(const struct store *store, const struct author 
     return store_is_ghost(store, entity) && !type_has_registrant(store->types.ghost, author->owner);
 }
 
-/* For a world that has the tag: refuses the first queued command that would change a ghost. */
+/* For a world that has the tag: refuses the first queued command that would change a ghost, and
+ * notes that the others have changed the world. */
 tw_status ghosts_check_commands(const struct changes *changes, struct error *error);

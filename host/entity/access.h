@@ -2,6 +2,7 @@
 #pragma once
 #include "change/ghosts.h"
 #include "context/context.h"
+#include "store/usage.h"
 #include "watch/watch.h"
 
 enum holding { HOLDS_VALUE, HOLDS_BUFFER, HOLDS_ANYTHING };
@@ -34,6 +35,14 @@ static inline bool access_spares_ghosts(struct thread_state *thread, tw_entity e
         return true;
     calls_misuse(&thread->calls, call, GHOST_IS_READ_ONLY, entity.index, entity.generation);
     return false;
+}
+
+/* `type` is null for a question about the entity itself. */
+static inline void access_note_read(const struct thread_state *thread, tw_entity entity,
+                                    struct type *type, bool of_value)
+{
+    if (store_is_ghost(thread->store, entity))
+        usage_note_read(thread->store, type, of_value, thread->calls.frame->author);
 }
 
 /* Whether a write by handle is judged as one to a local entity. Null is, where those may be

@@ -5,6 +5,8 @@
 #include "context/world.h"
 #include "reflect/layout.h"
 
+#include <tickwell/transfer.h>
+
 struct type *context_register_type(tw_context *tw, const tw_component_desc *desc, const char *call)
 {
     struct types *types = &tw->world->store.types;
@@ -191,4 +193,20 @@ void world_check_cleanup(tw_world *world)
                      "so its tombstones will never be freed",
                      type->layout.name);
     }
+}
+
+tw_usage tw_take_usage(tw_context *tw, tw_id component)
+{
+    struct store *store = tw->thread->store;
+    struct type *type =
+        component < store->types.by_id.count ? store->types.by_id.items[component] : NULL;
+
+    if (!calls_allow(context_calls(tw), IN_JOB, __func__) || !type)
+        return (tw_usage){0};
+
+    const struct usage usage = type->usage;
+    type->usage = (struct usage){0};
+    readers_recall(store->entities.readers);
+    return (tw_usage){usage.first_write, usage.last_read, usage.writer ? usage.writer->name : NULL,
+                      usage.reader ? usage.reader->name : NULL};
 }

@@ -9,6 +9,7 @@ bool tw_exists(tw_context *tw, tw_entity entity)
 
 bool tw_alive(tw_context *tw, tw_entity entity)
 {
+    access_note_read(tw->thread, entity, NULL, false);
     return store_is_alive(tw->thread->store, thread_sight(tw->thread, entity));
 }
 

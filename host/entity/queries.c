@@ -144,6 +144,8 @@ const tw_batch *tw_first(tw_context *tw, const tw_query *query)
 
     if (!cursor || !thread_start_cursor(tw->thread, &cursor->cursor, query, __func__))
         return NULL;
+    if (UNLIKELY(tw->thread->store->types.ghost))
+        usage_note_query(query, context_calls(tw)->frame->author);
     cursor->frame = context_calls(tw)->frame->serial;
     cursor->cursor.view.batch.context = tw;
     cursor->cursor.view.in_cursor = true;

@@ -43,9 +43,12 @@ ALWAYS_INLINE struct type *readable_type(struct thread_state *thread, const tw_t
 static struct place place_to_read(struct thread_state *thread, tw_entity entity,
                                   const tw_type *descriptor, enum holding holding, const char *call)
 {
-    const struct type *type = readable_type(thread, descriptor, holding, call);
+    struct type *type = readable_type(thread, descriptor, holding, call);
 
-    return type ? locate(thread, entity, type) : (struct place){.misused = true};
+    if (!type)
+        return (struct place){.misused = true};
+    access_note_read(thread, entity, type, true);
+    return locate(thread, entity, type);
 }
 
 static bool job_owns(struct thread_state *thread, const struct type *type, struct place place,
@@ -76,6 +79,8 @@ ALWAYS_INLINE struct place check_and_locate(struct thread_state *thread, tw_enti
     const struct place place = locate(thread, entity, type);
     if (place.column && !thread->job_view) {
         access_stamp(thread, place.column);
+        if (UNLIKELY(thread->store->types.ghost) && entity.index && !index_is_local(entity.index))
+            usage_note_write(thread->store, place.column->type, thread->calls.frame->author);
         if (UNLIKELY(type->watch) && holding != HOLDS_ANYTHING)
             watch_mark_entity(type->watch, thread->store, entity, thread->calls.frame->is_system);
     } else if (place.column && !job_owns(thread, type, place, call)) {
@@ -127,7 +132,8 @@ static void lend_reader(tw_context *tw, const tw_type *descriptor, struct type *
         readers_enlist(&tw->readers, thread->store);
         readers_prepare(thread->store, type);
     }
-    readers_lend(&tw->readers, thread->store, descriptor, type, may_get);
+    readers_lend(&tw->readers, thread->store, descriptor, type, may_get,
+                 usage_knows_of_reads(thread->store, type, thread->calls.frame->author));
 }
 
 const void *tw_read_by_handle_(tw_context *tw, tw_entity entity, const tw_type *type,
@@ -141,6 +147,7 @@ const void *tw_read_by_handle_(tw_context *tw, tw_entity entity, const tw_type *
         return for_value ? value_at(thread, (struct place){.misused = true}, type) : NULL;
 
     const struct place place = locate(thread, entity, known);
+    access_note_read(thread, entity, known, for_value);
     /* A dead handle comes here whatever is lent. */
     if (entities_find(&thread->store->entities, entity))
         lend_reader(tw, type, known);
@@ -279,7 +286,7 @@ ALWAYS_INLINE void copy_sized(char *out, const char *const *values, size_t count
 size_t tw_get_many_type(tw_context *tw, const tw_entity *entities, size_t count,
                         const tw_type *type, void *out, bool *found)
 {
-    const struct type *known = readable_type(tw->thread, type, HOLDS_VALUE, "tw_get_many");
+    struct type *known = readable_type(tw->thread, type, HOLDS_VALUE, "tw_get_many");
     uint32_t last_slot = 0;
     size_t total = 0;
 
@@ -288,6 +295,8 @@ size_t tw_get_many_type(tw_context *tw, const tw_entity *entities, size_t count,
         values_fill((char *)found, found ? sizeof *found : 0, count, NULL);
         return 0;
     }
+    for (size_t i = 0; UNLIKELY(tw->thread->store->first_ghost_slot) && i < count; i++)
+        access_note_read(tw->thread, entities[i], known, true);
     for (size_t i = 0; i < smaller(count, FETCHED_AT_ONCE); i++)
         __builtin_prefetch(&tw->thread->store->entities.records.items[entities[i].index]);
     for (size_t at = 0; at < count; at += FETCHED_AT_ONCE) {

@@ -49,6 +49,13 @@ static void set_entries(const struct table *table, bool present)
 
 void readers_enter_table(const struct table *table)
 {
+    struct store *store = table->store;
+
+    if (UNLIKELY(table->is_ghost) && table->slot &&
+        (!store->first_ghost_slot || table->slot < store->first_ghost_slot)) {
+        store->first_ghost_slot = table->slot;
+        readers_recall(store->entities.readers);
+    }
     set_entries(table, true);
 }
 
@@ -101,12 +108,15 @@ void readers_prepare(struct store *store, struct type *type)
 }
 
 void readers_lend(struct readers *readers, const struct store *store, const tw_type *descriptor,
-                  struct type *type, bool may_get)
+                  struct type *type, bool may_get, bool with_ghosts)
 {
     const size_t at = tw_reader_index_(descriptor);
     const struct pool *pool = type->pool;
-    const char *main_values =
-        type->main_slot && !pool ? type->values_by_slot.items[type->main_slot] : NULL;
+    const size_t slots = type->values_by_slot.count;
+    const struct table *main = type->main_slot ? store->by_slot.items[type->main_slot] : NULL;
+    const char *main_values = main && !pool && (with_ghosts || !main->is_ghost)
+                                  ? type->values_by_slot.items[type->main_slot]
+                                  : NULL;
     const entity_record main_place =
         main_values ? record_make(tw_null(), type->main_slot, 0) : RECORD_CHANGING;
     const size_t records = store->entities.records.count;
@@ -120,7 +130,7 @@ void readers_lend(struct readers *readers, const struct store *store, const tw_t
         .bounds.main_place = (uint32_t)(main_place >> ROW_BITS),
         .main_values = pool ? pool_column(pool)->data : main_values,
         .values = type->values_by_slot.items,
-        .slot_count = type->values_by_slot.count,
+        .slot_count = with_ghosts ? slots : smaller(slots, store->first_ghost_slot),
         .pages = pool ? pool->pages.items : NULL,
     };
     readers->types[at] = type;

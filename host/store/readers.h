@@ -28,9 +28,10 @@ void readers_enlist(struct readers *readers, struct store *store);
  * records, or without memory leaves them short. Not from a job. */
 void readers_prepare(struct store *store, struct type *type);
 
-/* Lends a view of what is prepared of a type, for tw_has and, with `may_get`, for tw_get. */
+/* Lends a view of what is prepared of a type, for tw_has and, with `may_get`, for tw_get.
+ * Unless `with_ghosts`, it leaves the host to answer for any slot that may hold those. */
 void readers_lend(struct readers *readers, const struct store *store, const tw_type *descriptor,
-                  struct type *type, bool may_get);
+                  struct type *type, bool may_get, bool with_ghosts);
 
 /* After a job: takes its views back, and prepares their types for the jobs to come. */
 void readers_end_job(struct readers *readers, struct store *store);

@@ -1,6 +1,8 @@
 /* The terms that are decided row by row: `modified` and via. A run that the other terms match is
  * cut into stretches of modified rows, those into blocks, and the blocks into batches. */
 #include "store/cursor.h"
+#include "store/store.h"
+#include "store/usage.h"
 
 enum { WORD_BITS = 64, KNOWN_TABLES = 16, SKIPPED_AT_ONCE = 8 };
 
@@ -203,6 +205,20 @@ ALWAYS_INLINE void follow_sized(const struct store *store, const struct type *ty
     }
 }
 
+static NEVER_INLINE void note_ghosts(const tw_query *query, const struct via_term *via,
+                                     struct targets targets, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const tw_entity target = entity_load((const void *)(targets.first + i * targets.stride));
+
+        if (store_is_ghost(query->store, target)) {
+            usage_note_read(query->store, via->type,
+                            !via->is_excluded || (via->type->flags & TW_ENABLEABLE), query->author);
+            return;
+        }
+    }
+}
+
 /* For at most a block of the view's rows, from `first` on. `values` may be null. */
 static void follow(const struct view *view, const struct via_term *via, size_t first, size_t count,
                    uint64_t *lacking, char *values)
@@ -211,6 +227,8 @@ static void follow(const struct view *view, const struct via_term *via, size_t f
     tw_entity parents[VIA_BLOCK];
     const struct targets targets = targets_of(view, via, first, count, parents);
 
+    if (UNLIKELY(store->first_ghost_slot))
+        note_ghosts(view->query, via, targets, count);
     if (values) {
         WITH_CONSTANT_SIZE(via->type->value_size, size,
                            follow_sized(store, via->type, targets, count, lacking, values, size));

@@ -8,6 +8,8 @@
 /* Of archetypes that have rows. */
 enum { MAX_TABLES = 65536 };
 
+enum step_part { BETWEEN_STEPS, BEFORE_SYSTEMS, AMID_STEP };
+
 struct store {
     struct entities entities;
     ARRAY(struct table *) by_slot; /* with staging tables; slot zero is a table without columns */
@@ -32,6 +34,11 @@ struct store {
     struct names local_names; /* reached through `names`, and no side table */
     struct hierarchy hierarchy;
     struct pools pools;
+
+    /* For store/usage.h. Unlike `time`, the turn depends only on the steps and their schedule. */
+    uint64_t turn;
+    enum step_part step_part;
+    uint32_t first_ghost_slot; /* the lowest that a table of ghosts has had, or zero */
 
     /* What a restore has read, until it is placed. */
     struct names incoming_names;
@@ -94,6 +101,22 @@ static inline bool store_is_ghost(const struct store *store, tw_entity entity)
 {
     return UNLIKELY(store->types.ghost) &&
            store_table_of(store, entities_find(&store->entities, entity))->is_ghost;
+}
+
+/* The first read of a ghost in each turn must pass the host. */
+static inline void store_move_to_turn(struct store *store, uint64_t turn)
+{
+    store->turn = turn;
+    readers_recall(store->entities.readers);
+}
+
+/* It leaves a number free for a submission after a system. */
+static inline void store_next_turn(struct store *store, enum step_part part)
+{
+    if (LIKELY(!store->types.ghost))
+        return;
+    store->step_part = part;
+    store_move_to_turn(store, store->turn + 2);
 }
 
 /* Whether a request to destroy the entity would be the first. */

@@ -27,6 +27,12 @@ struct indexed_field {
     tw_link_policy policy;
 };
 
+/* For store/usage.h. The numbers are turns of the store. */
+struct usage {
+    uint64_t first_write, last_read;
+    const struct author *writer, *reader;
+};
+
 struct watched;
 struct pool;
 
@@ -55,6 +61,7 @@ struct type {
     struct sorted_node in_withdrawn;
     ARRAY(struct indexed_field) indexed;
     struct watched *watch; /* kept by the layer above, from when the plugins have initialised */
+    struct usage usage;
 };
 
 struct types {
@@ -62,7 +69,7 @@ struct types {
     struct sorted_list withdrawn; /* by name */
     struct map by_name;
     /* Those of <tickwell/transfer.h>, once a plugin has registered them. */
-    const struct type *ghost;
+    struct type *ghost;
     const struct type *stable_id;
     const struct type *disputed; /* the last whose registrants disagreed */
     bool reshaped; /* a size or a flag that tables are built from has changed: see store_reshape */

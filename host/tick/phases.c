@@ -1,5 +1,6 @@
 /* Running the systems of a phase. */
 #include "change/watching.h"
+#include "store/usage.h"
 #include "tick/state.h"
 
 /* What all systems of one run of a phase have in common. */
@@ -149,7 +150,20 @@ NEVER_INLINE static bool prepare_run(const struct turn *turn, const struct syste
         compare(world);
         world->changes.watches.own_time = world->store.time + 1;
     }
+    if (world->store.types.ghost && definition->query)
+        usage_note_query(definition->query, system->author);
     return true;
+}
+
+/* In a turn of its own, which only the ranks that have run the system take. */
+NEVER_INLINE static void submit_after(tw_world *world)
+{
+    const uint64_t turn = world->store.turn;
+
+    if (world->store.types.ghost)
+        store_move_to_turn(&world->store, turn + 1);
+    world_submit(world);
+    world->store.turn = turn;
 }
 
 ALWAYS_INLINE void run_system(const struct turn *turn, struct system *system, double dt)
@@ -161,7 +175,7 @@ ALWAYS_INLINE void run_system(const struct turn *turn, struct system *system, do
     struct frame frame;
 
     if (UNLIKELY(changes_are_watched(&world->changes) || definition->required ||
-                 system->groups.count) &&
+                 system->groups.count || world->store.types.ghost) &&
         !prepare_run(turn, system))
         return;
     /* One time for its own writes, and the next for those of the callbacks that it sets off. */
@@ -188,7 +202,7 @@ ALWAYS_INLINE void run_system(const struct turn *turn, struct system *system, do
     PROBE(probes, .kind = PROBE_SYSTEM, .ends = true, .phase = system->info.phase,
           .author = system->author);
     if (UNLIKELY(system->info.flags & TW_SUBMIT_AFTER) && !calls_failed(calls))
-        world_submit(world);
+        submit_after(world);
 }
 
 void systems_run(tw_world *world, tw_phase phase, double dt)
@@ -204,6 +218,8 @@ void systems_run(tw_world *world, tw_phase phase, double dt)
         struct system_state *state = &system->state;
         const double elapsed = state->elapsed + dt;
 
+        if (phase == TW_FIXED)
+            store_next_turn(&world->store, AMID_STEP);
         if (system->info.flags & TW_DISABLED)
             continue;
         if (state->waited + 1 < system->info.every) {

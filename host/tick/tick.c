@@ -216,17 +216,20 @@ ALWAYS_INLINE void run_step(tw_world *world)
     PROBE(&ticking->probes, .kind = PROBE_STEP, .script = &tick->record);
     tick->in_step = true;
     restart_streams(ticking);
+    store_next_turn(&world->store, BEFORE_SYSTEMS);
     fire(world, FRAME_FIXED_UPDATE_STARTED);
     outside_apply_inputs(world);
     if (changes_are_watched(&world->changes) && !watching_settle(&world->changes))
         watching_fail(&world->changes);
     fire(world, FRAME_INPUTS_APPLIED);
     systems_run_phase(world, TW_FIXED, 1 / world->options.fixed_rate);
+    store_next_turn(&world->store, AMID_STEP);
     sync_world(world);
     if (ticking->resets.count)
         outside_reset_inputs(world);
     tick->step_is_complete = true;
     fire(world, FRAME_FIXED_UPDATE_COMPLETED);
+    store_next_turn(&world->store, BETWEEN_STEPS);
     restart_streams(ticking);
     PROBE(&ticking->probes, .kind = PROBE_STEP, .ends = true, .script = &tick->record);
     tick->step_is_complete = false;

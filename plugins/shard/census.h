@@ -1,4 +1,4 @@
-/* Keeping track of who is who: ids for the newborn, and which entities are on every rank. */
+/* Keeping track of who is who: the newborn, and which entities are on every rank. */
 #pragma once
 #include "state.h"
 
@@ -9,6 +9,6 @@ struct contact *census_contact(struct shard *shard, tw_entity entity);
 void census_note_births(tw_context *tw, const tw_batch *batch);
 void census_note_deaths(tw_context *tw, const tw_batch *batch);
 
-/* Gives an id to each entity that has none, and sets the tag tw_everywhere. Appends those that
- * have got the tag, and that the other ranks may therefore lack, parents first. */
+/* For all ranks: gives an id to each entity that has none, and sets the tag tw_everywhere. Appends
+ * those that have got the tag, and that the other ranks may therefore lack, parents first. */
 bool census_take(struct shard *shard, entity_list *for_all);

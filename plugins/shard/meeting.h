@@ -10,7 +10,9 @@ enum concern {
     IS_UNSETTLED = 2,
     HAS_MAIL = 4,
     IS_CROWDED = 8,
-    HAS_STRANGERS = 16
+    HAS_STRANGERS = 16,
+    HAS_READ_GHOSTS = 32,
+    HAS_NAMELESS = 64
 };
 
 struct minutes {

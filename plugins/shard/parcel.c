@@ -1,6 +1,7 @@
 #include "parcel.h"
 
 #include "census.h"
+#include "naming.h"
 
 /* Followed by the addresses, of which the first are those of the entities that it carries; by what
  * tw_pack_entities made of those; and by the letters. Nothing is aligned. */
@@ -215,6 +216,24 @@ static void take_in(struct shard *shard, struct contact *contact, enum arrival a
     tw_remove(tw, contact->entity, tw_ghost);
 }
 
+/* A hash of the arrivals that this rank has already, since it spawned some with the same ids. */
+static uint64_t hash_doubles(struct shard *shard, const struct parcel *parcel, tw_entity *last)
+{
+    uint64_t hash = 0;
+
+    for (size_t i = 0; i < parcel->header.carried && !shard->run.failed; i++) {
+        const struct contact *contact = roster_find(&shard->roster, parcel->addresses[i].id);
+
+        if (contact->is_ghost)
+            continue;
+        *last = contact->entity;
+        run_check(&shard->run,
+                  tw_pack_entities(shard->run.tw, TW_DESC(tw_packer, .key_of = id_for_packer), last,
+                                   1, &hash));
+    }
+    return hash;
+}
+
 /* An arrival is filled in while it is a ghost, so that observers see it only once, and whole. */
 static bool read_parcel(struct shard *shard, const struct parcel *parcel, enum arrival arrival,
                         uint32_t flags)
@@ -227,6 +246,9 @@ static bool read_parcel(struct shard *shard, const struct parcel *parcel, enum a
         make_contact(shard, parcel->addresses[i]);
     if (!run_submit(run))
         return false;
+
+    tw_entity doubled = tw_null();
+    const uint64_t before = hash_doubles(shard, parcel, &doubled);
     for (size_t i = 0; i < parcel->header.carried; i++) {
         const struct contact *contact = roster_find(&shard->roster, parcel->addresses[i].id);
 
@@ -238,6 +260,10 @@ static bool read_parcel(struct shard *shard, const struct parcel *parcel, enum a
                   tw_unpack_entities(run->tw, packer, parcel->packed, parcel->header.packed_bytes));
     if (!run_submit(run))
         return false;
+    if (!tw_is_null(doubled) && hash_doubles(shard, parcel, &doubled) != before)
+        naming_warn_of_merging(shard, doubled,
+                               "they differ, but have the same tw_stable_id. Give tw_child_id "
+                               "another parent or place for each");
     for (size_t i = 0; i < parcel->header.carried; i++)
         take_in(shard, roster_find(&shard->roster, parcel->addresses[i].id), arrival);
     read_letters(shard, parcel);

@@ -11,7 +11,7 @@ struct contact {
     uint64_t id; /* zero in an unused slot */
     tw_entity entity;
     uint32_t rank;  /* that owns it, or is about to */
-    uint32_t twins; /* how many newborns have been named after the same contents */
+    uint32_t twins; /* in the roster of names: how many newborns have been given this one */
     bool is_ghost;
     bool has_values;  /* a ghost that has more than its id */
     bool is_mirrored; /* a ghost that has just been brought up to date */

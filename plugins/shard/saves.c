@@ -42,11 +42,6 @@ static void each_chunk(struct shard *shard, bool everywhere, chunk_fn *visit, vo
     list_free(&chunk);
 }
 
-static uint64_t key_for_packer(tw_context *tw, tw_entity entity, void *data TW_UNUSED)
-{
-    return id_of(tw, entity);
-}
-
 static void sum_chunk(struct shard *shard, const entity_list *chunk, void *data)
 {
     tw_shard_summary *summary = data;
@@ -54,7 +49,7 @@ static void sum_chunk(struct shard *shard, const entity_list *chunk, void *data)
     summary->entities += chunk->count;
     if (!shard->run.failed)
         run_check(&shard->run,
-                  tw_pack_entities(shard->run.tw, TW_DESC(tw_packer, .key_of = key_for_packer),
+                  tw_pack_entities(shard->run.tw, TW_DESC(tw_packer, .key_of = id_for_packer),
                                    chunk->items, chunk->count, &summary->checksum));
 }
 

@@ -39,7 +39,11 @@ static struct shard *state_of(tw_context *tw, const void *table)
 
 static uint32_t own_rank(tw_context *tw, const tw_shard *table)
 {
-    return state_of(tw, table)->ranks.own;
+    struct shard *shard = state_of(tw, table);
+
+    if (!shard->is_ready)
+        shard->has_diverged = true;
+    return shard->ranks.own;
 }
 
 static uint32_t rank_count(tw_context *tw, const tw_shard *table)
@@ -55,7 +59,7 @@ static tw_shard_range share(tw_context *tw, const tw_shard *table, uint64_t coun
     const uint64_t first = own * each + (own < rest ? own : rest);
 
     if (!shard->is_ready)
-        shard->is_shared_out = true;
+        shard->is_shared_out = shard->has_diverged = true;
     return (tw_shard_range){first, first + each + (own < rest)};
 }
 

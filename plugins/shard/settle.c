@@ -4,6 +4,7 @@
 
 #include "borders.h"
 #include "census.h"
+#include "freshness.h"
 #include "ghosts.h"
 #include "parcel.h"
 
@@ -195,7 +196,7 @@ bool settle(struct shard *shard)
 
     shard->is_settling = true;
     take_census(shard, &for_all);
-    borders_adjust(shard, meet(shard, AT_HAND_OVER, 0));
+    borders_adjust(shard, freshness_check(shard));
     for (uint32_t round = 1; !shard->run.failed; round++) {
         const uint64_t crowding = run_round(shard, &for_all);
         const uint64_t concerns =
@@ -214,6 +215,7 @@ bool settle(struct shard *shard)
     list_free(&for_all);
     if (!shard->run.failed && mirror(shard))
         ghosts_sweep(shard, true);
+    freshness_reset(shard);
     shard->is_settling = false;
     shard->epoch++;
     return !shard->run.failed;

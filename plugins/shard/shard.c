@@ -1,8 +1,10 @@
 /* Spreads one world over the ranks of an MPI job. This file has what happens when. */
 #include "agreement.h"
 #include "census.h"
+#include "freshness.h"
 #include "mail.h"
 #include "meeting.h"
+#include "naming.h"
 #include "saves.h"
 #include "service.h"
 #include "settle.h"
@@ -44,6 +46,7 @@ static void join(tw_context *tw, const tw_events *events TW_UNUSED)
 {
     struct shard *shard = shard_joined(tw_state(tw, tw_shard_state));
 
+    naming_begin(shard);
     if (check_agreement(shard) && has_its_entities(shard) && shard->save_path)
         world_check_save(shard, shard->save_path);
 }
@@ -69,12 +72,15 @@ static void start(tw_context *tw, const tw_events *events)
         quit_with_the_others(shard, tw_step_number(tw));
 }
 
-/* What the handlers of messages change must reach the ghosts before a system reads them. */
+/* What has changed between steps, and what the handlers of messages change, must reach the ghosts
+ * before a system reads them. */
 static void begin_step(tw_context *tw, const tw_events *events TW_UNUSED)
 {
     struct shard *shard = tw_state(tw, tw_shard_state);
-    const uint64_t concerns = meet(shard, AT_STEP, settle_concerns(shard)).concerns;
 
+    shard->is_unsettled |= freshness_reset(shard);
+
+    const uint64_t concerns = meet(shard, AT_STEP, settle_concerns(shard)).concerns;
     shard->has_stepped = true;
     if (!has_its_entities(shard) || ((concerns & IS_UNSETTLED) && !settle(shard)) ||
         !(concerns & HAS_MAIL))
@@ -114,8 +120,8 @@ static void before_restore(tw_context *tw, const tw_events *events TW_UNUSED)
 
     if (shard->is_ready && shard->ranks.count > 1)
         run_fail(&shard->run, "restores and rewinds do not work across ranks");
-    else
-        roster_free(&shard->roster);
+    roster_free(&shard->roster);
+    roster_free(&shard->names);
 }
 
 /* A rank that has failed waits for no other. It is no failure that a submission then fails. */
@@ -188,6 +194,7 @@ static void shard_shutdown(tw_context *tw)
     }
     ranks_leave(&shard->ranks);
     roster_free(&shard->roster);
+    roster_free(&shard->names);
     free(shard->regions.cuts);
 }
 

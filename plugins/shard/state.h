@@ -15,6 +15,8 @@ typedef struct shard {
     struct ranks ranks;
     struct regions regions;
     struct roster roster;
+    struct roster names; /* those that this rank has numbered in the step `named_at` */
+    uint64_t named_at;
     tw_query *identified; /* all that this rank has, apart from ghosts */
     tw_query *unidentified;
     tw_query *placed;
@@ -32,6 +34,9 @@ typedef struct shard {
     uint32_t recent_hash;
     uint32_t epoch; /* rises with each round of a hand-over, alike on all ranks */
     struct request *request;
+    uint32_t alike_below; /* entities with lower indices are those of the first scenes */
+    bool has_diverged;    /* the ranks may have spawned different things */
+    bool has_warned;
     bool has_agreed;
     bool is_shared_out; /* each entity that the start has given an id is on one rank alone */
     bool is_ready;
@@ -52,6 +57,11 @@ static inline uint64_t id_of(tw_context *tw, tw_entity entity)
     const tw_stable_id *id = tw_get(tw, entity, tw_stable_id);
 
     return id ? id->value : 0;
+}
+
+static inline uint64_t id_for_packer(tw_context *tw, tw_entity entity, void *data TW_UNUSED)
+{
+    return id_of(tw, entity);
 }
 
 /* What stands for a handle on other ranks. */

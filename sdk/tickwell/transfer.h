@@ -37,6 +37,21 @@ static inline tw_stable_id tw_child_id(tw_context *tw, tw_entity parent, uint64_
  * tw_entity_count, leaves no tombstone, and no policy acts on its links. Since 1.1. */
 TW_TAG(tw_ghost);
 
+/* What tells whether a ghost was read when its original may already have changed. The numbers order
+ * the systems and the other parts of all steps, alike in worlds that have the same schedule and
+ * have taken the same steps. The names are those of callbacks, and last as long as the world. */
+typedef struct tw_usage {
+    uint64_t first_write; /* of any entity but the global one; a `mut` term counts as one */
+    uint64_t last_read;   /* of a ghost, during a step */
+    const char *writer;   /* null if there was no write; likewise `reader` */
+    const char *reader;
+} tw_usage;
+
+/* The usage of a component since the last call for it, in a world that has the tag tw_ghost. For
+ * that tag, any submitted change is a write, and any look at a ghost but for its id is a read. What
+ * the plugins that register the tag do is left out. Not in a parallel job. Since 1.1. */
+TW_API tw_usage tw_take_usage(tw_context *tw, tw_id component);
+
 /* The keys that stand for these handles in packed entities. Other keys are the caller's. */
 enum tw_reserved_key { TW_KEY_NULL = 0, TW_KEY_GLOBAL = 1, TW_KEY_DEAD = 2 };
 

@@ -4,6 +4,7 @@
 . "$TEST_SOURCE_DIR/tests/shard/launcher.sh"
 
 MENAGERIE=$TEST_SOURCE_DIR/tests/shard/fixtures/menagerie.ini
+STREET=$TEST_SOURCE_DIR/tests/shard/fixtures/street.ini
 CONTINENT=$TEST_SOURCE_DIR/config/continent.ini
 
 # launch ARGUMENT...: runs mpirun. MPI keeps memory to the end, so leaks are sought on one rank.
@@ -161,10 +162,128 @@ test_writing_a_ghost_and_searching_past_the_halo_name_the_system() {
     expect_match "$STDERR" 'system "menagerie.look": .* it needs 6, and plugin.shard.halo is 5'
 }
 
-test_what_does_not_work_across_ranks_is_refused() {
-    on 2 "$MENAGERIE" --ticks 1 --record a.rec
-    expect_status 2
-    expect_stderr "--record does not work across ranks"
+# street DEED HOUSES: sets $street to the arguments. Of two ranks, the first has the houses up to 3.
+street() {
+    street=("$STREET" --ticks 3 --set "plugin.street.deed=$1" --set "plugin.street.houses=${2-}")
+}
+
+test_reading_a_ghost_that_may_be_behind_names_the_reader_and_the_writer() {
+    street paint 4
+    on 2 "${street[@]}"
+    expect_status 1
+    expect_stderr '"street.look" read "Paint" of a ghost after "street.act" had begun to write'
+    street raze 4
+    on 2 "${street[@]}"
+    expect_status 1
+    expect_stderr '"street.look" read a ghost after changes that "street.act" queued were submitted'
+}
+
+test_ghosts_show_what_was_written_before_an_exchange_or_between_steps() {
+    street paint_and_exchange 4
+    same_on_all 2 "${street[@]}"
+    expect_equal "$(last_cell 2.csv seen)" $((3 * 8 + 5 + 10 + 15))
+    street paint_late 4
+    same_on_all 2 "${street[@]}"
+    expect_equal "$(last_cell 2.csv seen)" $((3 * 8 + 5 + 10))
+}
+
+test_equal_newborns_of_some_ranks_stay_apart() {
+    street lay 018
+    same_on_all 3 "${street[@]}"
+    expect_equal "$(last_cell 3.csv eggs)" 9
+    expect_not_in "$STDERR" "become one"
+}
+
+test_newborns_that_may_be_copies_are_not_merged_in_silence() {
+    street lay 08
+    on 2 "${street[@]}"
+    expect_status 0
+    expect_equal "$(grep -c '(with Position, Egg) have become one: every rank spawned' "$STDERR")" 1
+    street lay 018
+    on 2 "${street[@]}"
+    expect_status 1
+    expect_stderr "equal entities without an id (with Position, Egg), but not as many"
+    street lay_alike 08
+    on 2 "${street[@]}"
+    expect_stderr "have become one: they differ, but have the same tw_stable_id"
+}
+
+# refused STATUS MESSAGE ARGUMENT...
+refused() {
+    launch -n 2 "$TICKWELL" "${@:3}"
+    expect_status "$1"
+    expect_stderr "$2"
+}
+
+test_options_and_commands_that_need_one_rank_are_refused() {
+    local option
+    for option in --record --dump --profile; do
+        refused 2 "$option does not work across ranks" run "$STREET" --ticks 1 $option out
+        [[ ! -e out ]] || fail "$option has written"
+    done
+    refused 2 "--watch does not work across ranks" run "$STREET" --ticks 1 --watch
+    refused 2 "running several worlds does not work across ranks" run "$STREET" "$STREET" --ticks 1
+    on 1 "$STREET" --ticks 1 --record a.rec
+    refused 2 "tickwell replay does not work across ranks" replay "$STREET" a.rec
+    refused 2 "tickwell compare does not work across ranks" compare "$STREET" --ticks 1
+}
+
+test_restores_and_rewinds_are_refused() {
+    local deed
+    for deed in restore rewind; do
+        street $deed
+        refused 1 "restores and rewinds do not work across ranks" run "${street[@]}" --ticks 5
+    done
+}
+
+test_the_inspector_is_refused() {
+    require_plugin inspector
+    refused 2 "the plugin inspector does not work across ranks" run "$STREET" --ticks 1 --inspect
+}
+
+test_the_plugin_net_is_refused() {
+    require_plugin net
+    refused 2 "the plugin net does not work across ranks" run "$STREET" --ticks 1 --set plugin.net.enabled=yes
+}
+
+# The run loads a save, steps and saves over it. SHARD_FAULT_RANKS=2 makes the calls of the last of
+# two ranks fail, which takes a minute.
+test_each_allocation_and_write_that_fails_leaves_a_whole_save() {
+    local fault ranks=${SHARD_FAULT_RANKS:-1} world=("$MENAGERIE" --set plugin.menagerie.critters=24)
+    local faulty=("$TICKWELL" run "${world[@]}" --ticks 2 --load a.tws --save a.tws
+        --set "plugin.shard.path=$TICKWELL_PLUGIN_PATH/faulty_shard.so")
+    mkdir old
+    on 1 "${world[@]}" --ticks 3 --save old/a.tws
+    on 1 "${world[@]}" --ticks 5
+    outcome new.txt
+    cp -r old/* .
+    for ((fault = 1; ; fault++)); do
+        if ((ranks == 1)); then
+            FAULT=$fault run "${faulty[@]}"
+        else
+            launch -n $((ranks - 1)) "${faulty[@]}" : -n 1 env FAULT=$fault "${faulty[@]}"
+        fi
+        grep -h '^failing' "$STDERR" >>failed || break
+        if ((status != 0)); then
+            ((status <= 2)) || fail "fault $fault gave status $status"
+            expect_match "$STDERR" 'out of memory|cannot (write|read) a.tws.parts/.*: No space'
+        fi
+        if cmp -s a.tws old/a.tws; then
+            ((status != 0)) || fail "fault $fault lost the save in silence"
+            diff -rq old/a.tws.parts a.tws.parts | sed '/^Only in a.tws/d' >harm
+            expect_equal "$(<harm)" ""
+        else
+            on 1 "${world[@]}" --ticks 0 --load a.tws
+            outcome saved.txt
+            expect_same new.txt saved.txt
+            cp -r old/* .
+        fi
+    done
+    expect_status 0
+    expect_in failed calloc reallocarray mkdir fopen fwrite fflush fsync fclose
+}
+
+test_a_save_to_a_stream_is_refused() {
     on 1 "$MENAGERIE" --ticks 1 --save -
     expect_status 2
     expect_stderr "a file and a folder beside it"
@@ -192,6 +311,7 @@ END
         '[plugin.stats]' 'measure.all = count Position' >world.ini
     same_on_all 3 --ticks 20
     expect_in 1.txt "65 entities"
+    expect_not_in "$STDERR" "become one"
 }
 
 run_tests

@@ -19,7 +19,8 @@ static tw_context *tw;
 static tw_entity ghost;
 static tw_cause causes[TW_REMOVED + 1];
 static size_t rows_seen;
-static int mischief;
+static int mischief, prying;
+static tw_query *with_ghosts, *via_friends;
 
 static void note_added(tw_context *context TW_UNUSED, const tw_batch *batch)
 {
@@ -48,10 +49,37 @@ static void meddle(tw_context *context, const tw_batch *batch)
         tw_set_name(context, ghost, "boo");
     else if (mischief == 7)
         tw_append(context, ghost, Cargo, &(Body){0});
+    else if (mischief == 8)
+        tw_edit(context, batch->entities[0], Body);
+}
+
+/* It first reads its own, which gets it a reader for the type. */
+static void pry(tw_context *context, const tw_batch *batch)
+{
+    Body body;
+
+    tw_get(context, batch->entities[0], Body);
+    tw_get(context, ghost, tw_stable_id);
+    if (prying == 1)
+        tw_get(context, ghost, Body);
+    else if (prying == 2)
+        tw_get_many(context, &ghost, 1, Body, &body, NULL);
+    else if (prying == 3)
+        tw_first(context, with_ghosts);
+    else if (prying == 4)
+        tw_count(context, via_friends);
+    else if (prying == 5)
+        tw_has(context, ghost, Body);
+    else if (prying == 6)
+        tw_alive(context, ghost);
 }
 
 static tw_status guest_init(tw_context *context)
 {
+    with_ghosts = tw_query_new(context, "Body, ?tw_ghost");
+    via_friends = tw_query_new(context, "Body via Body.friend");
+    tw_register_system(context, TW_DESC(tw_system_desc, .name = "pry", .run = pry, .query = "Body",
+                                        .flags = TW_PARALLEL));
     return tw_system(context, "meddle", TW_FIXED, "Body", meddle);
 }
 
@@ -102,6 +130,34 @@ START_TEST(only_what_names_the_tag_sees_a_ghost)
     tw_remove(tw, ghost, tw_ghost);
     tw_submit(tw);
     ck_assert(causes[TW_ADDED] == TW_CAUSE_HAND_OVER && tw_entity_count(tw) == 2);
+    finish(world);
+}
+END_TEST
+
+START_TEST(usage_has_each_way_to_read_a_ghost_in_each_step)
+{
+    make_world(false);
+
+    const tw_id body = tw_find_id(tw, "Body"), tag = tw_find_id(tw, "tw_ghost");
+    const tw_entity own = spawn(11);
+    ghost = spawn(10);
+    tw_add_tag(tw, ghost, tw_ghost);
+    tw_edit(tw, own, Body)->friend = ghost;
+    prying = _i;
+    step(world, 1);
+    ck_assert_ptr_null(tw_take_usage(tw, body).writer);
+    mischief = 8;
+    step(world, 1);
+
+    const tw_usage once = tw_take_usage(tw, body);
+    ck_assert_str_eq(once.writer, "guest.meddle");
+    ck_assert_int_eq(once.reader != NULL, _i >= 1 && _i <= 4);
+    ck_assert_uint_lt(once.last_read, once.first_write);
+    ck_assert_int_eq(tw_take_usage(tw, tag).reader != NULL, _i != 0);
+    step(world, 2);
+
+    const tw_usage twice = tw_take_usage(tw, body);
+    ck_assert(!once.reader || twice.last_read > twice.first_write);
     finish(world);
 }
 END_TEST
@@ -340,6 +396,7 @@ Suite *test_suite(void)
     TCase *tests = tcase_create("transfer");
 
     tcase_add_test(tests, only_what_names_the_tag_sees_a_ghost);
+    tcase_add_loop_test(tests, usage_has_each_way_to_read_a_ghost_in_each_step, 0, 7);
     tcase_add_test(tests, a_ghost_follows_no_link_and_leaves_no_tombstone);
     tcase_add_loop_test(tests, a_link_that_dangles_meets_its_policy_once_its_holder_is_no_ghost, 0,
                         2);

@@ -80,7 +80,7 @@ struct tw_shard {
 
     /* For all ranks, from a `fixed` system without a query: submits, hands over and brings the
      * ghosts up to date now, as after a step, so that later systems can read what earlier ones have
-     * written. Messages go on waiting. */
+     * written. Messages go on waiting, and a grid of `spatial` needs its own `refresh`. */
     tw_status (*exchange)(tw_context *tw, const tw_shard *shard);
 
     tw_shard_region (*region)(tw_context *tw, const tw_shard *shard);

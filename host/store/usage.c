@@ -1,0 +1,82 @@
+#include "store/usage.h"
+
+#include "store/store.h"
+
+bool usage_concerns(const struct store *store, const struct author *author)
+{
+    return store->types.ghost && !type_has_registrant(store->types.ghost, author->owner);
+}
+
+void usage_note_write(const struct store *store, struct type *type, const struct author *author)
+{
+    if (!type->usage.writer && !(type->flags & TW_TRANSIENT) && usage_concerns(store, author)) {
+        type->usage.first_write = store->turn;
+        type->usage.writer = author;
+    }
+}
+
+static bool is_noted(const struct store *store, const struct type *type)
+{
+    return __atomic_load_n(&type->usage.last_read, __ATOMIC_RELAXED) == store->turn;
+}
+
+/* All the jobs that run at one time store the same. */
+static void note(const struct store *store, struct type *type, const struct author *author)
+{
+    if (is_noted(store, type))
+        return;
+    __atomic_store_n(&type->usage.reader, author, __ATOMIC_RELAXED);
+    __atomic_store_n(&type->usage.last_read, store->turn, __ATOMIC_RELAXED);
+}
+
+static bool is_exempt(const struct store *store, const struct type *type,
+                      const struct author *author)
+{
+    return store->step_part == BETWEEN_STEPS || (type && types_is_identity(&store->types, type)) ||
+           !usage_concerns(store, author);
+}
+
+void usage_note_read(const struct store *store, struct type *type, bool of_value,
+                     const struct author *author)
+{
+    if (is_exempt(store, type, author))
+        return;
+    note(store, store->types.ghost, author);
+    if (of_value)
+        note(store, type, author);
+}
+
+static bool shows_ghosts(const tw_query *query)
+{
+    for (size_t i = 0; query->names_ghost && i < query->tables.count; i++) {
+        if (query->tables.items[i]->is_ghost)
+            return true;
+    }
+    return false;
+}
+
+/* What is built from the ghosts as a step starts, such as a grid, is meant to show that moment. */
+void usage_note_query(const tw_query *query, const struct author *author)
+{
+    const struct store *store = query->store;
+    const bool writes = query->writable && query->tables.count > query->local_tables;
+    const bool reads = store->step_part == AMID_STEP && shows_ghosts(query);
+
+    if (reads)
+        usage_note_read(store, NULL, false, author);
+    for (size_t i = 0; (writes || reads) && i < query->terms.count; i++) {
+        struct type *type = query->terms.items[i].type;
+
+        if (query->writable >> i & 1)
+            usage_note_write(store, type, author);
+        else if (reads)
+            usage_note_read(store, type, query->with_columns >> i & 1, author);
+    }
+}
+
+bool usage_knows_of_reads(const struct store *store, const struct type *type,
+                          const struct author *author)
+{
+    return !store->first_ghost_slot || is_exempt(store, type, author) ||
+           is_noted(store, type->value_size ? type : store->types.ghost);
+}
