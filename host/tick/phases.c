@@ -54,31 +54,44 @@ NEVER_INLINE static void call_with_no_rows(struct calls *calls, const struct sys
         call(calls, callback, &view.batch);
 }
 
+/* For a system that has jobs, a filter or local entities. */
+NEVER_INLINE static void run_any_batches(tw_world *world, struct system *system, uint32_t limits)
+{
+    struct calls *calls = &world->thread.calls;
+    struct cursor *cursor = &system->cursor;
+    /* Local entities have lived through the time that a rewind repeats. */
+    const enum sight sight =
+        (limits & IN_SIMULATION) || world->changes.is_repeating ? SEES_SIMULATION : SEES_ALL;
+
+    cursor_rewind(cursor, sight);
+    cursor->filter.gathers = !(system->info.flags & TW_PARALLEL);
+    if (system->info.flags & TW_PARALLEL) {
+        jobs_run(world, system, sight);
+        return;
+    }
+    while (!calls_failed(calls) && cursor_next(cursor))
+        call(calls, &system->definition.run, &cursor->view.batch);
+}
+
 ALWAYS_INLINE void run_batches(tw_world *world, struct system *system, struct frame *frame)
 {
     struct calls *calls = &world->thread.calls;
     struct cursor *cursor = &system->cursor;
+    const tw_query *query = system->definition.query;
     const uint32_t limits = frame->limits;
 
-    if (!system->definition.query) {
+    if (!query) {
         if (!calls_failed(calls))
             call(calls, &system->definition.run, &cursor->view.batch);
         return;
     }
-    /* Local entities have lived through the time that a rewind repeats. */
-    const enum sight sight =
-        (limits & IN_SIMULATION) || world->changes.is_repeating ? SEES_SIMULATION : SEES_ALL;
-    cursor_rewind(cursor, sight);
     cursor->changed_since = frame->changed_since;
     frame->limits |= NO_SUBMIT;
-    if (UNLIKELY(system->info.flags & TW_PARALLEL)) {
-        cursor->filter.gathers = false;
-        jobs_run(world, system, sight);
-    } else if (UNLIKELY(query_is_filtered(cursor->view.query))) {
-        cursor->filter.gathers = true;
-        while (!calls_failed(calls) && cursor_next_filtered(cursor))
-            call(calls, &system->definition.run, &cursor->view.batch);
+    if (UNLIKELY((system->info.flags & TW_PARALLEL) || query_is_filtered(query) ||
+                 query->local_tables)) {
+        run_any_batches(world, system, limits);
     } else {
+        cursor->next_table = cursor->hidden_tables = 0;
         while (!calls_failed(calls) && cursor_next_whole(cursor))
             call(calls, &system->definition.run, &cursor->view.batch);
     }
