@@ -161,4 +161,4 @@ static void draw_shutdown(tw_context *tw)
     tw_dispose(tw, tw_state(tw, Draw)->subscriptions);
 }
 
-TW_PLUGIN("draw", "1.0", Draw, draw_init, draw_shutdown);
+TW_PLUGIN("draw", "1.1", Draw, draw_init, draw_shutdown);

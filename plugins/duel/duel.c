@@ -72,4 +72,4 @@ static void duel_shutdown(tw_context *tw)
     duel->spatial->close(tw, duel->spatial, duel->ships);
 }
 
-TW_PLUGIN_NEEDS("duel", "1.0", Duel, duel_init, duel_shutdown, "net, spatial");
+TW_PLUGIN_NEEDS("duel", "1.1", Duel, duel_init, duel_shutdown, "net, spatial");

@@ -183,7 +183,9 @@ static tw_status epidemic_init(tw_context *tw)
     Epidemic *epidemic = tw_state(tw, Epidemic);
 
     read_settings(tw, epidemic);
-    epidemic->spatial = tw_use(tw, SPATIAL_SERVICE, SPATIAL_VERSION, spatial_service);
+    /* Only the functions of 1.0, so that a provider built for it will do. */
+    epidemic->spatial = tw_use_service(tw, SPATIAL_SERVICE, SPATIAL_VERSION,
+                                       offsetof(spatial_service, open_wrapped));
     if (!epidemic->spatial)
         return TW_FAILED;
     tw_component(tw, Position);
@@ -224,4 +226,4 @@ static void epidemic_shutdown(tw_context *tw)
         fail_to_write(tw, epidemic);
 }
 
-TW_PLUGIN_NEEDS("epidemic", "1.0", Epidemic, epidemic_init, epidemic_shutdown, "motion, spatial");
+TW_PLUGIN_NEEDS("epidemic", "1.1", Epidemic, epidemic_init, epidemic_shutdown, "motion, spatial");

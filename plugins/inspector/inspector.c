@@ -124,4 +124,4 @@ static void shut_down(tw_context *tw)
         tw_hand_over(tw, &inspector->address, sizeof inspector->address);
 }
 
-TW_PLUGIN("inspector", "1.0.0", Inspector, init, shut_down);
+TW_PLUGIN("inspector", "1.1", Inspector, init, shut_down);

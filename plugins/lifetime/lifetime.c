@@ -59,4 +59,4 @@ static tw_status lifetime_init(tw_context *tw)
     return tw_system(tw, "age", TW_FIXED, "mut Lifetime", age);
 }
 
-TW_PLUGIN("lifetime", "1.0", FrameSteps, lifetime_init, NULL);
+TW_PLUGIN("lifetime", "1.1", FrameSteps, lifetime_init, NULL);

@@ -88,4 +88,4 @@ static tw_status motion_init(tw_context *tw)
     return TW_OK;
 }
 
-TW_STATELESS_PLUGIN("motion", "1.0", motion_init, NULL);
+TW_STATELESS_PLUGIN("motion", "1.1", motion_init, NULL);

@@ -52,7 +52,9 @@ static tw_status pond_init(tw_context *tw)
                                                         0, MOST_ANIMALS);
     pond->density = (float)tw_config_number_between(tw, "density", 0.16, 0.001, 10);
     pond->food = (float)tw_config_number_between(tw, "food", 1, 0, 100);
-    pond->spatial = tw_use(tw, SPATIAL_SERVICE, SPATIAL_VERSION, spatial_service);
+    /* Only the functions of 1.0, so that a provider built for it will do. */
+    pond->spatial = tw_use_service(tw, SPATIAL_SERVICE, SPATIAL_VERSION,
+                                   offsetof(spatial_service, open_wrapped));
     if (!pond->spatial)
         return TW_FAILED;
     register_components(tw);
@@ -86,5 +88,5 @@ static void pond_shutdown(tw_context *tw)
     pond->spatial->close(tw, pond->spatial, pond->food_grid);
 }
 
-TW_PLUGIN_NEEDS("pond", "1.0", Pond, pond_init, pond_shutdown,
+TW_PLUGIN_NEEDS("pond", "1.1", Pond, pond_init, pond_shutdown,
                 "motion, lifetime, spawner, spatial");

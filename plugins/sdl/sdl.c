@@ -248,4 +248,4 @@ static void sdl_shutdown(tw_context *tw)
         screen_close(&sdl->screen);
 }
 
-TW_PLUGIN("sdl", "1.0", Sdl, sdl_init, sdl_shutdown);
+TW_PLUGIN("sdl", "1.1", Sdl, sdl_init, sdl_shutdown);

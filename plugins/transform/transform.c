@@ -288,4 +288,4 @@ static void transform_shutdown(tw_context *tw)
     *state = (Transform){0};
 }
 
-TW_PLUGIN("transform", "1.0", Transform, transform_init, transform_shutdown);
+TW_PLUGIN("transform", "1.1", Transform, transform_init, transform_shutdown);

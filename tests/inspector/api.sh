@@ -16,6 +16,25 @@ refused() {
     expect_in reply.json "$4"
 }
 
+test_a_service_that_is_named_like_a_bundled_plugin_is_left_alone() {
+    write_world
+    cat >namesake.c <<'END'
+#include <tickwell.h>
+static void (*const table[32])(void);
+static tw_status init(tw_context *tw)
+{
+    tw_offer(tw, "net", 1, &table);
+    return tw_offer(tw, "stats", 1, &table);
+}
+TW_STATELESS_PLUGIN("namesake", "1.0", init, NULL);
+END
+    compile_plugin namesake.so namesake.c
+    start --set plugin.namesake.path=./namesake.so
+    expect_equal "$(get status .match)" null
+    expect_equal "$(get measures '.measures | length')" 0
+    stop
+}
+
 test_a_request_without_the_token_is_refused() {
     start
     local root=http://127.0.0.1:$port path

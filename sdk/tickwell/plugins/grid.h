@@ -11,7 +11,7 @@
 #include <tickwell.h>
 
 /* The name and version to give tw_use. */
-#define TW_GRID_SERVICE "grid"
+#define TW_GRID_SERVICE "tw_grid"
 #define TW_GRID_VERSION 1
 
 /* From 0, 0 at the top left. A grid that wraps takes any numbers, and gives back those in range. */

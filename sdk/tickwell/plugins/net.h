@@ -10,7 +10,7 @@
 #include <tickwell.h>
 
 /* The name and version to give tw_use. */
-#define TW_NET_SERVICE "net"
+#define TW_NET_SERVICE "tw_net"
 #define TW_NET_VERSION 1
 
 enum {

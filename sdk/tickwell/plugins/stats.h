@@ -8,7 +8,7 @@
 #include <tickwell.h>
 
 /* The name and version to give tw_use. */
-#define TW_STATS_SERVICE "stats"
+#define TW_STATS_SERVICE "tw_stats"
 #define TW_STATS_VERSION 1
 
 /* How a column makes one figure of many values. None depends on their order. */
@@ -50,7 +50,7 @@ struct tw_stats {
 /* A plugin that spreads one world over several processes offers this service, and `stats` then
  * makes one table for them all. It is looked for as each row is made, so neither needs the other.
  */
-#define TW_STATS_PEERS_SERVICE "stats.peers"
+#define TW_STATS_PEERS_SERVICE "tw_stats_peers"
 #define TW_STATS_PEERS_VERSION 1
 
 /* Adds what `other` holds to `into`. No order or grouping of such calls changes the result. */
