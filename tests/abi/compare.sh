@@ -6,7 +6,7 @@ set -euo pipefail
 
 trimmed=$(mktemp)
 trap 'rm -f "$trimmed"' EXIT
-awk -f "$(dirname "$0")/trim.awk" "$1" "$2" >"$trimmed"
+awk -f "$(dirname "$0")/growing.awk" -f "$(dirname "$0")/trim.awk" "$1" "$2" >"$trimmed"
 abidiff --no-default-suppression --no-added-syms "$1" "$trimmed"
 
 awk -F "'" '

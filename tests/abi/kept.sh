@@ -1,9 +1,10 @@
 # shellcheck shell=bash
-# Today's library against the kept headers of release 1.0.
+# Today's library and headers against the kept headers of each release.
 . "$TEST_SOURCE_DIR/tests/support/cli.sh"
 
 kept=$TEST_SOURCE_DIR/tests/abi/1.0/include
 sdk=$TEST_SOURCE_DIR/sdk
+releases=("$TEST_SOURCE_DIR"/tests/abi/[0-9]*/include)
 
 # run_veteran INCLUDE_FOLDER: builds the plugin with those headers and no others of Tickwell's.
 run_veteran() {
@@ -22,6 +23,29 @@ test_a_plugin_built_with_the_kept_headers_runs() {
 
 test_its_source_still_builds_with_todays_headers() {
     run_veteran "$sdk"
+}
+
+test_the_examples_of_1_0_take_a_spatial_service_of_1_0() {
+    cat >spatial.c <<'END'
+#include <tickwell/plugins/spatial.h>
+static spatial_grid open_grid(tw_context *tw, const spatial_service *table, const char *terms, float cell)
+{
+    tw_log(tw, TW_INFO, "opened with a table of %d", (int)(sizeof *table / sizeof table->open));
+    return (spatial_grid){1};
+}
+static void close_grid(tw_context *tw, const spatial_service *table, spatial_grid grid) {}
+static const spatial_service service = {open_grid, close_grid};
+static tw_status init(tw_context *tw) { return tw_offer(tw, SPATIAL_SERVICE, SPATIAL_VERSION, &service); }
+TW_STATELESS_PLUGIN("spatial", "1.0", init, NULL);
+END
+    # shellcheck disable=SC2086 # CC may be several words
+    $CC -std=c11 -shared -fPIC -I"$kept" spatial.c -o spatial.so
+    for world in world epidemic; do
+        run "$TICKWELL" check "$TEST_SOURCE_DIR/config/$world.ini" --headless \
+            --set plugin.spatial.path=./spatial.so
+        expect_status 0
+        expect_stderr "opened with a table of 6"
+    done
 }
 
 # Stands in for a later release: the files that check a caller's sizes are built with an SDK whose
@@ -78,28 +102,104 @@ END
 }
 
 constants_in() {
-    grep -rhoE --include='*.h' 'TW_[A-Z0-9_]+ = -?[0-9]+|define TW_[A-Z_]+ "[^"]*"' "$1" | sort -u
+    grep -rhoE --include='*.h' -e 'TW_[A-Z0-9_]+ = [^,}/]*[^,}/ ]' -e 'define [A-Z_]+ ("[^"]*"|[0-9]+)' \
+        -e '^TW_(EVENT|SIGNAL)\([^)]*\)' "$1"/tickwell | grep -v 'TW_VERSION_\|TW_UNUSED' | sort -u
 }
 
-# Flags and event names are compiled into plugins, and no function's type shows them to abidiff.
+# Flags and names are compiled into plugins, and no function's type shows them to abidiff.
 test_constants_keep_their_values() {
-    constants_in "$kept" >old
-    expect_in old 'TW_PARALLEL = 1' '"frame.ready"'
-    expect_equal "$(constants_in "$sdk" | comm -23 old -)" ""
+    local release
+    constants_in "$sdk" >new
+    for release in "${releases[@]}"; do
+        constants_in "$release" >old
+        expect_in old 'TW_PARALLEL = 1' '"frame.ready"' 'SPATIAL_VERSION 1'
+        expect_equal "$(comm -23 old new)" ""
+    done
 }
 
-# The macros reach these through a context, so no function's type shows them either.
-test_the_shortcuts_keep_their_layout() {
-    local header=tickwell/shortcuts.h structs='/^typedef struct/,/^}/{s|/\*.*||;s/ *$//;p}'
-    sed -n "$structs" "$kept/$header" >old
-    expect_in old 'size_t room;' 'tw_tray_ changes;'
-    sed '/^typedef struct tw_\(reader\|reader_bounds\|loans\)_ /,/^}/d' "$sdk/$header" >new # those of 1.1
-    expect_equal "$(sed -n "$structs" new)" "$(<old)"
+# members_in INCLUDE_FOLDER
+members_in() {
+    printf '#include "%s"\n' "$1"/tickwell/*.h "$1"/tickwell/plugins/*.h >all.c
+    # shellcheck disable=SC2086 # CC may be several words
+    $CC -std=c11 -E -I"$1" all.c |
+        awk -v folder="$1" -f "$TEST_SOURCE_DIR"/tests/abi/growing.awk \
+            -f "$TEST_SOURCE_DIR"/tests/abi/members.awk | sort
 }
 
-test_the_version_script_lists_what_the_headers_declare() {
-    expect_equal "$(grep -oE 'tw_[a-z0-9_]+' "$sdk/tickwell.map" | sort)" \
-        "$(sed -n 's/^TW_API [^(]*\b\(tw_[a-z0-9_]*\)(.*/\1/p' "$sdk"/tickwell/*.h | sort)"
+# Nor does any show the structs of the inline code, the bundled components or the services.
+test_structs_keep_their_layout() {
+    local release
+    members_in "$sdk" >new
+    for release in "${releases[@]}"; do
+        members_in "$release" >old
+        expect_in old 'tw_entity 2: uint32_t generation' 'tw_shortcuts_ ends' 'spatial_service 6: void'
+        expect_equal "$(comm -23 old new)" ""
+    done
+}
+
+test_a_struct_may_grow_only_at_its_end_and_only_if_it_says_so() {
+    members_in "$sdk" >old
+    mkdir edited
+    cp -R "$sdk"/tickwell* edited
+    sed -i 's/^} \(tw_reader_\|tw_batch\);/void *added; &/' edited/tickwell/*.h
+    sed -i 's/^struct tw_stats {/& void *added;/' edited/tickwell/plugins/stats.h
+    expect_equal "$(members_in "$PWD/edited" | comm -23 old - | cut -d ' ' -f 1 | uniq | xargs)" \
+        "tw_reader_ tw_stats"
+}
+
+# functions_in INCLUDE_FOLDER
+functions_in() {
+    sed -n 's/^TW_API [^(]*\b\(tw_[a-z0-9_]*\)(.*/\1/p' "$1"/tickwell/*.h | sort
+}
+
+# symbols_up_to VERSION: those in its node of the version script, and in the earlier nodes.
+symbols_up_to() {
+    sed -n "p; /^TICKWELL_$1 {/,/^}/ { /^}/q }" "$sdk/tickwell.map" | grep -oE 'tw_[a-z0-9_]+' | sort
+}
+
+# version_of INCLUDE_FOLDER
+version_of() {
+    sed -n 's/^#define TW_VERSION_M[A-Z]* //p' "$1/tickwell/core.h" | paste -sd .
+}
+
+test_each_function_is_under_the_version_that_first_declared_it() {
+    local release
+    for release in "${releases[@]}" "$sdk"; do
+        expect_in "$sdk/tickwell.map" "TICKWELL_$(version_of "$release") {"
+        expect_equal "$(diff <(symbols_up_to "$(version_of "$release")") <(functions_in "$release"))" ""
+    done
+}
+
+# A function's comment is the last one above it that starts a line.
+test_each_later_function_names_its_version() {
+    awk '
+        FILENAME ~ /map$/ {
+            if (sub(/^TICKWELL_/, "")) version = $1
+            else if (sub(/;/, "") && version != "1.0") since[$1] = "Since " version "."
+            next
+        }
+        /^\/\*/ { comment = ""; is_open = 1 }
+        is_open { is_open = !/\*\//; sub(/^ \*/, ""); comment = comment $0; next }
+        /^TW_API / && match($0, /tw_[a-z0-9_]+\(/) && (name = substr($0, RSTART, RLENGTH - 1)) in since {
+            print name, index(comment, since[name]) ? "has" : "lacks", since[name]
+        }' "$sdk/tickwell.map" "$sdk"/tickwell/*.h >comments
+    expect_in comments "tw_shuffled has Since 1.1."
+    expect_equal "$(grep lacks comments)" ""
+}
+
+test_the_version_is_the_same_everywhere() {
+    local version page
+    version=$(version_of "$sdk")
+    run "$TICKWELL" --version
+    expect_stdout " $version."
+    expect_equal "$(pkg-config --modversion tickwell | cut -d . -f 1,2)" "$version"
+    # libtool names the file after the soname's number, and how many releases have added to it.
+    expect_equal "$(basename "$(realpath "$TEST_BUILD_DIR/.libs/libtickwell.so")" | cut -d . -f 3,4)" "$version"
+    for page in "$TEST_SOURCE_DIR"/docs/*.[15]; do
+        expect_match "$page" "^\.TH .* \"Tickwell $version\""
+    done
+    expect_equal "$(grep -rhE '^TW_[A-Z_]*PLUGIN' "$TEST_SOURCE_DIR/plugins" --include='*.c' |
+        cut -d '"' -f 4 | sort -u)" "$version"
 }
 
 # Padding could not become a field later: old callers leave it unset.

@@ -1,10 +1,7 @@
-# Usage: awk -f trim.awk OLD.abi NEW.abi
+# Usage: awk -f growing.awk -f trim.awk OLD.abi NEW.abi
 # Prints NEW without the fields that were appended to the structs that may grow. abidiff's own
 # suppression of appended fields would also hide other changes to those structs.
-BEGIN {
-    FS = "'"
-    growing = "^tw_(.*_desc|.*_info|.*_options|type|allocator|batch|events|change|conflict|difference|leak|timing|drawing|sound)$"
-}
+BEGIN { FS = "'" }
 
 /<class-decl .* size-in-bits=/ && $2 ~ growing {
     if (NR == FNR)

@@ -1,0 +1,94 @@
+/* Entities that live in more than one process: ids that hold everywhere, read-only copies, and
+ * the bytes in which an entity travels. Since 1.1. */
+#ifndef TICKWELL_TRANSFER_H
+#define TICKWELL_TRANSFER_H
+
+#include "random.h"
+#include "scenes.h"
+
+TW_BEGIN_DECLS
+
+/* A component that a plugin may register, without flags. tw_random_for then goes by it in place of
+ * the handle. Clones do not get it, and an exact scope need not list it. Since 1.1. */
+typedef struct tw_stable_id {
+    uint64_t value;
+} tw_stable_id;
+
+TW_TYPE(tw_stable_id, value);
+
+/* The id for a child of `parent`, which may be the global entity. It depends on the parent's id,
+ * the seed, the step, the running system or handler, and `place`, which must differ among the
+ * children that share all those. Its top bit is set. Callable from any callback or job. Since 1.1.
+ */
+static inline tw_stable_id tw_child_id(tw_context *tw, tw_entity parent, uint64_t place)
+{
+    tw_random random = tw_random_for(tw, parent);
+    tw_stable_id id;
+
+    random.state = ~random.state + place * UINT64_C(0xD1342543DE82EF95);
+    id.value = tw_random_bits(&random) | UINT64_C(1) << 63;
+    return id;
+}
+
+/* A tag that a plugin may register, without flags, for copies of entities that live elsewhere.
+ * Reads by handle find a ghost. Queries, systems and observers pass it over unless they name the
+ * tag, and those that do have no `mut` term. Gaining or losing the tag has TW_CAUSE_HAND_OVER. It
+ * is misuse for any other plugin to write, change or destroy a ghost. A ghost is not counted by
+ * tw_entity_count, leaves no tombstone, and no policy acts on its links. Since 1.1. */
+TW_TAG(tw_ghost);
+
+/* What tells whether a ghost was read when its original may already have changed. The numbers order
+ * the systems and the other parts of all steps, alike in worlds that have the same schedule and
+ * have taken the same steps. The names are those of callbacks, and last as long as the world. */
+typedef struct tw_usage {
+    uint64_t first_write; /* of any entity but the global one; a `mut` term counts as one */
+    uint64_t last_read;   /* of a ghost, during a step */
+    const char *writer;   /* null if there was no write; likewise `reader` */
+    const char *reader;
+} tw_usage;
+
+/* The usage of a component since the last call for it, in a world that has the tag tw_ghost. For
+ * that tag, any submitted change is a write, and any look at a ghost but for its id is a read. What
+ * the plugins that register the tag do is left out. Not in a parallel job. Since 1.1. */
+TW_API tw_usage tw_take_usage(tw_context *tw, tw_id component);
+
+/* The keys that stand for these handles in packed entities. Other keys are the caller's. */
+enum tw_reserved_key { TW_KEY_NULL = 0, TW_KEY_GLOBAL = 1, TW_KEY_DEAD = 2 };
+
+/* The handle for such a key. The global entity's index has no second generation. Since 1.1. */
+static inline tw_entity tw_reserved_entity(uint64_t key)
+{
+    const tw_entity entity = {0, TW_CAST(uint32_t, key)};
+    return entity;
+}
+
+/* How handles cross to another world. The functions may read the world but not change it. */
+typedef struct tw_packer {
+    uint32_t size;
+    uint32_t flags; /* TW_ALLOW_DROPPING, or none */
+    /* For packing: the key of a live entity, which is above TW_KEY_DEAD. */
+    uint64_t (*key_of)(tw_context *tw, tw_entity entity, void *data);
+    tw_write_fn *write; /* gets all the bytes at once; may be null */
+    /* For unpacking: the entity that has such a key here. */
+    tw_entity (*entity_of)(tw_context *tw, uint64_t key, void *data);
+    void *data;
+} tw_packer;
+
+/* Packs live entities as a snapshot file has them: with their names, parents, components, buffers
+ * and switches, but with keys for handles, and without the tag tw_ghost. List parents before their
+ * children, and those in their order. The global entity brings the listed state of all plugins.
+ * Unless `checksum` is null, a hash of each entity is added to it, which depends on no handle.
+ * A failure fails the run. Not in a parallel job. Since 1.1. */
+TW_API tw_status tw_pack_entities(tw_context *tw, const tw_packer *packer,
+                                  const tw_entity *entities, size_t count, uint64_t *checksum);
+
+/* Makes the live entities that have the packed keys into copies of what was packed; ghosts stay
+ * ghosts. It is complete after the next submission, and nothing else may be queued for them.
+ * Layouts are converted as for a snapshot file. Damaged bytes, like any failure, fail the run.
+ * Callable where structural changes are, but not in a parallel job. Since 1.1. */
+TW_API tw_status tw_unpack_entities(tw_context *tw, const tw_packer *packer, const void *bytes,
+                                    size_t size);
+
+TW_END_DECLS
+
+#endif
