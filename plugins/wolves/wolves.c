@@ -20,7 +20,6 @@ static void live(tw_context *tw, const tw_batch *batch)
     const Meadow meadow = *tw_state(tw, Meadow);
     const tw_grid *grid = meadow.grid;
     const int kind = tw_batch_has(batch, Wolf) ? WOLF : SHEEP;
-    const tw_type *tag = kind == WOLF ? TW_TYPE_OF(Wolf) : TW_TYPE_OF(Sheep);
     tw_random random = tw_random_stream(tw);
     const tw_occupant *at = grid->wander(tw, grid, batch, &random);
     Animal *animal = tw_write(batch, Animal);
@@ -36,17 +35,15 @@ static void live(tw_context *tw, const tw_batch *batch)
             grid->destroy(tw, grid, grid->random_occupant(tw, grid, at[i].cell, 0, SHEEP, &random));
         animal[i].energy += grazes || hunts ? meadow.gain[kind] - 1 : -1;
     }
-    for (size_t i = 0; i < batch->count; i++) { /* like requests are fastest in a row */
+    for (size_t i = 0; i < batch->count; i++) /* deaths and births are faster in separate loops */
         if (animal[i].energy <= 0)
             tw_destroy(tw, batch->entities[i]);
-    }
-    for (size_t i = 0; i < batch->count; i++) {
+    for (size_t i = 0; i < batch->count; i++)
         if (tw_random_float(&random) < meadow.breeding[kind] && animal[i].energy > 0) {
             animal[i].energy /= 2;
             tw_spawn_with(tw, tw_value(tw_occupant, &at[i]), tw_value(Animal, &animal[i]),
-                          {tag, NULL});
+                          {kind == WOLF ? TW_TYPE_OF(Wolf) : TW_TYPE_OF(Sheep), NULL});
         }
-    }
 }
 
 static tw_status init(tw_context *tw)

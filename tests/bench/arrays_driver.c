@@ -94,50 +94,19 @@ static long schelling(void)
 
 enum { MOST_ANIMALS = 1 << 18 };
 
-/* The sheep of a cell are a list, in which animal 0 stands for none. */
-static struct animal {
-    int cell, previous, next;
-    float energy;
-    bool is_wolf, is_dead;
-} animals[MOST_ANIMALS];
-static int animal_end = 1, first_sheep[CELLS], sheep_count[CELLS];
+struct herd {
+    struct animal {
+        int cell;
+        float energy;
+    } animals[MOST_ANIMALS];
+    int count;
+};
 
-static void enter(int number, int cell)
+static void bear(struct herd *herd, struct animal animal)
 {
-    struct animal *animal = &animals[number];
-
-    animal->cell = cell;
-    if (animal->is_wolf)
-        return;
-    animal->previous = 0;
-    animal->next = first_sheep[cell];
-    animals[animal->next].previous = number;
-    first_sheep[cell] = number;
-    sheep_count[cell]++;
-}
-
-static void leave(const struct animal *animal)
-{
-    if (animal->is_wolf)
-        return;
-    *(animal->previous ? &animals[animal->previous].next : &first_sheep[animal->cell]) =
-        animal->next;
-    animals[animal->next].previous = animal->previous;
-    sheep_count[animal->cell]--;
-}
-
-static void bear(bool is_wolf, int cell, float energy)
-{
-    if (animal_end == MOST_ANIMALS)
+    if (herd->count == MOST_ANIMALS)
         abort();
-    animals[animal_end] = (struct animal){.energy = energy, .is_wolf = is_wolf};
-    enter(animal_end++, cell);
-}
-
-static void kill_animal(struct animal *animal)
-{
-    leave(animal);
-    animal->is_dead = true;
+    herd->animals[herd->count++] = animal;
 }
 
 static int neighbour_of(int cell)
@@ -151,39 +120,70 @@ static int neighbour_of(int cell)
     }
 }
 
-static void live(int number, uint8_t *bare)
+static void breed(struct herd *herd, struct animal *animal, float chance)
 {
-    struct animal *animal = &animals[number];
-    const int cell = neighbour_of(animal->cell);
-
-    leave(animal);
-    enter(number, cell);
-    animal->energy--;
-    if (!animal->is_wolf && !bare[cell]) {
-        bare[cell] = 10;
-        animal->energy += 5;
-    } else if (animal->is_wolf && sheep_count[cell]) {
-        int prey = first_sheep[cell];
-
-        for (int skip = below(sheep_count[cell]); skip > 0; skip--)
-            prey = animals[prey].next;
-        kill_animal(&animals[prey]);
-        animal->energy += 13;
+    if (animal->energy > 0 && between(0, 1) < chance) {
+        animal->energy /= 2;
+        bear(herd, *animal);
     }
-    if (animal->energy <= 0)
-        kill_animal(animal);
-    else if (between(0, 1) < (animal->is_wolf ? 0.2F : 0.4F))
-        bear(animal->is_wolf, cell, animal->energy /= 2);
 }
 
-static void bury_the_dead(void)
+static void bury_the_dead(struct herd *herd)
 {
-    for (int number = animal_end - 1; number > 0; number--) {
-        if (!animals[number].is_dead || number == --animal_end)
-            continue;
-        leave(&animals[animal_end]);
-        animals[number] = animals[animal_end];
-        enter(number, animals[number].cell);
+    int alive = 0;
+
+    for (int i = 0; i < herd->count; i++) {
+        if (herd->animals[i].energy > 0)
+            herd->animals[alive++] = herd->animals[i];
+    }
+    herd->count = alive;
+}
+
+static void graze(struct herd *sheep, uint8_t *bare)
+{
+    for (int i = 0, count = sheep->count; i < count; i++) {
+        struct animal *animal = &sheep->animals[i];
+
+        animal->cell = neighbour_of(animal->cell);
+        animal->energy--;
+        if (!bare[animal->cell]) {
+            bare[animal->cell] = 10;
+            animal->energy += 5;
+        }
+        breed(sheep, animal, 0.4F);
+    }
+}
+
+/* The living sheep of each cell are first put in a list. */
+static void hunt(struct herd *wolves, struct herd *sheep)
+{
+    static int counts[CELLS], first[CELLS], next[MOST_ANIMALS];
+
+    memset(counts, 0, sizeof counts);
+    for (int i = 0; i < sheep->count; i++) {
+        const int cell = sheep->animals[i].cell;
+
+        if (sheep->animals[i].energy > 0) {
+            next[i] = first[cell];
+            first[cell] = i;
+            counts[cell]++;
+        }
+    }
+    for (int i = 0, count = wolves->count; i < count; i++) {
+        struct animal *animal = &wolves->animals[i];
+
+        animal->cell = neighbour_of(animal->cell);
+        animal->energy--;
+        if (counts[animal->cell]) {
+            int *prey = &first[animal->cell];
+
+            for (int skip = below(counts[animal->cell]--); skip > 0; skip--)
+                prey = &next[*prey];
+            sheep->animals[*prey].energy = 0;
+            *prey = next[*prey];
+            animal->energy += 13;
+        }
+        breed(wolves, animal, 0.2F);
     }
 }
 
@@ -191,24 +191,21 @@ static void bury_the_dead(void)
 static long wolves(void)
 {
     static uint8_t bare[CELLS];
-    static int turns[2][MOST_ANIMALS];
+    static struct herd sheep, pack;
     long lives = 0;
 
-    for (int i = 0; i < 1500; i++)
-        bear(i >= 1000, below(CELLS), i >= 1000 ? 13.5F : 5.5F);
+    for (int i = 0; i < 1000; i++)
+        bear(&sheep, (struct animal){below(CELLS), 5.5F});
+    for (int i = 0; i < 500; i++)
+        bear(&pack, (struct animal){below(CELLS), 13.5F});
     for (int step = 0; step < 100; step++) {
-        int counts[2] = {0, 0};
-
-        for (int number = 1; number < animal_end; number++)
-            turns[animals[number].is_wolf][counts[animals[number].is_wolf]++] = number;
-        for (int species = 0; species < 2; species++) {
-            for (int i = 0; i < counts[species]; i++)
-                live(turns[species][i], bare);
-        }
-        bury_the_dead();
+        graze(&sheep, bare);
+        hunt(&pack, &sheep);
+        bury_the_dead(&sheep);
+        bury_the_dead(&pack);
         for (int cell = 0; cell < CELLS; cell++)
             bare[cell] -= bare[cell] > 0;
-        lives += animal_end - 1;
+        lives += sheep.count + pack.count;
     }
     return lives;
 }
