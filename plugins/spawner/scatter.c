@@ -57,9 +57,7 @@ static const char *place_in_bounds(tw_context *tw, tw_entity instance, tw_random
 static const char *scatter_prefab(tw_context *tw, const tw_grid *grid, const char *prefab,
                                   size_t count)
 {
-    const char *problem = tw_has_prefab(tw, prefab)
-                              ? NULL
-                              : "no scene has a prefab of that name, in that letter case";
+    const char *problem = NULL;
     tw_random random = tw_random_stream(tw);
 
     for (size_t made = 0; !problem && made < count; made++) {
@@ -99,6 +97,18 @@ static void scatter(tw_context *tw)
     tw_submit(tw);
 }
 
+/* The scenes' submission comes before the start, so `tickwell check` and a sweep's checks reach it.
+ * Asking for no instances has the host refuse an unknown name, and suggest another. */
+static void check_prefabs(tw_context *tw, const tw_events *events TW_UNUSED)
+{
+    const tw_spawner_state *state = tw_state(tw, tw_spawner_state);
+
+    for (size_t i = 0; i < state->count && tw_is_null(tw_find(tw, MARK)); i++) {
+        if (tw_instantiate_many(tw, state->prefabs[i].key + strlen(PREFIX), 0, NULL) != TW_OK)
+            return;
+    }
+}
+
 void scatter_init(tw_context *tw)
 {
     tw_spawner_state *state = tw_state(tw, tw_spawner_state);
@@ -116,6 +126,15 @@ void scatter_init(tw_context *tw)
             state->prefabs[state->count++].instances = (size_t)instances;
         }
     }
-    if (state->count > 0)
-        tw_on_start(tw, scatter);
+    if (state->count == 0 || tw_is_reloading(tw))
+        return;
+    state->check = tw_register_subscriber(
+        tw, TW_DESC(tw_subscriber_desc, .event = TW_SUBMISSION_STARTED, .name = "scatter",
+                    .handler = check_prefabs, .flags = TW_ONCE));
+    tw_on_start(tw, scatter);
+}
+
+void scatter_shutdown(tw_context *tw)
+{
+    tw_dispose(tw, tw_state(tw, tw_spawner_state)->check);
 }

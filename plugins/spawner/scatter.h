@@ -10,8 +10,10 @@ typedef struct {
         const char *key;
         size_t instances;
     } prefabs[MOST_SCATTERED_PREFABS];
+    tw_subscription check;
 } tw_spawner_state;
 
 TW_OPAQUE_TYPE(tw_spawner_state);
 
 void scatter_init(tw_context *tw);
+void scatter_shutdown(tw_context *tw);

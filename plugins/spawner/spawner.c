@@ -76,4 +76,4 @@ static tw_status spawner_init(tw_context *tw)
     return tw_system(tw, "spawn", TW_FIXED, "mut Spawner, ?Position", spawn);
 }
 
-TW_PLUGIN("spawner", "1.1", tw_spawner_state, spawner_init, NULL);
+TW_PLUGIN("spawner", "1.1", tw_spawner_state, spawner_init, scatter_shutdown);

@@ -106,9 +106,9 @@ test_scattering_gives_places_in_the_bounds_and_any_direction() {
 
 test_what_cannot_be_scattered_is_refused_with_its_reason() {
     local wolves=("$TICKWELL" run "$TEST_SOURCE_DIR/config/wolves.ini" --headless --ticks 1)
-    run "${wolves[@]}" --set plugin.spawner.scatter.shep=1
+    run "$TICKWELL" sweep "${wolves[2]}" --ticks 1 --vary plugin.spawner.scatter.shep=0,1
     expect_status 2
-    expect_stderr scatter.shep "no scene has a prefab"
+    expect_stderr spawner.scatter '"shep"; did you mean "sheep"?' "nothing has been run"
     run "${wolves[@]}" --set plugin.grid.capacity=1 --set plugin.grid.width=12
     expect_status 2
     expect_stderr scatter.wolf "no room"
