@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 enum { KEY_SIZE = 256 };
 
@@ -18,6 +19,25 @@ bool layers_has(const tw_grid_state *state, const char *name)
     return false;
 }
 
+const char *layers_suggest(const tw_grid_state *state, const char *name)
+{
+    size_t count = 0;
+
+    while (state->layers[count])
+        count++;
+    return tw_suggest(name, state->layers, count);
+}
+
+static void fail_for_unknown(tw_context *tw, const tw_grid_state *state, const char *name)
+{
+    const char *close = layers_suggest(state, name);
+
+    if (close)
+        tw_fail(tw, "the grid has no layer \"%s\"; did you mean \"%s\"?", name, close);
+    else
+        tw_fail(tw, "the grid has no layer \"%s\"; add it to `layers` in [plugin.grid]", name);
+}
+
 /* Null, failing the run, unless the layer is there and fits the grid. */
 static tw_entity holder_of(tw_context *tw, const tw_grid_state *state, const char *name)
 {
@@ -25,8 +45,7 @@ static tw_entity holder_of(tw_context *tw, const tw_grid_state *state, const cha
     size_t count = 0;
 
     if (!layers_has(state, name)) {
-        tw_fail(tw, "the grid has no layer \"%s\"; add it to `layers` in [plugin.grid]",
-                name ? name : "");
+        fail_for_unknown(tw, state, name ? name : "");
         return tw_null();
     }
 
@@ -101,6 +120,10 @@ static void read_layers(tw_context *tw, tw_grid_state *state)
     for (size_t i = 0; i < count && i < MOST_LAYERS; i++) {
         char key[KEY_SIZE];
 
+        for (size_t earlier = 0; earlier < i; earlier++) {
+            if (!strcasecmp(state->layers[earlier], state->layers[i]))
+                tw_config_reject(tw, "layers", "names \"%s\" twice", state->layers[i]);
+        }
         snprintf(key, sizeof key, "decay.%s", state->layers[i]);
         state->decays[i] = (float)tw_config_number_between(tw, key, 0, 0, 1e30);
         decays |= state->decays[i] > 0;

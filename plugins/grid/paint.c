@@ -129,15 +129,26 @@ static size_t read_colours(tw_context *tw, const char *key, const char *fallback
     return count;
 }
 
+static const char *read_layer(tw_context *tw, const tw_grid_state *state)
+{
+    const char *name = tw_config_text(tw, "show", "");
+
+    if (!*name || layers_has(state, name))
+        return *name ? name : NULL;
+
+    const char *close = layers_suggest(state, name);
+    if (close)
+        tw_config_reject(tw, "show", "must be one of `layers`; did you mean \"%s\"?", close);
+    else
+        tw_config_reject(tw, "show", "must be one of `layers`");
+    return NULL;
+}
+
 void paint_init(tw_context *tw, tw_grid_state *state)
 {
     struct look *look = &state->look;
 
-    look->layer = tw_config_text(tw, "show", NULL);
-    if (look->layer && !*look->layer)
-        look->layer = NULL;
-    if (look->layer && !layers_has(state, look->layer))
-        tw_config_reject(tw, "show", "must be one of `layers`");
+    look->layer = read_layer(tw, state);
     look->low = (float)tw_config_number_between(tw, "low", 0, -1e30, 1e30);
     look->high = (float)tw_config_number_between(tw, "high", 1, -1e30, 1e30);
     if (look->low == look->high)

@@ -45,6 +45,8 @@ void wander_rows(tw_context *tw, tw_grid_state *state, const tw_batch *batch,
 /* layers.c. Null fails the run. */
 void layers_init(tw_context *tw, tw_grid_state *state);
 bool layers_has(const tw_grid_state *state, const char *name);
+/* The layer that `name` could be a misspelling of, or null. */
+const char *layers_suggest(const tw_grid_state *state, const char *name);
 const float *layers_read(tw_context *tw, const tw_grid_state *state, const char *name);
 float *layers_edit(tw_context *tw, const tw_grid_state *state, const char *name);
 

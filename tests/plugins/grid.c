@@ -220,7 +220,7 @@ START_TEST(each_other_cell_in_reach_is_listed_once_and_drawn_evenly)
         tw_cell cells[MOST];
         const size_t count = grid->neighbours(tw, grid, centre, radius, cells, MOST);
         size_t listed[MOST] = {0}, drawn[MOST] = {0};
-        bool near[MOST];
+        bool near[MOST] = {0};
 
         for (size_t i = 0; i < count; i++)
             listed[tw_grid_index(grid, cells[i])]++;
@@ -416,6 +416,42 @@ START_TEST(the_first_searches_may_come_from_several_jobs)
 }
 END_TEST
 
+static bool spreads_at_once;
+
+/* Each of a row of cells takes kind 1 if a neighbour has it. */
+static void spread(tw_context *system, const tw_batch *batch)
+{
+    tw_occupant *occupants = tw_write(batch, tw_occupant);
+
+    for (size_t i = 0; i < batch->count; i++) {
+        if (grid->count(system, grid, occupants[i].cell, 1, 1))
+            occupants[i].kind = 1;
+        if (spreads_at_once)
+            grid->move(system, grid, batch->entities[i], occupants[i].cell);
+    }
+}
+
+START_TEST(a_system_sees_a_kind_that_it_has_written_only_after_a_move)
+{
+    spreads_at_once = _i;
+    MAKE_WORLD("width", "9", "height", "1");
+    tw_component(tw, tw_occupant);
+    tw_system(tw, "spread", TW_FIXED, "mut tw_occupant", spread);
+    begin();
+    for (int32_t x = 0; x < 9; x++)
+        put(x, 0, x == 0);
+    step(world, 3);
+
+    tw_entity all[9];
+    int reached = 0;
+    ck_assert_uint_eq(grid->occupants(tw, grid, (tw_cell){0, 0}, 9, TW_ANY_KIND, all, 9), 9);
+    for (size_t i = 0; i < 9; i++)
+        reached += tw_get(tw, all[i], tw_occupant)->kind;
+    ck_assert_int_eq(reached, spreads_at_once ? 9 : 4);
+    finish(world);
+}
+END_TEST
+
 START_TEST(a_layer_decays_to_zero_from_either_side)
 {
     MAKE_WORLD("layers", "sugar, scent", "decay.scent", "2");
@@ -451,8 +487,8 @@ START_TEST(layers_are_part_of_the_world)
     ck_assert_float_eq(grid->layer(tw, grid, "spice")[9999], 2);
     ck_assert_float_eq(grid->layer(tw, grid, "sugar")[9999], 0);
     ck_assert_uint_eq(tw_checksum(tw), checksum);
-    ck_assert_ptr_null(grid->layer(tw, grid, "salt"));
-    assert_contains(tw_error(tw), "no layer \"salt\"");
+    ck_assert_ptr_null(grid->layer(tw, grid, _i ? "salt" : "spce"));
+    assert_contains(tw_error(tw), _i ? "no layer \"salt\"" : "did you mean \"spice\"?");
     tw_world_free(world);
 }
 END_TEST
@@ -481,12 +517,14 @@ START_TEST(a_bad_setting_is_refused_with_its_reason)
     static const char *const cases[][3] = {{"neighbours", "6", "4 or 8"},
                                            {"height", "1000000", "more than"},
                                            {"show", "grass", "one of `layers`"},
+                                           {"show", "sugr", "did you mean \"sugar\"?"},
+                                           {"layers", "a, b, A", "\"A\" twice"},
                                            {"colours", "#12, #fff", "\"#12\" is not a colour"},
                                            {"shades", "#111, #222, #333", "at most 2"},
                                            {"high", "0", "must differ"},
                                            {"capacity", "0", "from 1"}};
 
-    MAKE_WORLD("width", "1000", cases[_i][0], cases[_i][1]);
+    MAKE_WORLD("width", "1000", "layers", "sugar", cases[_i][0], cases[_i][1]);
     ck_assert_int_eq(tw_world_start(world), TW_BAD_INPUT);
     assert_contains(tw_error(tw), cases[_i][2]);
     tw_world_free(world);
@@ -533,10 +571,11 @@ Suite *test_suite(void)
     tcase_add_loop_test(all, wanderers_spread_evenly_to_the_neighbouring_cells, 0, 8);
     tcase_add_test(all, a_wanderer_stays_out_of_a_full_cell);
     tcase_add_test(all, the_first_searches_may_come_from_several_jobs);
+    tcase_add_loop_test(all, a_system_sees_a_kind_that_it_has_written_only_after_a_move, 0, 2);
     tcase_add_test(all, a_layer_decays_to_zero_from_either_side);
     tcase_add_loop_test(all, layers_are_part_of_the_world, 0, 2);
     tcase_add_test(all, a_move_in_a_job_is_misuse);
-    tcase_add_loop_test(all, a_bad_setting_is_refused_with_its_reason, 0, 7);
+    tcase_add_loop_test(all, a_bad_setting_is_refused_with_its_reason, 0, 9);
     tcase_add_test(all, draw_shows_a_layer_and_the_occupants_under_its_shapes);
     suite_add_tcase(suite, all);
     return suite;
