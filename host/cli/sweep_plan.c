@@ -241,15 +241,19 @@ static uint64_t mix_words(uint64_t hash, const struct words *words)
     return mix(hash, 1);
 }
 
-uint64_t plan_signature(const struct plan *plan)
+bool plan_signature(const struct plan *plan, uint64_t *signature)
 {
     const struct arguments *arguments = plan->arguments;
     uint64_t hash = mix(mix(UINT64_C(0xCBF29CE484222325), plan->seeds), arguments->ticks.value);
     FILE *world = fopen(plan->world, "re");
 
-    for (int byte = 0; world && (byte = fgetc(world)) != EOF;)
+    if (!world)
+        return false;
+    for (int byte = 0; (byte = fgetc(world)) != EOF;)
         hash = mix(hash, (uint64_t)byte);
-    if (world)
-        fclose(world);
-    return mix_words(mix_words(hash, &arguments->overrides), &arguments->varied);
+
+    const bool is_whole = !ferror(world);
+    fclose(world);
+    *signature = mix_words(mix_words(hash, &arguments->overrides), &arguments->varied);
+    return is_whole;
 }

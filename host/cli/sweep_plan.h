@@ -32,5 +32,6 @@ void plan_write_cells(const struct plan *plan, uint64_t run, FILE *stream);
 /* A line for a shell, which repeats the run. */
 void plan_write_command(const struct plan *plan, uint64_t run, FILE *stream);
 
-/* A hash of the world's file and of the options that decide the table. */
-uint64_t plan_signature(const struct plan *plan);
+/* A hash of the world's file and of the options that decide the table. False, with errno set,
+ * if the file cannot be read. */
+bool plan_signature(const struct plan *plan, uint64_t *signature);

@@ -160,7 +160,8 @@ static char *text_of(const struct plan *plan, const uint64_t *run, const char *e
     return NULL;
 }
 
-/* Takes the rows of one run, if they are of this sweep, and gives its number. Empty if not. */
+/* Takes the rows of one run, if they are of this sweep, and gives its number. Empty if not, and
+ * also null without memory. */
 static struct bytes take_run(const struct plan *plan, struct bytes *rest, uint64_t *run)
 {
     char digits[sizeof "10000000,"] = "";
@@ -172,8 +173,10 @@ static struct bytes take_run(const struct plan *plan, struct bytes *rest, uint64
     char *cells = *run < plan->runs ? text_of(plan, run, "") : NULL;
     for (struct bytes row = *rest; cells && take(&row, cells) && take_line(&row).size;)
         *rest = row;
-    free(cells);
     rows.size = (size_t)(rest->at - rows.at);
+    if (*run < plan->runs && !cells)
+        rows.at = NULL;
+    free(cells);
     return rows;
 }
 
@@ -234,17 +237,18 @@ static enum exit_status read_own_draft(struct table *table)
     if (!bytes_map(&draft, fileno(table->partial)))
         return fail_to("read", table->partial_path);
 
-    struct bytes rest = draft;
+    struct bytes rest = draft, rows = draft;
     bool is_ours = take_head(table, &rest);
-    for (const char *at = rest.at;
-         is_ours && take_run(table->plan, &rest, &run).size && take(&rest, "\n"); at = rest.at) {
+    while (is_ours && (rows = take_run(table->plan, &rest, &run)).size && take(&rest, "\n")) {
         is_ours = lacks(table, run);
         if (is_ours)
-            table->starts[run / table->plan->parts] = (uint64_t)(at - draft.at);
+            table->starts[run / table->plan->parts] = (uint64_t)(rows.at - draft.at);
         table->done += is_ours;
         end = rest.at - draft.at;
     }
     bytes_unmap(&draft);
+    if (!rows.at)
+        return console_fail("out of memory");
     if (!is_ours)
         return console_refuse(ANOTHER_SWEEP "resume it as it began, or delete it",
                               table->partial_path);
@@ -284,6 +288,8 @@ static enum exit_status merge_runs(struct table *table, const char *path, struct
     while (rest.size && status == STATUS_SUCCESS) {
         const struct bytes rows = take_run(table->plan, &rest, &run);
 
+        if (!rows.at)
+            return console_fail("out of memory");
         if (is_draft && !(rows.size && take(&rest, "\n")))
             break;
         if (!rows.size || (rest.size && !memchr(rest.at, '\n', rest.size)))
@@ -370,6 +376,7 @@ static enum exit_status resume(struct table *table)
 
 enum exit_status table_begin(struct table *table, const char *columns)
 {
+    uint64_t signature = 0;
     void *starts =
         mmap(NULL, starts_size(table), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
@@ -379,8 +386,10 @@ enum exit_status table_begin(struct table *table, const char *columns)
         return console_fail("out of memory");
     /* Or else each run of a long sweep would start more slowly than the last. */
     madvise(starts, starts_size(table), MADV_DONTFORK);
+    if (!plan_signature(table->plan, &signature))
+        return fail_to("read", table->plan->world);
     (void)snprintf(table->signature, sizeof table->signature, "tickwell sweep %016" PRIx64 "\n",
-                   plan_signature(table->plan));
+                   signature);
     return table->plan->arguments->resume ? resume(table) : STATUS_SUCCESS;
 }
 
@@ -394,7 +403,10 @@ static FILE *open_scratch(const struct table *table)
     (void)snprintf(path, sizeof path, "%s.XXXXXX", table->partial_path);
 
     const int descriptor = mkstemp(path);
-    return descriptor < 0 || unlink(path) ? NULL : fdopen(descriptor, "w+");
+    FILE *scratch = descriptor < 0 || unlink(path) ? NULL : fdopen(descriptor, "w+");
+    if (!scratch && descriptor >= 0)
+        close(descriptor);
+    return scratch;
 }
 
 /* False with errno set. */

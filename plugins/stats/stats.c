@@ -136,18 +136,22 @@ static void make_row(tw_context *tw, tw_stats_state *state, uint64_t step)
 
     const tw_stats_peers *peers =
         tw_find_service(tw, TW_STATS_PEERS_SERVICE, TW_STATS_PEERS_VERSION, sizeof *peers);
+    const bool was_running = tw_running(tw);
     memset(state->tallies, 0, columns * sizeof *state->tallies);
     for (size_t i = 1; i < columns; i++) {
         if (state->measures[i].key)
             measure_take(tw, &state->measures[i], peers, &state->tallies[i]);
     }
+
+    /* A measure that has failed the run has no figure, and an empty cell would be one. */
+    const bool are_taken = tw_running(tw) == was_running;
     state->is_measuring = true;
     if (state->has_guests)
         tw_emit(tw, tw_measuring, NULL);
     state->is_measuring = false;
 
-    double *row =
-        !peers || merge_with_peers(tw, state, peers) ? table_add_row(tw, &state->table) : NULL;
+    const bool are_merged = !peers || merge_with_peers(tw, state, peers);
+    double *row = are_taken && are_merged ? table_add_row(tw, &state->table) : NULL;
     for (size_t i = 0; row && i < columns; i++) {
         const struct measure *measure = &state->measures[i];
 
@@ -269,31 +273,33 @@ static bool read_measures(tw_context *tw, tw_stats_state *state)
 }
 
 /* What outlasts a reload: two flags, then the summary and the name of each plugin's column. */
-static void hand_over(tw_context *tw, const tw_stats_state *state)
+static bool hand_over(tw_context *tw, const tw_stats_state *state)
 {
     char *block = NULL;
     size_t size = 0;
     FILE *stream = open_memstream(&block, &size);
 
     if (!stream)
-        return;
+        return false;
     fprintf(stream, "%c%c", (int)state->has_begun, (int)state->table.continues);
     for (size_t i = 1; i < state->table.columns; i++) {
         if (!state->measures[i].key)
             fprintf(stream, "%c%s%c", state->measures[i].summary, state->table.names[i], '\0');
     }
-    if (!fclose(stream))
-        tw_hand_over(tw, block, size);
+
+    const bool is_kept = !fclose(stream) && block && tw_hand_over(tw, block, size) == TW_OK;
     free(block);
+    return is_kept;
 }
 
+/* There is no block if memory ran out for it. The file must not be started afresh even then. */
 static bool take_over(tw_context *tw, tw_stats_state *state)
 {
     size_t size = 0;
     const char *block = tw_take_over(tw, &size);
 
     state->has_begun = !block || block[0];
-    state->table.continues = block && block[1];
+    state->table.continues = !block || block[1];
     for (size_t at = 2; block && at < size; at += strlen(block + at + 1) + 2) {
         if (add_guest(tw, state, block + at + 1, (tw_summary)block[at]) != TW_OK)
             return false;
@@ -317,8 +323,8 @@ static void stats_shutdown(tw_context *tw)
 
     tw_dispose(tw, state->subscriptions);
     table_close(tw, &state->table);
-    if (tw_is_reloading(tw))
-        hand_over(tw, state);
+    if (tw_is_reloading(tw) && !hand_over(tw, state))
+        tw_fail(tw, "out of memory for the table of stats");
     free_columns(state);
 }
 

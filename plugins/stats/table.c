@@ -60,12 +60,9 @@ static char *header_of(const struct table *table)
     return NULL;
 }
 
-static bool starts_with(const char *path, const char *header)
+/* Closes the file. */
+static bool starts_with(FILE *file, const char *header)
 {
-    FILE *file = fopen(path, "re");
-
-    if (!file)
-        return false;
     while (*header && fgetc(file) == (unsigned char)*header)
         header++;
     fclose(file);
@@ -94,10 +91,12 @@ static bool open_file(tw_context *tw, struct table *table, const char *header)
     const bool exists = is_stdout || !stat(table->path, &status);
     bool appends = table->continues && exists;
 
-    if (appends && !is_stdout && S_ISREG(status.st_mode) && !starts_with(table->path, header)) {
-        if (!set_aside(tw, table->path))
+    if (appends && !is_stdout && S_ISREG(status.st_mode)) {
+        FILE *earlier = fopen(table->path, "re");
+
+        appends = earlier && starts_with(earlier, header);
+        if (!earlier || (!appends && !set_aside(tw, table->path)))
             return false;
-        appends = false;
     }
     table->file = is_stdout ? stdout : fopen(table->path, appends ? "ae" : "we");
     table->continues = true;
