@@ -70,6 +70,17 @@ static tw_status check_desc(const tw_component_desc *desc, struct error *error)
     return TW_OK;
 }
 
+const char *link_fault_with(tw_link_policy policy, uint32_t flags)
+{
+    const bool is_structural =
+        policy == TW_LINK_DESTROY || (policy == TW_LINK_REMOVE && !(flags & TW_BUFFER));
+
+    return is_structural && (flags & TW_TRANSIENT)
+               ? "a transient link may differ between runs, so it cannot remove its component or "
+                 "destroy its holder; use TW_LINK_CLEAR"
+               : NULL;
+}
+
 static tw_status check_agreement(const struct type *type, const tw_component_desc *desc,
                                  const struct author *registrant, struct error *error)
 {
@@ -81,6 +92,8 @@ static tw_status check_agreement(const struct type *type, const tw_component_des
         has_hooks(desc) && type->release.function && type->release.author != registrant;
     const char *fault = fault_in_flags(type->flags | desc->flags, type->partition != NULL);
 
+    for (size_t i = 0; !fault && i < type->indexed.count; i++)
+        fault = link_fault_with(type->indexed.items[i].policy, desc->flags);
     if (!layout_equal(&type->layout, layout, error) || !enums_agree(&type->layout, layout, error))
         error->status = TW_BAD_INPUT;
     else if ((type->flags ^ desc->flags) & TW_BUFFER)

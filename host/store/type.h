@@ -141,5 +141,7 @@ tw_status type_suggest_field(const struct type *type, const char *name, struct e
 
 /* The first declaration of the field at `offset` as a link, or null. */
 const struct indexed_field *type_link_at(const struct type *type, size_t offset);
+/* Why a component with these flags cannot have a link with the policy, or null. */
+const char *link_fault_with(tw_link_policy policy, uint32_t flags);
 
 bool type_has_registrant(const struct type *type, owner_id owner);

@@ -172,6 +172,18 @@ START_TEST(only_an_entity_field_can_be_linked)
 }
 END_TEST
 
+START_TEST(a_transient_link_cannot_change_the_simulation) /* flag first, and link first */
+{
+    tw_component_with(host, Holds, TW_BUFFER | TW_TRANSIENT);
+    ck_assert_int_eq(tw_link(host, Holds, what, TW_LINK_REMOVE), TW_OK);
+    tw_component_with(host, Target, _i ? 0 : TW_TRANSIENT);
+    tw_link(host, Target, who, _i ? TW_LINK_REMOVE : TW_LINK_DESTROY);
+    if (_i)
+        tw_component_with(host, Target, TW_TRANSIENT);
+    expect_failure("\"Target", "a transient link", "use TW_LINK_CLEAR");
+}
+END_TEST
+
 START_TEST(an_index_is_no_link)
 {
     tw_index(host, Target, who);
@@ -194,6 +206,7 @@ TCase *links_cases(void)
     tcase_add_test(cases, a_buffer_links_many_to_many_and_loses_only_the_dead_items);
     tcase_add_test(cases, two_policies_for_one_field_are_refused);
     tcase_add_test(cases, only_an_entity_field_can_be_linked);
+    tcase_add_loop_test(cases, a_transient_link_cannot_change_the_simulation, 0, 2);
     tcase_add_test(cases, an_index_is_no_link);
     return cases;
 }
