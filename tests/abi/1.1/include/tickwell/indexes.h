@@ -6,6 +6,12 @@
 
 #include <stddef.h>
 
+/* A key of another size than its field would be misread, so it does not compile. */
+#define TW_KEY_FITS_(T, field, bytes) \
+    ((bytes) == sizeof(TW_MEMBER_(T, field)) || ((bytes) == 1 && TW_KIND_OF_(T, field) == TW_CHARS))
+#define TW_KEY_MUST_HAVE_THE_TYPE_OF_ITS_FIELD_(T, field, key) \
+    TW_CAST(void, sizeof(char[TW_KEY_FITS_(T, field, sizeof *(key)) ? 1 : -1]))
+
 TW_BEGIN_DECLS
 
 /* What a submission does about a link whose target has died, or that was set to a dead entity. */
@@ -23,7 +29,8 @@ TW_API tw_status tw_index_type(tw_context *tw, const tw_type *type, const char *
 #define tw_index(tw, T, field) tw_index_type(tw, TW_TYPE_OF(T), #field)
 
 /* The same for an entity field, as a relation. In a buffer, each item is a link. All the plugins
- * that link a field must give one policy. Since 1.1. */
+ * that link a field must give one policy. That of a transient component may not destroy the holder
+ * or remove the component. Since 1.1. */
 TW_API tw_status tw_link_type(tw_context *tw, const tw_type *type, const char *field,
                               tw_link_policy policy);
 #define tw_link(tw, T, field, policy) tw_link_type(tw, TW_TYPE_OF(T), #field, policy)
@@ -34,8 +41,9 @@ TW_API tw_status tw_link_type(tw_context *tw, const tw_type *type, const char *f
  * callback, jobs too. `offset` is that of the field. `count` may be null. Since 1.1. */
 TW_API const tw_entity *tw_lookup_type(tw_context *tw, const tw_type *type, size_t offset,
                                        const void *key, size_t *count);
-#define tw_lookup(tw, T, field, key, count) \
-    tw_lookup_type(tw, TW_TYPE_OF(T), offsetof(tw_c_##T, field), key, count)
+#define tw_lookup(tw, T, field, key, count)                         \
+    (TW_KEY_MUST_HAVE_THE_TYPE_OF_ITS_FIELD_(tw_c_##T, field, key), \
+     tw_lookup_type(tw, TW_TYPE_OF(T), offsetof(tw_c_##T, field), key, count))
 
 /* In the same way, those whose link points at `target`. None point at null. Since 1.1. */
 TW_API const tw_entity *tw_linked_type(tw_context *tw, const tw_type *type, size_t offset,

@@ -34,7 +34,8 @@ static inline tw_stable_id tw_child_id(tw_context *tw, tw_entity parent, uint64_
  * Reads by handle find a ghost. Queries, systems and observers pass it over unless they name the
  * tag, and those that do have no `mut` term. Gaining or losing the tag has TW_CAUSE_HAND_OVER. It
  * is misuse for any other plugin to write, change or destroy a ghost. A ghost is not counted by
- * tw_entity_count, leaves no tombstone, and no policy acts on its links. Since 1.1. */
+ * tw_entity_count, leaves no tombstone, and no policy acts on its links. Clones do not get the tag.
+ * Since 1.1. */
 TW_TAG(tw_ghost);
 
 /* What tells whether a ghost was read when its original may already have changed. The numbers order
