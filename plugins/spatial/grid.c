@@ -33,7 +33,8 @@ static bool reserve(struct grid *grid, size_t count)
         return true;
 
     const size_t capacity = count + count / 2 + FETCH_AHEAD;
-    grid_free(grid);
+    free(grid->points);
+    free(grid->cells);
     grid->points = malloc(capacity * sizeof *grid->points);
     grid->cells = calloc(capacity, sizeof *grid->cells);
     grid->capacity = capacity;
@@ -127,14 +128,10 @@ bool grid_build(struct grid *grid, tw_context *tw, const tw_query *query, float 
     grid->count = 0;
     if (count == 0)
         return true;
-    if (!reserve(grid, count)) {
-        grid_free(grid);
-        return false;
-    }
     choose_axes(grid, count, cell_size, bounds, extent);
 
     const size_t start_count = (size_t)grid->x.side * grid->y.side + 3;
-    if (!reserve_starts(grid, start_count)) {
+    if (!reserve(grid, count) || !reserve_starts(grid, start_count)) {
         grid_free(grid);
         return false;
     }

@@ -236,6 +236,27 @@ test_restores_and_rewinds_are_refused() {
     done
 }
 
+test_a_reload_of_the_plugin_is_refused() {
+    cat >reloader.c <<'END'
+#include <tickwell/run.h>
+int main(int count, char **words)
+{
+    const tw_world_desc options = {.size = sizeof options, .flags = TW_RELOADABLE};
+    tw_world *world = NULL;
+
+    tw_world_open(TW_DESC(tw_open_desc, .path = words[count - 1], .world = &options), &world);
+    tw_world_start(world);
+    tw_world_step(world);
+    tw_world_reload(world, "shard");
+    return 0;
+}
+END
+    compile_program reloader reloader.c
+    launch -n 2 ./reloader "$STREET"
+    expect_status 1
+    expect_stderr "reloads do not work across ranks"
+}
+
 test_the_inspector_is_refused() {
     require_plugin inspector
     refused 2 "the plugin inspector does not work across ranks" run "$STREET" --ticks 1 --inspect
