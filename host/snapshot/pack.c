@@ -3,6 +3,8 @@
 #include "store/hashing.h"
 #include "store/saver.h"
 
+enum { FETCH_AHEAD = 8 };
+
 struct pack {
     struct keys keys;
     struct saver saver;
@@ -130,6 +132,18 @@ static void pack_entity(struct pack *pack, tw_entity entity)
     }
 }
 
+/* Those that are packed together, such as the entities along a border, seldom lie together. */
+static void fetch_row(const struct store *store, tw_entity entity)
+{
+    const entity_record record = entities_find(&store->entities, entity);
+    const struct table *table = store_table_of(store, record);
+
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        if (table->columns[i].size)
+            __builtin_prefetch(column_at(&table->columns[i], record_row(record)));
+    }
+}
+
 tw_status tw_pack_entities(tw_context *tw, const tw_packer *packer, const tw_entity *entities,
                            size_t count, uint64_t *checksum)
 {
@@ -148,8 +162,11 @@ tw_status tw_pack_entities(tw_context *tw, const tw_packer *packer, const tw_ent
                                 .calls = context_calls(tw)};
     saver_begin(&pack.saver);
     write_number(&pack.saver.out, count);
-    for (size_t i = 0; i < count && !error.status; i++)
+    for (size_t i = 0; i < count && !error.status; i++) {
+        if (i + FETCH_AHEAD < count)
+            fetch_row(pack.saver.store, entities[i + FETCH_AHEAD]);
         pack_entity(&pack, entities[i]);
+    }
     if (!error.status && pack.keys.packer.write &&
         !pack.keys.packer.write(pack.keys.packer.data, bytes.items, bytes.count))
         error_set(&error, TW_FAILED, "the packed entities could not be written");

@@ -141,28 +141,44 @@ route_list borders_crossed(struct shard *shard, size_t most)
     return routes;
 }
 
+static entity_list find_outside(struct shard *shard, tw_shard_region box)
+{
+    entity_list found = {0};
+
+    for (const tw_batch *batch = tw_first(shard->run.tw, shard->placed); batch;
+         batch = tw_next(batch)) {
+        const Position *places = tw_read(batch, Position);
+
+        for (size_t row = 0; (row = next_outside(places, row, batch->count, box)) < batch->count;
+             row++)
+            (void)list_push(&shard->run, &found, batch->entities[row]);
+    }
+    return found;
+}
+
+/* These entities lie scattered in memory, and tw_get_many waits for many at once. */
 route_list borders_approached(struct shard *shard)
 {
     tw_context *tw = shard->run.tw;
-    const tw_shard_region interior = regions_interior(&shard->regions, shard->ranks.own);
+    entity_list outer = find_outside(shard, regions_interior(&shard->regions, shard->ranks.own));
+    LIST(Position) places = {0};
     route_list routes = {0};
     rank_list near = {0};
 
-    for (const tw_batch *batch = tw_first(tw, shard->placed); batch; batch = tw_next(batch)) {
-        const Position *places = tw_read(batch, Position);
+    if (outer.count && list_reserve(&shard->run, &places, outer.count))
+        places.count = tw_get_many(tw, outer.items, outer.count, Position, places.items, NULL);
+    for (size_t at = 0; at < places.count; at++) {
+        const tw_entity root = root_of(tw, outer.items[at]);
 
-        for (size_t row = 0;
-             (row = next_outside(places, row, batch->count, interior)) < batch->count; row++) {
-            const tw_entity root = root_of(tw, batch->entities[row]);
-
-            near.count = 0;
-            regions_near(&shard->regions, places[row], &shard->run, &near);
-            for (size_t i = 0; i < near.count; i++) {
-                if (near.items[i] != shard->ranks.own)
-                    (void)list_push(&shard->run, &routes, (struct route){near.items[i], root});
-            }
+        near.count = 0;
+        regions_near(&shard->regions, places.items[at], &shard->run, &near);
+        for (size_t i = 0; i < near.count; i++) {
+            if (near.items[i] != shard->ranks.own)
+                (void)list_push(&shard->run, &routes, (struct route){near.items[i], root});
         }
     }
+    list_free(&outer);
+    list_free(&places);
     list_free(&near);
     put_in_order(&routes);
     return routes;

@@ -3,6 +3,8 @@
 #include "census.h"
 #include "naming.h"
 
+enum { FETCH_AHEAD = 8 };
+
 /* Followed by the addresses, of which the first are those of the entities that it carries; by what
  * tw_pack_entities made of those; and by the letters. Nothing is aligned. */
 struct header {
@@ -75,6 +77,8 @@ bool parcel_write(struct shard *shard, const struct cargo *cargo, byte_list *byt
     letter_list letters = {0};
 
     for (size_t i = 0; i < cargo->entity_count && !run->failed; i++) {
+        if (i + FETCH_AHEAD < cargo->entity_count)
+            __builtin_prefetch(tw_get(run->tw, cargo->entities[i + FETCH_AHEAD], tw_stable_id));
         if (!tw_same(cargo->entities[i], tw_global(run->tw)))
             add_address(&writing, cargo->entities[i]);
     }
