@@ -192,9 +192,14 @@ static void go_back_after_tick(tw_world *world, void *data)
 
     history->pinned = NO_STEP;
     if (!history_step(history_of(world), step))
-        log_line(&world->logger, TW_ERROR, NULL,
-                 "cannot go back to step %" PRIu64 ": a restore or a reload came first", step);
-    else if (go_back(history, step, stays, &error))
+        error_set(&error, TW_BAD_INPUT, "a restore or a reload came first");
+    else if (go_back(history, step, stays, &error) == TW_OK)
+        return;
+    /* A sealed world that went on uncorrected would part from those that it is kept equal to. */
+    if (world->seal.reason)
+        calls_fail(&world->thread.calls, error.status, "cannot go back to step %" PRIu64 ": %s",
+                   step, error.message);
+    else
         log_line(&world->logger, TW_ERROR, NULL, "cannot go back to step %" PRIu64 ": %s", step,
                  error.message);
 }
