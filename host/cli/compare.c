@@ -69,16 +69,20 @@ static enum exit_status compare(const struct arguments *arguments, tw_world *con
         .progress = show_progress,
         .data = &report,
     };
+    tw_context *first = tw_world_context(worlds[0]);
+    const uint64_t first_step = tw_step_number(first);
     const tw_status status = tw_world_compare(worlds[0], worlds[1], &desc);
 
     progress_clear();
     if (status != TW_OK)
         return STATUS_FAILED;
+    if (report.ticks && tw_step_number(first) == first_step && tw_running(first) &&
+        !tw_paused(first))
+        return console_fail("no step was compared, as a plugin holds the clock; a networked game "
+                            "must be compared without plugin.net.listen and plugin.net.connect");
     printf("no difference in %" PRIu64 " tick%s\n", report.ticks, report.ticks == 1 ? "" : "s");
-    if (worlds[1] &&
-        tw_running(tw_world_context(worlds[0])) != tw_running(tw_world_context(worlds[1])))
-        return console_fail("but only %s has quit",
-                            worlds_path(arguments, tw_running(tw_world_context(worlds[0]))));
+    if (worlds[1] && tw_running(first) != tw_running(tw_world_context(worlds[1])))
+        return console_fail("but only %s has quit", worlds_path(arguments, tw_running(first)));
     return STATUS_SUCCESS;
 }
 
