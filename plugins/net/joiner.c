@@ -226,6 +226,42 @@ static void verify(struct joiner *joiner)
     }
 }
 
+/* The first step for which the listener has not sent every input. */
+static uint64_t first_lacking(const struct joiner *joiner)
+{
+    uint64_t step = UINT64_MAX;
+
+    for (int player = 0; player < TW_MAX_PLAYERS; player++)
+        step = earlier(step, joiner->received[player]);
+    return step;
+}
+
+static void send_inputs(struct joiner *joiner)
+{
+    struct match *match = &joiner->match;
+
+    packet_begin(&match->out, PACKET_INPUTS);
+    put_number(&match->out, tw_step_number(match->tw));
+    put_number(&match->out, first_lacking(joiner));
+    if (match->has_seat) {
+        put_number(&match->out, joiner->received[match->player]);
+        timeline_write(&match->timeline, match->player, joiner->received[match->player], UINT64_MAX,
+                       &match->out);
+    }
+    match_send_inputs(match, &joiner->pacer, 0);
+}
+
+/* The last packet tells the listener that it need not wait, should the goodbye be lost. */
+static void finish(struct joiner *joiner)
+{
+    uint64_t *own = &joiner->received[joiner->match.player];
+
+    *own = later(*own, joiner->verified); /* the checksums show that those inputs arrived */
+    send_inputs(joiner);
+    transport_flush(joiner->match.transport);
+    match_finish(&joiner->match);
+}
+
 static uint64_t decide(struct match *match)
 {
     struct joiner *joiner = joiner_of(match);
@@ -235,7 +271,7 @@ static uint64_t decide(struct match *match)
     if (joiner->stage == RUNNING)
         verify(joiner);
     if (joiner->stage == RUNNING && joiner->verified >= match->settings.stop_at)
-        match_finish(match);
+        finish(joiner);
     else if (match->time - joiner->heard_at > patience)
         lose_listener(joiner, "nothing has come from it for too long");
     else if (joiner->stage == LOADING)
@@ -243,28 +279,15 @@ static uint64_t decide(struct match *match)
     return joiner->stage == RUNNING ? joiner->verified + MOST_LAG : 0;
 }
 
-static void send_inputs(struct match *match)
+static void send_if_due(struct match *match)
 {
     struct joiner *joiner = joiner_of(match);
     const uint64_t step = tw_step_number(match->tw);
-    uint64_t acknowledged = UINT64_MAX;
 
-    if (joiner->stage < RUNNING)
-        return;
-    for (int player = 0; player < TW_MAX_PLAYERS; player++)
-        acknowledged = earlier(acknowledged, joiner->received[player]);
-    if (!match_may_send_inputs(match, &joiner->pacer,
-                               step + acknowledged + match->timeline.known[match->player]))
-        return;
-    packet_begin(&match->out, PACKET_INPUTS);
-    put_number(&match->out, step);
-    put_number(&match->out, acknowledged);
-    if (match->has_seat) {
-        put_number(&match->out, joiner->received[match->player]);
-        timeline_write(&match->timeline, match->player, joiner->received[match->player], UINT64_MAX,
-                       &match->out);
-    }
-    match_send_inputs(match, &joiner->pacer, 0);
+    if (joiner->stage >= RUNNING &&
+        match_may_send_inputs(match, &joiner->pacer,
+                              step + first_lacking(joiner) + match->timeline.known[match->player]))
+        send_inputs(joiner);
 }
 
 static void call_listener(struct match *match)
@@ -275,4 +298,4 @@ static void call_listener(struct match *match)
 }
 
 const struct role joiner_role = {sizeof(struct joiner), call_listener, take, decide,
-                                 send_inputs,           NULL};
+                                 send_if_due,           NULL};

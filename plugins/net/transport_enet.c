@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,9 +30,30 @@ struct transport {
     size_t unacknowledged[MOST_LINKS]; /* the reliable packets that ENet still holds */
 };
 
+static atomic_bool has_started_enet;
+
 bool transport_is_available(void)
 {
     return true;
+}
+
+/* ENet's own choice is to abort, although each of its calls can report the failure. */
+static void go_on_without_memory(void)
+{
+}
+
+static bool start_enet(void)
+{
+    has_started_enet = true;
+    return !enet_initialize_with_callbacks(ENET_VERSION,
+                                           &(ENetCallbacks){.no_memory = go_on_without_memory});
+}
+
+/* ENet may stay in the process after this plugin's code has gone. */
+__attribute__((destructor)) static void leave_enet(void)
+{
+    if (has_started_enet)
+        enet_initialize_with_callbacks(ENET_VERSION, &(ENetCallbacks){.no_memory = abort});
 }
 
 static size_t overhead_of(ENetList *commands)
@@ -97,7 +119,7 @@ struct transport *transport_open(struct endpoint *endpoint, double timeout, cons
 {
     ENetAddress address = {.port = endpoint->port};
 
-    if (enet_initialize() || enet_address_set_host(&address, endpoint->host)) {
+    if (!start_enet() || enet_address_set_host(&address, endpoint->host)) {
         *reason = "no IPv4 address has that name";
         return NULL;
     }
@@ -124,6 +146,20 @@ static bool has_links(const ENetHost *host)
     return false;
 }
 
+/* ENet doubles its wait after each loss, so at its usual pace few tries would fit before the end.
+ */
+static void hurry(ENetPeer *peer)
+{
+    ENetList *sent = &peer->sentReliableCommands;
+
+    peer->roundTripTime = LAST_RETRY_MILLISECONDS;
+    peer->roundTripTimeVariance = 0;
+    peer->nextTimeout = enet_time_get();
+    for (ENetListIterator at = enet_list_begin(sent); at != enet_list_end(sent);
+         at = enet_list_next(at))
+        ((ENetOutgoingCommand *)at)->roundTripTimeout = LAST_RETRY_MILLISECONDS;
+}
+
 void transport_close(struct transport *transport)
 {
     if (!transport)
@@ -136,9 +172,7 @@ void transport_close(struct transport *transport)
     for (size_t link = 0; link < transport->host->peerCount; link++) {
         ENetPeer *peer = &transport->host->peers[link];
 
-        /* ENet doubles its wait after each loss, so at its usual pace few tries would fit. */
-        peer->roundTripTime = LAST_RETRY_MILLISECONDS;
-        peer->roundTripTimeVariance = 0;
+        hurry(peer);
         /* A joiner has nothing left to say, and the listener may be waiting for it to go. */
         if (is_joiner)
             enet_peer_disconnect(peer, 0);

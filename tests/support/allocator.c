@@ -1,7 +1,9 @@
 #include "support/allocator.h"
 
+#include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>
+#include <string.h>
 #include <tickwell/embed.h>
 
 static size_t most_bytes;
@@ -72,4 +74,25 @@ bool allocator_has_refused(void)
 size_t allocator_bytes(void)
 {
     return held_bytes;
+}
+
+void *allocator_calloc(size_t count, size_t size)
+{
+    void *block = allocator_realloc(NULL, count * size);
+
+    return block ? memset(block, 0, count * size) : NULL;
+}
+
+void *allocator_realloc(void *block, size_t bytes)
+{
+    void *resized = resize(NULL, block, bytes);
+
+    if (!resized)
+        errno = ENOMEM;
+    return resized;
+}
+
+void allocator_free(void *block)
+{
+    release(NULL, block);
 }

@@ -17,4 +17,10 @@ bool allocator_has_refused(void);
 /* What the library holds. */
 size_t allocator_bytes(void);
 
+/* For a plugin under test, in place of the C library's: they are counted and refused with the
+ * library's blocks. */
+void *allocator_calloc(size_t count, size_t size);
+void *allocator_realloc(void *block, size_t bytes);
+void allocator_free(void *block);
+
 #endif
