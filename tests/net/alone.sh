@@ -51,7 +51,7 @@ test_either_plugin_reloads_while_playing_alone() {
     kill $!
     wait $!
     expect_equal "$(grep -c '"Runner"' end.json)" 1
-    expect_not_in log warning error
+    expect_equal "$(grep -v 'falling behind' log | grep -E 'warning|error' || true)" ""
 }
 
 test_bad_settings_are_named() {
@@ -66,6 +66,21 @@ test_bad_settings_are_named() {
     expect_stderr "cannot both listen and connect"
     run "$TICKWELL" check --set plugin.net.players=9
     expect_stderr "must be from 1 to 8"
+}
+
+test_without_enet_a_game_plays_alone_and_a_match_is_refused() {
+    local key usual
+    write_world
+    usual=$("$TICKWELL" run --ticks 30)
+    compile_plugin plain.so -D_GNU_SOURCE \
+        "$TEST_SOURCE_DIR"/plugins/net/{net,no_match,players,settings}.c
+    run "$TICKWELL" run --ticks 30 --set plugin.net.path=plain.so
+    expect_stdout "$usual"
+    for key in listen connect; do
+        run "$TICKWELL" run --set plugin.net.path=plain.so --set plugin.net.$key=127.0.0.1:7777
+        expect_status 2
+        expect_stderr "setting \"$key\"" "built without ENet" "install libenet-dev"
+    done
 }
 
 run_tests

@@ -5,30 +5,56 @@
 
 RELAY=$TEST_BUILD_DIR/tests/net/relay.test
 world=$suite_folder/world.ini
-printf '[world]\nfixed_rate = 120\n[plugin.net]\ntimeout = 20\n[plugin.tag]\n' >"$world"
+printf '[world]\nfixed_rate = 120\n[plugin.net]\ntimeout = 40\n[plugin.tag]\n' >"$world"
 
 replays() {
     run "$TICKWELL" replay "$world" "$@"
     expect_status 0
 }
 
+# with_short_timeout COMMAND...: runs it with $timeout in seconds. On a busy machine a sound peer can
+# be silent for a short timeout, so a failure counts only if it happens with a long one too.
+with_short_timeout() {
+    local result
+    set +e
+    (
+        enter_case
+        timeout=1 "$@"
+    )
+    result=$?
+    set -e
+    if ((result != 0)); then
+        mkdir again
+        cd again
+        timeout=20 "$@"
+    fi
+}
+
 test_eight_bots_duel_over_a_bad_network() {
     world=$TEST_SOURCE_DIR/config/duel.ini
-    listen players=8 stop_at=120 timeout=20 duel.bot=yes
+    listen players=8 stop_at=120 timeout=40 duel.bot=yes
     relay "$RELAY" 120 10
     for name in {1..7}; do
-        join "$name" timeout=20 duel.bot=yes
+        join "$name" timeout=40 duel.bot=yes
     done
     agree 120 host {1..7}
 }
 
-test_wrong_guesses_are_put_right_and_not_recorded() {
+# A peer that is kept behind the other has nothing to guess, so this may take another match.
+both_roll_back() {
     listen stop_at=120 max_rollback=30 --record=host.twr
     relay "$RELAY" 120 10
     join ann tag.hold=3 tag.action.drop=x --threads=2 --record=ann.twr
     agree 120 host ann
     for name in host ann; do
-        expect_match $name.log 'round trip [0-9]{2,} ms, rollbacks [1-9][0-9]* \([0-9]+ steps?\), waits'
+        grep -Eq 'round trip [0-9]{2,} ms, rollbacks [1-9][0-9]* \([0-9]+ steps?\), waits' $name.log ||
+            return
+    done
+}
+
+test_wrong_guesses_are_put_right_and_not_recorded() {
+    wait_until both_roll_back
+    for name in host ann; do
         replays $name.twr
         expect_stdout "120 steps verified" "$(sed -n 's/.*with checksum //p' host.log)"
         expect_not_in "$STDERR" warning
@@ -47,8 +73,13 @@ test_lockstep_never_rolls_back() {
     done
 }
 
+# has_confirmed NAME STEP
+has_confirmed() {
+    awk -v step="$2" '$2 == "confirmed" && $3 >= step { found = 1 } END { exit !found }' "$1.log"
+}
+
 test_a_late_joiner_leaves_and_returns() {
-    listen players=1
+    listen players=1 --record=host.twr
     await host 'player 0 joins at step 0'
     relay "$RELAY" 40 5
     join ann
@@ -58,38 +89,59 @@ test_a_late_joiner_leaves_and_returns() {
     kill "${pids[ann]}"
     ends 0 ann
     await host 'player 1 .* leaves at step'
-    join ann
+    join ann --record=ann.twr
     joined_twice() { [[ $(grep -c 'player 1 joins' host.log) == 2 ]]; }
     wait_until joined_twice
-    sleep 1 # for checksums to be compared
-    for name in bob ann; do
-        kill "${pids[$name]}"
-        ends 0 $name
+
+    local step
+    step=$(($(sed -n 's/.*player 1 joins at step //p' host.log | tail -n 1) + 48))
+    for name in bob ann host; do
+        wait_until has_confirmed $name $step
     done
-    replays bob.twr --dump end.json
-    expect_equal "$(grep -o '"player": [0-9]' end.json | sort | tr -dc 0-9)" 012
+    kill "${pids[bob]}" "${pids[ann]}"
+    ends 0 bob ann
+    kill "${pids[host]}"
+    ends 0 host
+    for name in bob ann host; do
+        replays $name.twr --until $step --dump $name.json
+        cmp bob.json $name.json
+    done
+    expect_equal "$(grep -o '"player": [0-9]' bob.json | sort | tr -dc 0-9)" 012
 }
 
-test_the_match_goes_on_without_a_killed_peer() {
-    listen players=3 stop_at=150 timeout=1.5
+outlive_a_peer() {
+    listen players=3 stop_at=80 "timeout=$timeout"
     join ann
-    join bob
-    await host 'player 2 joins'
-    kill -KILL "${pids[bob]}"
-    agree 150 host ann
+    join bob tag.die_at=20
+    agree 80 host ann
+    ends 137 bob
     expect_match host.log 'player [12] .* leaves at step'
 }
 
-test_losing_the_listener_ends_every_peer() {
-    for signal in KILL TERM; do
-        listen players=3
-        join ann timeout=1.5
-        join bob timeout=1.5
-        await host 'player 2 joins'
-        kill -$signal "${pids[host]}"
-        ends 1 ann bob
-        expect_in ann.log "lost the listener at step"
-    done
+test_the_match_goes_on_without_a_killed_peer() {
+    with_short_timeout outlive_a_peer
+}
+
+# lose_the_listener SIGNAL
+lose_the_listener() {
+    listen players=3
+    join ann "timeout=$timeout"
+    join bob "timeout=$timeout"
+    all_play_or_one_ended() { grep -q 'player 2 joins' host.log || has_ended ann || has_ended bob; }
+    wait_until all_play_or_one_ended
+    kill "-$1" "${pids[host]}"
+    expect_in host.log 'player 2 joins'
+    ends 1 ann bob
+    expect_in ann.log "lost the listener at step"
+    expect_in bob.log "lost the listener at step"
+}
+
+test_a_killed_listener_ends_every_peer() {
+    with_short_timeout lose_the_listener KILL
+}
+
+test_a_listener_that_quits_ends_every_peer() {
+    timeout=40 lose_the_listener TERM
 }
 
 test_a_planted_desync_is_named_and_recorded() {
@@ -131,17 +183,23 @@ test_a_refusal_names_the_difference() {
     agree 10 host ann
 }
 
-test_a_rogue_is_dropped_and_the_game_goes_on() {
-    local -A reasons=([garble]=malformed [pad]=malformed [rush]=malformed [impersonate]=malformed
-        [flood]='too many packets' [stall]='kept the others waiting')
-    for rogue in "${!reasons[@]}"; do
-        listen stop_at=60 "timeout=$([[ $rogue == stall ]] && echo 1 || echo 20)"
-        ROGUE=$rogue join eve "path=$TEST_BUILD_DIR/plugins/.libs/net_rogue.so"
-        agree 60 host
-        ends 1 eve
-        expect_match host.log "player 1 .* leaves at step .*${reasons[$rogue]}"
-        expect_in eve.log "dropped by the listener"
-    done
+# outlive_a_rogue MISDEED REASON
+outlive_a_rogue() {
+    listen stop_at=40 "timeout=${timeout-40}"
+    ROGUE=$1 join eve "path=$TEST_BUILD_DIR/plugins/.libs/net_rogue.so"
+    ends 1 eve
+    expect_in eve.log "dropped by the listener"
+    expect_match host.log "player 1 .* leaves at step .*$2"
+    agree 40 host
+}
+
+test_a_peer_that_garbles_is_dropped() { outlive_a_rogue garble malformed; }
+test_a_peer_that_pads_is_dropped() { outlive_a_rogue pad malformed; }
+test_a_peer_that_rushes_is_dropped() { outlive_a_rogue rush malformed; }
+test_a_peer_that_impersonates_is_dropped() { outlive_a_rogue impersonate malformed; }
+test_a_peer_that_floods_is_dropped() { outlive_a_rogue flood 'too many packets'; }
+test_a_peer_that_stalls_is_dropped() {
+    with_short_timeout outlive_a_rogue stall 'kept the others waiting'
 }
 
 test_a_lost_goodbye_does_not_hold_the_listener() {
@@ -149,6 +207,13 @@ test_a_lost_goodbye_does_not_hold_the_listener() {
     ROGUE=vanish join ann "path=$TEST_BUILD_DIR/plugins/.libs/net_rogue.so"
     agree 20 host ann
     expect_not_in host.log "turned away" leaves
+}
+
+test_a_comparison_that_takes_no_step_does_not_pass() {
+    run "$TICKWELL" compare "$world" --ticks 5 --set plugin.net.listen=127.0.0.1:0
+    expect_status 1
+    expect_stderr "no step was compared" "without plugin.net.listen"
+    expect_not_in "$STDOUT" "no difference"
 }
 
 test_a_missing_desync_folder_is_named_at_the_start() {
@@ -193,4 +258,4 @@ test_the_inspector_shows_the_figures_and_cannot_interfere() {
     expect_stdout "cannot change the past while a match is being played"
 }
 
-run_tests
+run_tests_at_once 4

@@ -153,6 +153,22 @@ run_tests() {
     exit $((failure_count > 0))
 }
 
+# run_tests_at_once N: the same, with N cases at a time. It is for cases that mostly wait.
+run_tests_at_once() {
+    local function results=()
+    for function in $(compgen -A function test_); do
+        [[ ${function#test_} == *"${TEST_CASE-}"* ]] || continue
+        (($(jobs -rp | wc -l) < $1)) || wait -n
+        results+=("$suite_folder/$function.tap")
+        run_case "${function#test_}" "$function" >"${results[-1]}" &
+        case_count=$((case_count + 1))
+    done
+    wait
+    cat "${results[@]}" </dev/null
+    echo "1..$case_count"
+    exit $(($(cat "${results[@]}" </dev/null | grep -c '^ok') < case_count))
+}
+
 : "${TICKWELL:?run this through test-env in the build folder}"
 case_count=0
 failure_count=0
