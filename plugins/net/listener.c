@@ -170,8 +170,15 @@ static void welcome(struct listener *listener, struct guest *guest, const tw_sna
         return;
     }
     put_bytes(&match->out, bytes, size);
-    match_send(match, link_of(listener, guest), true);
+
+    const bool is_sent =
+        !match->out.failed &&
+        transport_send(match->transport, link_of(listener, guest), &match->out, true);
     packet_free(&match->out);
+    if (!is_sent) {
+        drop(listener, guest, "out of memory for the world's snapshot");
+        return;
+    }
     guest->stage = LOADING;
     guest->step = guest->acknowledged = guest->checksums_sent = step;
 }

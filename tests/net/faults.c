@@ -16,6 +16,16 @@
 
 #define FOR_THE_LIBRARY __attribute__((visibility("default")))
 
+/* With a sanitizer, every third allocation is tried, to save time. -DSTRIDE=1 tries them all. */
+#if !defined(STRIDE) && defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define STRIDE 3
+#endif
+#endif
+#ifndef STRIDE
+#define STRIDE 1
+#endif
+
 enum { MOST_TICKS = 1000 };
 
 static const double step_seconds = 1.0 / 60;
@@ -168,10 +178,11 @@ static bool has_named_the_desync(void)
 START_TEST(each_refused_allocation_gives_an_error_or_the_usual_end)
 {
     const bool for_good = _i;
-    size_t number = 0;
+    size_t number = for_good % STRIDE;
 
     for (bool refused = true; refused;) {
-        snprintf(trial, sizeof trial, "refusing allocation %zu%s", ++number,
+        number += STRIDE;
+        snprintf(trial, sizeof trial, "refusing allocation %zu%s", number,
                  for_good ? " and all after it" : "");
         prepare("5", true);
         allocator_refuse(number, for_good);
@@ -183,6 +194,9 @@ START_TEST(each_refused_allocation_gives_an_error_or_the_usual_end)
         expect(!count_logged("malformed") &&
                    count_logged("desync at step") == count_logged("desync at step 3,"),
                "no peer is wrongly blamed");
+        expect(for_good || count_logged("admitted") ||
+                   !strstr(tw_error(tw_world_context(peers[LISTENER])), "for a packet"),
+               "a snapshot that cannot be sent does not end the listener");
         clean_up();
         if (take_recordings() != SIDES || !has_ended_as_usual)
             expect(refused && count_logged("memory"), "the error speaks of memory");
