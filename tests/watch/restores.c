@@ -78,11 +78,68 @@ START_TEST(a_reload_can_start_and_stop_linking)
 }
 END_TEST
 
+typedef struct {
+    int16_t number;
+    char label[4];
+} Narrow;
+typedef struct {
+    char label[12];
+    int64_t number;
+} Wide;
+
+TW_TYPE(Narrow, number, label);
+TW_TYPE(Wide, label, number);
+
+/* Two builds' descriptors of one component, and the one that is in use. */
+static tw_type narrow_crate, wide_crate;
+static const tw_type *crate;
+
+static tw_status crate_init(tw_context *tw)
+{
+    tw_index_type(tw, crate, "number");
+    return tw_index_type(tw, crate, "label");
+}
+
+static const char *in_wide_crates(size_t offset, const void *key)
+{
+    size_t count = 0;
+    const tw_entity *found = tw_lookup_type(host, &wide_crate, offset, key, &count);
+
+    return values_of(found, count);
+}
+
+START_TEST(an_index_follows_a_field_that_a_reload_moves_and_widens)
+{
+    narrow_crate = *TW_TYPE_OF(Narrow);
+    wide_crate = *TW_TYPE_OF(Wide);
+    narrow_crate.name = wide_crate.name = "Crate";
+    crate = &narrow_crate;
+    reopen_world(TW_DESC(tw_world_desc, .flags = TW_RELOADABLE));
+    add_plugin("crates", crate_init);
+    start();
+
+    const tw_entity first = spawn_value(1);
+    const tw_entity second = spawn_value(2);
+    tw_add_type(host, first, crate, &(Narrow){-7, "tea"}, TW_HERE);
+    tw_add_type(host, second, crate, &(Narrow){5, "tea"}, TW_HERE);
+    submit();
+    tw_set_type(host, second, crate, &(Narrow){-7, "jam"});
+    crate = &wide_crate;
+    ck_assert_int_eq(tw_world_reload(world, "crates"), TW_OK);
+    submit();
+    ck_assert_str_eq(in_wide_crates(offsetof(Wide, number), &(int64_t){-7}), "1 2");
+    ck_assert_str_eq(in_wide_crates(offsetof(Wide, number), &(int64_t){5}), "");
+    ck_assert_str_eq(in_wide_crates(offsetof(Wide, label), "tea"), "1");
+    ck_assert_str_eq(in_wide_crates(offsetof(Wide, label), "jam"), "2");
+}
+END_TEST
+
 TCase *restores_cases(void)
 {
     TCase *cases = world_case("restores");
 
     tcase_add_loop_test(cases, a_restore_brings_back_lookups_and_changes_not_yet_seen, 0, FORMS);
     tcase_add_test(cases, a_reload_can_start_and_stop_linking);
+    tcase_add_test(cases, an_index_follows_a_field_that_a_reload_moves_and_widens);
     return cases;
 }
