@@ -177,6 +177,7 @@ tw_status plugins_add(tw_world *world, const tw_plugin_desc *desc, struct librar
         return error_set(error, TW_MISUSE, "plugins are added before the world starts");
     if (plugin_read_descriptor(&copy, desc, error))
         return error->status;
+    INVARIANT(copy.name);
     if (plugins_find(world, copy.name))
         return error_set(error, TW_BAD_INPUT, "the world already has a plugin \"%s\"", copy.name);
 

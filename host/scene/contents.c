@@ -48,7 +48,9 @@ tw_entity tw_scene_find(tw_context *tw, tw_scene scene, const char *name)
     const struct loaded_scene *loaded = name ? find(tw, scene) : NULL;
     const struct store *store = &tw->world->store;
 
-    for (size_t i = 0; loaded && i < loaded->entities.count; i++) {
+    if (!loaded)
+        return (tw_entity){0};
+    for (size_t i = 0; i < loaded->entities.count; i++) {
         const tw_entity entity = loaded->entities.items[i];
         const char *own = names_get(&store->names, entity.index);
 

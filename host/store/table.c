@@ -36,13 +36,13 @@ static uint32_t model_columns(struct type *type, struct column *columns)
                               [COLUMN_STAMPS] = sizeof(uint64_t)};
     uint32_t count = 0;
 
-    for (uint8_t role = COLUMN_VALUES; role <= COLUMN_STAMPS; role++) {
+    for (int role = COLUMN_VALUES; role <= COLUMN_STAMPS; role++) {
         if (role == COLUMN_VALUES ||
             (type->flags & (role == COLUMN_SWITCHES ? TW_ENABLEABLE : TW_WATCHED)))
             columns[count++] = (struct column){.size = sizes[role],
                                                .type = type,
                                                .is_switch = role != COLUMN_VALUES,
-                                               .role = role};
+                                               .role = (uint8_t)role};
     }
     return count;
 }

@@ -215,7 +215,7 @@ static bool find_touch(const struct sweep *sweep, const spatial_point *point, fl
 static void rank_touches(void *data, const spatial_point *points, size_t count)
 {
     struct sweep *sweep = data;
-    tw_spatial_hit hit;
+    tw_spatial_hit hit = {0};
 
     for (size_t i = 0; i < count; i++) {
         if (!find_touch(sweep, &points[i], sweep->path.radius, &hit) ||

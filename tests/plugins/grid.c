@@ -199,6 +199,7 @@ static void expect_even(const size_t *seen, const bool *possible, size_t count, 
 {
     double choices = 0;
 
+    ck_assert_uint_le(count, MOST);
     for (size_t i = 0; i < count; i++)
         choices += possible[i];
     for (size_t i = 0; i < count; i++) {
