@@ -88,8 +88,10 @@ static void scatter(tw_context *tw, const char *prefab, Position at, int count)
     for (int i = 0; i < count; i++) {
         const float angle = tw_random_range(&random, 0, 2 * (float)M_PI);
         const float speed = tw_random_range(&random, 1.5F, 4);
+        Sprite *sprite = tw_edit(tw, place(tw, prefab, at, towards(angle, speed)), Sprite);
 
-        tw_edit(tw, place(tw, prefab, at, towards(angle, speed)), Sprite)->angle = angle;
+        if (sprite)
+            sprite->angle = angle;
     }
 }
 

@@ -94,6 +94,7 @@ static inline float bearing(Position from, Position to)
     return tw_math_atan2f(to.y - from.y, to.x - from.x);
 }
 
+/* Null if the prefab is missing or memory has run out. The run has then failed. */
 static inline tw_entity place(tw_context *tw, const char *prefab, Position at, Velocity velocity)
 {
     const tw_entity entity = tw_instantiate(tw, prefab);

@@ -63,6 +63,8 @@ static void crew(tw_context *tw, const tw_batch *batch)
         const Position berth = {player % 2 ? 14 : -14, 8 * (float)row - 12};
         const tw_entity fresh = place(tw, "ship", berth, (Velocity){0, 0});
 
+        if (tw_is_null(fresh))
+            return;
         tw_edit(tw, fresh, Ship)->player = player;
         tw_edit(tw, fresh, Sprite)->tint = COLOURS[player];
         tw_edit(tw, fresh, Sprite)->angle = bearing(berth, (Position){0, 0});
@@ -75,6 +77,8 @@ static tw_entity shoot(tw_context *tw, const char *prefab, tw_entity ship, float
     const tw_entity entity = place(tw, prefab, *tw_get(tw, ship, Position), (Velocity){0, 0});
     Shot *shot = tw_edit(tw, entity, Shot);
 
+    if (!shot)
+        return entity;
     shot->shooter = ship;
     shot->player = tw_get(tw, ship, Ship)->player;
     tw_set(tw, entity, Velocity, (Velocity[]){towards(angle, shot->speed)});
