@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Refuses each allocation and write of `grid`, `stats` and `tickwell sweep` in turn: that one alone
+# Refuses each allocation and write of `grid`, `stats`, `sweep` and `check` in turn: that one alone
 # and, for every eighth, all from that one on. fixtures/refuser.c does the refusing.
 . "$TEST_SOURCE_DIR/tests/run/common.sh"
 
@@ -162,6 +162,21 @@ test_a_sweep_that_is_resumed_loses_no_run() {
     read_into draft out.csv.partial
     refuse_each 50 leave_a_sweep_unfinished judge_resuming \
         "$REFUSING_TICKWELL" "${SWEEP[@]}" --out out.csv --resume
+}
+
+leave_an_empty_schema() {
+    : >schema.json
+}
+
+judge_the_schema() {
+    [[ $status != 0 && ! -s schema.json ]] || cmp schema.json usual.json
+}
+
+test_a_schema_is_written_whole_or_not_at_all() {
+    world '[plugin.motion]'
+    "$TICKWELL" check --schema usual.json >/dev/null
+    refuse_each 4 leave_an_empty_schema judge_the_schema \
+        "$REFUSING_TICKWELL" check --schema schema.json
 }
 
 run_tests

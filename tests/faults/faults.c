@@ -1,4 +1,4 @@
-/* The suite for what happens when memory runs out or a limit is reached. */
+/* The suite for what happens when memory runs out, the disk is full or a limit is reached. */
 #include "faults/faults.h"
 
 const tw_world_desc logging_options = {
@@ -10,6 +10,9 @@ Suite *test_suite(void)
 
     suite_add_tcase(suite, allocations_case());
     suite_add_tcase(suite, dropped_case());
+    suite_add_tcase(suite, features_case());
     suite_add_tcase(suite, limits_case());
+    suite_add_tcase(suite, plugins_case());
+    suite_add_tcase(suite, writes_case());
     return suite;
 }

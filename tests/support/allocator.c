@@ -12,13 +12,16 @@ static bool refuses_for_good;
 static _Atomic size_t requests;
 static _Atomic size_t held_bytes;
 static _Atomic bool has_refused;
+static void (*listener)(size_t number);
 
-static bool grants(size_t bytes)
+bool allocator_grants(size_t bytes)
 {
     const size_t number = ++requests;
     const bool planned =
         refused_number && (refuses_for_good ? number >= refused_number : number == refused_number);
 
+    if (listener)
+        listener(number);
     if (!planned && bytes <= most_bytes && held_bytes <= most_bytes - bytes)
         return true;
     has_refused = true;
@@ -27,7 +30,7 @@ static bool grants(size_t bytes)
 
 static void *allocate(void *data TW_UNUSED, size_t alignment, size_t bytes)
 {
-    void *block = grants(bytes) ? aligned_alloc(alignment, bytes) : NULL;
+    void *block = allocator_grants(bytes) ? aligned_alloc(alignment, bytes) : NULL;
 
     held_bytes += malloc_usable_size(block);
     return block;
@@ -36,7 +39,7 @@ static void *allocate(void *data TW_UNUSED, size_t alignment, size_t bytes)
 static void *resize(void *data TW_UNUSED, void *block, size_t bytes)
 {
     const size_t before = malloc_usable_size(block);
-    void *resized = grants(bytes) ? realloc(block, bytes) : NULL;
+    void *resized = allocator_grants(bytes) ? realloc(block, bytes) : NULL;
 
     if (resized)
         held_bytes += malloc_usable_size(resized) - before;
@@ -64,6 +67,11 @@ void allocator_refuse(size_t number, bool for_good)
     requests = 0;
     refused_number = number;
     refuses_for_good = for_good;
+}
+
+void allocator_tell(void (*told)(size_t number))
+{
+    listener = told;
 }
 
 bool allocator_has_refused(void)

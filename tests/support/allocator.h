@@ -12,6 +12,12 @@ void allocator_install(size_t budget);
  * follow it. Zero refuses none. */
 void allocator_refuse(size_t number, bool for_good);
 
+/* Counts a request for memory that is to come from elsewhere, and says whether to grant it. */
+bool allocator_grants(size_t bytes);
+
+/* Has `told` called at each request, on the thread that makes it. Null ends that. */
+void allocator_tell(void (*told)(size_t number));
+
 bool allocator_has_refused(void);
 
 /* What the library holds. */
