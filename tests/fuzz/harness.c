@@ -85,7 +85,9 @@ static void check_dump(tw_context *tw, tw_context *other)
     if (status == TW_OK) {
         const bool loaded = tw_load_scene_text(other, "dump", text, size, NULL) == TW_OK;
 
-        require(loaded, "a dump loads", tw_error(other));
+        /* A snapshot keeps any tag, but a scene refuses one that looks like a misspelling. */
+        require(loaded || strstr(tw_error(other), "only in case or spaces"), "a dump loads",
+                tw_error(other));
     }
     free(text);
 }
