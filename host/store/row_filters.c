@@ -118,7 +118,13 @@ static void take_stretch(struct cursor *cursor)
 struct targets {
     const char *first;
     size_t stride;
+    size_t last; /* the last that may be read, which can be past those that were asked for */
 };
+
+static tw_entity target_at(struct targets targets, size_t i)
+{
+    return entity_load((const void *)(targets.first + i * targets.stride));
+}
 
 /* Those of `count` of the view's rows from `first` on. `parents` has room for a block. */
 static struct targets targets_of(const struct view *view, const struct via_term *via, size_t first,
@@ -130,14 +136,17 @@ static struct targets targets_of(const struct view *view, const struct via_term 
     if (via->link) {
         const struct cell cell = first_cell(view, via->link_term);
 
-        return cell.column
-                   ? (struct targets){column_at(cell.column, cell.row + first) + via->link_offset,
-                                      cell.column->size}
-                   : (struct targets){(const char *)&nobody, 0};
+        if (!cell.column)
+            return (struct targets){(const char *)&nobody, 0, 0};
+
+        const struct pool *pool = cell.column->type->pool;
+        return (struct targets){column_at(cell.column, cell.row + first) + via->link_offset,
+                                cell.column->size,
+                                (pool ? pool->table : view->table)->count - cell.row - first - 1};
     }
     for (size_t i = 0; i < count; i++)
         parents[i] = store_parent(store, view->batch.entities[first + i].index);
-    return (struct targets){(const char *)parents, sizeof *parents};
+    return (struct targets){(const char *)parents, sizeof *parents, 0};
 }
 
 /* Where the target has the component, if it is alive, submitted and has that switched on. */
@@ -157,6 +166,8 @@ struct known_tables {
     uint64_t with[KNOWN_TABLES];
     uint64_t without[KNOWN_TABLES];
     const char *values[KNOWN_TABLES];
+    uint32_t count;
+    uint32_t only; /* the slot, while one table is known and that has the component; else zero */
 };
 
 static NEVER_INLINE bool follow_one(const struct store *store, const struct type *type,
@@ -170,10 +181,45 @@ static NEVER_INLINE bool follow_one(const struct store *store, const struct type
         (cell.column ? known->with : known->without)[slot % KNOWN_TABLES] = slot;
         if (cell.column)
             known->values[slot % KNOWN_TABLES] = cell.column->data;
+        known->only = cell.column && !known->count ? slot : 0;
+        known->count++;
     }
     if (value && cell.column)
         memory_copy_value(value, column_at(cell.column, cell.row), type->value_size);
     return cell.column != NULL;
+}
+
+/* Gives each target's record less its generation, so that a dead one's slot is MAX_SLOTS or more.
+ * With nothing else in the loop, the processor waits for many records at once. */
+static NEVER_INLINE void find_places(const struct entities *entities, struct targets targets,
+                                     size_t count, entity_record *places)
+{
+    const entity_record *const records = entities->records.items;
+    const size_t limit = entities->records.count;
+
+    for (size_t i = 0; i < count; i++) {
+        const tw_entity target = target_at(targets, i);
+
+        /* The next block's, since the work between blocks stops the processor's own prefetching. */
+        __builtin_prefetch(targets.first + smaller(i + VIA_BLOCK, targets.last) * targets.stride);
+        places[i] = LIKELY(target.index < limit) && LIKELY(target.generation <= LAST_GENERATION)
+                        ? records[target.index] ^ record_make(target, 0, 0)
+                        : UINT64_MAX;
+    }
+}
+
+/* For the targets from `at` on that are in the only known table. Returns the first that is not. */
+ALWAYS_INLINE size_t follow_streak(const struct known_tables *known, const entity_record *places,
+                                   size_t at, size_t count, char *values, size_t size)
+{
+    const entity_record first_row = record_make(tw_null(), known->only, 0);
+    const char *const column = known->values[known->only % KNOWN_TABLES];
+
+    for (; at < count && LIKELY(places[at] - first_row <= RECORD_ROW); at++) {
+        if (size)
+            memcpy(values + at * size, column + (places[at] - first_row) * size, size);
+    }
+    return at;
 }
 
 /* Sets the bits of the targets that lack the component. It copies `size` bytes of each value. */
@@ -181,20 +227,25 @@ ALWAYS_INLINE void follow_sized(const struct store *store, const struct type *ty
                                 struct targets targets, size_t count, uint64_t *lacking,
                                 char *values, size_t size)
 {
-    const entity_record *const records = store->entities.records.items;
-    const size_t limit = store->entities.records.count;
+    entity_record places[VIA_BLOCK];
     struct known_tables known;
 
+    find_places(&store->entities, targets, count, places);
     memset(&known, UINT8_MAX, offsetof(struct known_tables, values));
+    known.count = known.only = 0;
     for (size_t i = 0; i < count; i++) {
-        const tw_entity target = entity_load((const void *)(targets.first + i * targets.stride));
-        const entity_record record = LIKELY(target.index < limit) ? records[target.index] : 0;
-        const uint64_t slot = record_slot_for(record, target);
+        if (known.only)
+            i = follow_streak(&known, places, i, count, values, size);
+        if (i == count)
+            break;
+
+        const tw_entity target = target_at(targets, i);
+        const uint64_t slot = places[i] >> SLOT_SHIFT;
 
         if (LIKELY(known.with[slot % KNOWN_TABLES] == slot)) {
             if (size)
                 memcpy(values + i * size,
-                       known.values[slot % KNOWN_TABLES] + record_row(record) * size, size);
+                       known.values[slot % KNOWN_TABLES] + record_row(places[i]) * size, size);
         } else if ((slot >= MAX_SLOTS && !index_is_local(target.index)) ||
                    known.without[slot % KNOWN_TABLES] == slot ||
                    !follow_one(store, type, target, &known, size ? values + i * size : NULL)) {
@@ -209,7 +260,7 @@ static NEVER_INLINE void note_ghosts(const tw_query *query, const struct via_ter
                                      struct targets targets, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        const tw_entity target = entity_load((const void *)(targets.first + i * targets.stride));
+        const tw_entity target = target_at(targets, i);
 
         if (store_is_ghost(query->store, target)) {
             usage_note_read(query->store, via->type,
