@@ -7,7 +7,7 @@ export LC_ALL=C
 
 driver=$1
 world=$2/share/tickwell/continent.ini
-: "${SHARD_AGENTS:=2000000}" "${SHARD_STEPS:=16}" "${SHARD_PROCESSES:=3}"
+: "${SHARD_AGENTS:=2000000}" "${SHARD_STEPS:=16}" "${SHARD_PROCESSES:=11}"
 : "${SHARD_RANKS=2 4 8 16}" "${SHARD_AGENTS_EACH:=25000}"
 if [[ ! -f $2/lib/tickwell/plugins/shard.so ]] || ! command -v mpirun >/dev/null; then
     echo "bench: the workload shard needs MPI, and is left out" >&2
@@ -37,11 +37,13 @@ row() {
             (way == "<=" ? a / b <= target : a / b >= target) ? "met" : "MISSED" }'
 }
 
-for ((turn = 0; turn < SHARD_PROCESSES; turn++)); do
+for ((turn = 0; turn < SHARD_PROCESSES; turn++)); do (
+    # As mpirun places ranks by default. The tests' settings are for more ranks than cores.
+    unset OMPI_MCA_hwloc_base_binding_policy OMPI_MCA_mpi_yield_when_idle
     measure 1 "$SHARD_AGENTS" plugin.shard.enabled=no >>"$folder/plain"
     measure 1 "$SHARD_AGENTS" >>"$folder/one"
     measure 2 "$SHARD_AGENTS" >>"$folder/two"
-done
+) done
 if [[ $(cut -d ' ' -f 5 "$folder/one" "$folder/two" | sort -u | wc -l) != 1 ]]; then
     echo "bench: one rank and two have different checksums" >&2
     exit 1
