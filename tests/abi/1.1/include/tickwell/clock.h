@@ -39,8 +39,9 @@ TW_API void tw_hold_clock(tw_context *tw, uint64_t step);
 /* During init, for a plugin that keeps this world equal to others: from now on only the caller may
  * queue or correct inputs, pause or scale the clock, restore or rewind. Others' inputs, and all
  * amendments and reloads, are TW_BAD_INPUT; the keyboard and mouse send no events; and the world is
- * strict. `reason` follows "while" in refusals. TW_BAD_INPUT in a reload, or if another plugin has
- * sealed the world. Since 1.1. */
+ * strict. A rewind that cannot be done at the end of its tick fails the run. `reason` follows
+ * "while" in refusals. TW_BAD_INPUT in a reload, or if another plugin has sealed the world.
+ * Since 1.1. */
 TW_API tw_status tw_seal(tw_context *tw, const char *reason);
 
 /* Whether the world has started, and has neither quit, failed nor begun to shut down. */
