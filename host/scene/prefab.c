@@ -117,6 +117,8 @@ static bool read_node(struct form_reader *form)
     if (parent != NO_NODE && (tree_at(form->tree, parent)->depth == MAX_TREE_DEPTH ||
                               tree_child(form->tree, parent, name) != NO_NODE))
         return reader_damaged(reader, "the children of a prefab nest too deep or share a name");
+    if (parent != NO_NODE && !tree_is_child_name(name))
+        return reader_damaged(reader, "a prefab's child has a name that cannot be part of a path");
     if (!tree_add(form->tree, parent, name))
         return reader_no_memory(reader);
     array_last(&form->tree->nodes).count = count;

@@ -213,7 +213,7 @@ static tw_status read_child_shape(struct scene_reader *reader, uint32_t parent, 
     const uint32_t inherited = tree_child(reader->tree, parent, name);
     const uint32_t added = (uint32_t)reader->tree->nodes.count;
 
-    if (!*name || strchr(name, '/') || strcmp(name, ".") == 0)
+    if (!tree_is_child_name(name))
         return place_error(place, reader->error,
                            "a child's name is part of paths, so it cannot be empty, be \".\" or "
                            "hold \"/\"");

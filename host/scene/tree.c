@@ -32,6 +32,11 @@ bool tree_add(struct tree *tree, uint32_t parent, const char *name)
     return array_push(&tree->nodes, node) && list_child(tree, number);
 }
 
+bool tree_is_child_name(const char *name)
+{
+    return *name && !strchr(name, '/') && strcmp(name, ".") != 0;
+}
+
 uint32_t tree_child(const struct tree *tree, uint32_t parent, const char *name)
 {
     const struct map_entry *entry = map_find_text(&tree_at(tree, parent)->children, name);

@@ -56,6 +56,9 @@ static inline struct node *tree_at(const struct tree *tree, size_t node)
 /* Adds a node for one entity, which is then the last. False without memory. */
 bool tree_add(struct tree *tree, uint32_t parent, const char *name);
 
+/* A child's name is part of paths, so it is not empty or ".", and holds no "/". */
+bool tree_is_child_name(const char *name);
+
 /* The child of that name, or NO_NODE. */
 uint32_t tree_child(const struct tree *tree, uint32_t parent, const char *name);
 

@@ -1,6 +1,8 @@
 #include "scenes.h"
 
+#include <string.h>
 #include <tickwell/snapshots.h>
+#include <xxhash.h>
 
 #define PREFABS                                                                                 \
     "'prefabs': {"                                                                              \
@@ -220,6 +222,30 @@ START_TEST(trees_and_what_a_scene_was_given_survive_a_snapshot)
 }
 END_TEST
 
+START_TEST(a_snapshot_cannot_bring_a_child_name_that_a_scene_would_refuse)
+{
+    tw_snapshot *snapshot = tw_snapshot_new(tw);
+    char bytes[4096];
+    size_t size = 0;
+
+    load("{'prefabs': {'box': {'children': {'lid': {}}}}}");
+    assert_ok(tw_take_snapshot(tw, snapshot, TW_PORTABLE));
+
+    const void *taken = tw_snapshot_bytes(snapshot, &size);
+    ck_assert_uint_le(size, sizeof bytes);
+    memcpy(bytes, taken, size);
+
+    char *name = memmem(bytes, size, "lid", 3);
+    const size_t hashed = size - sizeof(uint64_t);
+    ck_assert_ptr_nonnull(name);
+    name[1] = '/';
+    memcpy(bytes + hashed, &(uint64_t){XXH3_64bits(bytes, hashed)}, sizeof(uint64_t));
+    assert_ok(tw_snapshot_from_bytes(tw, snapshot, bytes, size));
+    ck_assert_int_eq(tw_restore_snapshot(tw, snapshot, 0), TW_BAD_INPUT);
+    assert_contains(tw_error(tw), "cannot be part of a path");
+}
+END_TEST
+
 #define ENTRY(json) "{" PREFABS ", 'entities': {'base': {}, 'ship': {}, 'a': " json "}}"
 
 static const struct {
@@ -281,6 +307,7 @@ TCase *trees_case(void)
     tcase_add_test(tests, a_scene_forgets_the_dead_that_it_was_given);
     tcase_add_test(tests, a_scene_refers_to_entities_of_the_newest_earlier_scene_that_has_them);
     tcase_add_test(tests, trees_survive_a_dump);
+    tcase_add_test(tests, a_snapshot_cannot_bring_a_child_name_that_a_scene_would_refuse);
     tcase_add_test(tests, trees_and_what_a_scene_was_given_survive_a_snapshot);
     tcase_add_loop_test(tests, a_bad_tree_is_refused_with_its_place, 0,
                         sizeof refusals / sizeof *refusals);
