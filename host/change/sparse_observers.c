@@ -133,6 +133,7 @@ static bool sort_moved(const struct sorting *sorting)
     for (size_t i = 0; i < pass->entities.count; i++) {
         const struct move *move = &pass->moves.items[pass->move_of.items[i]];
 
+        INVARIANT(move);
         concerns = move == last ? concerns : may_concern(scope, move);
         last = move;
         if (concerns &&

@@ -64,6 +64,7 @@ ALWAYS_INLINE struct cell first_cell(const struct view *view, const struct type 
 /* Has some of the batch's rows compared, if the type is watched and they are not copies. */
 static void mark_rows(const struct view *view, const struct type *type, size_t first, size_t count)
 {
+    INVARIANT(view->table);
     if (type->watch && view->columns == view->table->columns)
         watch_mark_view(type->watch, view, first, count,
                         context_calls(view->batch.context)->frame->is_system);
