@@ -8,5 +8,4 @@ all_c_is_tidy() {
         -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=30000
 }
 
-check "the build's flags are known" write_compile_flags
 check "clang-tidy" all_c_is_tidy

@@ -21,7 +21,6 @@ sources_have_no_warning() {
     done
 }
 
-check "the build's flags are known" write_compile_flags
 for compiler in gcc clang; do
     check "$compiler has no warning" sources_have_no_warning "$compiler"
     for standard in c11 c17 c++11 c++17 c++20; do
