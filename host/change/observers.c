@@ -186,6 +186,7 @@ ALWAYS_INLINE bool plan_delivery(struct pass *pass, struct observer *observer, u
 {
     struct move *move = &pass->moves.items[index];
 
+    INVARIANT(observer);
     if (!(observer->events & EVENT_BIT(event)) || observer->subscription.disposed)
         return true;
     move->keeps_old_values |= event == TW_REMOVED;
