@@ -13,15 +13,23 @@
 
 enum { MOST_LOG_BYTES = 16384, CHECKS_AT_ONCE = 32 };
 
+/* A check that has failed. */
+struct failure {
+    bool is_set, is_refusal;
+    uint64_t run; /* the first that it covers */
+    char fault[64];
+    char *log;
+};
+
 struct sweep {
     struct plan plan;
     struct table table;
     char *columns;    /* the header of `stats`, as the first check gave it */
     char *latest_log; /* of a run that succeeded */
     uint64_t next;
-    uint64_t end;     /* of the runs whose combinations are being checked */
-    uint64_t stride;  /* how many runs one process checks */
-    uint64_t suspect; /* the first of several whose check has failed; otherwise `end` */
+    uint64_t end;    /* of the runs whose combinations are being checked */
+    uint64_t stride; /* how many runs one process checks */
+    struct failure first_failure;
     uint64_t checked;
     uint64_t failed;
 };
@@ -34,9 +42,9 @@ static char *text_of_log(struct bytes log)
     return strndup(log.at + skipped, log.size - skipped);
 }
 
-static void print_log(struct bytes log, const char *prefix)
+/* Overwrites the text, which may be null. */
+static void print_lines(char *text, const char *prefix)
 {
-    char *text = text_of_log(log);
     char *rest = NULL;
 
     progress_clear();
@@ -46,6 +54,13 @@ static void print_log(struct bytes log, const char *prefix)
         console_print_escaped(stderr, line);
         fputc('\n', stderr);
     }
+}
+
+static void print_log(struct bytes log, const char *prefix)
+{
+    char *text = text_of_log(log);
+
+    print_lines(text, prefix);
     free(text);
 }
 
@@ -77,7 +92,7 @@ static bool next_check(void *data, uint64_t *run)
 
     *run = sweep->next;
     sweep->next += sweep->stride;
-    return *run < sweep->end;
+    return *run < sweep->end && !sweep->first_failure.is_set;
 }
 
 static uint64_t end_of_check(const struct sweep *sweep, uint64_t run)
@@ -98,23 +113,29 @@ static bool has_columns(const struct sweep *sweep, struct bytes result)
            !memcmp(result.at, sweep->columns, strlen(sweep->columns));
 }
 
+/* Checks end in any order, so the earliest that fails is known only once all have ended. */
+static void note_failure(struct failure *first, const struct outcome *outcome)
+{
+    const int status = outcome->wait_status;
+
+    if (first->is_set && first->run < outcome->task)
+        return;
+    free(first->log);
+    *first =
+        (struct failure){.is_set = true,
+                         .is_refusal = WIFEXITED(status) && WEXITSTATUS(status) == STATUS_BAD_INPUT,
+                         .run = outcome->task,
+                         .log = text_of_log(outcome->log)};
+    (void)snprintf(first->fault, sizeof first->fault, "%s", fault_of(outcome));
+}
+
 static enum exit_status take_check(void *data, const struct outcome *outcome)
 {
     struct sweep *sweep = data;
-    const char *fault = fault_of(outcome);
-    const bool is_refused =
-        WIFEXITED(outcome->wait_status) && WEXITSTATUS(outcome->wait_status) == STATUS_BAD_INPUT;
 
-    if (fault && sweep->stride > sweep->plan.seeds) {
-        sweep->suspect = outcome->task;
-        return STATUS_BAD_INPUT;
-    }
-    if (fault) {
-        print_log(outcome->log, "");
-        if (is_refused)
-            return console_refuse("nothing has been run");
-        report(sweep, outcome->task, "cannot start, so nothing has been run", fault);
-        return STATUS_BAD_INPUT;
+    if (fault_of(outcome)) {
+        note_failure(&sweep->first_failure, outcome);
+        return STATUS_SUCCESS;
     }
 
     struct bytes rest = outcome->result;
@@ -136,7 +157,8 @@ static enum exit_status check_runs(struct sweep *sweep, uint64_t first, uint64_t
                                    uint64_t at_once)
 {
     sweep->next = first;
-    sweep->end = sweep->suspect = end;
+    sweep->end = end;
+    sweep->first_failure.is_set = false;
     sweep->stride = at_once * sweep->plan.seeds;
     sweep->checked = 0;
     progress_restart();
@@ -147,14 +169,21 @@ static enum exit_status check_runs(struct sweep *sweep, uint64_t first, uint64_t
  * suspects does, the plugins cannot serve two worlds in one process. */
 static enum exit_status check_all(struct sweep *sweep)
 {
-    const enum exit_status status = check_runs(sweep, 0, sweep->plan.runs, CHECKS_AT_ONCE);
+    const struct failure *failure = &sweep->first_failure;
+    enum exit_status status = check_runs(sweep, 0, sweep->plan.runs, CHECKS_AT_ONCE);
 
-    if (sweep->suspect == sweep->end)
+    if (status != STATUS_SUCCESS || !failure->is_set)
         return status;
-
-    const enum exit_status alone =
-        check_runs(sweep, sweep->suspect, end_of_check(sweep, sweep->suspect), 1);
-    return alone == STATUS_SUCCESS ? check_runs(sweep, 0, sweep->plan.runs, 1) : alone;
+    status = check_runs(sweep, failure->run, end_of_check(sweep, failure->run), 1);
+    if (status == STATUS_SUCCESS && !failure->is_set)
+        status = check_runs(sweep, 0, sweep->plan.runs, 1);
+    if (status != STATUS_SUCCESS || !failure->is_set)
+        return status;
+    print_lines(failure->log, "");
+    if (failure->is_refusal)
+        return console_refuse("nothing has been run");
+    report(sweep, failure->run, "cannot start, so nothing has been run", failure->fault);
+    return STATUS_BAD_INPUT;
 }
 
 static bool next_run(void *data, uint64_t *run)
@@ -279,5 +308,6 @@ enum exit_status command_sweep(const struct arguments *arguments)
     plan_free(&sweep.plan);
     free(sweep.columns);
     free(sweep.latest_log);
+    free(sweep.first_failure.log);
     return status;
 }

@@ -125,6 +125,11 @@ test_what_is_wrong_is_refused_before_any_run() {
     expect_stderr 'needs --ticks'
 }
 
+test_the_first_wrong_combination_is_named_although_a_later_one_is_refused_sooner() {
+    refused "$FAULT=late" --vary $FAULT=none,late,early --jobs 3
+    expect_not_in "$STDERR" early
+}
+
 test_a_plugin_need_not_serve_two_worlds_in_one_process() {
     refused '"101" is refused' --set $FAULT=jealous --vary $SCALE=68:101:1
     sweep --set $FAULT=jealous --vary $SCALE=1,2
