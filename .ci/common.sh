@@ -49,7 +49,7 @@ check_suite() {
 logged() {
     local log=$1
     shift
-    VERBOSE=1 "$@" 2>&1 | tee "$log" | { grep -Ev '^(PASS:|ok) ' || true; }
+    VERBOSE=1 "$@" 2>&1 | tee "$log" | { grep -Ev '^(PASS:|SKIP:|ok| +CC| +CCLD) ' || true; }
 }
 
 # configure_in NAME OPTION...: configures $WORK/NAME and moves there.
