@@ -14,18 +14,19 @@ lib_LTLIBRARIES = libtickwell.la
 libtickwell_la_SOURCES =
 libtickwell_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/host $(FOLDER_CPPFLAGS) $(HOST_CFLAGS)
 libtickwell_la_CFLAGS = $(AM_CFLAGS) -fno-semantic-interposition $(JUMP_CFLAGS)
-libtickwell_la_LDFLAGS = -version-info 2:0:1 -Wl,-Bsymbolic-functions \
+libtickwell_la_LDFLAGS = -version-info 2:0:1 -Wl,-Bsymbolic-functions -Wl,-z,now \
 	-Wl,--version-script=$(srcdir)/sdk/tickwell.map
 libtickwell_la_LIBADD = $(HOST_LIBS)
 EXTRA_libtickwell_la_DEPENDENCIES = sdk/tickwell.map
 pkgconfig_DATA = tickwell.pc
 
-# The command. libtool gives /usr/local/lib no run path, which would need an ldconfig.
+# The command. libtool gives /usr/local/lib no run path, which would need an ldconfig. With -z now,
+# here and above, the processes of a sweep do not each look up the same symbols again.
 
 bin_PROGRAMS = tickwell
 tickwell_SOURCES =
 tickwell_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/host $(FOLDER_CPPFLAGS)
-tickwell_LDFLAGS = -Wl,--enable-new-dtags -Wl,-rpath,$(libdir)
+tickwell_LDFLAGS = -Wl,-z,now -Wl,--enable-new-dtags -Wl,-rpath,$(libdir)
 tickwell_LDADD = libtickwell.la
 
 # Plugins, bundled and fixture: plugins/NAME.la becomes plugins/.libs/NAME.so.

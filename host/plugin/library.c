@@ -13,9 +13,11 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <link.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define ENTRY_NAME "tickwell_plugin"
@@ -63,10 +65,9 @@ static tw_status copy_privately(struct library *library, byte_array *bytes, stru
 
 /* Makes a private copy if one is asked for, or if the file would not run rightly without. */
 static tw_status copy_if_needed(struct library *library, byte_array *bytes, bool privately,
-                                struct error *error)
+                                enum residence residence, struct error *error)
 {
-    const enum residence residence = privately ? NOT_RESIDENT : residence_of(library->full_path);
-    const char *taken = residence == RESIDENT ? NULL : own_names_protect(bytes);
+    const char *taken = own_names_protect(bytes);
     struct error why;
 
     if (privately)
@@ -85,20 +86,48 @@ static tw_status copy_if_needed(struct library *library, byte_array *bytes, bool
     return TW_OK;
 }
 
+/* Whether the file is sound and needs no copy. Most of a file is debugging information, which this
+ * does not read. A file that is watched must not come here, as cutting it short would be fatal. */
+static bool can_run_in_place(const struct library *library)
+{
+    const size_t size = (size_t)library->stamp.size;
+    const int descriptor = open(library->full_path, O_RDONLY | O_CLOEXEC);
+    char *start = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    const byte_array bytes = {.items = start, .count = size};
+    struct error ignored;
+
+    if (descriptor >= 0)
+        close(descriptor);
+    if (start == MAP_FAILED)
+        return false;
+
+    const bool can_run = size <= LARGEST_FILE &&
+                         file_stamp_equal(library->stamp, file_stamp_of(library->full_path)) &&
+                         elf_check(&bytes, &ignored) == TW_OK && own_names_are_free(&bytes);
+    munmap(start, size);
+    return can_run;
+}
+
 static tw_status check_file(struct library *library, bool privately, struct error *error)
 {
     byte_array bytes = {0};
 
     library->stamp = file_stamp_of(library->full_path);
-    if (check_kind(library->full_path, error) ||
-        file_read(library->full_path, LARGEST_FILE, &bytes, error))
+    if (check_kind(library->full_path, error))
+        return error->status;
+
+    const enum residence residence = privately ? NOT_RESIDENT : residence_of(library->full_path);
+    if (residence == RESIDENT ||
+        (!privately && residence == NOT_RESIDENT && can_run_in_place(library)))
+        return TW_OK;
+    if (file_read(library->full_path, LARGEST_FILE, &bytes, error))
         return error->status;
 
     tw_status status = elf_check(&bytes, error);
     if (status == TW_OK && !file_stamp_equal(library->stamp, file_stamp_of(library->full_path)))
         status = error_set(error, TW_BAD_INPUT, "it is still being written");
     if (status == TW_OK)
-        status = copy_if_needed(library, &bytes, privately, error);
+        status = copy_if_needed(library, &bytes, privately, residence, error);
     array_free(&bytes);
     return status;
 }

@@ -47,8 +47,9 @@ static bool is_taken(const char *name)
     return taken;
 }
 
-/* Returns the symbol's name if it had to be changed. */
-static const char *protect_if_taken(byte_array *file, const struct elf_image *image, uint64_t index)
+/* Returns the symbol's name if it is taken, and then changes it in `edited`, unless that is null.
+ */
+static const char *protect_if_taken(char *edited, const struct elf_image *image, uint64_t index)
 {
     const uint64_t text_size = elf_entry_value(image, DT_STRSZ);
     uint64_t text = 0;
@@ -64,15 +65,16 @@ static const char *protect_if_taken(byte_array *file, const struct elf_image *im
         !elf_locate(image, elf_entry_value(image, DT_STRTAB), text_size, &text))
         return NULL;
 
-    const char *name = file->items + text + symbol.st_name;
+    const char *name = image->file->items + text + symbol.st_name;
     if (!is_own(name) || !is_taken(name))
         return NULL;
     symbol.st_other |= STV_PROTECTED;
-    memcpy(file->items + at, &symbol, sizeof symbol);
+    if (edited)
+        memcpy(edited + at, &symbol, sizeof symbol);
     return name;
 }
 
-const char *own_names_protect(byte_array *file)
+static const char *find_taken(const byte_array *file, char *edited)
 {
     const struct elf_image image = elf_image_of(file);
     const bool has_addends = elf_entry_value(&image, DT_PLTREL) == DT_RELA;
@@ -96,11 +98,21 @@ const char *own_names_protect(byte_array *file)
 
             const uint64_t info = relocation.r_info;
             const uint64_t index = __ELF_NATIVE_CLASS == 64 ? ELF64_R_SYM(info) : ELF32_R_SYM(info);
-            const char *name = index ? protect_if_taken(file, &image, index) : NULL;
+            const char *name = index ? protect_if_taken(edited, &image, index) : NULL;
             first = first ? first : name;
         }
     }
     return first;
+}
+
+bool own_names_are_free(const byte_array *file)
+{
+    return !find_taken(file, NULL);
+}
+
+const char *own_names_protect(byte_array *file)
+{
+    return find_taken(file, file->items);
 }
 
 static void weaken_table(byte_array *file, const ElfW(Shdr) * table)

@@ -7,6 +7,8 @@
  * the file, or null if there is none. Unlike RTLD_DEEPBIND it leaves alone what the plugin imports,
  * so sanitizers, a replaced malloc and the program's copies of `stdout` or `environ` still work. */
 const char *own_names_protect(byte_array *file);
+/* Whether that would find none. */
+bool own_names_are_free(const byte_array *file);
 
 /* g++ marks the statics of inline functions and templates as unique in the process, so that a later
  * build would use those of the first, which could never be unloaded. This makes them weak, as other
