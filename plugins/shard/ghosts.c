@@ -1,6 +1,6 @@
 #include "ghosts.h"
 
-#include "parcel.h"
+#include "bundle.h"
 #include "references.h"
 
 /* About the entity with an id. */

@@ -3,9 +3,9 @@
  * that in place replaces the old save at one stroke. */
 #include "saves.h"
 
+#include "bundle.h"
 #include "ghosts.h"
 #include "meeting.h"
-#include "parcel.h"
 #include "parts.h"
 #include "settle.h"
 
@@ -83,12 +83,12 @@ bool world_summarize(struct shard *shard, tw_shard_summary *summary)
 
 static void write_cargo(struct shard *shard, struct cargo cargo, struct part *part)
 {
-    byte_list parcel = {0};
+    byte_list bundle = {0};
 
     cargo.is_for_file = true;
-    if (parcel_write(shard, &cargo, &parcel))
-        part_write(part, &parcel);
-    list_free(&parcel);
+    if (bundle_write(shard, &cargo, &bundle))
+        part_write(part, &bundle);
+    list_free(&bundle);
 }
 
 static void write_chunk(struct shard *shard, const entity_list *chunk, void *data)
@@ -189,17 +189,17 @@ bool world_save(struct shard *shard, const char *path)
 static void read_part(struct shard *shard, struct part_name name, uint64_t turn, uint64_t readers,
                       uint32_t flags)
 {
-    byte_list parcel = {0};
+    byte_list bundle = {0};
     struct part part;
 
     if (shard->run.failed || !part_open(&part, &shard->run, name))
         return;
-    for (uint64_t chunk = 0; part_read(&part, chunk % readers == turn ? &parcel : NULL); chunk++) {
+    for (uint64_t chunk = 0; part_read(&part, chunk % readers == turn ? &bundle : NULL); chunk++) {
         if (chunk % readers == turn)
-            parcel_read(shard, &parcel, AS_OWN, flags);
+            bundle_read(shard, &bundle, AS_OWN, flags);
     }
     part_close(&part);
-    list_free(&parcel);
+    list_free(&bundle);
 }
 
 static bool has_strangers(const struct shard *shard)

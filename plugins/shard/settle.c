@@ -3,10 +3,10 @@
 #include "settle.h"
 
 #include "borders.h"
-#include "census.h"
+#include "bundle.h"
 #include "freshness.h"
 #include "ghosts.h"
-#include "parcel.h"
+#include "identity.h"
 
 /* A round's memory follows the first; the second ends observers that keep each other going. */
 enum { MOST_TREES_IN_A_ROUND = 1 << 15, MOST_ROUNDS = 100000 };
@@ -34,7 +34,7 @@ static void write_trees(struct shard *shard, const route_list *routes, message_l
         append_tree(&shard->run, &members, routes->items[i].root);
         if (i + 1 < routes->count && routes->items[i + 1].rank == rank)
             continue;
-        parcel_write(shard,
+        bundle_write(shard,
                      &(struct cargo){.entities = members.items, .entity_count = members.count},
                      messages_for(&shard->run, messages, rank));
         members.count = 0;
@@ -44,19 +44,19 @@ static void write_trees(struct shard *shard, const route_list *routes, message_l
 
 static void write_to_all(struct shard *shard, const struct cargo *cargo, message_list *messages)
 {
-    byte_list parcel = {0};
+    byte_list bundle = {0};
 
     if ((!cargo->entity_count && !cargo->letter_count) || shard->ranks.count == 1)
         return;
-    parcel_write(shard, cargo, &parcel);
+    bundle_write(shard, cargo, &bundle);
     for (uint32_t rank = 0; rank < shard->ranks.count; rank++) {
         byte_list *bytes =
             rank == shard->ranks.own ? NULL : messages_for(&shard->run, messages, rank);
 
         if (bytes)
-            list_append(&shard->run, bytes, parcel.items, parcel.count);
+            list_append(&shard->run, bytes, bundle.items, bundle.count);
     }
-    list_free(&parcel);
+    list_free(&bundle);
 }
 
 /* The rank that a message goes to, EVERYWHERE, or UNKNOWN_RANK if it is to be dropped. */
@@ -101,7 +101,7 @@ static void write_mail(struct shard *shard, message_list *messages)
         if (bag->rank == EVERYWHERE)
             write_to_all(shard, &cargo, messages);
         else
-            parcel_write(shard, &cargo, messages_for(&shard->run, messages, bag->rank));
+            bundle_write(shard, &cargo, messages_for(&shard->run, messages, bag->rank));
     }
     messages_free(&bags);
     list_free(&letters);
@@ -115,7 +115,7 @@ static entity_list announce(struct shard *shard, const route_list *routes)
     for (size_t i = 0, done = 0; i < routes->count; i++) {
         append_tree(&shard->run, &members, routes->items[i].root);
         for (; done < members.count; done++) {
-            struct contact *contact = census_contact(shard, members.items[done]);
+            struct contact *contact = identity_contact(shard, members.items[done]);
 
             if (contact)
                 contact->rank = routes->items[i].rank;
@@ -128,7 +128,7 @@ static entity_list announce(struct shard *shard, const route_list *routes)
 static void see_off(struct shard *shard, const entity_list *leavers)
 {
     for (size_t i = 0; i < leavers->count; i++) {
-        struct contact *contact = census_contact(shard, leavers->items[i]);
+        struct contact *contact = identity_contact(shard, leavers->items[i]);
 
         if (contact)
             contact->is_ghost = contact->has_values = true;
@@ -142,7 +142,7 @@ static bool receive(struct shard *shard, message_list *messages, enum arrival ar
 {
     ranks_exchange(&shard->ranks, messages);
     for (size_t i = 0; i < messages->count && !shard->run.failed; i++)
-        parcel_read(shard, &messages->items[i].bytes, arrival, 0);
+        bundle_read(shard, &messages->items[i].bytes, arrival, 0);
     messages_free(messages);
     return !shard->run.failed;
 }
@@ -171,13 +171,13 @@ static uint64_t run_round(struct shard *shard, const entity_list *for_all)
     return is_crowded ? IS_CROWDED : 0;
 }
 
-static bool take_census(struct shard *shard, entity_list *for_all)
+static bool update_identities(struct shard *shard, entity_list *for_all)
 {
     for (struct contact *contact = NULL; (contact = roster_next(&shard->roster, contact));)
         contact->is_known = false;
     for_all->count = 0;
     shard->epoch++;
-    return census_take(shard, for_all);
+    return identity_update(shard, for_all);
 }
 
 static bool mirror(struct shard *shard)
@@ -195,7 +195,7 @@ bool settle(struct shard *shard)
     entity_list for_all = {0};
 
     shard->is_settling = true;
-    take_census(shard, &for_all);
+    update_identities(shard, &for_all);
     borders_adjust(shard, freshness_check(shard));
     for (uint32_t round = 1; !shard->run.failed; round++) {
         const uint64_t crowding = run_round(shard, &for_all);
@@ -210,7 +210,7 @@ bool settle(struct shard *shard)
                      "the hand-over does not end: observers go on answering it with changes");
         if (crowding)
             ghosts_sweep(shard, false);
-        take_census(shard, &for_all);
+        update_identities(shard, &for_all);
     }
     list_free(&for_all);
     if (!shard->run.failed && mirror(shard))

@@ -1,7 +1,7 @@
 /* Spreads one world over the ranks of an MPI job. This file has what happens when. */
 #include "agreement.h"
-#include "census.h"
 #include "freshness.h"
+#include "identity.h"
 #include "mail.h"
 #include "meeting.h"
 #include "naming.h"
@@ -63,11 +63,11 @@ static void start(tw_context *tw, const tw_events *events)
     tw_gather(tw, shard->subscriptions,
               tw_register_observer(
                   tw, TW_DESC(tw_observer_desc, .name = "note_births", .event = TW_ADDED,
-                              .scope = "tw_stable_id", .handler = census_note_births,
+                              .scope = "tw_stable_id", .handler = identity_note_births,
                               .flags = shard->is_shared_out || is_reloaded ? 0 : TW_EXISTING)));
     if (shard->ranks.count > 1)
         tw_gather(tw, shard->subscriptions,
-                  tw_observe(tw, TW_REMOVED, "tw_stable_id", census_note_deaths));
+                  tw_observe(tw, TW_REMOVED, "tw_stable_id", identity_note_deaths));
     if (!is_reloaded && settle(shard))
         quit_with_the_others(shard, tw_step_number(tw));
 }

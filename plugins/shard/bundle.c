@@ -1,6 +1,6 @@
-#include "parcel.h"
+#include "bundle.h"
 
-#include "census.h"
+#include "identity.h"
 #include "naming.h"
 
 enum { FETCH_AHEAD = 8 };
@@ -27,7 +27,7 @@ struct writing {
 static uint64_t add_address(struct writing *writing, tw_entity entity)
 {
     struct shard *shard = writing->shard;
-    struct contact *contact = writing->cargo->is_for_file ? NULL : census_contact(shard, entity);
+    struct contact *contact = writing->cargo->is_for_file ? NULL : identity_contact(shard, entity);
     const struct address address = {id_of(shard->run.tw, entity),
                                     contact ? contact->rank : UNKNOWN_RANK};
 
@@ -70,7 +70,7 @@ static void handle_to_key(struct shard *shard, void *handle, void *data)
     memcpy(handle, &key, sizeof key);
 }
 
-bool parcel_write(struct shard *shard, const struct cargo *cargo, byte_list *bytes)
+bool bundle_write(struct shard *shard, const struct cargo *cargo, byte_list *bytes)
 {
     struct run *run = &shard->run;
     struct writing writing = {shard, cargo, .next_carried = 0};
@@ -107,8 +107,8 @@ bool parcel_write(struct shard *shard, const struct cargo *cargo, byte_list *byt
     return !run->failed;
 }
 
-/* A parcel whose parts are known to lie within its bytes. */
-struct parcel {
+/* A bundle whose parts are known to lie within its bytes. */
+struct bundle {
     struct header header;
     const struct address *addresses;
     const char *packed, *letters;
@@ -122,27 +122,27 @@ static bool take(const char **at, const char *end, uint64_t count, size_t size)
     return true;
 }
 
-static bool find_parts(struct parcel *parcel, const char **at, const char *end)
+static bool find_parts(struct bundle *bundle, const char **at, const char *end)
 {
-    struct header *header = &parcel->header;
+    struct header *header = &bundle->header;
 
     if (!take(at, end, 1, sizeof *header))
         return false;
     memcpy(header, *at - sizeof *header, sizeof *header);
-    parcel->addresses = (const void *)*at;
+    bundle->addresses = (const void *)*at;
     if (header->carried > header->addresses ||
         !take(at, end, header->addresses, sizeof(struct address)))
         return false;
-    parcel->packed = *at;
+    bundle->packed = *at;
     if (!take(at, end, header->packed_bytes, 1))
         return false;
-    parcel->letters = *at;
+    bundle->letters = *at;
     return take(at, end, header->letters, sizeof(tw_letter));
 }
 
 static bool refuse_damage(struct shard *shard)
 {
-    return run_fail(&shard->run, "a parcel of entities is damaged");
+    return run_fail(&shard->run, "a bundle of entities is damaged");
 }
 
 static void make_contact(struct shard *shard, struct address address)
@@ -182,11 +182,11 @@ static void key_to_handle(struct shard *shard, void *handle, void *data TW_UNUSE
     memcpy(handle, &entity, sizeof entity);
 }
 
-static void read_letters(struct shard *shard, const struct parcel *parcel)
+static void read_letters(struct shard *shard, const struct bundle *bundle)
 {
     letter_list letters = {0};
 
-    list_append(&shard->run, &letters, parcel->letters, parcel->header.letters);
+    list_append(&shard->run, &letters, bundle->letters, bundle->header.letters);
     for (size_t at = 0; at < letters.count && !shard->run.failed;
          at += letter_length(&letters.items[at])) {
         if (letter_length(&letters.items[at]) > letters.count - at)
@@ -221,12 +221,12 @@ static void take_in(struct shard *shard, struct contact *contact, enum arrival a
 }
 
 /* A hash of the arrivals that this rank has already, since it spawned some with the same ids. */
-static uint64_t hash_doubles(struct shard *shard, const struct parcel *parcel, tw_entity *last)
+static uint64_t hash_doubles(struct shard *shard, const struct bundle *bundle, tw_entity *last)
 {
     uint64_t hash = 0;
 
-    for (size_t i = 0; i < parcel->header.carried && !shard->run.failed; i++) {
-        const struct contact *contact = roster_find(&shard->roster, parcel->addresses[i].id);
+    for (size_t i = 0; i < bundle->header.carried && !shard->run.failed; i++) {
+        const struct contact *contact = roster_find(&shard->roster, bundle->addresses[i].id);
 
         if (contact->is_ghost)
             continue;
@@ -239,49 +239,49 @@ static uint64_t hash_doubles(struct shard *shard, const struct parcel *parcel, t
 }
 
 /* An arrival is filled in while it is a ghost, so that observers see it only once, and whole. */
-static bool read_parcel(struct shard *shard, const struct parcel *parcel, enum arrival arrival,
+static bool read_bundle(struct shard *shard, const struct bundle *bundle, enum arrival arrival,
                         uint32_t flags)
 {
     struct run *run = &shard->run;
     const tw_packer *packer =
         TW_DESC(tw_packer, .flags = flags, .entity_of = entity_for_packer, .data = shard);
 
-    for (size_t i = 0; i < parcel->header.addresses && !run->failed; i++)
-        make_contact(shard, parcel->addresses[i]);
+    for (size_t i = 0; i < bundle->header.addresses && !run->failed; i++)
+        make_contact(shard, bundle->addresses[i]);
     if (!run_submit(run))
         return false;
 
     tw_entity doubled = tw_null();
-    const uint64_t before = hash_doubles(shard, parcel, &doubled);
-    for (size_t i = 0; i < parcel->header.carried; i++) {
-        const struct contact *contact = roster_find(&shard->roster, parcel->addresses[i].id);
+    const uint64_t before = hash_doubles(shard, bundle, &doubled);
+    for (size_t i = 0; i < bundle->header.carried; i++) {
+        const struct contact *contact = roster_find(&shard->roster, bundle->addresses[i].id);
 
         if (contact->is_ghost)
             release_children(run->tw, contact->entity);
     }
-    if (parcel->header.packed_bytes)
+    if (bundle->header.packed_bytes)
         run_check(run,
-                  tw_unpack_entities(run->tw, packer, parcel->packed, parcel->header.packed_bytes));
+                  tw_unpack_entities(run->tw, packer, bundle->packed, bundle->header.packed_bytes));
     if (!run_submit(run))
         return false;
-    if (!tw_is_null(doubled) && hash_doubles(shard, parcel, &doubled) != before)
+    if (!tw_is_null(doubled) && hash_doubles(shard, bundle, &doubled) != before)
         naming_warn_of_merging(shard, doubled,
                                "they differ, but have the same tw_stable_id. Give tw_child_id "
                                "another parent or place for each");
-    for (size_t i = 0; i < parcel->header.carried; i++)
-        take_in(shard, roster_find(&shard->roster, parcel->addresses[i].id), arrival);
-    read_letters(shard, parcel);
+    for (size_t i = 0; i < bundle->header.carried; i++)
+        take_in(shard, roster_find(&shard->roster, bundle->addresses[i].id), arrival);
+    read_letters(shard, bundle);
     return run_submit(run);
 }
 
-bool parcel_read(struct shard *shard, const byte_list *bytes, enum arrival arrival, uint32_t flags)
+bool bundle_read(struct shard *shard, const byte_list *bytes, enum arrival arrival, uint32_t flags)
 {
-    struct parcel parcel;
+    struct bundle bundle;
 
     for (const char *at = bytes->items; bytes->count && at < bytes->items + bytes->count;) {
-        if (!find_parts(&parcel, &at, bytes->items + bytes->count))
+        if (!find_parts(&bundle, &at, bytes->items + bytes->count))
             return refuse_damage(shard);
-        if (!read_parcel(shard, &parcel, arrival, flags))
+        if (!read_bundle(shard, &bundle, arrival, flags))
             return false;
     }
     return true;

@@ -1,10 +1,10 @@
-#include "census.h"
+#include "identity.h"
 
 #include "naming.h"
 
 #include <inttypes.h>
 
-struct contact *census_contact(struct shard *shard, tw_entity entity)
+struct contact *identity_contact(struct shard *shard, tw_entity entity)
 {
     tw_context *tw = shard->run.tw;
     const uint64_t id = id_of(tw, entity);
@@ -31,12 +31,12 @@ struct contact *census_contact(struct shard *shard, tw_entity entity)
     return contact;
 }
 
-void census_note_births(tw_context *tw, const tw_batch *batch)
+void identity_note_births(tw_context *tw, const tw_batch *batch)
 {
     struct shard *shard = tw_state(tw, tw_shard_state);
 
     for (size_t i = 0; batch->cause != TW_CAUSE_HAND_OVER && i < batch->count; i++) {
-        struct contact *contact = census_contact(shard, batch->entities[i]);
+        struct contact *contact = identity_contact(shard, batch->entities[i]);
 
         if (!contact)
             return;
@@ -44,7 +44,7 @@ void census_note_births(tw_context *tw, const tw_batch *batch)
     }
 }
 
-void census_note_deaths(tw_context *tw, const tw_batch *batch)
+void identity_note_deaths(tw_context *tw, const tw_batch *batch)
 {
     tw_state(tw, tw_shard_state)->is_unsettled |= batch->cause != TW_CAUSE_HAND_OVER;
 }
@@ -62,7 +62,7 @@ static void classify_tree(struct shard *shard, tw_entity root, entity_list *for_
 
     for (tw_entity at = root; !tw_is_null(at); at = next_in_tree(tw, root, at, true)) {
         const bool was_for_all = tw_has(tw, at, tw_everywhere);
-        struct contact *contact = is_for_all || was_for_all ? census_contact(shard, at) : NULL;
+        struct contact *contact = is_for_all || was_for_all ? identity_contact(shard, at) : NULL;
 
         if (!contact)
             continue;
@@ -76,7 +76,7 @@ static void classify_tree(struct shard *shard, tw_entity root, entity_list *for_
     }
 }
 
-bool census_take(struct shard *shard, entity_list *for_all)
+bool identity_update(struct shard *shard, entity_list *for_all)
 {
     tw_context *tw = shard->run.tw;
     entity_list members = {0}, roots = {0};

@@ -11,14 +11,14 @@ struct cargo {
     bool is_for_file; /* so no rank is named, and no contact is made */
 };
 
-/* Appends a parcel to `bytes`, which may be null after a failure. */
-bool parcel_write(struct shard *shard, const struct cargo *cargo, byte_list *bytes);
+/* Appends a bundle to `bytes`, which may be null after a failure. */
+bool bundle_write(struct shard *shard, const struct cargo *cargo, byte_list *bytes);
 
 enum arrival { AS_OWN, AS_GHOSTS };
 
-/* Brings what one or more parcels hold into the world, and submits. An entity that they only refer
+/* Brings what one or more bundles hold into the world, and submits. An entity that they only refer
  * to, and that is not here, gets a ghost with nothing but its id. `flags` are a tw_packer's. */
-bool parcel_read(struct shard *shard, const byte_list *bytes, enum arrival arrival, uint32_t flags);
+bool bundle_read(struct shard *shard, const byte_list *bytes, enum arrival arrival, uint32_t flags);
 
 /* Queues the parting of an entity from its children. */
 void release_children(tw_context *tw, tw_entity parent);

@@ -3,12 +3,12 @@
 #include "state.h"
 
 /* The contact of a live entity, which is made if it has none. Null on failure. */
-struct contact *census_contact(struct shard *shard, tw_entity entity);
+struct contact *identity_contact(struct shard *shard, tw_entity entity);
 
 /* An observer of those that get an id, or die with one. */
-void census_note_births(tw_context *tw, const tw_batch *batch);
-void census_note_deaths(tw_context *tw, const tw_batch *batch);
+void identity_note_births(tw_context *tw, const tw_batch *batch);
+void identity_note_deaths(tw_context *tw, const tw_batch *batch);
 
 /* For all ranks: gives an id to each entity that has none, and sets the tag tw_everywhere. Appends
  * those that have got the tag, and that the other ranks may therefore lack, parents first. */
-bool census_take(struct shard *shard, entity_list *for_all);
+bool identity_update(struct shard *shard, entity_list *for_all);
