@@ -4,6 +4,7 @@
 
 bool tw_exists(tw_context *tw, tw_entity entity)
 {
+    access_note_read(tw->thread, entity, NULL, false);
     return entities_find(&tw->thread->store->entities, thread_sight(tw->thread, entity)) != 0;
 }
 
@@ -39,11 +40,13 @@ tw_status tw_set_name(tw_context *tw, tw_entity entity, const char *name)
     }
     if (!names_set(&thread->store->names, entity.index, name && *name ? name : NULL))
         return calls_no_memory(&thread->calls, __func__);
+    usage_note_renaming(thread->store, entity, thread->calls.frame->author);
     return TW_OK;
 }
 
 const char *tw_name(tw_context *tw, tw_entity entity)
 {
+    usage_note_name_read(tw->thread->store, entity, context_calls(tw)->frame->author);
     return tw_alive(tw, entity) ? names_get(&tw->thread->store->names, entity.index)
                                 : departed_find(&tw->world->changes.departed, entity).name;
 }

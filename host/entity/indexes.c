@@ -18,6 +18,7 @@ static tw_status check(const struct type *type, const char *name,
                        const struct indexed_field *declared, struct error *error)
 {
     const tw_field *field = tw_find_field(&type->layout, name);
+    const char *clash = link_fault_with(declared->policy, type->flags);
 
     if (!field) {
         error_set(error, TW_BAD_INPUT, "its TW_TYPE lists no such field");
@@ -27,8 +28,8 @@ static tw_status check(const struct type *type, const char *name,
         return error_set(error, TW_BAD_INPUT, "%s", fault_in(field, declared->is_link));
     if ((unsigned)declared->policy > TW_LINK_DESTROY)
         return error_set(error, TW_BAD_INPUT, "the policy is not a tw_link_policy");
-    if (link_fault_with(declared->policy, type->flags))
-        return error_set(error, TW_BAD_INPUT, "%s", link_fault_with(declared->policy, type->flags));
+    if (clash)
+        return error_set(error, TW_BAD_INPUT, "%s", clash);
 
     const struct indexed_field *other = type_link_at(type, field->offset);
     if (declared->is_link && other && other->policy != declared->policy)

@@ -70,7 +70,7 @@ struct types {
     struct map by_name;
     /* Those of <tickwell/transfer.h>, once a plugin has registered them. */
     struct type *ghost;
-    const struct type *stable_id;
+    struct type *stable_id;
     const struct type *disputed; /* the last whose registrants disagreed */
     bool reshaped; /* a size or a flag that tables are built from has changed: see store_reshape */
 };

@@ -1,5 +1,5 @@
 /* In a world with ghosts: when each type was first written, and last read on a ghost. The type
- * tw_ghost stands for which entities exist, and what they have. */
+ * tw_ghost stands for which entities exist, and what they have, and tw_stable_id for names. */
 #pragma once
 #include "store/query.h"
 
@@ -12,6 +12,10 @@ void usage_note_write(const struct store *store, struct type *type, const struct
 /* For a read of a ghost: of its value, or else only of whether it has the type. */
 void usage_note_read(const struct store *store, struct type *type, bool of_value,
                      const struct author *author);
+
+/* For any entity; the first must be alive. */
+void usage_note_renaming(const struct store *store, tw_entity entity, const struct author *author);
+void usage_note_name_read(const struct store *store, tw_entity entity, const struct author *author);
 
 /* For a query that is about to be iterated. */
 void usage_note_query(const tw_query *query, const struct author *author);

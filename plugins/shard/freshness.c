@@ -33,6 +33,10 @@ static void refuse(struct shard *shard, const char *component, const char *reade
                  "\"%s\" read a ghost after changes that \"%s\" queued were submitted in the same "
                  "step, %s",
                  reader, writer, advice);
+    else if (!strcmp(component, "tw_stable_id"))
+        run_fail(&shard->run,
+                 "\"%s\" read the name of a ghost after \"%s\" had set a name in the same step, %s",
+                 reader, writer, advice);
     else
         run_fail(&shard->run,
                  "\"%s\" read \"%s\" of a ghost after \"%s\" had begun to write that component in "

@@ -13,6 +13,7 @@ struct channel {
     MPI_Op merge;
     int tag; /* differs from one exchange to the next, which a quick rank may already have begun */
     bool owns_mpi;
+    bool shares_cores; /* this machine has more ranks than processors for them */
 };
 
 /* An MPI operation has no argument for its caller's data. */
@@ -45,6 +46,21 @@ bool ranks_were_launched(void)
     return is_initialised;
 }
 
+static bool are_cores_shared(MPI_Comm comm)
+{
+    cpu_set_t own, all;
+    MPI_Comm machine;
+    int ranks = 0;
+
+    if (sched_getaffinity(0, sizeof own, &own))
+        CPU_ZERO(&own);
+    MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
+    MPI_Comm_size(machine, &ranks);
+    MPI_Allreduce(&own, &all, sizeof own, MPI_BYTE, MPI_BOR, machine);
+    MPI_Comm_free(&machine);
+    return ranks > CPU_COUNT(&all);
+}
+
 void ranks_join(struct ranks *ranks, bool with_mpi)
 {
     int is_initialised = 0, is_finalised = 0, level = 0, own = 0, count = 0;
@@ -72,6 +88,7 @@ void ranks_join(struct ranks *ranks, bool with_mpi)
     MPI_Op_create(merge_values, true, &channel->merge);
     MPI_Comm_rank(channel->comm, &own);
     MPI_Comm_size(channel->comm, &count);
+    channel->shares_cores = are_cores_shared(channel->comm);
     ranks->channel = channel;
     ranks->own = (uint32_t)own;
     ranks->count = (uint32_t)count;
@@ -103,10 +120,11 @@ void ranks_abort(const struct ranks *ranks, int status)
     MPI_Abort(ranks->channel->comm, status);
 }
 
-/* MPI's own waits spin, which starves ranks that share a core. */
-static void idle(uint32_t *turns)
+/* MPI's own waits spin, which starves ranks that share a core. But a core that has gone to sleep is
+ * slow to wake, above all in a virtual machine, so a rank that has its own stays awake. */
+static void idle(const struct channel *channel, uint32_t *turns)
 {
-    if ((*turns)++ < YIELDS_BEFORE_SLEEP)
+    if (!channel->shares_cores || (*turns)++ < YIELDS_BEFORE_SLEEP)
         sched_yield();
     else
         nanosleep(&(struct timespec){0, SLEEP_NANOSECONDS}, NULL);
@@ -120,10 +138,10 @@ static bool is_done(MPI_Request *request)
     return done;
 }
 
-static void await(MPI_Request *request)
+static void await(const struct channel *channel, MPI_Request *request)
 {
     for (uint32_t turns = 0; !is_done(request);)
-        idle(&turns);
+        idle(channel, &turns);
 }
 
 /* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it does not know that MPI_Test ends a request
@@ -150,7 +168,7 @@ bool ranks_combine(struct ranks *ranks, void *value, size_t size, merge_fn *merg
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): that is how MPI defines MPI_IN_PLACE */
     MPI_Iallreduce(MPI_IN_PLACE, value, 1, type, ranks->channel->merge, ranks->channel->comm,
                    &request);
-    await(&request);
+    await(ranks->channel, &request);
     MPI_Type_free(&type);
     return true;
 }
@@ -160,7 +178,7 @@ static void broadcast(const struct ranks *ranks, void *bytes, size_t size)
     MPI_Request request;
 
     MPI_Ibcast(bytes, (int)size, MPI_BYTE, 0, ranks->channel->comm, &request);
-    await(&request);
+    await(ranks->channel, &request);
 }
 
 bool ranks_broadcast(struct ranks *ranks, byte_list *bytes)
@@ -228,7 +246,7 @@ static bool receive_one(const struct ranks *ranks, message_list *received)
     bytes->count = (size_t)size;
     MPI_Irecv(bytes->items, size, MPI_BYTE, status.MPI_SOURCE, channel->tag, channel->comm,
               &request);
-    await(&request);
+    await(ranks->channel, &request);
     return true;
 }
 
@@ -244,12 +262,12 @@ static void receive_all(const struct ranks *ranks, MPI_Request *sends, size_t co
         if (is_done(&sends[sent]))
             sent++;
         else if (!receive_one(ranks, received))
-            idle(&turns);
+            idle(ranks->channel, &turns);
     }
     MPI_Ibarrier(ranks->channel->comm, &barrier);
     while (!is_done(&barrier)) {
         if (!receive_one(ranks, received))
-            idle(&turns);
+            idle(ranks->channel, &turns);
     }
 }
 

@@ -2,78 +2,94 @@
 
 enum { FEWEST_SLOTS = 16 };
 
-static struct contact *slot_for(const struct roster *roster, uint64_t id)
+static uint32_t *slot_for(const struct roster *roster, uint64_t id)
 {
     size_t at = (size_t)(id * 0x9E3779B97F4A7C15ULL >> 32);
 
     for (;; at++) {
-        struct contact *slot = &roster->slots[at & (roster->capacity - 1)];
+        uint32_t *slot = &roster->slots[at & (roster->slot_count - 1)];
 
-        if (!slot->id || slot->id == id)
+        if (!*slot || roster->contacts.items[*slot - 1].id == id)
             return slot;
     }
 }
 
 struct contact *roster_find(const struct roster *roster, uint64_t id)
 {
-    struct contact *slot = roster->count ? slot_for(roster, id) : NULL;
+    const uint32_t number = roster->contacts.count ? *slot_for(roster, id) : 0;
 
-    return slot && slot->id ? slot : NULL;
+    return number ? &roster->contacts.items[number - 1] : NULL;
 }
 
-struct contact *roster_next(const struct roster *roster, struct contact *contact)
+static void fill_slots(struct roster *roster)
 {
-    for (size_t at = contact ? (size_t)(contact - roster->slots) + 1 : 0; at < roster->capacity;
-         at++) {
-        if (roster->slots[at].id)
-            return &roster->slots[at];
-    }
-    return NULL;
+    memset(roster->slots, 0, roster->slot_count * sizeof *roster->slots);
+    for (uint32_t i = 0; i < roster->contacts.count; i++)
+        *slot_for(roster, roster->contacts.items[i].id) = i + 1;
 }
 
-static bool rebuild(struct roster *roster, struct run *run, size_t room)
+/* Leaves three quarters of the slots free. */
+static bool resize(struct roster *roster, struct run *run)
 {
-    struct roster fresh = {.capacity = FEWEST_SLOTS};
+    size_t count = FEWEST_SLOTS;
 
-    while (fresh.capacity < 2 * room)
-        fresh.capacity *= 2;
-    fresh.slots = calloc(fresh.capacity, sizeof *fresh.slots);
-    if (!fresh.slots)
-        return run_no_memory(run);
-    for (struct contact *contact = NULL; (contact = roster_next(roster, contact));) {
-        if (tw_is_null(contact->entity))
-            continue;
-        *slot_for(&fresh, contact->id) = *contact;
-        fresh.count++;
+    while (count < 4 * roster->contacts.count)
+        count *= 2;
+
+    uint32_t *slots =
+        count == roster->slot_count ? roster->slots : realloc(roster->slots, count * sizeof *slots);
+    if (slots) {
+        roster->slots = slots;
+        roster->slot_count = count;
     }
-    free(roster->slots);
-    *roster = fresh;
-    return true;
+    if (roster->slots)
+        fill_slots(roster);
+    return slots || run_no_memory(run);
 }
 
 struct contact *roster_add(struct roster *roster, struct run *run, uint64_t id)
 {
-    if (4 * roster->count >= 3 * roster->capacity && !rebuild(roster, run, roster->count))
+    if (2 * roster->contacts.count >= roster->slot_count && !resize(roster, run))
         return NULL;
 
-    struct contact *slot = slot_for(roster, id);
-    roster->count += !slot->id;
-    slot->id = id;
-    return slot;
+    uint32_t *slot = slot_for(roster, id);
+    if (!*slot && list_push(run, &roster->contacts, (struct contact){.id = id}))
+        *slot = (uint32_t)roster->contacts.count;
+    return *slot ? &roster->contacts.items[*slot - 1] : NULL;
+}
+
+/* While a save is loaded, every entity has a contact. */
+static void give_back_room(struct roster *roster)
+{
+    const size_t room = 2 * roster->contacts.count + FEWEST_SLOTS;
+    struct contact *items = roster->contacts.capacity > 4 * room
+                                ? realloc(roster->contacts.items, room * sizeof *items)
+                                : NULL;
+
+    if (items) {
+        roster->contacts.items = items;
+        roster->contacts.capacity = room;
+    }
 }
 
 void roster_prune(struct roster *roster, struct run *run)
 {
     size_t kept = 0;
 
-    for (struct contact *contact = NULL; (contact = roster_next(roster, contact));)
-        kept += !tw_is_null(contact->entity);
-    if (kept < roster->count)
-        rebuild(roster, run, kept);
+    for (size_t i = 0; i < roster->contacts.count; i++) {
+        roster->contacts.items[kept] = roster->contacts.items[i];
+        kept += !tw_is_null(roster->contacts.items[i].entity);
+    }
+    if (kept == roster->contacts.count)
+        return;
+    roster->contacts.count = kept;
+    give_back_room(roster);
+    resize(roster, run);
 }
 
 void roster_free(struct roster *roster)
 {
+    list_free(&roster->contacts);
     free(roster->slots);
     *roster = (struct roster){0};
 }

@@ -8,7 +8,7 @@
 #define UNKNOWN_RANK (UINT32_MAX - 1)
 
 struct contact {
-    uint64_t id; /* zero in an unused slot */
+    uint64_t id;
     tw_entity entity;
     uint32_t rank;  /* that owns it, or is about to */
     uint32_t twins; /* in the roster of names: how many newborns have been given this one */
@@ -22,9 +22,9 @@ struct contact {
 
 /* A hash table. Zeroed is empty. Adding to it ends pointers into it. */
 struct roster {
-    struct contact *slots;
-    size_t count;
-    size_t capacity;
+    LIST(struct contact) contacts; /* side by side, since each hand-over walks them several times */
+    uint32_t *slots;               /* each has a contact's place, plus one, or zero */
+    size_t slot_count;
 };
 
 struct contact *roster_find(const struct roster *roster, uint64_t id);
@@ -33,7 +33,12 @@ struct contact *roster_find(const struct roster *roster, uint64_t id);
 struct contact *roster_add(struct roster *roster, struct run *run, uint64_t id);
 
 /* The contact after `contact`, or for null the first; null at the end. */
-struct contact *roster_next(const struct roster *roster, struct contact *contact);
+static inline struct contact *roster_next(const struct roster *roster, struct contact *contact)
+{
+    const size_t at = contact ? (size_t)(contact - roster->contacts.items) + 1 : 0;
+
+    return at < roster->contacts.count ? &roster->contacts.items[at] : NULL;
+}
 
 /* Drops the contacts whose entity has been set to null. */
 void roster_prune(struct roster *roster, struct run *run);

@@ -13,6 +13,7 @@
 
 /* After the model's own handlers, and before `stats` makes its row. */
 enum { HAND_OVER_PRIORITY = 900 };
+enum { MANY_ENTITIES = 100000 };
 
 static void subscribe(struct shard *shard, const char *name, const char *event,
                       tw_event_fn *handler, int32_t priority)
@@ -42,11 +43,27 @@ static bool has_its_entities(struct shard *shard)
                     "files; load it with --load, or the service's `load`");
 }
 
+/* Nothing but scenes and an ordinary snapshot can have made entities so far. */
+static void warn_of_whole_copies(const struct shard *shard)
+{
+    tw_context *tw = shard->run.tw;
+    const size_t count = tw_entity_count(tw);
+
+    if (shard->ranks.count > 1 && !shard->ranks.own && !shard->is_shared_out &&
+        count >= MANY_ENTITIES)
+        tw_log(
+            tw, TW_WARNING,
+            "every rank has read all the %zu entities of the scenes or the snapshot; to have each "
+            "read only its share, run once with --ticks 0 --save FILE, and then with --load FILE",
+            count);
+}
+
 static void join(tw_context *tw, const tw_events *events TW_UNUSED)
 {
     struct shard *shard = shard_joined(tw_state(tw, tw_shard_state));
 
     naming_begin(shard);
+    warn_of_whole_copies(shard);
     if (check_agreement(shard) && has_its_entities(shard) && shard->save_path)
         world_check_save(shard, shard->save_path);
 }

@@ -4,13 +4,20 @@
 #include <string.h>
 #include <strings.h>
 #include <tickwell/plugins/grid.h>
-#include <tickwell/plugins/motion.h>
+#include <tickwell/plugins/shard.h>
 
 #define PREFIX "scatter."
 #define MARK "spawner.scattered"
 enum { MOST_INSTANCES = 10000000, BLIND_TRIES = 64 };
 
-/* This and the next two return null, or the reason that they cannot. */
+static void give_id(tw_context *tw, tw_entity entity, uint64_t number)
+{
+    const tw_stable_id id = tw_child_id(tw, tw_global(tw), number);
+
+    tw_add(tw, entity, tw_stable_id, &id);
+}
+
+/* This and the next three return null, or the reason that they cannot. */
 static const char *place_on_grid(tw_context *tw, const tw_grid *grid, tw_entity instance,
                                  tw_random *random)
 {
@@ -54,23 +61,34 @@ static const char *place_in_bounds(tw_context *tw, tw_entity instance, tw_random
     return NULL;
 }
 
-static const char *scatter_prefab(tw_context *tw, const tw_grid *grid, const char *prefab,
-                                  size_t count)
+static const char *place_instance(tw_context *tw, const tw_grid *grid, tw_entity instance,
+                                  tw_random *random)
 {
+    if (grid && tw_has(tw, instance, tw_occupant))
+        return place_on_grid(tw, grid, instance, random);
+    return tw_has(tw, instance, Position) ? place_in_bounds(tw, instance, random)
+                                          : "the prefab has neither a tw_occupant nor a Position";
+}
+
+/* With `shard`, the ranks take turns, and an instance depends on its number alone. The numbers of
+ * this prefab start at `first`. */
+static const char *scatter_prefab(tw_context *tw, const tw_grid *grid, const tw_shard *shard,
+                                  const char *prefab, uint64_t first, size_t count)
+{
+    const size_t stride = shard ? shard->ranks(tw, shard) : 1;
     const char *problem = NULL;
     tw_random random = tw_random_stream(tw);
 
-    for (size_t made = 0; !problem && made < count; made++) {
+    for (size_t i = shard ? shard->rank(tw, shard) : 0; !problem && i < count; i += stride) {
         const tw_entity instance = tw_instantiate(tw, prefab);
 
         if (tw_is_null(instance))
             break;
-        if (grid && tw_has(tw, instance, tw_occupant))
-            problem = place_on_grid(tw, grid, instance, &random);
-        else if (tw_has(tw, instance, Position))
-            problem = place_in_bounds(tw, instance, &random);
-        else
-            problem = "the prefab has neither a tw_occupant nor a Position";
+        if (shard) {
+            random = tw_random_keyed(tw, first + i);
+            give_id(tw, instance, first + i);
+        }
+        problem = place_instance(tw, grid, instance, &random);
     }
     return problem;
 }
@@ -80,14 +98,21 @@ static void scatter(tw_context *tw)
 {
     const tw_spawner_state *state = tw_state(tw, tw_spawner_state);
     const tw_grid *grid = tw_find_service(tw, TW_GRID_SERVICE, TW_GRID_VERSION, sizeof *grid);
+    /* Where an occupant finds room depends on all the others, so a grid is filled by every rank. */
+    const tw_shard *shard =
+        grid ? NULL : tw_find_service(tw, TW_SHARD_SERVICE, TW_SHARD_VERSION, sizeof *shard);
 
     if (!tw_is_null(tw_find(tw, MARK)))
         return;
-    tw_set_name(tw, tw_spawn(tw), MARK);
+
+    const tw_entity mark = tw_spawn(tw);
+    tw_set_name(tw, mark, MARK);
+    if (shard)
+        give_id(tw, mark, 0);
     for (size_t i = 0; i < state->count; i++) {
         const char *key = state->prefabs[i].key;
-        const char *problem =
-            scatter_prefab(tw, grid, key + strlen(PREFIX), state->prefabs[i].instances);
+        const char *problem = scatter_prefab(tw, grid, shard, key + strlen(PREFIX),
+                                             1 + i * MOST_INSTANCES, state->prefabs[i].instances);
 
         if (problem) {
             tw_config_reject(tw, key, "%s", problem);
@@ -103,7 +128,9 @@ static void check_prefabs(tw_context *tw, const tw_events *events TW_UNUSED)
 {
     const tw_spawner_state *state = tw_state(tw, tw_spawner_state);
 
-    for (size_t i = 0; i < state->count && tw_is_null(tw_find(tw, MARK)); i++) {
+    if (!tw_is_null(tw_find(tw, MARK)))
+        return;
+    for (size_t i = 0; i < state->count; i++) {
         if (tw_instantiate_many(tw, state->prefabs[i].key + strlen(PREFIX), 0, NULL) != TW_OK)
             return;
     }

@@ -176,6 +176,10 @@ test_reading_a_ghost_that_may_be_behind_names_the_reader_and_the_writer() {
     on 2 "${street[@]}"
     expect_status 1
     expect_stderr '"street.look" read a ghost after changes that "street.act" queued were submitted'
+    street rename 4
+    on 2 "${street[@]}"
+    expect_status 1
+    expect_stderr '"street.look" read the name of a ghost after "street.act" had set a name'
 }
 
 test_ghosts_show_what_was_written_before_an_exchange_or_between_steps() {
@@ -333,6 +337,42 @@ END
     same_on_all 3 --ticks 20
     expect_in 1.txt "65 entities"
     expect_not_in "$STDERR" "become one"
+}
+
+test_each_rank_scatters_only_its_share() {
+    cat >scene.json <<'END'
+{"worldEntity": "world",
+ "prefabs": {"ant": {"components": {"Position": {}, "Velocity": {"x": 30}}},
+             "nest": {"components": {"Position": {}}, "children": {"door": {}}}},
+ "entities": {"world": {"components": {"MotionBounds": {"width": 9, "height": 9, "wrap": true}}}}}
+END
+    cat >teller.c <<'END'
+#include <tickwell.h>
+static void tell(tw_context *tw) { tw_log(tw, TW_WARNING, "made %zu.", tw_entity_count(tw)); }
+static tw_status init(tw_context *tw) { return tw_on_start(tw, tell); }
+TW_STATELESS_PLUGIN("teller", "1.0", init, NULL);
+END
+    compile_plugin teller.so teller.c
+    printf '%s\n' '[world]' 'scenes = scene.json' '[plugin.shard]' '[plugin.motion]' '[plugin.spawner]' \
+        'scatter.ant = 300' 'scatter.nest = 30' '[plugin.teller]' '[plugin.stats]' \
+        'measure.spread = deviation Position.x' >world.ini
+    same_on_all 3 --ticks 5
+    expect_in 1.txt "361 entities"
+    expect_equal "$(grep -c 'made 121\.' "$STDERR")" 3
+    expect_not_in "$STDERR" "become one"
+    expect_equal "$(last_cell 3.csv spread | cut -c1-2)" 2.
+}
+
+test_a_large_scene_is_read_whole_with_a_warning_and_its_save_is_not() {
+    echo '{"entities": {"dust": {"count": 100000, "components": {"Position": {}}}}}' >scene.json
+    printf '%s\n' '[world]' 'scenes = scene.json' '[plugin.shard]' >world.ini
+    on 2 --ticks 0 --save dust
+    outcome first.txt
+    expect_equal "$(grep -c 'every rank has read all the 100000 entities' "$STDERR")" 1
+    on 2 --ticks 0 --load dust
+    outcome second.txt
+    expect_same first.txt second.txt
+    expect_not_in "$STDERR" "has read all"
 }
 
 run_tests

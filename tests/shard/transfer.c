@@ -51,6 +51,10 @@ static void meddle(tw_context *context, const tw_batch *batch)
         tw_append(context, ghost, Cargo, &(Body){0});
     else if (mischief == 8)
         tw_edit(context, batch->entities[0], Body);
+    else if (mischief == 9)
+        tw_set_name(context, batch->entities[0], "own");
+    else if (mischief == 10)
+        tw_set_name(context, tw_spawn(context), "newborn");
 }
 
 /* It first reads its own, which gets it a reader for the type. */
@@ -72,6 +76,12 @@ static void pry(tw_context *context, const tw_batch *batch)
         tw_has(context, ghost, Body);
     else if (prying == 6)
         tw_alive(context, ghost);
+    else if (prying == 7)
+        tw_parent(context, ghost);
+    else if (prying == 8)
+        tw_first_child(context, ghost);
+    else if (prying == 9)
+        tw_name(context, ghost);
 }
 
 static tw_status guest_init(tw_context *context)
@@ -158,6 +168,22 @@ START_TEST(usage_has_each_way_to_read_a_ghost_in_each_step)
 
     const tw_usage twice = tw_take_usage(tw, body);
     ck_assert(!once.reader || twice.last_read > twice.first_write);
+    finish(world);
+}
+END_TEST
+
+START_TEST(the_usage_of_ids_is_that_of_the_names_that_ghosts_may_show)
+{
+    make_world(false);
+    spawn(11);
+    ghost = spawn(10);
+    tw_add_tag(tw, ghost, tw_ghost);
+    prying = mischief = _i;
+    step(world, 1);
+
+    const tw_usage names = tw_take_usage(tw, tw_find_id(tw, "tw_stable_id"));
+    ck_assert_pstr_eq(names.writer, _i == 9 ? "guest.meddle" : NULL);
+    ck_assert_pstr_eq(names.reader, _i == 9 ? "guest.pry" : NULL);
     finish(world);
 }
 END_TEST
@@ -396,7 +422,8 @@ Suite *test_suite(void)
     TCase *tests = tcase_create("transfer");
 
     tcase_add_test(tests, only_what_names_the_tag_sees_a_ghost);
-    tcase_add_loop_test(tests, usage_has_each_way_to_read_a_ghost_in_each_step, 0, 7);
+    tcase_add_loop_test(tests, usage_has_each_way_to_read_a_ghost_in_each_step, 0, 10);
+    tcase_add_loop_test(tests, the_usage_of_ids_is_that_of_the_names_that_ghosts_may_show, 9, 11);
     tcase_add_test(tests, a_ghost_follows_no_link_and_leaves_no_tombstone);
     tcase_add_loop_test(tests, a_link_that_dangles_meets_its_policy_once_its_holder_is_no_ghost, 0,
                         2);
