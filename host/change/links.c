@@ -1,6 +1,8 @@
 /* What becomes of a link whose target is dead. */
 #include "change/watching.h"
 
+enum { FETCHED_AT_ONCE = 32 };
+
 /* One link, of one component. */
 struct link {
     struct watched *watch;
@@ -77,6 +79,18 @@ static bool queue_destroy(const struct changes *changes, tw_entity entity, struc
     return true;
 }
 
+/* Holders lie anywhere, and in a loop of its own the processor waits for many at once. */
+static void fetch_values(const struct store *store, const struct type *type,
+                         const tw_entity *holders, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct cell cell = store_find(store, holders[i], type);
+
+        if (cell.column)
+            __builtin_prefetch(column_at(cell.column, cell.row), 1);
+    }
+}
+
 static bool apply_policy(const struct changes *changes, struct link link, tw_entity target)
 {
     const tw_link_policy policy = link.index->declared.policy;
@@ -86,6 +100,9 @@ static bool apply_policy(const struct changes *changes, struct link link, tw_ent
     if (policy == TW_LINK_REMOVE && !(link.watch->type->flags & TW_BUFFER))
         return queue_removes(changes, link, holders, count);
     for (size_t i = 0; i < count; i++) {
+        if (policy != TW_LINK_DESTROY && i % FETCHED_AT_ONCE == 0)
+            fetch_values(changes->store, link.watch->type, holders + i,
+                         smaller(count - i, FETCHED_AT_ONCE));
         if (store_is_ghost(changes->store, holders[i]))
             continue;
         /* The global entity cannot be destroyed, so its link is cleared. */

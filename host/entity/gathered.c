@@ -68,7 +68,7 @@ static const struct via_term *via_term_of(const struct view *view, const struct 
     return found;
 }
 
-const void *tw_read_via_type(const tw_batch *batch, const tw_type *type)
+static NEVER_INLINE const void *read_via(const tw_batch *batch, const tw_type *type)
 {
     static const char call[] = "tw_read_via";
     const struct view *view = (const struct view *)batch;
@@ -90,4 +90,21 @@ const void *tw_read_via_type(const tw_batch *batch, const tw_type *type)
         return batch->count * known->value_size <= sizeof blank ? blank : misused(batch, type);
     view_gather_via(view, via, values);
     return values;
+}
+
+/* Batches of via terms are often short. The quick way is for a system's own batch, with one term.
+ */
+const void *tw_read_via_type(const tw_batch *batch, const tw_type *type)
+{
+    const struct view *view = (const struct view *)batch;
+
+    if (LIKELY(view->gathered && batch->count && view->query->via.count == 1)) {
+        const struct via_term *via = view->query->via.items;
+        const struct recent_type *recent = &batch->context->thread->recent[descriptor_hash(type)];
+
+        if (LIKELY(recent->descriptor == type && recent->type == via->type && !via->is_optional &&
+                   via_gathers(via)))
+            return via->values.items + (size_t)(view->gathered - 1) * via->type->value_size;
+    }
+    return read_via(batch, type);
 }

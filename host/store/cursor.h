@@ -27,6 +27,7 @@ struct view {
 
 /* Via terms are matched for this many rows at a time, so that their targets stay in the cache. */
 enum { VIA_BLOCK = 256, VIA_WORDS = VIA_BLOCK / 64 };
+_Static_assert(VIA_BLOCK <= UINT8_MAX + 1, "a byte holds a row of a block");
 
 /* How `modified` and via terms cut up the runs that the other terms match. Each count is of rows
  * that follow the view's. */
@@ -36,10 +37,9 @@ struct row_filter {
     uint16_t in_block;
     uint16_t block_size;
     bool gathers; /* it is a system's own cursor, and fills the `values` of its via terms */
-    /* A bit for each row of the block: it fails a via term; an optional one differs from the row
-     * before. */
-    uint64_t refused[VIA_WORDS];
-    uint64_t breaks[VIA_WORDS];
+    /* The batches of the block, by their first and last rows in it. */
+    uint16_t next_batch, batch_count;
+    uint8_t firsts[VIA_BLOCK], lasts[VIA_BLOCK];
 };
 
 struct cursor {
@@ -84,8 +84,8 @@ static inline size_t cursor_table_count(const struct cursor *cursor)
 static inline void cursor_start(struct cursor *cursor, const tw_query *query,
                                 uint64_t changed_since)
 {
-    /* The filter's bits are set for each block. */
-    memory_clear(cursor, offsetof(struct cursor, filter.refused));
+    /* The filter's batches are listed for each block. */
+    memory_clear(cursor, offsetof(struct cursor, filter.firsts));
     cursor->view.query = query;
     cursor->changed_since = changed_since;
     cursor_rewind(cursor, SEES_SIMULATION);

@@ -6,6 +6,12 @@
 
 enum { WORD_BITS = 64, KNOWN_TABLES = 16, SKIPPED_AT_ONCE = 8 };
 
+/* Of a word; `count` is not zero. */
+static uint64_t first_bits(size_t count)
+{
+    return UINT64_MAX >> (WORD_BITS - smaller(count, WORD_BITS));
+}
+
 /* Moves the view past its rows and `skipped` more, and shows none. */
 static void pass_over(struct cursor *cursor, size_t skipped)
 {
@@ -166,8 +172,8 @@ struct known_tables {
     uint64_t with[KNOWN_TABLES];
     uint64_t without[KNOWN_TABLES];
     const char *values[KNOWN_TABLES];
-    uint32_t count;
-    uint32_t only; /* the slot, while one table is known and that has the component; else zero */
+    uint32_t count; /* of those with it */
+    uint32_t only;  /* its slot, while that is one; else zero */
 };
 
 static NEVER_INLINE bool follow_one(const struct store *store, const struct type *type,
@@ -179,10 +185,10 @@ static NEVER_INLINE bool follow_one(const struct store *store, const struct type
 
     if (!type->pool && !(type->flags & TW_ENABLEABLE)) {
         (cell.column ? known->with : known->without)[slot % KNOWN_TABLES] = slot;
-        if (cell.column)
+        if (cell.column) {
             known->values[slot % KNOWN_TABLES] = cell.column->data;
-        known->only = cell.column && !known->count ? slot : 0;
-        known->count++;
+            known->only = known->count++ ? 0 : slot;
+        }
     }
     if (value && cell.column)
         memory_copy_value(value, column_at(cell.column, cell.row), type->value_size);
@@ -196,30 +202,63 @@ static NEVER_INLINE void find_places(const struct entities *entities, struct tar
 {
     const entity_record *const records = entities->records.items;
     const size_t limit = entities->records.count;
+    const char *const ahead =
+        targets.first +
+        smaller(VIA_BLOCK, targets.last + 1 - smaller(count, targets.last + 1)) * targets.stride;
 
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         const tw_entity target = target_at(targets, i);
 
         /* The next block's, since the work between blocks stops the processor's own prefetching. */
-        __builtin_prefetch(targets.first + smaller(i + VIA_BLOCK, targets.last) * targets.stride);
+        __builtin_prefetch(ahead + i * targets.stride);
         places[i] = LIKELY(target.index < limit) && LIKELY(target.generation <= LAST_GENERATION)
                         ? records[target.index] ^ record_make(target, 0, 0)
                         : UINT64_MAX;
     }
 }
 
-/* For the targets from `at` on that are in the only known table. Returns the first that is not. */
-ALWAYS_INLINE size_t follow_streak(const struct known_tables *known, const entity_record *places,
-                                   size_t at, size_t count, char *values, size_t size)
+/* Copies the values of up to a word of targets as if all were in the only known table, and gives a
+ * bit for each that is not. No branch depends on a target, so scattered ones cost no more. */
+ALWAYS_INLINE uint64_t follow_in_table(const struct known_tables *known,
+                                       const entity_record *places, size_t count, char *values,
+                                       size_t size)
 {
     const entity_record first_row = record_make(tw_null(), known->only, 0);
     const char *const column = known->values[known->only % KNOWN_TABLES];
+    uint64_t others = 0;
 
-    for (; at < count && LIKELY(places[at] - first_row <= RECORD_ROW); at++) {
+#pragma GCC unroll 4
+    for (size_t i = count; i-- > 0;) {
+        const entity_record row = places[i] - first_row;
+        const uint64_t is_inside = row <= RECORD_ROW;
+
+        others = others + others + is_inside;
         if (size)
-            memcpy(values + at * size, column + (places[at] - first_row) * size, size);
+            memcpy(values + i * size, column + (row & -is_inside) * size, size);
     }
-    return at;
+    return ~others;
+}
+
+/* Whether the target has the component. It copies `size` bytes of its value, or zeroes. */
+ALWAYS_INLINE bool follow_any(const struct store *store, const struct type *type, tw_entity target,
+                              entity_record place, struct known_tables *known, char *value,
+                              size_t size)
+{
+    const uint64_t slot = place >> SLOT_SHIFT;
+
+    if (known->with[slot % KNOWN_TABLES] == slot) {
+        if (size)
+            memcpy(value, known->values[slot % KNOWN_TABLES] + record_row(place) * size, size);
+        return true;
+    }
+    if ((slot < MAX_SLOTS || index_is_local(target.index)) &&
+        known->without[slot % KNOWN_TABLES] != slot &&
+        follow_one(store, type, target, known, value))
+        return true;
+    if (size)
+        memset(value, 0, size);
+    return false;
 }
 
 /* Sets the bits of the targets that lack the component. It copies `size` bytes of each value. */
@@ -233,26 +272,23 @@ ALWAYS_INLINE void follow_sized(const struct store *store, const struct type *ty
     find_places(&store->entities, targets, count, places);
     memset(&known, UINT8_MAX, offsetof(struct known_tables, values));
     known.count = known.only = 0;
-    for (size_t i = 0; i < count; i++) {
+    if (count > 1)
+        follow_one(store, type, target_at(targets, 0), &known, NULL);
+    for (size_t first = 0; first < count; first += WORD_BITS) {
+        const size_t rows = smaller(count - first, WORD_BITS);
+        uint64_t left = first_bits(rows), lacks = 0;
+
         if (known.only)
-            i = follow_streak(&known, places, i, count, values, size);
-        if (i == count)
-            break;
+            left &= follow_in_table(&known, places + first, rows,
+                                    size ? values + first * size : NULL, size);
+        for (; left; left &= left - 1) {
+            const size_t i = first + (size_t)__builtin_ctzll(left);
 
-        const tw_entity target = target_at(targets, i);
-        const uint64_t slot = places[i] >> SLOT_SHIFT;
-
-        if (LIKELY(known.with[slot % KNOWN_TABLES] == slot)) {
-            if (size)
-                memcpy(values + i * size,
-                       known.values[slot % KNOWN_TABLES] + record_row(places[i]) * size, size);
-        } else if ((slot >= MAX_SLOTS && !index_is_local(target.index)) ||
-                   known.without[slot % KNOWN_TABLES] == slot ||
-                   !follow_one(store, type, target, &known, size ? values + i * size : NULL)) {
-            lacking[i / WORD_BITS] |= (uint64_t)1 << i % WORD_BITS;
-            if (size)
-                memset(values + i * size, 0, size);
+            if (!follow_any(store, type, target_at(targets, i), places[i], &known,
+                            size ? values + i * size : NULL, size))
+                lacks |= left & -left;
         }
+        lacking[first / WORD_BITS] = lacks;
     }
 }
 
@@ -305,63 +341,84 @@ void view_gather_via(const struct view *view, const struct via_term *via, char *
                values + row * via->type->value_size);
 }
 
+/* Appends the rows of one word's bits. */
+static uint8_t *list_rows(uint8_t *rows, uint64_t bits, size_t word)
+{
+    for (; bits; bits &= bits - 1)
+        *rows++ = (uint8_t)(word * WORD_BITS + (size_t)__builtin_ctzll(bits));
+    return rows;
+}
+
+/* `breaks` has the rows that cannot share a batch with the row before. */
+static void list_batches(struct row_filter *filter, const uint64_t *accepted,
+                         const uint64_t *breaks)
+{
+    uint8_t *firsts = filter->firsts, *lasts = filter->lasts;
+    uint64_t joined[VIA_WORDS + 1] = {0}; /* to the row before */
+
+    for (size_t word = 0; word < VIA_WORDS; word++) {
+        const uint64_t carry = word ? accepted[word - 1] >> (WORD_BITS - 1) : 0;
+
+        joined[word] = accepted[word] & (accepted[word] << 1 | carry) & ~breaks[word];
+    }
+    for (size_t word = 0; word < VIA_WORDS; word++) {
+        const uint64_t go_on = joined[word] >> 1 | joined[word + 1] << (WORD_BITS - 1);
+
+        firsts = list_rows(firsts, accepted[word] & ~joined[word], word);
+        lasts = list_rows(lasts, accepted[word] & ~go_on, word);
+    }
+    filter->next_batch = 0;
+    filter->batch_count = (uint16_t)(firsts - filter->firsts);
+}
+
 static void take_block(struct cursor *cursor)
 {
     const tw_query *query = cursor->view.query;
     struct row_filter *filter = &cursor->filter;
+    const size_t size = smaller(filter->in_stretch, VIA_BLOCK);
+    uint64_t accepted[VIA_WORDS] = {0}, breaks[VIA_WORDS] = {0};
 
-    filter->in_block = filter->block_size = (uint16_t)smaller(filter->in_stretch, VIA_BLOCK);
+    filter->in_block = filter->block_size = (uint16_t)size;
     filter->in_stretch -= filter->block_size;
-    memset(filter->refused, 0, sizeof filter->refused);
-    memset(filter->breaks, 0, sizeof filter->breaks);
+    for (size_t row = 0; row < size; row += WORD_BITS)
+        accepted[row / WORD_BITS] = first_bits(size - row);
     for (size_t i = 0; i < query->via.count; i++) {
         const struct via_term *via = &query->via.items[i];
         uint64_t lacking[VIA_WORDS] = {0};
         uint64_t carry = 0;
 
-        follow(&cursor->view, via, 0, filter->block_size, lacking,
+        follow(&cursor->view, via, 0, size, lacking,
                filter->gathers && via_gathers(via) ? via->values.items : NULL);
         for (size_t word = 0; word < VIA_WORDS; word++) {
             if (via->is_optional)
-                filter->breaks[word] |= lacking[word] ^ (lacking[word] << 1 | carry);
+                breaks[word] |= lacking[word] ^ (lacking[word] << 1 | carry);
             else
-                filter->refused[word] |= via->is_excluded ? ~lacking[word] : lacking[word];
+                accepted[word] &= via->is_excluded ? lacking[word] : ~lacking[word];
             carry = lacking[word] >> (WORD_BITS - 1);
         }
     }
+    list_batches(filter, accepted, breaks);
 }
 
-/* The first row of the block from `row` on that starts a batch, or with `ends` that ends one. */
-static size_t next_edge(const struct row_filter *filter, size_t row, bool ends)
-{
-    while (row < filter->block_size) {
-        const size_t word = row / WORD_BITS;
-        const uint64_t edges =
-            (ends ? filter->refused[word] | filter->breaks[word] : ~filter->refused[word]) >>
-            row % WORD_BITS;
-
-        if (edges)
-            return smaller(row + (size_t)__builtin_ctzll(edges), filter->block_size);
-        row = (word + 1) * WORD_BITS;
-    }
-    return filter->block_size;
-}
-
-/* Shows the next batch of the block, if it has another. */
-static void take_batch(struct cursor *cursor)
+/* Shows the next batch of the block, which has another. */
+ALWAYS_INLINE void take_batch(struct cursor *cursor)
 {
     struct row_filter *filter = &cursor->filter;
-    const size_t at = (size_t)filter->block_size - filter->in_block;
-    const size_t first = next_edge(filter, at, false);
-    const size_t end = next_edge(filter, first + 1, true);
+    const size_t first = filter->firsts[filter->next_batch];
+    const size_t end = (size_t)filter->lasts[filter->next_batch++] + 1;
 
-    pass_over(cursor, first - at);
+    pass_over(cursor, first - (size_t)(filter->block_size - filter->in_block));
     cursor->view.batch.count = end - first;
     cursor->view.gathered = filter->gathers ? (uint16_t)(first + 1) : 0;
     filter->in_block = (uint16_t)(filter->block_size - end);
 }
 
-bool cursor_next_by_row(struct cursor *cursor)
+ALWAYS_INLINE bool block_has_batch(const struct row_filter *filter)
+{
+    return filter->in_block && filter->next_batch < filter->batch_count;
+}
+
+static NEVER_INLINE bool find_batch(struct cursor *cursor)
 {
     struct row_filter *filter = &cursor->filter;
     struct view *view = &cursor->view;
@@ -371,8 +428,11 @@ bool cursor_next_by_row(struct cursor *cursor)
     else
         view->batch.count = 0;
     while (!view->batch.count) {
-        if (filter->in_block) {
+        if (block_has_batch(filter)) {
             take_batch(cursor);
+        } else if (filter->in_block) {
+            pass_over(cursor, filter->in_block);
+            filter->in_block = 0;
         } else if (filter->in_stretch && view->query->via.count) {
             take_block(cursor);
         } else if (filter->in_stretch) {
@@ -387,5 +447,14 @@ bool cursor_next_by_row(struct cursor *cursor)
             return false;
         }
     }
+    return true;
+}
+
+/* Each row that fails a via term ends a batch, so the next of the same block must come quickly. */
+bool cursor_next_by_row(struct cursor *cursor)
+{
+    if (!block_has_batch(&cursor->filter))
+        return find_batch(cursor);
+    take_batch(cursor);
     return true;
 }
