@@ -209,6 +209,19 @@ static bool resolve(tw_context *tw, struct measure *measure, struct source *sour
     return measure->query && (type || !measure->subject);
 }
 
+static bool requires_local(const char *terms)
+{
+    static const char tag[] = "tw_local";
+
+    for (const char *term = terms; *term; term += strcspn(term, ",")) {
+        term += strspn(term, SPACES ",");
+        if (!strncmp(term, tag, strlen(tag)) &&
+            strchr(",", term[strlen(tag) + strspn(term + strlen(tag), SPACES)]))
+            return true;
+    }
+    return false;
+}
+
 void measure_check(tw_context *tw, struct measure *measure)
 {
     struct source source;
@@ -216,6 +229,9 @@ void measure_check(tw_context *tw, struct measure *measure)
 
     if (!resolve(tw, measure, &source, reason))
         tw_config_reject(tw, measure->key, "%s", reason);
+    else if (requires_local(measure->terms))
+        tw_config_reject(tw, measure->key,
+                         "local entities are no part of the simulation, and cannot be measured");
 }
 
 static double number_at(const char *bytes, tw_kind kind)
