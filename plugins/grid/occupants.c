@@ -83,11 +83,10 @@ static __attribute__((noinline)) size_t skip_known(const struct board *board, co
 
     for (const size_t count = batch->count, limit = board->member_limit; i < count; i++) {
         const size_t number = (size_t)entities[i].index + 1;
-        const uint32_t x = (uint32_t)occupants[i].cell.x, y = (uint32_t)occupants[i].cell.y;
+        const tw_cell cell = occupants[i].cell;
 
         if (number >= limit || members[number].generation != entities[i].generation ||
-            x >= (uint32_t)shape.width || y >= (uint32_t)shape.height ||
-            members[number].cell != y * (uint32_t)shape.width + x ||
+            !shape_has(&shape, cell) || members[number].cell != shape_index(&shape, cell) ||
             members[number].kind != occupants[i].kind)
             break;
     }

@@ -42,7 +42,8 @@ ALWAYS_INLINE size_t move_alike(struct board *board, const struct chunk *chunk, 
     const tw_entity *entities = chunk->entities;
     tw_occupant *occupants = chunk->occupants;
     const size_t limit = board->member_limit, count = chunk->count;
-    const uint32_t width = (uint32_t)board->shape.width, kind = occupants[i].kind;
+    const struct shape shape = board->shape;
+    const uint32_t kind = occupants[i].kind;
 
     for (; i < count; i++) {
         const uint32_t number = entities[i].index + 1;
@@ -52,7 +53,7 @@ ALWAYS_INLINE size_t move_alike(struct board *board, const struct chunk *chunk, 
             members[number].kind != kind || occupants[i].kind != kind || tw_is_nowhere(cell))
             break;
 
-        const uint32_t index = (uint32_t)cell.y * width + (uint32_t)cell.x;
+        const uint32_t index = shape_index(&shape, cell);
         board_leave(board, upkeep, number, members[number].cell);
         board_enter(board, upkeep, number, index);
         members[number].cell = index;
