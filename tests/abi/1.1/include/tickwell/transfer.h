@@ -49,7 +49,8 @@ typedef struct tw_usage {
 } tw_usage;
 
 /* The usage of a component since the last call for it, in a world that has the tag tw_ghost. For
- * that tag, any submitted change is a write, and any look at a ghost but for its id is a read. What
+ * that tag, any submitted change is a write, and any look at a ghost but for its id is a read. For
+ * tw_stable_id, it is the usage of the entities' names. What
  * the plugins that register the tag do is left out. Not in a parallel job. Since 1.1. */
 TW_API tw_usage tw_take_usage(tw_context *tw, tw_id component);
 
