@@ -80,7 +80,7 @@ static NEVER_INLINE const void *read_via(const tw_batch *batch, const tw_type *t
 
     if (!via)
         return misused(batch, type);
-    if (!batch->count || (via->is_optional && !view_has_via(view, via)))
+    if (!batch->count || (view->via_lacking >> (via - view->query->via.items) & 1))
         return NULL;
     if (LIKELY(view->gathered && via_gathers(via)))
         return via->values.items + (size_t)(view->gathered - 1) * known->value_size;
@@ -98,12 +98,12 @@ const void *tw_read_via_type(const tw_batch *batch, const tw_type *type)
 {
     const struct view *view = (const struct view *)batch;
 
-    if (LIKELY(view->gathered && batch->count && view->query->via.count == 1)) {
+    if (LIKELY(view->gathered && batch->count && !view->via_lacking &&
+               view->query->via.count == 1)) {
         const struct via_term *via = view->query->via.items;
         const struct recent_type *recent = &batch->context->thread->recent[descriptor_hash(type)];
 
-        if (LIKELY(recent->descriptor == type && recent->type == via->type && !via->is_optional &&
-                   via_gathers(via)))
+        if (LIKELY(recent->descriptor == type && recent->type == via->type && via_gathers(via)))
             return via->values.items + (size_t)(view->gathered - 1) * via->type->value_size;
     }
     return read_via(batch, type);

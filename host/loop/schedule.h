@@ -51,7 +51,6 @@ struct system_definition {
 struct system {
     tw_system_info info; /* the definition with the rules and the switch applied */
     struct system_state state;
-    struct cursor cursor; /* kept, since setting one up costs as much as a small system's run */
     struct system_definition definition;
     struct author *author;
     size_t index; /* in `all` */
@@ -65,6 +64,8 @@ struct system {
     double row_cost; /* nanoseconds in the last parallel run; zero if it was not measured */
     size_t node;     /* scratch of a draft */
     uint64_t visit;  /* scratch of schedule_related */
+    /* Kept, since setting one up costs as much as a small system's run. Last, since it is large. */
+    struct cursor cursor;
 };
 
 typedef ARRAY(struct system *) system_array;

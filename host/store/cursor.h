@@ -13,7 +13,8 @@ struct view {
     /* Where the table's part of the query's `columns` ends. Zero if they are not known to serve, as
      * with a filter, for an observer, or in an iteration inside a job. */
     size_t listed;
-    uint64_t off; /* terms that are switched off in these rows */
+    uint64_t off;         /* terms that are switched off in these rows */
+    uint64_t via_lacking; /* optional via terms whose targets lacked the component when matched */
     /* For an observer: the archetypes of its batch, with the sparse types of its scope. */
     struct table *before;
     struct table *after;
@@ -36,10 +37,13 @@ struct row_filter {
     uint32_t in_stretch; /* that the `modified` terms accept */
     uint16_t in_block;
     uint16_t block_size;
-    bool gathers; /* it is a system's own cursor, and fills the `values` of its via terms */
+    bool gathers;      /* it is a system's own cursor, and fills the `values` of its via terms */
+    uint64_t optional; /* the via terms that are */
     /* The batches of the block, by their first and last rows in it. */
     uint16_t next_batch, batch_count;
     uint8_t firsts[VIA_BLOCK], lasts[VIA_BLOCK];
+    /* By via term, a bit for each row of the block whose target lacks the component. */
+    uint64_t lacking[MAX_TERMS][VIA_WORDS];
 };
 
 struct cursor {
@@ -118,9 +122,7 @@ static inline bool via_gathers(const struct via_term *via)
     return !via->is_excluded && size && size <= CACHE_LINE && !(via->type->flags & TW_BUFFER);
 }
 
-/* Whether the target of the view's first row has the term's component. */
-bool view_has_via(const struct view *view, const struct via_term *via);
-/* Copies the values of its rows' targets, or zeroes. */
+/* Copies the values of the targets of the view's rows, or zeroes. */
 void view_gather_via(const struct view *view, const struct via_term *via, char *values);
 
 /* cursor_next for a query without `changed` terms, switches or sparse terms; the view's `row` and

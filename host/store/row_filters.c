@@ -272,6 +272,7 @@ ALWAYS_INLINE void follow_sized(const struct store *store, const struct type *ty
     find_places(&store->entities, targets, count, places);
     memset(&known, UINT8_MAX, offsetof(struct known_tables, values));
     known.count = known.only = 0;
+    /* So that the first word has a table to go by. */
     if (count > 1)
         follow_one(store, type, target_at(targets, 0), &known, NULL);
     for (size_t first = 0; first < count; first += WORD_BITS) {
@@ -324,14 +325,6 @@ static void follow(const struct view *view, const struct via_term *via, size_t f
     }
 }
 
-bool view_has_via(const struct view *view, const struct via_term *via)
-{
-    uint64_t lacking = 0;
-
-    follow(view, via, 0, 1, &lacking, NULL);
-    return !lacking;
-}
-
 void view_gather_via(const struct view *view, const struct via_term *via, char *values)
 {
     uint64_t lacking[VIA_WORDS] = {0};
@@ -380,13 +373,15 @@ static void take_block(struct cursor *cursor)
 
     filter->in_block = filter->block_size = (uint16_t)size;
     filter->in_stretch -= filter->block_size;
+    filter->optional = 0;
     for (size_t row = 0; row < size; row += WORD_BITS)
         accepted[row / WORD_BITS] = first_bits(size - row);
     for (size_t i = 0; i < query->via.count; i++) {
         const struct via_term *via = &query->via.items[i];
-        uint64_t lacking[VIA_WORDS] = {0};
+        uint64_t *lacking = memset(filter->lacking[i], 0, sizeof filter->lacking[i]);
         uint64_t carry = 0;
 
+        filter->optional |= (uint64_t)via->is_optional << i;
         follow(&cursor->view, via, 0, size, lacking,
                filter->gathers && via_gathers(via) ? via->values.items : NULL);
         for (size_t word = 0; word < VIA_WORDS; word++) {
@@ -411,6 +406,13 @@ ALWAYS_INLINE void take_batch(struct cursor *cursor)
     cursor->view.batch.count = end - first;
     cursor->view.gathered = filter->gathers ? (uint16_t)(first + 1) : 0;
     filter->in_block = (uint16_t)(filter->block_size - end);
+    cursor->view.via_lacking = 0;
+    for (uint64_t terms = filter->optional; UNLIKELY(terms); terms &= terms - 1) {
+        const int term = __builtin_ctzll(terms);
+
+        cursor->view.via_lacking |=
+            (filter->lacking[term][first / WORD_BITS] >> first % WORD_BITS & 1) << term;
+    }
 }
 
 ALWAYS_INLINE bool block_has_batch(const struct row_filter *filter)

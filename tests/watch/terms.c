@@ -190,6 +190,23 @@ START_TEST(an_optional_via_term_is_null_where_the_target_lacks_it)
 }
 END_TEST
 
+static void take_aim_and_record(tw_context *tw, const tw_batch *batch)
+{
+    Target *first = tw_write(batch, Target);
+
+    first->who = tw_read(batch, Value)->n == 1 ? tw_null() : entities[0];
+    record_via(tw, batch);
+}
+
+START_TEST(a_write_to_one_row_does_not_change_what_an_optional_term_shows_of_the_others)
+{
+    look_at("Value, mut Target, ?Value via Target.who", take_aim_and_record);
+    start_aiming(0);
+    step();
+    expect_trace("1>0 2>1 3>-1 4>-1 5>-1");
+}
+END_TEST
+
 START_TEST(via_parent_follows_the_hierarchy_and_its_switches)
 {
     look_at("Value, Value via parent", record_via);
@@ -320,6 +337,8 @@ TCase *terms_cases(void)
     tcase_add_loop_test(cases, a_restore_brings_back_what_a_system_has_not_seen, 0, 4);
     tcase_add_loop_test(cases, via_matches_on_the_target_and_reads_its_value, 0, 2);
     tcase_add_test(cases, an_optional_via_term_is_null_where_the_target_lacks_it);
+    tcase_add_test(cases,
+                   a_write_to_one_row_does_not_change_what_an_optional_term_shows_of_the_others);
     tcase_add_test(cases, via_parent_follows_the_hierarchy_and_its_switches);
     tcase_add_loop_test(cases, each_of_many_rows_gets_its_own_targets_value, 0, 2);
     tcase_add_test(cases, a_job_may_not_read_through_a_link_what_its_system_writes);
