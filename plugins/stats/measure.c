@@ -213,10 +213,13 @@ static bool requires_local(const char *terms)
 {
     static const char tag[] = "tw_local";
 
-    for (const char *term = terms; *term; term += strcspn(term, ",")) {
-        term += strspn(term, SPACES ",");
-        if (!strncmp(term, tag, strlen(tag)) &&
-            strchr(",", term[strlen(tag) + strspn(term + strlen(tag), SPACES)]))
+    for (const char *at = terms; (at = strstr(at, tag)); at += strlen(tag)) {
+        const char *term = at;
+
+        while (term > terms && term[-1] != ',')
+            term--;
+        if ((at == term || strchr(SPACES, at[-1])) && strchr(SPACES ",", at[strlen(tag)]) &&
+            strcspn(term, "!?|") >= strcspn(term, ","))
             return true;
     }
     return false;

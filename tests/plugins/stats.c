@@ -298,6 +298,7 @@ static const char *const refusals[][3] = {
     {"measure.x", "count Body Tame", "is a comma missing?"},
     {"measure.x", "count tw_local", "cannot be measured"},
     {"measure.x", "sum Body.mass, tw_local , Tame", "cannot be measured"},
+    {"measure.x", "count Body, changed tw_local", "cannot be measured"},
     {"measure.Step", "count", "other than \"step\""},
     {"mesure.x", "count", "did you mean \"measure.x\"?"},
     {"every", "0", "at least 1"},
