@@ -65,12 +65,15 @@ test_measures_are_plotted_as_the_world_runs_and_steps_back() {
     printf '%s\n' '[plugin.stats]' 'measure.steps = sum Counter.steps' \
         'measure.<i>none</i> = mean Counter.steps, Crowd, Label' >>world.ini
     start --set world.fixed_rate=50
+    wait_until has_reached 5
+    post pause '{"paused": true}' # since the page shows at most 1,000 rows, and may be slow to load
     visit "$url#measures"
     wait_until shows '#plots' '<i>none</i>'
-    wait_until has_reached 5
-    pause_page
     local step
     step=$(step_number)
+    wait_until shows '#measures-note' "newest $((step + 1)) rows"
+    post step
+    step=$((step + 1))
     wait_until shows '#measures-note' "newest $((step + 1)) rows"
     expect_equal "$(plotted_points)" $((step + 1))
     expect_equal "$(text_of '#plots b')" "$(get measures '.measures[0].figures[-1] | floor')"

@@ -37,16 +37,14 @@ test_a_saved_game_goes_on_without_a_second_join() {
 
 test_either_plugin_reloads_while_playing_alone() {
     write_world
-    cp "$TEST_BUILD_DIR"/plugins/.libs/{net,tag}.so .
+    printf '[plugin.stats]\nfile = steps.csv\n' >>world.ini # which shows that the run has begun
+    cp "$TEST_BUILD_DIR"/plugins/.libs/{net,tag,stats}.so .
     TICKWELL_PLUGIN_PATH='' "$TICKWELL" run --watch --dump end.json >log 2>&1 &
+    wait_until grep -qsx 2 steps.csv
     local plugin
     for plugin in net tag; do
-        reloads() {
-            touch "$plugin.so"
-            sleep 0.2
-            grep -q "reloaded plugin.*\"$plugin\"" log
-        }
-        wait_until reloads
+        touch "$plugin.so"
+        wait_until grep -q "reloaded plugin.*\"$plugin\"" log
     done
     kill $!
     wait $!

@@ -4,9 +4,11 @@
 
 INTACT="1 body, mark 42, 1000 apart"
 
-# build PLUGIN FLAG...: straight to the watched file, or to $OUTPUT.
+# build PLUGIN FLAG...: straight to $OUTPUT, if that is set. Otherwise it replaces the watched file
+# at one stroke, since a linker that stalls would add to the reloads and refusals that are counted.
 build() {
-    compile_plugin "${OUTPUT-$1.so}" "$TEST_SOURCE_DIR/tests/reload/fixtures/$1.c" "${@:2}" -O0 -g
+    compile_plugin "${OUTPUT-$1.new}" "$TEST_SOURCE_DIR/tests/reload/fixtures/$1.c" "${@:2}" -O0 -g
+    [[ -v OUTPUT ]] || mv "$1.new" "$1.so"
 }
 
 # start [OPTION...]: runs world.ini, with private copies in ./private.
@@ -65,6 +67,14 @@ test_a_rebuild_changes_the_code_and_keeps_the_world() {
     expect_stderr 'reloaded plugin "counter"'
     expect_equal "$(stat -c %a private/*)" 700
     expect_lines 0 refused
+    finish
+}
+
+test_a_linker_may_write_straight_to_the_watched_file() {
+    build counter
+    start --watch
+    OUTPUT=counter.so build counter -DBUILD=2
+    await "build 2, init 2, speed 1: $INTACT"
     finish
 }
 

@@ -238,8 +238,8 @@ test_under_mpirun_a_rank_that_fails_lets_the_others_finish() {
     ! sanitized || skip 'slow'
     dice_world
     local options=(--ticks 4 --vary "$FAULT=fail,slow,a,slow,b,slow" --out out.csv)
-    run env OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 \
-        OMPI_MCA_rmaps_base_oversubscribe=1 mpirun -n 2 "$TICKWELL" sweep "${options[@]}"
+    . "$TEST_SOURCE_DIR/tests/shard/launcher.sh"
+    run timeout -k 5 120 mpirun -n 2 "$TICKWELL" sweep "${options[@]}"
     expect_status 1
     expect_equal "$(cut -d, -f1 out.csv.1 out.csv.2 | uniq | xargs)" 'run 3 5 run 2 4 6'
     rm starts
