@@ -1,6 +1,7 @@
 #include "entity/paths.h"
 
 #include "context/world.h"
+#include "entity/access.h"
 
 /* A part of a path, which need not end with a zero byte. */
 struct name {
@@ -93,6 +94,8 @@ tw_entity path_follow(const struct changes *changes, tw_entity entity, const cha
 
 tw_entity tw_find_child(tw_context *tw, tw_entity entity, const char *path)
 {
+    access_note_read(tw->thread, entity, NULL, false);
+    usage_note_name_read(tw->thread->store, entity, context_calls(tw)->frame->author);
     return path ? thread_sight(tw->thread, path_follow(&tw->world->changes, entity, path))
                 : tw_null();
 }

@@ -183,6 +183,16 @@ void scene_list_forget_recipes(const struct scene_list *list)
         prefab_forget_recipe(prefab);
 }
 
+bool scene_list_redirect(const struct scene_list *list, struct redirection *redirection)
+{
+    struct prefab_walk walk = {0};
+    struct prefab *prefab = next_defined(list, &walk);
+
+    while (prefab && prefab_redirect(prefab, redirection))
+        prefab = next_defined(list, &walk);
+    return !prefab;
+}
+
 bool scene_list_judge(const struct scene_list *list, struct loader *loader)
 {
     struct prefab_walk walk = {0};

@@ -79,6 +79,9 @@ struct prefab *scene_list_next_prefab(const struct scene_list *list, struct pref
 void scene_list_suggest_prefab(const struct scene_list *list, struct suggestion *suggestion);
 void scene_list_forget_recipes(const struct scene_list *list);
 
+/* As prefab_redirect, for all of them. */
+bool scene_list_redirect(const struct scene_list *list, struct redirection *redirection);
+
 /* As prefab_judge, for all of them. */
 bool scene_list_judge(const struct scene_list *list, struct loader *loader);
 

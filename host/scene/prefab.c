@@ -286,6 +286,41 @@ bool prefab_judge(const struct prefab *prefab, struct loader *loader)
     return error->status == TW_OK;
 }
 
+struct outer_redirection {
+    struct redirection own;
+    struct redirection *given;
+    bool has_changed;
+};
+
+static tw_entity redirect_if_outer(struct redirection *redirection, tw_entity entity)
+{
+    struct outer_redirection *outer = (struct outer_redirection *)redirection;
+    const tw_entity target = tw_is_null(entity) || is_tree_reference(entity)
+                                 ? entity
+                                 : outer->given->target(outer->given, entity);
+
+    outer->has_changed |= !tw_same(target, entity);
+    return target;
+}
+
+bool prefab_redirect(struct prefab *prefab, struct redirection *redirection)
+{
+    struct outer_redirection outer = {{.target = redirect_if_outer}, .given = redirection};
+    struct error error = {0};
+    struct form_reader form = begin_form(prefab, &error);
+
+    while (next_ingredient(&form)) {
+        if (form.saved.values)
+            redirect_values(&outer.own, &form.saved.type.layout,
+                            prefab->form.items + (form.saved.values - prefab->form.items),
+                            form.saved.count);
+    }
+    end_form(&form);
+    if (outer.has_changed)
+        prefab_forget_recipe(prefab);
+    return error.status == TW_OK;
+}
+
 void prefab_forget_recipe(struct prefab *prefab)
 {
     tree_free(&prefab->tree);

@@ -2,6 +2,7 @@
  * of layout and can go in a snapshot as it is; its tree is made from them when it is needed. */
 #pragma once
 #include "io/stream.h"
+#include "scene/redirect.h"
 #include "scene/tree.h"
 #include "store/loader.h"
 
@@ -20,6 +21,10 @@ struct tree *prefab_tree(struct prefab *prefab, tw_world *world, struct error *e
 
 /* Has the loader of a restore note or refuse what the recipes would lack. */
 bool prefab_judge(const struct prefab *prefab, struct loader *loader);
+
+/* Passes the handles that it holds, of entities outside itself, through a redirection. False
+ * without memory. */
+bool prefab_redirect(struct prefab *prefab, struct redirection *redirection);
 
 /* For when types or layouts may change. */
 void prefab_forget_recipe(struct prefab *prefab);

@@ -11,18 +11,22 @@ static void redirect_field(struct redirection *redirection, const tw_field *fiel
     }
 }
 
+void redirect_values(struct redirection *redirection, const tw_type *layout, char *values,
+                     size_t count)
+{
+    for (uint32_t k = 0; k < layout->field_count; k++) {
+        for (size_t i = 0; layout->fields[k].kind == TW_ENTITY && i < count; i++)
+            redirect_field(redirection, &layout->fields[k], values + i * layout->bytes);
+    }
+}
+
 void redirect_recipe(struct redirection *redirection, struct recipe *recipe)
 {
     for (size_t i = 0; i < recipe->ingredients.count; i++) {
         const struct ingredient *ingredient = &recipe->ingredients.items[i];
-        const tw_type *layout = &ingredient->type->layout;
 
-        for (uint32_t k = 0; k < layout->field_count; k++) {
-            const tw_field *field = &layout->fields[k];
-
-            for (uint32_t item = 0; field->kind == TW_ENTITY && item < ingredient->count; item++)
-                redirect_field(redirection, field, recipe_value(recipe, ingredient, item));
-        }
+        redirect_values(redirection, &ingredient->type->layout, recipe_value(recipe, ingredient, 0),
+                        ingredient->count);
     }
 }
 

@@ -1,4 +1,5 @@
 /* Entities as bytes for another world. docs/snapshot-format.md has the bytes. */
+#include "scene/scenes.h"
 #include "snapshot/keys.h"
 #include "store/hashing.h"
 #include "store/saver.h"
@@ -96,6 +97,29 @@ static void pack_states(struct pack *pack)
     write_text(out, NULL);
 }
 
+struct reference_writer {
+    struct redirection redirection;
+    struct pack *pack;
+};
+
+static tw_entity pack_reference(struct redirection *redirection, tw_entity entity)
+{
+    struct pack *pack = ((struct reference_writer *)redirection)->pack;
+
+    write_number(&pack->saver.out, entity_key(entity));
+    write_number(&pack->saver.out, keys_key_of(&pack->keys, entity));
+    return entity;
+}
+
+static void pack_prefab_references(struct pack *pack)
+{
+    struct reference_writer writer = {{.target = pack_reference}, pack};
+
+    if (!scene_list_redirect(scenes_of(pack->keys.tw->world), &writer.redirection))
+        error_no_memory(pack->saver.out.error);
+    write_number(&pack->saver.out, 0);
+}
+
 static uint64_t key_of_relative(const struct pack *pack, uint32_t index)
 {
     return index ? keys_key_of(&pack->keys, entities_at(&pack->saver.store->entities, index))
@@ -123,8 +147,10 @@ static void pack_entity(struct pack *pack, tw_entity entity)
     write_text(out, name);
 
     const uint64_t components = pack_components(pack, entity);
-    if (key == TW_KEY_GLOBAL)
+    if (key == TW_KEY_GLOBAL) {
         pack_states(pack);
+        pack_prefab_references(pack);
+    }
     if (pack->hashes) {
         const uint64_t parts[] = {key, parent, key_of_relative(pack, node.previous), components};
 

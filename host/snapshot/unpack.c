@@ -1,5 +1,6 @@
 /* Making entities into copies of those that tw_pack_entities has written. */
 #include "change/ghosts.h"
+#include "scene/scenes.h"
 #include "snapshot/keys.h"
 #include "store/loader.h"
 
@@ -154,6 +155,39 @@ static void unpack_state(struct unpack *unpack, const char *name)
                field->bytes);
 }
 
+struct reference_reader {
+    struct redirection redirection;
+    const struct keys *keys;
+    struct map by_handle; /* the keys */
+};
+
+static tw_entity unpack_reference(struct redirection *redirection, tw_entity entity)
+{
+    const struct reference_reader *reader = (const struct reference_reader *)redirection;
+    const struct map_entry *entry = map_find(&reader->by_handle, entity_key(entity));
+
+    return entry ? keys_entity_of(reader->keys, entry->number) : entity;
+}
+
+static void unpack_prefab_references(struct unpack *unpack)
+{
+    struct reader *in = &unpack->loader.in;
+    struct reference_reader reader = {{.target = unpack_reference}, .keys = &unpack->keys};
+
+    for (uint64_t handle = 0; (handle = read_number(in)) && reader_ok(in);) {
+        struct map_entry *entry = map_insert(&reader.by_handle, handle);
+
+        if (entry)
+            entry->number = read_number(in);
+        else
+            reader_no_memory(in);
+    }
+    if (reader_ok(in) &&
+        !scene_list_redirect(scenes_of(unpack->keys.tw->world), &reader.redirection))
+        reader_no_memory(in);
+    map_free(&reader.by_handle);
+}
+
 /* A child is always taken off its parent first, which puts the children in the order of packing. */
 static void set_relations(struct unpack *unpack, tw_entity parent, const char *name)
 {
@@ -204,6 +238,8 @@ static void unpack_entity(struct unpack *unpack)
         remove_others(unpack);
     for (const char *plugin = NULL; key == TW_KEY_GLOBAL && (plugin = read_optional_text(in));)
         unpack_state(unpack, plugin);
+    if (key == TW_KEY_GLOBAL)
+        unpack_prefab_references(unpack);
 }
 
 static void judge_drops(const struct unpack *unpack, struct reader *in)

@@ -49,11 +49,6 @@ void identity_note_deaths(tw_context *tw, const tw_batch *batch)
     tw_state(tw, tw_shard_state)->is_unsettled |= batch->cause != TW_CAUSE_HAND_OVER;
 }
 
-static int by_index(const void *a, const void *b)
-{
-    return ORDER_OF(((const tw_entity *)a)->index, ((const tw_entity *)b)->index);
-}
-
 /* Sets the tags and the contacts of one tree, in which some member is, or was, on every rank. */
 static void classify_tree(struct shard *shard, tw_entity root, entity_list *for_all)
 {
@@ -94,11 +89,9 @@ bool identity_update(struct shard *shard, entity_list *for_all)
         if (!tw_has(tw, tw_parent(tw, members.items[i]), tw_everywhere))
             (void)list_push(&shard->run, &roots, root_of(tw, members.items[i]));
     }
-    list_sort(&roots, by_index);
-    for (size_t i = 0; i < roots.count; i++) {
-        if (!i || !tw_same(roots.items[i], roots.items[i - 1]))
-            classify_tree(shard, roots.items[i], for_all);
-    }
+    entities_sort_unique(&roots);
+    for (size_t i = 0; i < roots.count; i++)
+        classify_tree(shard, roots.items[i], for_all);
     list_free(&members);
     list_free(&roots);
     return run_submit(&shard->run);

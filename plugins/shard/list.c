@@ -46,3 +46,20 @@ bool list_copy_in(struct run *run, void *list, const void *from, size_t more, si
     memcpy(list, &any, sizeof any);
     return true;
 }
+
+static int by_index(const void *a, const void *b)
+{
+    return ORDER_OF(((const tw_entity *)a)->index, ((const tw_entity *)b)->index);
+}
+
+void entities_sort_unique(entity_list *entities)
+{
+    size_t kept = 0;
+
+    list_sort(entities, by_index);
+    for (size_t i = 0; i < entities->count; i++) {
+        if (!kept || !tw_same(entities->items[kept - 1], entities->items[i]))
+            entities->items[kept++] = entities->items[i];
+    }
+    entities->count = kept;
+}

@@ -55,5 +55,8 @@ static inline bool run_submit(struct run *run)
 bool list_grow(struct run *run, void *list, size_t more, size_t size);
 bool list_copy_in(struct run *run, void *list, const void *from, size_t more, size_t size);
 
+/* Puts them in the order of their indices, each once. */
+void entities_sort_unique(entity_list *entities);
+
 /* For comparison functions. */
 #define ORDER_OF(a, b) (((a) > (b)) - ((a) < (b)))

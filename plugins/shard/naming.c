@@ -11,6 +11,7 @@
 struct family {
     uint64_t name; /* a hash of the step and of all that its members hold */
     tw_entity top;
+    uint32_t order; /* among equal ones: a child's place among its siblings, or a root's index */
 };
 
 enum verdict { ARE_DISTINCT, ARE_COPIES, ARE_UNCLEAR };
@@ -26,11 +27,11 @@ struct claim {
 typedef LIST(struct family) family_list;
 typedef LIST(struct claim) claim_list;
 
-static int by_name_and_index(const void *first, const void *second)
+static int by_name_and_order(const void *first, const void *second)
 {
     const struct family *a = first, *b = second;
 
-    return a->name != b->name ? ORDER_OF(a->name, b->name) : ORDER_OF(a->top.index, b->top.index);
+    return a->name != b->name ? ORDER_OF(a->name, b->name) : ORDER_OF(a->order, b->order);
 }
 
 static int by_name_and_rank(const void *first, const void *second)
@@ -62,28 +63,53 @@ static void list_members(struct shard *shard, tw_entity top, entity_list *member
     }
 }
 
+static void add_family(struct shard *shard, struct family family, entity_list *members,
+                       family_list *families)
+{
+    tw_context *tw = shard->run.tw;
+    uint64_t contents = 0;
+
+    list_members(shard, family.top, members);
+    run_check(&shard->run, tw_pack_entities(tw, TW_DESC(tw_packer, .key_of = id_or_placeholder),
+                                            members->items, members->count, &contents));
+    family.name = tw_child_id(tw, tw_global(tw), contents).value;
+    (void)list_push(&shard->run, families, family);
+}
+
+static void add_children(struct shard *shard, tw_entity parent, entity_list *members,
+                         family_list *families)
+{
+    tw_context *tw = shard->run.tw;
+    uint32_t place = 0;
+
+    for (tw_entity child = tw_first_child(tw, parent); !tw_is_null(child) && !shard->run.failed;
+         child = tw_next_sibling(tw, child), place++) {
+        if (!tw_has(tw, child, tw_stable_id))
+            add_family(shard, (struct family){.top = child, .order = place}, members, families);
+    }
+}
+
 static family_list find_families(struct shard *shard, entity_list *members)
 {
     tw_context *tw = shard->run.tw;
-    const tw_packer *packer = TW_DESC(tw_packer, .key_of = id_or_placeholder);
-    entity_list nameless = {0};
+    entity_list nameless = {0}, parents = {0};
     family_list families = {0};
 
     append_matches(&shard->run, &nameless, shard->unidentified);
     for (size_t i = 0; i < nameless.count && !shard->run.failed; i++) {
         const tw_entity top = nameless.items[i], parent = tw_parent(tw, top);
-        uint64_t contents = 0;
 
-        if (!tw_is_null(parent) && !tw_has(tw, parent, tw_stable_id))
-            continue;
-        list_members(shard, top, members);
-        run_check(&shard->run,
-                  tw_pack_entities(tw, packer, members->items, members->count, &contents));
-        (void)list_push(&shard->run, &families,
-                        (struct family){tw_child_id(tw, tw_global(tw), contents).value, top});
+        if (tw_is_null(parent))
+            add_family(shard, (struct family){.top = top, .order = top.index}, members, &families);
+        else if (tw_has(tw, parent, tw_stable_id))
+            (void)list_push(&shard->run, &parents, parent);
     }
+    entities_sort_unique(&parents);
+    for (size_t i = 0; i < parents.count; i++)
+        add_children(shard, parents.items[i], members, &families);
     list_free(&nameless);
-    list_sort(&families, by_name_and_index);
+    list_free(&parents);
+    list_sort(&families, by_name_and_order);
     return families;
 }
 

@@ -74,7 +74,7 @@ void references_find(struct shard *shard, struct references *references)
         return;
     }
 
-    /* Packing the global entity is the way to the plugins' states. */
+    /* Packing the global entity is the way to the plugins' states and the prefabs. */
     letter_list letters = mail_take(shard);
     run_check(&shard->run,
               tw_pack_entities(tw,

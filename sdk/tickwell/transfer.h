@@ -78,7 +78,8 @@ typedef struct tw_packer {
 
 /* Packs live entities as a snapshot file has them: with their names, parents, components, buffers
  * and switches, but with keys for handles, and without the tag tw_ghost. List parents before their
- * children, and those in their order. The global entity brings the listed state of all plugins.
+ * children, and those in their order. The global entity brings the listed state of all plugins,
+ * and what the prefabs refer to, for a world that has those prefabs from a snapshot of this one.
  * Unless `checksum` is null, a hash of each entity is added to it, which depends on no handle.
  * A failure fails the run. Not in a parallel job. Since 1.1. */
 TW_API tw_status tw_pack_entities(tw_context *tw, const tw_packer *packer,

@@ -70,10 +70,17 @@ test_a_user_of_net_runs() {
 test_a_user_of_shard_runs() {
     require_plugin shard
     build convoy "$kept" .
-    printf '%s\n' '[plugin.shard]' 'halo = 2' '[plugin.convoy]' >world.ini
-    run "$TICKWELL" run --ticks 4
+    run "$TICKWELL" run "$here/convoy.ini" --ticks 4
     expect_status 0
     expect_stderr "convoy: 30 crates, from 6 to 9, on 1 rank with halo 2"
+    expect_stdout "shared checksum 098ca6d94d92d9d5"
+}
+
+test_a_save_of_shard_goes_on() {
+    require_plugin shard
+    build convoy "$kept" .
+    run "$TICKWELL" run "$here/convoy.ini" --load "$here/convoy-2.tws" --ticks 2
+    expect_status 0
     expect_stdout "shared checksum 098ca6d94d92d9d5"
 }
 

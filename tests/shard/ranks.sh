@@ -363,6 +363,26 @@ END
     expect_equal "$(last_cell 3.csv spread | cut -c1-2)" 2.
 }
 
+# A far barn that only the prefab refers to, and flies with equal legs, of which many die.
+test_prefabs_keep_their_references_and_equal_children_their_ids() {
+    cat >scene.json <<'END'
+{"prefabs": {"fly": {"components": {"Position": {}, "Home": {"at": "barn"}},
+                     "children": {"leg": {"count": 4}}}},
+ "entities": {"barn": {"components": {"Position": {"x": -50}}}, "registry": {},
+              "field": {"count": 9, "components": {"Position": {"x": 9}}},
+              "dung": {"tags": ["Dung"], "components": {"Position": {"x": 50}}}}}
+END
+    compile_plugin flies.so "$TEST_SOURCE_DIR/tests/shard/fixtures/flies.c"
+    printf '%s\n' '[world]' 'scenes = scene.json' '[plugin.shard]' '[plugin.flies]' '[plugin.stats]' \
+        'measure.flies = count Home' >world.ini
+    same_on_all 2 --ticks 12
+    on 2 --ticks 2 --save early
+    on 1 --ticks 10 --load early --dump end.json
+    outcome resumed.txt
+    expect_same 1.txt resumed.txt
+    expect_equal "$(grep -o '"at": "[a-z]*"' end.json | sort | uniq -c | xargs)" "8 at: barn"
+}
+
 test_a_large_scene_is_read_whole_with_a_warning_and_its_save_is_not() {
     echo '{"entities": {"dust": {"count": 100000, "components": {"Position": {}}}}}' >scene.json
     printf '%s\n' '[world]' 'scenes = scene.json' '[plugin.shard]' >world.ini

@@ -82,6 +82,8 @@ static void pry(tw_context *context, const tw_batch *batch)
         tw_first_child(context, ghost);
     else if (prying == 9)
         tw_name(context, ghost);
+    else if (prying == 10)
+        tw_find_child(context, ghost, "limb");
 }
 
 static tw_status guest_init(tw_context *context)
@@ -183,7 +185,7 @@ START_TEST(the_usage_of_ids_is_that_of_the_names_that_ghosts_may_show)
 
     const tw_usage names = tw_take_usage(tw, tw_find_id(tw, "tw_stable_id"));
     ck_assert_pstr_eq(names.writer, _i == 9 ? "guest.meddle" : NULL);
-    ck_assert_pstr_eq(names.reader, _i == 9 ? "guest.pry" : NULL);
+    ck_assert_pstr_eq(names.reader, _i == 8 ? NULL : "guest.pry");
     finish(world);
 }
 END_TEST
@@ -422,8 +424,8 @@ Suite *test_suite(void)
     TCase *tests = tcase_create("transfer");
 
     tcase_add_test(tests, only_what_names_the_tag_sees_a_ghost);
-    tcase_add_loop_test(tests, usage_has_each_way_to_read_a_ghost_in_each_step, 0, 10);
-    tcase_add_loop_test(tests, the_usage_of_ids_is_that_of_the_names_that_ghosts_may_show, 9, 11);
+    tcase_add_loop_test(tests, usage_has_each_way_to_read_a_ghost_in_each_step, 0, 11);
+    tcase_add_loop_test(tests, the_usage_of_ids_is_that_of_the_names_that_ghosts_may_show, 8, 11);
     tcase_add_test(tests, a_ghost_follows_no_link_and_leaves_no_tombstone);
     tcase_add_loop_test(tests, a_link_that_dangles_meets_its_policy_once_its_holder_is_no_ghost, 0,
                         2);
