@@ -2,12 +2,14 @@
 # Usage: shard.sh DRIVER PREFIX
 # Times the continent that is installed under PREFIX without the plugin shard, on one rank and on
 # two, and counts the traffic of more ranks. The runs take turns, and each figure is a median.
+# Short runs see the first few cases, and long ones the epidemic.
 set -euo pipefail
 export LC_ALL=C
 
 driver=$1
 world=$2/share/tickwell/continent.ini
 : "${SHARD_AGENTS:=2000000}" "${SHARD_STEPS:=16}" "${SHARD_PROCESSES:=11}"
+: "${SHARD_LONG_STEPS:=200}" "${SHARD_LONG_PROCESSES:=7}"
 : "${SHARD_RANKS=2 4 8 16}" "${SHARD_AGENTS_EACH:=25000}"
 if [[ ! -f $2/lib/tickwell/plugins/shard.so ]] || ! command -v mpirun >/dev/null; then
     echo "bench: the workload shard needs MPI, and is left out" >&2
@@ -27,7 +29,7 @@ measure() {
 
 # median FILE COLUMN
 median() {
-    cut -d ' ' -f "$2" "$folder/$1" | sort -g | sed -n "$(((SHARD_PROCESSES + 1) / 2))p"
+    cut -d ' ' -f "$2" "$folder/$1" | sort -g | sed -n "$((($(wc -l <"$folder/$1") + 1) / 2))p"
 }
 
 # row NAME COLUMN FILE OTHER_FILE '<='|'>=' TARGET
@@ -37,23 +39,38 @@ row() {
             (way == "<=" ? a / b <= target : a / b >= target) ? "met" : "MISSED" }'
 }
 
-for ((turn = 0; turn < SHARD_PROCESSES; turn++)); do (
+# expect_one_checksum FILE FILE
+expect_one_checksum() {
+    if [[ $(cut -d ' ' -f 5 "$folder/$1" "$folder/$2" | sort -u | wc -l) != 1 ]]; then
+        echo "bench: one rank and two have different checksums" >&2
+        exit 1
+    fi
+}
+
+(
     # As mpirun places ranks by default. The tests' settings are for more ranks than cores.
     unset OMPI_MCA_hwloc_base_binding_policy OMPI_MCA_mpi_yield_when_idle
-    measure 1 "$SHARD_AGENTS" plugin.shard.enabled=no >>"$folder/plain"
-    measure 1 "$SHARD_AGENTS" >>"$folder/one"
-    measure 2 "$SHARD_AGENTS" >>"$folder/two"
-) done
-if [[ $(cut -d ' ' -f 5 "$folder/one" "$folder/two" | sort -u | wc -l) != 1 ]]; then
-    echo "bench: one rank and two have different checksums" >&2
-    exit 1
-fi
+    for ((turn = 0; turn < SHARD_PROCESSES; turn++)); do
+        measure 1 "$SHARD_AGENTS" plugin.shard.enabled=no >>"$folder/plain"
+        measure 1 "$SHARD_AGENTS" >>"$folder/one"
+        measure 2 "$SHARD_AGENTS" >>"$folder/two"
+    done
+    SHARD_STEPS=$SHARD_LONG_STEPS
+    for ((turn = 0; turn < SHARD_LONG_PROCESSES; turn++)); do
+        measure 1 "$SHARD_AGENTS" >>"$folder/long-one"
+        measure 2 "$SHARD_AGENTS" >>"$folder/long-two"
+    done
+)
+expect_one_checksum one two
+expect_one_checksum long-one long-two
 
 printf '\n| shard, %s agents | first | second | ratio | target | |\n' "$SHARD_AGENTS"
 echo '|---|--:|--:|--:|---|---|'
-row "ms a step: one rank, two ranks" 1 one two '>=' 1.7
-row "MiB a rank: two ranks, one rank" 2 two one '<=' 0.65
-row "ms a step: one rank, no plugin" 1 one plain '<=' 1.15
+row "ms a step, of $SHARD_LONG_STEPS: one rank, two ranks" 1 long-one long-two '>=' 1.7
+row "MiB a rank, in $SHARD_LONG_STEPS steps: two ranks, one rank" 2 long-two long-one '<=' 0.65
+row "ms a step, of $SHARD_STEPS: one rank, two ranks" 1 one two '>=' 1.7
+row "MiB a rank, in $SHARD_STEPS steps: two ranks, one rank" 2 two one '<=' 0.65
+row "ms a step, of $SHARD_STEPS: one rank, no plugin" 1 one plain '<=' 1.15
 
 printf '\n| ranks | agents each | bytes a step | messages a step |\n|--:|--:|--:|--:|\n'
 read -r _ _ bytes messages _ <"$folder/two"
