@@ -1,6 +1,7 @@
 /* The accessors of a batch whose values are not in its rows. */
 #include "change/watching.h"
 #include "entity/access.h"
+#include "store/via.h"
 
 /* What a via term shows once the run has failed for lack of memory. It is never written. */
 static _Alignas(CACHE_LINE) char blank[VIA_BLOCK * VIA_BLOCK];
@@ -92,8 +93,7 @@ static NEVER_INLINE const void *read_via(const tw_batch *batch, const tw_type *t
     return values;
 }
 
-/* Batches of via terms are often short. The quick way is for a system's own batch, with one term.
- */
+/* These batches are often short, so a system's own, with one via term, gets a quick way. */
 const void *tw_read_via_type(const tw_batch *batch, const tw_type *type)
 {
     const struct view *view = (const struct view *)batch;

@@ -47,8 +47,7 @@ static bool is_taken(const char *name)
     return taken;
 }
 
-/* Returns the symbol's name if it is taken, and then changes it in `edited`, unless that is null.
- */
+/* Returns the symbol's name if it is taken, and then protects it in `edited`, if that is given. */
 static const char *protect_if_taken(char *edited, const struct elf_image *image, uint64_t index)
 {
     const uint64_t text_size = elf_entry_value(image, DT_STRSZ);

@@ -113,18 +113,6 @@ bool cursor_next_filtered(struct cursor *cursor);
 bool cursor_next_run(struct cursor *cursor);
 bool cursor_next_by_row(struct cursor *cursor);
 
-/* Whether a system's cursor copies the term's values as it matches, which saves a second look-up.
- */
-static inline bool via_gathers(const struct via_term *via)
-{
-    const uint32_t size = via->type->value_size;
-
-    return !via->is_excluded && size && size <= CACHE_LINE && !(via->type->flags & TW_BUFFER);
-}
-
-/* Copies the values of the targets of the view's rows, or zeroes. */
-void view_gather_via(const struct view *view, const struct via_term *via, char *values);
-
 /* cursor_next for a query without `changed` terms, switches or sparse terms; the view's `row` and
  * `off` must be zero. It starts to load the next table and its columns, as the values of many
  * archetypes push those out of the cache. */

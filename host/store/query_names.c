@@ -1,6 +1,6 @@
 #include "store/query_names.h"
 
-#include "store/cursor.h"
+#include "store/via.h"
 
 static struct type *find_type(const struct store *store, const char *name, struct error *error)
 {
