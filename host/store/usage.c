@@ -46,14 +46,14 @@ void usage_note_read(const struct store *store, struct type *type, bool of_value
         note(store, type, author);
 }
 
-/* There are no ghosts of the global entity, of local ones, or of one that is still to be spawned.
- */
+/* Global and local entities have no ghosts, and nor has one that is still to be spawned. */
 void usage_note_renaming(const struct store *store, tw_entity entity, const struct author *author)
 {
-    const struct table *table = store_table_of(store, entities_find(&store->entities, entity));
+    if (!store->types.stable_id)
+        return;
 
-    if (store->types.stable_id && table->home == table && !table->is_global &&
-        !index_is_local(entity.index))
+    const struct table *table = store_table_of(store, entities_find(&store->entities, entity));
+    if (table->home == table && !table->is_global && !index_is_local(entity.index))
         usage_note_write(store, store->types.stable_id, author);
 }
 
