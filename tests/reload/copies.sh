@@ -146,6 +146,24 @@ test_leak_sanitizer_names_the_function_that_leaked() {
     done
 }
 
+test_a_copy_for_which_no_folder_can_be_made_is_refused_and_a_second_try_succeeds() {
+    plugin '' ''
+    program '#include <dlfcn.h>
+        static int is_full = 1;
+        char *mkdtemp(char *path)
+        {
+            return is_full ? NULL : ((char *(*)(char *))dlsym(RTLD_NEXT, "mkdtemp"))(path);
+        }' 'tw_world *world = tw_world_new(TW_DESC(tw_world_desc, .flags = TW_RELOADABLE));
+        if (tw_world_load_plugin(world, "./probe.so") != TW_BAD_INPUT) return 1;
+        puts(tw_error(tw_world_context(world)));
+        is_full = 0;
+        if (tw_world_load_plugin(world, "./probe.so") || tw_world_start(world)) return 2;
+        tw_world_free(world);'
+    run ./program
+    expect_status 0
+    expect_stdout "probe.so: there is no place for a private copy; set TMPDIR"
+}
+
 test_perf_names_a_function_of_a_build_that_was_replaced() {
     require perf
     export HOME=$PWD
