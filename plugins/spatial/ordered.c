@@ -23,15 +23,23 @@ struct finds {
     struct find first[ON_THE_STACK];
 };
 
-/* Those without an id come first. */
-static uint64_t key_of(tw_context *tw, const struct grid *grid, tw_entity entity)
+/* Those without an id come first. One that has died since the grid was built has lost its id, and
+ * goes by its point, which is the same on every rank. */
+static uint64_t key_of(tw_context *tw, const struct grid *grid, const spatial_point *point)
 {
-    const tw_stable_id *id = grid->has_ids ? tw_get(tw, entity, tw_stable_id) : NULL;
+    const tw_stable_id *id = grid->has_ids ? tw_get(tw, point->entity, tw_stable_id) : NULL;
+    tw_random place, motion;
 
-    return id ? id->value : entity.index;
+    if (id || !grid->has_ids || tw_alive(tw, point->entity))
+        return id ? id->value : point->entity.index;
+    memcpy(&place.state, &point->position, sizeof point->position);
+    memcpy(&motion.state, &point->velocity, sizeof point->velocity);
+    motion.state ^= tw_random_bits(&place);
+    return tw_random_bits(&motion) >> 1;
 }
 
-bool ordered_precedes(tw_context *tw, const struct grid *grid, tw_entity a, tw_entity b)
+bool ordered_precedes(tw_context *tw, const struct grid *grid, const spatial_point *a,
+                      const spatial_point *b)
 {
     return key_of(tw, grid, a) < key_of(tw, grid, b);
 }
@@ -69,7 +77,7 @@ static void gather(void *data, const spatial_point *points, size_t count)
 
         if (is_in && (finds->count < finds->capacity || make_room(finds)))
             finds->items[finds->count++] =
-                (struct find){key_of(finds->tw, finds->grid, points[i].entity), &points[i]};
+                (struct find){key_of(finds->tw, finds->grid, &points[i]), &points[i]};
     }
 }
 

@@ -15,4 +15,5 @@ void ordered_visit(tw_context *tw, const struct grid *grid, spatial_circle circl
                    spatial_visit_fn *visit, void *data);
 
 /* Whether `a` comes before `b`: by stable id if the grid has those, and else by index. */
-bool ordered_precedes(tw_context *tw, const struct grid *grid, tw_entity a, tw_entity b);
+bool ordered_precedes(tw_context *tw, const struct grid *grid, const spatial_point *a,
+                      const spatial_point *b);

@@ -16,7 +16,7 @@ static bool is_better(const struct wanted *wanted, const tw_spatial_hit *a, cons
 {
     return a->distance < b->distance ||
            (a->distance == b->distance &&
-            ordered_precedes(wanted->tw, wanted->grid, a->point.entity, b->point.entity));
+            ordered_precedes(wanted->tw, wanted->grid, &a->point, &b->point));
 }
 
 static void replace_top(const struct wanted *wanted, size_t count, tw_spatial_hit hit)
