@@ -97,6 +97,8 @@ static bool read_named_sections(struct restore *restore, struct reader *in)
             read_settings(restore, &body);
         else if (strcmp(name, WATCHES_SECTION) == 0)
             load_watches(&restore->snapshots->loader, &body);
+        else if (strcmp(name, TAGS_SECTION) == 0)
+            load_unused_tags(&restore->snapshots->loader, &body);
         else
             reader_damaged(in, "it has the unknown section \"%s\"", name);
         if (body.at != body.end)

@@ -177,6 +177,8 @@ static void save_world(struct snapshots *snapshots, tw_world *world, bool with_e
         save_settings(out, world);
     if (with_entities)
         save_watches(saver, &world->changes.watches);
+    if (saver->purpose == FOR_FILE)
+        save_unused_tags(saver);
     write_text(out, NULL);
 }
 

@@ -133,6 +133,16 @@ struct saved_type *load_type(struct loader *loader)
     return saved;
 }
 
+void load_unused_tags(struct loader *loader, struct reader *body)
+{
+    const struct reader rest = loader->in;
+
+    for (loader->in = *body; loader->in.at < body->end && load_type(loader);)
+        continue;
+    *body = loader->in;
+    loader->in = rest;
+}
+
 static bool check_archetype(struct loader *loader, const struct saved_archetype *archetype)
 {
     for (size_t i = 0; i < archetype->kept_count; i++) {

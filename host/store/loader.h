@@ -59,6 +59,9 @@ bool loader_drop(struct loader *loader, const char *format, ...) TW_PRINTF(2, 3)
 
 struct saved_type *load_type(struct loader *loader);
 
+/* Reads the body of that section. */
+void load_unused_tags(struct loader *loader, struct reader *body);
+
 struct saved_archetype {
     struct saved_type *types[MAX_TYPES_PER_ENTITY];
     size_t count;

@@ -50,6 +50,11 @@ static void save_layout(struct saver *saver, struct written_type *written, const
         layout_write(&saver->out, layout);
 }
 
+static bool is_loose(const struct type *type)
+{
+    return !type->value_size && !type->registrants.count && !type->builtin;
+}
+
 void save_type(struct saver *saver, const struct type *type)
 {
     if (!writer_ok(&saver->out))
@@ -63,14 +68,33 @@ void save_type(struct saver *saver, const struct type *type)
     if (known)
         return;
 
-    const bool loose = !type->value_size && !type->registrants.count && !type->builtin;
     written->form = choose_form(type, saver->purpose);
     write_number(&saver->out, written->form);
     write_number(&saver->out,
                  (type->flags & TW_TRANSIENT ? SAVED_TRANSIENT : 0) |
                      (type->flags & TW_ENABLEABLE ? SAVED_SWITCHED | SAVED_SWITCH_TIMES : 0) |
-                     (loose ? SAVED_LOOSE : 0));
+                     (is_loose(type) ? SAVED_LOOSE : 0));
     save_layout(saver, written, &type->layout);
+}
+
+void save_unused_tags(struct saver *saver)
+{
+    const struct types *types = &saver->store->types;
+    size_t start = 0;
+
+    for (size_t id = 0; id < types->by_id.count && writer_ok(&saver->out); id++) {
+        const struct type *type = types->by_id.items[id];
+
+        if (!type || !is_loose(type) || saver->types.items[id].number)
+            continue;
+        if (!start) {
+            write_text(&saver->out, TAGS_SECTION);
+            start = write_section_start(&saver->out);
+        }
+        save_type(saver, type);
+    }
+    if (start)
+        write_section_end(&saver->out, start);
 }
 
 void save_archetype(struct saver *saver, const struct table *table)

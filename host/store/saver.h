@@ -66,6 +66,10 @@ void saver_free(struct saver *saver);
 
 /* Writes a reference to a type and, the first time, what it is. */
 void save_type(struct saver *saver, const struct type *type);
+/* A named section, if need be, with the tags of scenes that nothing has written so far. Queries may
+ * name those although no entity has them. */
+#define TAGS_SECTION "tags"
+void save_unused_tags(struct saver *saver);
 /* Writes the types of a table. */
 void save_archetype(struct saver *saver, const struct table *table);
 /* Writes `count` values as in a column, of a type that has been written. */

@@ -87,6 +87,22 @@ START_TEST(a_loaded_world_saves_the_same_bytes)
 }
 END_TEST
 
+START_TEST(a_tag_of_a_scene_is_known_after_a_load_although_no_entity_has_it)
+{
+    static const char scene[] =
+        "{\"entities\": {\"moth\": {\"tags\": [\"fleeting\"], \"count\": 0}}}";
+    tw_world *other = new_farm();
+    tw_context *tw = tw_world_context(other);
+
+    ok(tw_load_scene_text(host, "moths", scene, strlen(scene), NULL));
+    ok(tw_save_snapshot(host, test_path("moths.tws")));
+    ok(tw_set_start_snapshot(tw, test_path("moths.tws"), 0));
+    ok(tw_world_start(other));
+    ck_assert_ptr_nonnull(tw_query_new(tw, "fleeting"));
+    tw_world_free(other);
+}
+END_TEST
+
 START_TEST(a_file_of_version_1_loads)
 {
     uint64_t step = 0;
@@ -278,6 +294,7 @@ TCase *file_tests(void)
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, a_world_started_from_a_file_goes_on_like_the_one_that_saved_it);
     tcase_add_test(tests, a_loaded_world_saves_the_same_bytes);
+    tcase_add_test(tests, a_tag_of_a_scene_is_known_after_a_load_although_no_entity_has_it);
     tcase_add_test(tests, a_file_of_version_1_loads);
     tcase_add_test(tests, every_truncation_is_refused);
     tcase_add_test(tests, a_thousand_flipped_bytes_are_refused);
