@@ -11,6 +11,6 @@ fuzz() {
 
 configure_sanitized >/dev/null
 check "the fuzzer builds" build_fuzzer
-for target in ini query scene snapshot recording measure packets transfer requests; do
+for target in ini query scene shares snapshot recording measure packets transfer requests; do
     check "fuzz: $target" fuzz "$target"
 done

@@ -3,6 +3,8 @@
 #include "reflect/enums.h"
 #include "reflect/layout.h"
 
+#include <tickwell/transfer.h>
+
 static const char frame_prefix[] = "frame.";
 
 static const char *const frame_names[FRAME_EVENT_COUNT] = {
@@ -19,6 +21,7 @@ static const char *const frame_names[FRAME_EVENT_COUNT] = {
     [FRAME_READY] = TW_READY,
     [FRAME_STOPPING] = TW_STOPPING,
     [FRAME_SHUTDOWN] = TW_SHUTDOWN,
+    [FRAME_BEFORE_SYSTEM] = TW_BEFORE_SYSTEM,
 };
 
 static tw_type frame_layout(enum frame_event event)

@@ -15,5 +15,6 @@ enum frame_event {
     FRAME_READY,
     FRAME_STOPPING,
     FRAME_SHUTDOWN,
+    FRAME_BEFORE_SYSTEM,
     FRAME_EVENT_COUNT
 };

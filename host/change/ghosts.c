@@ -2,16 +2,25 @@
 
 #include "store/usage.h"
 
+/* The ghosts of a scene get their children before they are spawned. */
+static bool is_protected(const struct store *store, const struct run *run, tw_entity entity)
+{
+    const struct table *table = store_table_of(store, entities_find(&store->entities, entity));
+
+    return table->is_ghost && (table == table->home || run->operation != OP_PARENT ||
+                               run->author->owner != HOST_OWNER);
+}
+
 /* The ghost that a command would change, or null. */
 static tw_entity ghost_in(const struct changes *changes, const struct run *run, size_t index)
 {
     const struct commands *commands = changes->commands;
     tw_entity entity = run_entity(commands, run, index);
 
-    if (run->operation == OP_PARENT && !store_is_ghost(changes->store, entity))
+    if (run->operation == OP_PARENT && !is_protected(changes->store, run, entity))
         memcpy(&entity, commands->values.items + run->values + index * sizeof entity,
                sizeof entity);
-    return store_is_ghost(changes->store, entity) ? entity : tw_null();
+    return is_protected(changes->store, run, entity) ? entity : tw_null();
 }
 
 tw_status ghosts_check_commands(const struct changes *changes, struct error *error)

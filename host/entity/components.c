@@ -207,6 +207,10 @@ tw_usage tw_take_usage(tw_context *tw, tw_id component)
     const struct usage usage = type->usage;
     type->usage = (struct usage){0};
     readers_recall(store->entities.readers);
-    return (tw_usage){usage.first_write, usage.last_read, usage.writer ? usage.writer->name : NULL,
-                      usage.reader ? usage.reader->name : NULL};
+    return (tw_usage){.first_write = usage.first_write,
+                      .last_read = usage.last_read,
+                      .writer = usage.writer ? usage.writer->name : NULL,
+                      .reader = usage.reader ? usage.reader->name : NULL,
+                      .was_listed = usage.was_listed,
+                      .owns_data = type->release.function || type->save.function};
 }

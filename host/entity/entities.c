@@ -14,6 +14,14 @@ bool tw_alive(tw_context *tw, tw_entity entity)
     return store_is_alive(tw->thread->store, thread_sight(tw->thread, entity));
 }
 
+bool tw_submitted(tw_context *tw, tw_entity entity)
+{
+    const struct store *store = tw->thread->store;
+    const struct table *table = store_table_of(store, entities_find(&store->entities, entity));
+
+    return tw_alive(tw, entity) && table == table->home;
+}
+
 size_t tw_entity_count(tw_context *tw)
 {
     return store_alive_count(tw->thread->store, calls_see_locals(context_calls(tw)));

@@ -115,6 +115,11 @@ static const char *utf16_encoding(const byte_array *bytes)
     return NULL;
 }
 
+bool file_is_utf16(const byte_array *bytes)
+{
+    return utf16_encoding(bytes) != NULL;
+}
+
 static size_t last_line(const byte_array *text)
 {
     size_t line = 1;

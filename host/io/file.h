@@ -20,6 +20,9 @@ tw_status file_read_text(const char *path, size_t limit, byte_array *text, struc
  * helps. CRLF and CR become LF. `name` is for messages. On failure the array is freed. */
 tw_status file_decode_text(const char *name, byte_array *text, struct error *error);
 
+/* Whether file_decode_text would take a file that starts with these bytes for UTF-16. */
+bool file_is_utf16(const byte_array *bytes);
+
 /* Goes on after a signal, and waits for a full pipe. False with errno set. */
 bool file_write_all(int descriptor, const char *bytes, size_t size);
 

@@ -1,10 +1,9 @@
 #include "scene/adoption.h"
 
-#include "io/file.h"
 #include "reflect/json_text.h"
 #include "scene/files.h"
 #include "scene/reader.h"
-#include "scene/scenes.h"
+#include "scene/sharing.h"
 
 /* Gives each node of the simulation the entities that the snapshot has for it, with null for those
  * that are gone. They are kept in `entities`. False without memory. */
@@ -40,23 +39,27 @@ static void warn_of_loss(tw_world *world, const struct error *error)
              error->message);
 }
 
-static bool adopt_with_locals(tw_world *world, struct scene_file *file, json_t *root)
+static bool adopt_with_locals(tw_world *world, struct scene_file *file, json_t *root,
+                              const portion_array *portions)
 {
     struct json_document document = {.source = file->path, .text = file->text.items, .root = root};
-    struct scene_plan plan = {.loaded_as = file->scene};
+    struct scene_plan plan = {.loaded_as = file->scene, .portions = portions};
     entity_array existing = {0};
     struct error error;
     tw_status status = scene_read(world, &document, &plan, &error);
 
-    if (status == TW_OK)
+    if (status == TW_OK) {
+        sharing_trim(&plan, &world->store);
+        (void)tree_count(&plan.entries, 0);
         status = find_existing(world, file, &plan, &existing)
                      ? plan_spawn(&plan, tw_world_context(world), &error)
                      : TW_NO_MEMORY;
+    }
     if (status == TW_BAD_INPUT)
         warn_of_loss(world, &error);
 
     const bool had_memory =
-        status != TW_NO_MEMORY && (!(world->options.flags & TW_RELOADABLE) ||
+        status != TW_NO_MEMORY && (portions || !(world->options.flags & TW_RELOADABLE) ||
                                    scene_files_add(world, file, status == TW_OK ? &plan : NULL));
     plan_free(&plan);
     array_free(&existing);
@@ -64,15 +67,16 @@ static bool adopt_with_locals(tw_world *world, struct scene_file *file, json_t *
     return had_memory;
 }
 
-bool scene_adopt_file(tw_world *world, const char *path, uint64_t scene, bool *names_local)
+bool scene_adopt_file(tw_world *world, const struct scene_source *source, uint64_t scene,
+                      bool *names_local)
 {
-    const bool is_watched = world->options.flags & TW_RELOADABLE;
+    const char *path = source->name;
+    const bool is_watched = !source->text && (world->options.flags & TW_RELOADABLE);
     struct scene_file file = {.scene = scene, .path = path, .stamp = file_stamp_of(path)};
     struct error error = {0};
     json_t *root = NULL;
 
-    if (file_stamp_exists(file.stamp) &&
-        file_read_text(path, MAX_SCENE_BYTES, &file.text, &error) == TW_OK) {
+    if (file_stamp_exists(file.stamp) && scene_source_read(source, &file.text, &error) == TW_OK) {
         *names_local = *names_local || strstr(file.text.items, world->store.local->layout.name);
         if (is_watched || *names_local)
             root = json_text_parse(path, &file.text, &error);
@@ -84,7 +88,7 @@ bool scene_adopt_file(tw_world *world, const char *path, uint64_t scene, bool *n
     if (*names_local && error.status == TW_BAD_INPUT)
         warn_of_loss(world, &error);
     if (root && *names_local && scene_file_is_loaded(&file, world))
-        had_memory = adopt_with_locals(world, &file, root);
+        had_memory = adopt_with_locals(world, &file, root, source->portions);
     else if (root && is_watched)
         had_memory = scene_files_add(world, &file, NULL);
     json_decref(root);

@@ -4,6 +4,7 @@
 #include "scene/files.h"
 #include "scene/reader.h"
 #include "scene/scenes.h"
+#include "scene/sharing.h"
 
 /* Bad input here is an entry for which no archetype could be made. */
 static tw_status spawn_plan(tw_context *tw, struct json_document *document, struct scene_plan *plan,
@@ -25,14 +26,14 @@ static tw_status spawn_plan(tw_context *tw, struct json_document *document, stru
 }
 
 /* Frees the file's text, or keeps it for later edits. */
-static tw_status spawn_decoded(tw_context *tw, struct scene_file *file, bool is_watched,
-                               struct error *error)
+static tw_status spawn_decoded(tw_context *tw, struct scene_file *file,
+                               const struct scene_source *origin, struct error *error)
 {
     const char *source = file->path;
     byte_array *text = &file->text;
     struct types *types = &tw->world->store.types;
     const size_t known_types = types->by_id.count;
-    struct scene_plan plan = {0};
+    struct scene_plan plan = {.portions = origin->portions};
     json_t *root = json_text_parse(source, text, error);
 
     if (!root) {
@@ -42,9 +43,13 @@ static tw_status spawn_decoded(tw_context *tw, struct scene_file *file, bool is_
 
     struct json_document document = {.source = source, .text = text->items, .root = root};
     tw_status status = scene_read(tw->world, &document, &plan, error);
+    if (status == TW_OK && origin->is_shared)
+        status = sharing_prepare(tw->world, &document, &plan, error);
     if (status == TW_OK)
         status = spawn_plan(tw, &document, &plan, error);
-    if (status == TW_OK && is_watched) {
+    if (status == TW_OK && origin->is_shared)
+        sharing_give_ids(tw->world, &plan);
+    if (status == TW_OK && origin->is_watched) {
         file->scene = scene_list_newest(scenes_of(tw->world))->id;
         file->name = scene_list_newest(scenes_of(tw->world))->name;
         if (!scene_files_add(tw->world, file, &plan))
@@ -61,19 +66,25 @@ static tw_status spawn_decoded(tw_context *tw, struct scene_file *file, bool is_
     return status == TW_BAD_INPUT ? status : error_prefix(error, "%s: ", source);
 }
 
+tw_status scene_source_read(const struct scene_source *source, byte_array *text,
+                            struct error *error)
+{
+    if (source->size > MAX_SCENE_BYTES)
+        return error_set(error, TW_BAD_INPUT, "%s: larger than the limit of %d MiB", source->name,
+                         MAX_SCENE_BYTES >> 20);
+    if (!array_append(text, source->text, source->size))
+        return error_no_memory(error);
+    return source->text ? file_decode_text(source->name, text, error)
+                        : file_read_text(source->name, MAX_SCENE_BYTES, text, error);
+}
+
 tw_status scenes_spawn_json(tw_context *tw, const struct scene_source *source, struct error *error)
 {
     struct scene_file file = {.path = source->name};
 
     if (source->is_watched)
         file.stamp = file_stamp_of(source->name);
-    if (source->size > MAX_SCENE_BYTES)
-        return error_set(error, TW_BAD_INPUT, "%s: larger than the limit of %d MiB", source->name,
-                         MAX_SCENE_BYTES >> 20);
-    if (!array_append(&file.text, source->text, source->size))
-        return error_no_memory(error);
-    if (source->text ? file_decode_text(source->name, &file.text, error)
-                     : file_read_text(source->name, MAX_SCENE_BYTES, &file.text, error))
+    if (scene_source_read(source, &file.text, error))
         return error->status;
-    return spawn_decoded(tw, &file, source->is_watched, error);
+    return spawn_decoded(tw, &file, source, error);
 }

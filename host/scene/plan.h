@@ -13,14 +13,30 @@ static inline bool is_node_reference(tw_entity entity)
     return is_tree_reference(entity) || tw_same(entity, plan_reference(entity.index));
 }
 
+/* The copies of an entry that one of several processes makes. If it makes none, it has read the
+ * entry only because others refer to it. */
+struct portion {
+    uint32_t first, count;
+};
+
+typedef ARRAY(struct portion) portion_array;
+
 /* The text belongs to whoever filled the plan in. */
 struct scene_plan {
     const char *name; /* may be null */
     /* If the scene is loaded already, its id: it then knows only of those before it. */
     uint64_t loaded_as;
+    const portion_array *portions; /* by entry, if the text is an excerpt; else null */
     struct tree entries;
     ARRAY(struct tree) prefabs;
 };
+
+/* That of the entry with this place among those of the text. */
+static inline struct portion plan_portion(const struct scene_plan *plan, size_t entry)
+{
+    return plan->portions && entry < plan->portions->count ? plan->portions->items[entry]
+                                                           : (struct portion){0, MAX_TREE_ENTITIES};
+}
 
 /* Queues the entities, and gives the prefabs the handles of the entries that they refer to. No
  * handle is issued unless every archetype exists. After a failure the caller takes back what is

@@ -34,6 +34,7 @@ struct scene_reader {
     size_t children;
     struct tree *tree; /* that is being read */
     uint32_t node;     /* whose values are being read */
+    bool is_foreign;   /* another process makes that node, so what it refers to may not be here */
 };
 
 /* Prefabs and children take only the first few. */
@@ -116,6 +117,9 @@ static tw_status read_reference(struct value_reader *values, const char *name,
 {
     struct scene_reader *reader = (struct scene_reader *)values;
 
+    *reference = tw_null();
+    if (reader->is_foreign)
+        return TW_OK;
     return references_find(&reader->references, reader->tree, reader->node, name, place, reference,
                            reader->error);
 }
@@ -485,6 +489,7 @@ static tw_status read_entries(struct scene_reader *reader, json_t *entities)
     const char *name = NULL;
     json_t *json = NULL;
     uint32_t node = 0;
+    size_t entry = 0;
 
     reader->tree = &reader->plan->entries;
     json_object_foreach(entities, name, json) {
@@ -492,6 +497,7 @@ static tw_status read_entries(struct scene_reader *reader, json_t *entities)
 
         while (tree_at(reader->tree, node)->parent != NO_NODE)
             node++;
+        reader->is_foreign = !plan_portion(reader->plan, entry++).count;
         if (read_values(reader, node, json, place) ||
             read_parent(reader, node, json, MEMBER(place, "parent")))
             return reader->error->status;
@@ -555,7 +561,10 @@ tw_status scene_read(tw_world *world, struct json_document *document, struct sce
         .root = root,
         .entities_member = MEMBER(root, "entities"),
         .prefabs_member = MEMBER(root, "prefabs"),
-        .references = {.world = world, .entries = &plan->entries, .loaded_as = plan->loaded_as},
+        .references = {.world = world,
+                       .entries = &plan->entries,
+                       .loaded_as = plan->loaded_as,
+                       .is_excerpt = plan->portions != NULL},
     };
     const tw_status status = read_all(&reader, document->root);
 

@@ -179,8 +179,12 @@ static tw_status find_earlier(const struct lookup *lookup, const char *first, tw
     match_named(references, lookup->text, NULL, &match);
     if (!match.count && slash)
         match_named(references, first, slash + 1, &match);
-    if (!match.count)
-        return references_refuse(references, lookup->text, lookup->place, lookup->error);
+    if (!match.count) {
+        references_refuse(references, lookup->text, lookup->place, lookup->error);
+        return references->is_excerpt && scenes_of(references->world)->last_id
+                   ? error_append(lookup->error, " (%s)", EARLIER_ACROSS_RANKS)
+                   : TW_BAD_INPUT;
+    }
     if (match.count > 1)
         return place_error(
             lookup->place, lookup->error, "\"%s\" names %zu entities of the scene \"%s\"",

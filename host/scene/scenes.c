@@ -3,12 +3,14 @@
 #include "base/descriptor.h"
 #include "base/text.h"
 #include "scene/adoption.h"
+#include "scene/excerpt.h"
 #include "scene/files.h"
+#include "scene/sharing.h"
 
 struct scenes {
     struct scene_list list;
     tw_scene_options options;
-    ARRAY(struct scene_source) at_start;
+    ARRAY(const char *) at_start;
     ARRAY(struct local_member) locals;
     /* While a scene loads, it is the newest in the list. */
     bool is_loading;
@@ -297,33 +299,74 @@ tw_status tw_load_scene_text(tw_context *tw, const char *source, const char *tex
                          &(struct scene_source){.name = source, .text = text, .size = size}, scene);
 }
 
+/* What a loader makes of a file is its own affair. */
+static struct share share_of(const tw_world *world, const struct scenes *scenes)
+{
+    return scenes->options.loader ? (struct share){0} : sharing_of(world);
+}
+
+/* The file of a start scene, or this process's excerpt of it. */
+static struct scene_source start_source(const tw_world *world, const struct scenes *scenes,
+                                        const excerpt_array *excerpts, size_t number)
+{
+    struct scene_source source = {.name = scenes->at_start.items[number],
+                                  .is_shared = share_of(world, scenes).parts > 0};
+
+    if (number < excerpts->count && excerpts->items[number].text.count) {
+        source.text = excerpts->items[number].text.items;
+        source.size = excerpts->items[number].text.count;
+        source.portions = &excerpts->items[number].portions;
+    }
+    return source;
+}
+
+static tw_status cut_start_scenes(const tw_world *world, const struct scenes *scenes,
+                                  excerpt_array *excerpts, struct error *error)
+{
+    const struct share share = share_of(world, scenes);
+
+    return share.parts > 1 ? excerpts_cut(scenes->at_start.items, scenes->at_start.count, share,
+                                          excerpts, error)
+                           : TW_OK;
+}
+
 tw_status scenes_load_at_start(tw_world *world)
 {
     const struct scenes *scenes = find_scenes(world);
+    excerpt_array excerpts = {0};
     struct error error;
+    tw_status status = scenes ? cut_start_scenes(world, scenes, &excerpts, &error) : TW_OK;
 
-    for (size_t i = 0; scenes && i < scenes->at_start.count; i++) {
-        if (load(tw_world_context(world), &scenes->at_start.items[i], &error))
-            return calls_fail(&world->thread.calls, error.status, "%s", error.message);
+    for (size_t i = 0; scenes && !status && i < scenes->at_start.count; i++) {
+        const struct scene_source source = start_source(world, scenes, &excerpts, i);
+
+        status = load(tw_world_context(world), &source, &error);
     }
-    return TW_OK;
+    excerpts_free(&excerpts);
+    return status ? calls_fail(&world->thread.calls, error.status, "%s", error.message) : TW_OK;
 }
 
 void scenes_adopt_at_start(tw_world *world)
 {
     const struct scenes *scenes = find_scenes(world);
+    excerpt_array excerpts = {0};
     bool names_local = false;
+    struct error error;
 
-    if (!scenes || scenes->options.loader)
+    if (!scenes || scenes->options.loader || world_status(world))
         return;
+    if (cut_start_scenes(world, scenes, &excerpts, &error))
+        calls_fail(&world->thread.calls, error.status, "%s", error.message);
     for (size_t i = 0; i < scenes->at_start.count && !world_status(world); i++) {
         const struct loaded_scene *scene = scene_list_find(&scenes->list, (tw_scene){i + 1});
+        const struct scene_source source = start_source(world, scenes, &excerpts, i);
         const struct changes_mark mark = changes_mark(&world->changes);
 
-        if (!scene_adopt_file(world, scenes->at_start.items[i].name, i + 1, &names_local) ||
+        if (!scene_adopt_file(world, &source, i + 1, &names_local) ||
             (scene && !adopt_locals(world, scene, mark)))
             calls_no_memory(&world->thread.calls, NULL);
     }
+    excerpts_free(&excerpts);
 }
 
 /* The world's scenes, if `tw` is the context of its owner. Null after failing the run. */
@@ -352,8 +395,8 @@ tw_status tw_add_start_scene(tw_context *tw, const char *path)
         return calls_misuse(context_calls(tw), __func__,
                             "the world has started; use tw_load_scene");
 
-    const struct scene_source kept = {.name = keep_text(tw->world, path)};
-    if (!kept.name || !array_push(&scenes->at_start, kept))
+    const char *kept = keep_text(tw->world, path);
+    if (!kept || !array_push(&scenes->at_start, kept))
         return calls_no_memory(context_calls(tw), __func__);
     return TW_OK;
 }
@@ -419,9 +462,16 @@ tw_status tw_unload_scene(tw_context *tw, tw_scene scene)
 
     if (status != TW_OK)
         return status;
+
+    struct scenes *scenes = find_scenes(tw->world);
+    if (share_of(tw->world, scenes).parts > 1 && scene.id <= scenes->at_start.count)
+        return calls_misuse(context_calls(tw), __func__,
+                            "unloading a scene of the start does not work across ranks, since "
+                            "none knows all the entities of \"%s\"",
+                            loaded->name);
     changes_destroy(&tw->world->changes, loaded->entities.items, loaded->entities.count,
                     TW_CAUSE_UNLOAD, NULL);
-    scene_list_remove(&find_scenes(tw->world)->list, loaded);
+    scene_list_remove(&scenes->list, loaded);
     scenes_drop_strays(tw->world);
     return world_status(tw->world);
 }

@@ -10,8 +10,14 @@ struct scene_source {
     const char *name;
     const char *text; /* null for a file */
     size_t size;
-    bool is_watched; /* the file is the whole scene, and edits to it are to apply */
+    bool is_watched;               /* the file is the whole scene, and edits to it are to apply */
+    bool is_shared;                /* as tw_share_start asks */
+    const portion_array *portions; /* as in a plan */
 };
+
+/* Gives an empty array the decoded text, as file_read_text does. */
+tw_status scene_source_read(const struct scene_source *source, byte_array *text,
+                            struct error *error);
 
 /* Reads a source as JSON and calls scenes_spawn. An error starts with the name. */
 tw_status scenes_spawn_json(tw_context *tw, const struct scene_source *source, struct error *error);

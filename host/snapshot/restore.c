@@ -3,7 +3,7 @@
 
 #include "base/decimal.h"
 #include "scene/files.h"
-#include "scene/scenes.h"
+#include "scene/sharing.h"
 #include "snapshot/envelope.h"
 #include "tick/ticking.h"
 #include "watch/saved_watches.h"
@@ -353,6 +353,24 @@ void snapshots_set_start(tw_snapshot *snapshot, uint32_t flags)
     snapshots->start_flags = flags;
 }
 
+/* Its entities are bound up with the handles and the queued changes of one process. A replay is
+ * left to whoever runs it. */
+static tw_status check_sharing(const tw_snapshot *snapshot, struct error *error)
+{
+    struct reader in = snapshot_reader(snapshot, error);
+
+    read_number(&in);
+    if (sharing_of(snapshot->world).parts < 2 ||
+        tw_run_mode(tw_world_context(snapshot->world)) == TW_MODE_REPLAY ||
+        !saved_store_has_entities(in))
+        return TW_OK;
+    return error_set(error, TW_BAD_INPUT,
+                     "%s: an ordinary snapshot does not load across ranks, since each would hold "
+                     "all of it; run this world once on one rank with --load %s --ticks 0 --save "
+                     "NEW, and then load NEW",
+                     snapshot->source, snapshot->source);
+}
+
 bool snapshots_load_at_start(tw_world *world)
 {
     struct snapshots *snapshots = snapshots_of(world);
@@ -360,7 +378,8 @@ bool snapshots_load_at_start(tw_world *world)
 
     if (!snapshots || !snapshots->start)
         return false;
-    if (snapshot_deserialize(world, snapshots->start, snapshots->start_flags, &error))
+    if (check_sharing(snapshots->start, &error) ||
+        snapshot_deserialize(world, snapshots->start, snapshots->start_flags, &error))
         calls_fail(&world->thread.calls, error.status, "%s", error.message);
     snapshot_free(snapshots->start);
     snapshots->start = NULL;

@@ -343,6 +343,12 @@ static bool reserve_rows(struct loader *loader, const struct incoming_store *inc
     return table_reserve(table, total) || reader_no_memory(&loader->in);
 }
 
+bool saved_store_has_entities(struct reader in)
+{
+    read_number(&in); /* the time, before the next index */
+    return read_number(&in) > GLOBAL_ENTITY.index + 1;
+}
+
 bool load_store(struct loader *loader, struct incoming_store *incoming)
 {
     struct reader *in = &loader->in;

@@ -66,6 +66,9 @@ bool load_column(struct loader *loader, struct saved_type *saved, size_t count, 
 void place_column(struct column *column, uint32_t first_row,
                   const struct incoming_column *incoming);
 
+/* Whether what load_store would read has ever had more than the global entity. */
+bool saved_store_has_entities(struct reader in);
+
 bool load_store(struct loader *loader, struct incoming_store *incoming);
 
 /* How many rows a table, or its staging table, will have. */

@@ -31,6 +31,7 @@ struct indexed_field {
 struct usage {
     uint64_t first_write, last_read;
     const struct author *writer, *reader;
+    bool was_listed;
 };
 
 struct watched;

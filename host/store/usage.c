@@ -72,6 +72,15 @@ static bool shows_ghosts(const tw_query *query)
     return false;
 }
 
+/* Jobs may iterate queries of their own. */
+static void note_listing(const struct store *store, struct type *type, bool of_value,
+                         const struct author *author)
+{
+    usage_note_read(store, type, of_value, author);
+    if (of_value && !is_exempt(store, type, author))
+        __atomic_store_n(&type->usage.was_listed, true, __ATOMIC_RELAXED);
+}
+
 /* What is built from the ghosts as a step starts, such as a grid, is meant to show that moment. */
 void usage_note_query(const tw_query *query, const struct author *author)
 {
@@ -87,7 +96,7 @@ void usage_note_query(const tw_query *query, const struct author *author)
         if (query->writable >> i & 1)
             usage_note_write(store, type, author);
         else if (reads)
-            usage_note_read(store, type, query->with_columns >> i & 1, author);
+            note_listing(store, type, query->with_columns >> i & 1, author);
     }
 }
 

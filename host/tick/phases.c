@@ -218,6 +218,14 @@ ALWAYS_INLINE void run_system(const struct turn *turn, struct system *system, do
         submit_after(world);
 }
 
+/* In a world with ghosts. False if the run has failed. */
+NEVER_INLINE static bool begin_turn(tw_world *world)
+{
+    ticking_fire(world, FRAME_BEFORE_SYSTEM);
+    store_next_turn(&world->store, AMID_STEP);
+    return !world_status(world);
+}
+
 void systems_run(tw_world *world, tw_phase phase, double dt)
 {
     const struct schedule *schedule = &world->ticking->schedule;
@@ -231,8 +239,8 @@ void systems_run(tw_world *world, tw_phase phase, double dt)
         struct system_state *state = &system->state;
         const double elapsed = state->elapsed + dt;
 
-        if (phase == TW_FIXED)
-            store_next_turn(&world->store, AMID_STEP);
+        if (phase == TW_FIXED && UNLIKELY(world->store.types.ghost) && !begin_turn(world))
+            break;
         if (system->info.flags & TW_DISABLED)
             continue;
         if (state->waited + 1 < system->info.every) {

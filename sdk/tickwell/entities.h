@@ -93,6 +93,9 @@ TW_API tw_status tw_compact(tw_context *tw);
 TW_API bool tw_exists(tw_context *tw, tw_entity entity);
 TW_API bool tw_alive(tw_context *tw, tw_entity entity);
 
+/* Whether it is alive, and its spawn is no longer queued. Since 1.1. */
+TW_API bool tw_submitted(tw_context *tw, tw_entity entity);
+
 /* How many entities are alive as queries see it: no tombstones, queued spawns or global entity. */
 TW_API size_t tw_entity_count(tw_context *tw);
 

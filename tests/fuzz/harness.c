@@ -142,7 +142,7 @@ static target_fn *choose_target(void)
     } targets[] = {
         {"ini", fuzz_ini},           {"query", fuzz_query},         {"scene", fuzz_scene},
         {"snapshot", fuzz_snapshot}, {"recording", fuzz_recording}, {"measure", fuzz_measure},
-        {"packets", fuzz_packets},   {"transfer", fuzz_transfer},
+        {"packets", fuzz_packets},   {"transfer", fuzz_transfer},   {"shares", fuzz_shares},
 #ifdef HAVE_MICROHTTPD
         {"requests", fuzz_requests},
 #endif

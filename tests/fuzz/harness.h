@@ -9,7 +9,7 @@
 typedef void target_fn(char *bytes, size_t size);
 
 target_fn fuzz_ini, fuzz_query, fuzz_scene, fuzz_snapshot, fuzz_recording;
-target_fn fuzz_packets, fuzz_measure, fuzz_transfer, fuzz_requests;
+target_fn fuzz_packets, fuzz_measure, fuzz_transfer, fuzz_shares, fuzz_requests;
 
 /* Options whose log checks that each line is printable. */
 extern const tw_world_desc checked_options;

@@ -33,7 +33,7 @@ packets)
     printf '\000\037\002\005\005\001\002\003\004\000\017' >../seeds/checksum
     printf '\003\002\001\001\000\003' >../seeds/stranger
     ;;
-scene) cp scene.json ../seeds ;;
+scene | shares) cp scene.json ../seeds ;;
 snapshot)
     for ticks in 0 1 4; do
         run_workshop --ticks $ticks --save ../seeds/$ticks.tws
@@ -48,7 +48,8 @@ esac
 [[ ! -d $fuzz/seeds/$target ]] || cp "$fuzz/seeds/$target"/* ../seeds
 
 options=(-max_len=8192 -timeout=25 -print_final_stats=1 "-artifact_prefix=$findings/$target-")
-[[ ! -f $fuzz/$target.dict ]] || options+=("-dict=$fuzz/$target.dict")
+words=$fuzz/${target/shares/scene}.dict
+[[ ! -f $words ]] || options+=("-dict=$words")
 [[ -f ${*: -1} && $# -gt 0 ]] || options+=("${FUZZ_CORPUS-../corpus}" ../seeds)
 
 FUZZ_TARGET=$target TMPDIR=$folder/work TICKWELL_PLUGIN_PATH='' \

@@ -131,6 +131,8 @@ void compare_entities(void)
         require(tw_exists(host, it->handle) == it->exists &&
                     tw_alive(host, it->handle) == reference_alive(who),
                 "entity %d should have exists %d, alive %d", who, it->exists, reference_alive(who));
+        require(tw_submitted(host, it->handle) == (reference_alive(who) && it->submitted),
+                "entity %d should have submitted %d", who, it->submitted);
         compare_name_and_parent(who);
         if (!it->exists)
             continue;

@@ -38,6 +38,19 @@ static inline tw_stable_id tw_child_id(tw_context *tw, tw_entity parent, uint64_
  * Since 1.1. */
 TW_TAG(tw_ghost);
 
+/* Makes this world number `part`, from 0, of `parts` that start from the same files. It then parses
+ * and spawns only its share of the scenes of the start, in whole trees, and the world entity. Their
+ * entities get a tw_stable_id, which does not depend on `parts`. One that another world has, and
+ * that this share may refer to, is a ghost with only its id, name and children. With several parts,
+ * such a scene cannot be unloaded, and a snapshot for the start must be TW_WITHOUT_ENTITIES. It has
+ * no effect on a scene loader. For the init of a plugin that has registered both types. Since 1.1.
+ */
+TW_API tw_status tw_share_start(tw_context *tw, uint32_t part, uint32_t parts);
+
+/* A frame event, in a world that has the tag tw_ghost: the moment to bring ghosts up to date. It
+ * comes before the turn of each `fixed` system, whether or not that will run. Since 1.1. */
+#define TW_BEFORE_SYSTEM "frame.before_system"
+
 /* What tells whether a ghost was read when its original may already have changed. The numbers order
  * the systems and the other parts of all steps, alike in worlds that have the same schedule and
  * have taken the same steps. The names are those of callbacks, and last as long as the world. */
@@ -46,6 +59,9 @@ typedef struct tw_usage {
     uint64_t last_read;   /* of a ghost, during a step */
     const char *writer;   /* null if there was no write; likewise `reader` */
     const char *reader;
+    bool was_listed; /* a query has shown the ghosts to a reader, which so saw which there are */
+    bool owns_data;  /* it has hooks, so its listed fields are not all of a value */
+    uint8_t reserved[6];
 } tw_usage;
 
 /* The usage of a component since the last call for it, in a world that has the tag tw_ghost. For
