@@ -118,6 +118,16 @@ static void put_in_order(route_list *routes)
     routes->count = kept;
 }
 
+/* A newborn always goes, since other ranks may have copies of it that must become one. */
+static bool may_leave(const struct shard *shard, tw_entity entity)
+{
+    const struct contact *contact =
+        shard->keeps_owners ? roster_find(&shard->roster, id_of(shard->run.tw, entity)) : NULL;
+
+    return tw_is_null(tw_parent(shard->run.tw, entity)) &&
+           (!shard->keeps_owners || (contact && contact->is_new));
+}
+
 route_list borders_crossed(struct shard *shard, size_t most)
 {
     tw_context *tw = shard->run.tw;
@@ -133,7 +143,7 @@ route_list borders_crossed(struct shard *shard, size_t most)
             const struct route route = {regions_owner(&shard->regions, places[row]),
                                         batch->entities[row]};
 
-            if (route.rank != shard->ranks.own && tw_is_null(tw_parent(tw, route.root)))
+            if (route.rank != shard->ranks.own && may_leave(shard, route.root))
                 (void)list_push(&shard->run, &routes, route);
         }
     }
@@ -157,7 +167,7 @@ static entity_list find_outside(struct shard *shard, tw_shard_region box)
 }
 
 /* These entities lie scattered in memory, and tw_get_many waits for many at once. */
-route_list borders_approached(struct shard *shard)
+route_list borders_approached(struct shard *shard, const route_list *earlier)
 {
     tw_context *tw = shard->run.tw;
     entity_list outer = find_outside(shard, regions_interior(&shard->regions, shard->ranks.own));
@@ -176,6 +186,12 @@ route_list borders_approached(struct shard *shard)
             if (near.items[i] != shard->ranks.own)
                 (void)list_push(&shard->run, &routes, (struct route){near.items[i], root});
         }
+    }
+    for (size_t i = 0; i < earlier->count; i++) {
+        const struct route route = {earlier->items[i].rank, root_of(tw, earlier->items[i].root)};
+
+        if (tw_alive(tw, route.root) && !is_everywhere(tw, route.root))
+            (void)list_push(&shard->run, &routes, route);
     }
     list_free(&outer);
     list_free(&places);

@@ -11,11 +11,6 @@ struct header {
     uint64_t carried, addresses, packed_bytes, letters;
 };
 
-struct __attribute__((packed)) address {
-    uint64_t id;
-    uint32_t rank;
-};
-
 struct writing {
     struct shard *shard;
     const struct cargo *cargo;
@@ -24,17 +19,24 @@ struct writing {
     byte_list packed;
 };
 
+struct address address_of(struct shard *shard, tw_entity entity)
+{
+    struct contact *contact = identity_contact(shard, entity);
+
+    if (!contact)
+        return (struct address){TW_KEY_DEAD, UNKNOWN_RANK};
+    contact->is_known = true;
+    shard->is_unsettled |= contact->is_dead; /* the receiver must learn of that in turn */
+    return (struct address){contact->id, contact->rank};
+}
+
 static uint64_t add_address(struct writing *writing, tw_entity entity)
 {
     struct shard *shard = writing->shard;
-    struct contact *contact = writing->cargo->is_for_file ? NULL : identity_contact(shard, entity);
-    const struct address address = {id_of(shard->run.tw, entity),
-                                    contact ? contact->rank : UNKNOWN_RANK};
+    const struct address address =
+        writing->cargo->is_for_file ? (struct address){id_of(shard->run.tw, entity), UNKNOWN_RANK}
+                                    : address_of(shard, entity);
 
-    if (contact) {
-        contact->is_known = true;
-        shard->is_unsettled |= contact->is_dead; /* the receiver must learn of that in turn */
-    }
     (void)list_push(&shard->run, &writing->addresses, address);
     return address.id;
 }
@@ -145,22 +147,23 @@ static bool refuse_damage(struct shard *shard)
     return run_fail(&shard->run, "a bundle of entities is damaged");
 }
 
-static void make_contact(struct shard *shard, struct address address)
+tw_entity entity_at_address(struct shard *shard, struct address address)
 {
     tw_context *tw = shard->run.tw;
 
     if (address.id <= TW_KEY_DEAD ||
         (address.rank >= shard->ranks.count && address.rank < UNKNOWN_RANK)) {
         refuse_damage(shard);
-        return;
+        return tw_null();
     }
 
     struct contact *contact = roster_add(&shard->roster, &shard->run, address.id);
     if (!contact || tw_alive(tw, contact->entity))
-        return;
+        return contact ? contact->entity : tw_null();
     *contact = (struct contact){.id = address.id, .rank = address.rank, .is_ghost = true};
     contact->entity = tw_spawn_with(tw, tw_value(tw_stable_id, &(tw_stable_id){address.id}),
                                     tw_default(tw_ghost));
+    return contact->entity;
 }
 
 static tw_entity entity_for_packer(tw_context *tw TW_UNUSED, uint64_t key, void *data)
@@ -247,7 +250,7 @@ static bool read_bundle(struct shard *shard, const struct bundle *bundle, enum a
         TW_DESC(tw_packer, .flags = flags, .entity_of = entity_for_packer, .data = shard);
 
     for (size_t i = 0; i < bundle->header.addresses && !run->failed; i++)
-        make_contact(shard, bundle->addresses[i]);
+        entity_at_address(shard, bundle->addresses[i]);
     if (!run_submit(run))
         return false;
 

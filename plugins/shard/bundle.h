@@ -3,6 +3,18 @@
 #pragma once
 #include "mail.h"
 
+/* An entity's id, and the rank that owns it. */
+struct __attribute__((packed)) address {
+    uint64_t id;
+    uint32_t rank;
+};
+
+/* Of a live entity that has an id, which another rank will then know of. */
+struct address address_of(struct shard *shard, tw_entity entity);
+
+/* If it is not here, queues a ghost with nothing but its id. */
+tw_entity entity_at_address(struct shard *shard, struct address address);
+
 struct cargo {
     const tw_entity *entities; /* whole trees, parents first */
     size_t entity_count;

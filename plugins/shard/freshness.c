@@ -3,22 +3,30 @@
 /* Followed by the names of the component and of the reader, each with its zero byte. */
 struct read {
     uint64_t turn;
+    uint64_t was_listed;
 };
 
-typedef LIST(tw_usage) usage_list; /* by id */
-
-static void write_reads(struct shard *shard, const usage_list *usages, byte_list *reads)
+/* Adds what the host has noted to the writes that the ghosts have yet to show. */
+static uint64_t take_usage(struct shard *shard, tw_id id, byte_list *reads)
 {
-    for (tw_id id = 0; id < usages->count; id++) {
-        const tw_usage *usage = &usages->items[id];
-        const tw_type *type = usage->reader ? tw_type_by_id(shard->run.tw, id) : NULL;
+    tw_context *tw = shard->run.tw;
+    const tw_usage usage = tw_take_usage(tw, id);
+    const tw_type *type = usage.reader ? tw_type_by_id(tw, id) : NULL;
 
-        if (!type)
-            continue;
-        list_append(&shard->run, reads, &(struct read){usage->last_read}, sizeof(struct read));
+    if (!shard->writes.items[id].writer)
+        shard->writes.items[id] = usage;
+    if (type) {
+        const struct read read = {usage.last_read, usage.was_listed};
+
+        list_append(&shard->run, reads, &read, sizeof read);
         list_append(&shard->run, reads, type->name, strlen(type->name) + 1);
-        list_append(&shard->run, reads, usage->reader, strlen(usage->reader) + 1);
+        list_append(&shard->run, reads, usage.reader, strlen(usage.reader) + 1);
     }
+    if (!shard->writes.items[id].writer)
+        return 0;
+    if (id == shard->ghost_tag)
+        return HAS_WRITTEN | HAS_SUBMITTED;
+    return HAS_WRITTEN | (freshness_wants_values(shard, id) ? HAS_NEW_VALUES : 0);
 }
 
 static void refuse(struct shard *shard, const char *component, const char *reader,
@@ -44,25 +52,63 @@ static void refuse(struct shard *shard, const char *component, const char *reade
                  reader, component, writer, advice);
 }
 
-static void judge(struct shard *shard, const usage_list *usages, const byte_list *reads)
+static bool has_query(tw_context *tw, const char *name)
+{
+    const tw_system_info *system = NULL;
+
+    for (size_t i = 0; (system = tw_system_at(tw, i)); i++) {
+        if (!strcmp(system->name, name))
+            return system->query != NULL;
+    }
+    return false;
+}
+
+/* On one rank too, it sees the new values of some entities and the old values of others. So either
+ * it reads no field that it writes, or its result depends on the order of rows. */
+static void warn_of_row_order(struct shard *shard, const char *component, const char *system)
+{
+    if (!shard->has_warned_of_order)
+        tw_log(shard->run.tw, TW_WARNING,
+               "\"%s\" writes \"%s\" and also reads it of other entities; if it reads a field that "
+               "it writes, its result depends on the order of rows and on the number of ranks",
+               system, component);
+    shard->has_warned_of_order = true;
+}
+
+static void judge_read(struct shard *shard, struct read read, const char *component,
+                       const char *reader)
+{
+    tw_context *tw = shard->run.tw;
+    const tw_id id = tw_find_id(tw, component);
+    tw_usage own = id < shard->writes.count ? shard->writes.items[id] : (tw_usage){0};
+
+    /* New positions do not make ghosts of those that have only now come near. */
+    if (read.was_listed && shard->first_move.writer && !strcmp(component, "Position"))
+        own = shard->first_move;
+    if (!own.writer || own.first_write > read.turn)
+        return;
+    if (own.first_write == read.turn && id != shard->stable_id && has_query(tw, reader))
+        warn_of_row_order(shard, component, reader);
+    else
+        refuse(shard, component, reader, own.writer);
+}
+
+static void judge(struct shard *shard, const byte_list *reads)
 {
     for (size_t at = 0; at < reads->count && !shard->run.failed;) {
         const char *component = reads->items + at + sizeof(struct read);
         const char *reader = component + strlen(component) + 1;
-        const tw_id id = tw_find_id(shard->run.tw, component);
-        const tw_usage own = id < usages->count ? usages->items[id] : (tw_usage){0};
         struct read read;
 
         memcpy(&read, reads->items + at, sizeof read);
-        if (own.writer && own.first_write <= read.turn)
-            refuse(shard, component, reader, own.writer);
+        judge_read(shard, read, component, reader);
         at = (size_t)(reader - reads->items) + strlen(reader) + 1;
     }
 }
 
 /* Each rank tells the owners of its ghosts what it has read, and they know what they have written.
  */
-static void compare(struct shard *shard, const usage_list *usages, const byte_list *reads)
+static void compare(struct shard *shard, const byte_list *reads)
 {
     message_list messages = {0};
 
@@ -77,26 +123,47 @@ static void compare(struct shard *shard, const usage_list *usages, const byte_li
     }
     ranks_exchange(&shard->ranks, &messages);
     for (size_t i = 0; i < messages.count; i++)
-        judge(shard, usages, &messages.items[i].bytes);
+        judge(shard, &messages.items[i].bytes);
     messages_free(&messages);
 }
 
-struct minutes freshness_check(struct shard *shard)
+/* One rank has no ghosts, but it must do after a submission what several would. */
+static bool is_followed(const struct shard *shard, tw_id id)
 {
-    tw_context *tw = shard->run.tw;
-    usage_list usages = {0};
+    return shard->ranks.count > 1 || id == shard->ghost_tag;
+}
+
+struct minutes freshness_check(struct shard *shard, enum occasion occasion)
+{
+    const tw_id limit = tw_id_limit(shard->run.tw);
+    uint64_t concerns = shard->first_move.writer ? HAS_WRITTEN : 0;
     byte_list reads = {0};
 
-    for (tw_id id = 0; shard->ranks.count > 1 && id < tw_id_limit(tw) && !shard->run.failed; id++)
-        (void)list_push(&shard->run, &usages, tw_take_usage(tw, id));
-    write_reads(shard, &usages, &reads);
+    while (shard->writes.count < limit && !shard->run.failed)
+        (void)list_push(&shard->run, &shard->writes, (tw_usage){0});
+    for (tw_id id = 0; id < limit && !shard->run.failed; id++)
+        concerns |= is_followed(shard, id) ? take_usage(shard, id, &reads) : 0;
 
-    const struct minutes minutes = meet(shard, AT_HAND_OVER, reads.count ? HAS_READ_GHOSTS : 0);
-    if (minutes.concerns & HAS_READ_GHOSTS)
-        compare(shard, &usages, &reads);
-    list_free(&usages);
+    const struct minutes minutes =
+        meet(shard, occasion, concerns | (reads.count ? HAS_READ_GHOSTS : 0));
+    if ((minutes.concerns & HAS_READ_GHOSTS) && (minutes.concerns & HAS_WRITTEN))
+        compare(shard, &reads);
     list_free(&reads);
     return minutes;
+}
+
+bool freshness_wants_values(const struct shard *shard, tw_id component)
+{
+    const tw_usage *usage = &shard->writes.items[component];
+
+    return usage->writer && !usage->owns_data && component != shard->ghost_tag;
+}
+
+void freshness_note_values(struct shard *shard, tw_id component)
+{
+    if (!shard->first_move.writer && component == tw_find_id(shard->run.tw, "Position"))
+        shard->first_move = shard->writes.items[component];
+    shard->writes.items[component] = (tw_usage){0};
 }
 
 bool freshness_reset(struct shard *shard)
@@ -104,7 +171,9 @@ bool freshness_reset(struct shard *shard)
     tw_context *tw = shard->run.tw;
     bool was_written = false;
 
-    for (tw_id id = 0; shard->ranks.count > 1 && id < tw_id_limit(tw); id++)
-        was_written |= tw_take_usage(tw, id).writer != NULL;
+    shard->writes.count = 0;
+    shard->first_move = (tw_usage){0};
+    for (tw_id id = 0; id < tw_id_limit(tw); id++)
+        was_written |= is_followed(shard, id) && tw_take_usage(tw, id).writer;
     return was_written;
 }

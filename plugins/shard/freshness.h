@@ -1,11 +1,16 @@
-/* A ghost shows its original as of the last hand-over. Reading a component of one after its owner
- * may have written that gives another result than on one rank, so it fails the run. */
+/* A ghost is behind its original from the moment that the owner writes, until it is brought up to
+ * date. A read in between could give another result on another number of ranks. */
 #pragma once
 #include "meeting.h"
 
-/* For all ranks, as a hand-over begins. It has their first meeting, and gives the minutes. */
-struct minutes freshness_check(struct shard *shard);
+/* For all ranks: a meeting, and a failure if a ghost has been read that may have been behind. The
+ * minutes say what there is to bring up to date. */
+struct minutes freshness_check(struct shard *shard, enum occasion occasion);
 
-/* Starts afresh. Returns whether anything was written, so that other ranks' ghosts may be behind.
- */
+/* Whether the component has been written, and a ghost can be given its new values in place. */
+bool freshness_wants_values(const struct shard *shard, tw_id component);
+/* Once the ghosts have them. */
+void freshness_note_values(struct shard *shard, tw_id component);
+
+/* Forgets all reads and writes so far, and tells whether there were writes. */
 bool freshness_reset(struct shard *shard);

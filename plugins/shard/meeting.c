@@ -37,14 +37,19 @@ static void merge_meetings(void *into, const void *from, void *data TW_UNUSED)
 
 struct minutes meet(struct shard *shard, enum occasion occasion, uint64_t concerns)
 {
-    static const char *const doing[] = {
-        [AT_START] = "is starting",         [AT_STEP] = "is beginning a step",
-        [AT_HAND_OVER] = "is handing over", [AT_TOTAL] = "wants a total",
-        [AT_SUMMARY] = "wants a summary",   [AT_SAVE] = "is saving",
-        [AT_LOAD] = "is loading",           [AT_END] = "is stopping"};
+    static const char *const doing[] = {[AT_START] = "is starting",
+                                        [AT_STEP] = "is beginning a step",
+                                        [AT_SYSTEM] = "is between two systems",
+                                        [AT_HAND_OVER] = "is handing over",
+                                        [AT_TOTAL] = "wants a total",
+                                        [AT_SUMMARY] = "wants a summary",
+                                        [AT_SAVE] = "is saving",
+                                        [AT_LOAD] = "is loading",
+                                        [AT_END] = "is stopping",
+                                        [AT_GIVING_UP] = "has not got as far as the start"};
     tw_context *tw = shard->run.tw;
     const struct attendant own = {tw_step_number(tw), occasion, shard->ranks.own};
-    const uint64_t load = tw_count(tw, shard->placed);
+    const uint64_t load = occasion == AT_GIVING_UP ? 0 : tw_count(tw, shard->placed);
     struct meeting meeting = {{load, load, concerns}, own, own};
 
     if (ranks_combine(&shard->ranks, &meeting, sizeof meeting, merge_meetings, NULL) &&

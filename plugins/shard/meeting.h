@@ -3,7 +3,18 @@
 #pragma once
 #include "state.h"
 
-enum occasion { AT_START, AT_STEP, AT_HAND_OVER, AT_TOTAL, AT_SUMMARY, AT_SAVE, AT_LOAD, AT_END };
+enum occasion {
+    AT_START,
+    AT_STEP,
+    AT_SYSTEM,
+    AT_HAND_OVER,
+    AT_TOTAL,
+    AT_SUMMARY,
+    AT_SAVE,
+    AT_LOAD,
+    AT_END,
+    AT_GIVING_UP
+};
 
 enum concern {
     IS_QUITTING = 1,
@@ -12,7 +23,10 @@ enum concern {
     IS_CROWDED = 8,
     HAS_STRANGERS = 16,
     HAS_READ_GHOSTS = 32,
-    HAS_NAMELESS = 64
+    HAS_NAMELESS = 64,
+    HAS_WRITTEN = 128, /* something that the ghosts do not show yet */
+    HAS_NEW_VALUES = 256,
+    HAS_SUBMITTED = 512
 };
 
 struct minutes {

@@ -20,21 +20,9 @@ struct request {
     bool is_done;
 };
 
-struct shard *shard_joined(struct shard *shard)
-{
-    if (shard->ranks.count)
-        return shard;
-    ranks_join(&shard->ranks, shard->wants_mpi);
-    shard->regions.cuts = calloc(shard->ranks.count, sizeof *shard->regions.cuts);
-    shard->regions.count = shard->regions.cuts ? shard->ranks.count : 1;
-    if (!shard->regions.cuts)
-        run_no_memory(&shard->run);
-    return shard;
-}
-
 static struct shard *state_of(tw_context *tw, const void *table)
 {
-    return shard_joined(tw_provider_state(tw, table, tw_shard_state));
+    return tw_provider_state(tw, table, tw_shard_state);
 }
 
 static uint32_t own_rank(tw_context *tw, const tw_shard *table)
@@ -111,14 +99,6 @@ static tw_shard_traffic traffic(tw_context *tw, const tw_shard *table)
     return state_of(tw, table)->ranks.traffic;
 }
 
-static bool settle_amid_step(struct shard *shard)
-{
-    shard->is_amid_step = true;
-    settle(shard);
-    shard->is_amid_step = false;
-    return !shard->run.failed;
-}
-
 static void serve(tw_context *tw, const tw_events *events TW_UNUSED)
 {
     struct shard *shard = tw_state(tw, tw_shard_state);
@@ -130,7 +110,7 @@ static void serve(tw_context *tw, const tw_events *events TW_UNUSED)
     if (shard->is_settling || shard->is_ready == (request->kind == LOAD))
         run_fail(&shard->run, "a world is loaded before its start, and all else is for after it");
     else if (request->kind == EXCHANGE)
-        request->is_done = settle_amid_step(shard);
+        request->is_done = settle_amid_step(shard, false);
     else if (request->kind == SUMMARIZE)
         request->is_done = world_summarize(shard, request->summary);
     else if (request->kind == SAVE)

@@ -82,7 +82,7 @@ static void write_mail(struct shard *shard, message_list *messages)
         tw_letter *letter = &letters.items[at];
         const uint32_t rank = destination_of(shard, letter);
         const size_t length = letter_length(letter);
-        byte_list *bag = rank == shard->ranks.own || rank == UNKNOWN_RANK
+        byte_list *bag = rank == shard->ranks.own || rank == UNKNOWN_RANK || shard->has_common_mail
                              ? NULL
                              : messages_for(&shard->run, &bags, rank);
 
@@ -103,6 +103,7 @@ static void write_mail(struct shard *shard, message_list *messages)
         else
             bundle_write(shard, &cargo, messages_for(&shard->run, messages, bag->rank));
     }
+    shard->has_common_mail = false;
     messages_free(&bags);
     list_free(&letters);
 }
@@ -180,13 +181,18 @@ static bool update_identities(struct shard *shard, entity_list *for_all)
     return identity_update(shard, for_all);
 }
 
+/* While entities keep their owners, they may read what was a ghost as the step began. */
 static bool mirror(struct shard *shard)
 {
     message_list messages = {0};
-    route_list routes = shard->ranks.count > 1 ? borders_approached(shard) : (route_list){0};
+    route_list earlier = shard->mirrored;
 
-    write_trees(shard, &routes, &messages);
-    list_free(&routes);
+    if (!shard->keeps_owners)
+        earlier.count = 0;
+    shard->mirrored =
+        shard->ranks.count > 1 ? borders_approached(shard, &earlier) : (route_list){0};
+    list_free(&earlier);
+    write_trees(shard, &shard->mirrored, &messages);
     return receive(shard, &messages, AS_GHOSTS);
 }
 
@@ -196,7 +202,10 @@ bool settle(struct shard *shard)
 
     shard->is_settling = true;
     update_identities(shard, &for_all);
-    borders_adjust(shard, freshness_check(shard));
+
+    const struct minutes minutes = freshness_check(shard, AT_HAND_OVER);
+    if (!shard->keeps_owners)
+        borders_adjust(shard, minutes);
     for (uint32_t round = 1; !shard->run.failed; round++) {
         const uint64_t crowding = run_round(shard, &for_all);
         const uint64_t concerns =
@@ -218,5 +227,14 @@ bool settle(struct shard *shard)
     freshness_reset(shard);
     shard->is_settling = false;
     shard->epoch++;
+    return !shard->run.failed;
+}
+
+bool settle_amid_step(struct shard *shard, bool keeps_owners)
+{
+    shard->is_amid_step = true;
+    shard->keeps_owners = keeps_owners;
+    settle(shard);
+    shard->is_amid_step = shard->keeps_owners = false;
     return !shard->run.failed;
 }

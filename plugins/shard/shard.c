@@ -5,7 +5,9 @@
 #include "mail.h"
 #include "meeting.h"
 #include "naming.h"
+#include "refresh.h"
 #include "saves.h"
+#include "scenes.h"
 #include "service.h"
 #include "settle.h"
 
@@ -13,7 +15,6 @@
 
 /* After the model's own handlers, and before `stats` makes its row. */
 enum { HAND_OVER_PRIORITY = 900 };
-enum { MANY_ENTITIES = 100000 };
 
 static void subscribe(struct shard *shard, const char *name, const char *event,
                       tw_event_fn *handler, int32_t priority)
@@ -43,29 +44,17 @@ static bool has_its_entities(struct shard *shard)
                     "files; load it with --load, or the service's `load`");
 }
 
-/* Nothing but scenes and an ordinary snapshot can have made entities so far. */
-static void warn_of_whole_copies(const struct shard *shard)
+static void prepare(tw_context *tw, const tw_events *events)
 {
-    tw_context *tw = shard->run.tw;
-    const size_t count = tw_entity_count(tw);
+    struct shard *shard = tw_state(tw, tw_shard_state);
 
-    if (shard->ranks.count > 1 && !shard->ranks.own && !shard->is_shared_out &&
-        count >= MANY_ENTITIES)
-        tw_log(
-            tw, TW_WARNING,
-            "every rank has read all the %zu entities of the scenes or the snapshot; to have each "
-            "read only its share, run once with --ticks 0 --save FILE, and then with --load FILE",
-            count);
-}
-
-static void join(tw_context *tw, const tw_events *events TW_UNUSED)
-{
-    struct shard *shard = shard_joined(tw_state(tw, tw_shard_state));
-
+    shard->ghost_tag = tw_find_id(tw, "tw_ghost");
+    shard->stable_id = tw_find_id(tw, "tw_stable_id");
     naming_begin(shard);
-    warn_of_whole_copies(shard);
-    if (check_agreement(shard) && has_its_entities(shard) && shard->save_path)
-        world_check_save(shard, shard->save_path);
+    if (check_agreement(shard) && has_its_entities(shard) &&
+        (!shard->save_path || world_check_save(shard, shard->save_path)) &&
+        tw_payload(events, tw_ready)->reason == TW_READY_FRESH)
+        scenes_hand_over(shard);
 }
 
 /* Until now, no observer has noted each entity: that would take as much memory again. */
@@ -106,6 +95,17 @@ static void begin_step(tw_context *tw, const tw_events *events TW_UNUSED)
     mail_deliver(shard);
     shard->is_between_steps = false;
     settle(shard);
+}
+
+static void before_system(tw_context *tw, const tw_events *events TW_UNUSED)
+{
+    struct shard *shard = tw_state(tw, tw_shard_state);
+    const uint64_t concerns = freshness_check(shard, AT_SYSTEM).concerns;
+
+    if (concerns & HAS_SUBMITTED)
+        settle_amid_step(shard, true);
+    else if (concerns & HAS_NEW_VALUES)
+        refresh_ghosts(shard);
 }
 
 static void begin_ending(tw_context *tw, const tw_events *events TW_UNUSED)
@@ -167,6 +167,40 @@ static void read_settings(struct shard *shard)
         tw_config_reject(tw, "save_every", "it needs the key `save`, which names the file");
 }
 
+static void leave(struct shard *shard)
+{
+    tw_context *tw = shard->run.tw;
+
+    /* All may end in good order after `tickwell check`, or a mistake that each has found. */
+    if (shard->ranks.channel && !shard->has_agreed) {
+        meet(shard, AT_GIVING_UP, 0);
+        shard->has_finished = !shard->run.failed;
+    }
+    if (shard->ranks.channel && !shard->has_finished) {
+        tw_log(tw, TW_ERROR, "rank %u of %u ends the run%s", shard->ranks.own, shard->ranks.count,
+               tw_is_reloading(tw) ? ": reloads do not work across ranks" : "");
+        ranks_abort(&shard->ranks, shard->has_stepped ? 1 : 2);
+    }
+    ranks_leave(&shard->ranks);
+    free(shard->regions.cuts);
+}
+
+/* Already in init, since each rank reads only its share of the scenes. */
+static tw_status join(struct shard *shard)
+{
+    struct ranks *ranks = &shard->ranks;
+
+    ranks_join(ranks, shard->wants_mpi);
+    shard->regions.count = ranks->count;
+    shard->regions.cuts = calloc(ranks->count, sizeof *shard->regions.cuts);
+    if (!shard->regions.cuts)
+        run_no_memory(&shard->run);
+    if (tw_share_start(shard->run.tw, ranks->own, ranks->count) == TW_OK)
+        return TW_OK;
+    leave(shard);
+    return TW_FAILED;
+}
+
 static tw_status shard_init(tw_context *tw)
 {
     struct shard *shard = tw_state(tw, tw_shard_state);
@@ -185,18 +219,20 @@ static tw_status shard_init(tw_context *tw)
     shard->placed = tw_query_new(tw, "tw_stable_id, Position, !tw_everywhere");
     shard->placeless = tw_query_new(tw, "tw_stable_id, !Position, !tw_everywhere");
     shard->everywhere = tw_query_new(tw, "tw_everywhere");
+    shard->ghosts = tw_query_new(tw, "tw_stable_id, tw_ghost");
     shard->subscriptions = tw_group(tw);
     tw_gather(tw, shard->subscriptions, offer_services(tw));
-    subscribe(shard, "join", TW_READY, join, INT32_MIN);
+    subscribe(shard, "prepare", TW_READY, prepare, INT32_MIN);
     subscribe(shard, "start", TW_READY, start, HAND_OVER_PRIORITY);
     subscribe(shard, "begin_step", TW_FIXED_UPDATE_STARTED, begin_step, INT32_MIN);
+    subscribe(shard, "before_system", TW_BEFORE_SYSTEM, before_system, 0);
     subscribe(shard, "hand_over", TW_FIXED_UPDATE_COMPLETED, hand_over, HAND_OVER_PRIORITY);
     subscribe(shard, "begin_ending", TW_FIXED_UPDATE_COMPLETED, begin_ending, INT32_MIN);
     subscribe(shard, "end_step", TW_FIXED_UPDATE_COMPLETED, end_step, INT32_MAX);
     subscribe(shard, "collect", "tw_letter", mail_collect, 0);
     subscribe(shard, "before_restore", TW_DESERIALIZE_STARTED, before_restore, 0);
     subscribe(shard, "finish", TW_STOPPING, finish, INT32_MAX);
-    return TW_OK;
+    return join(shard);
 }
 
 static void shard_shutdown(tw_context *tw)
@@ -204,15 +240,11 @@ static void shard_shutdown(tw_context *tw)
     struct shard *shard = tw_state(tw, tw_shard_state);
 
     tw_dispose(tw, shard->subscriptions);
-    if (shard->ranks.channel && !shard->has_finished) {
-        tw_log(tw, TW_ERROR, "rank %u of %u ends the run%s", shard->ranks.own, shard->ranks.count,
-               tw_is_reloading(tw) ? ": reloads do not work across ranks" : "");
-        ranks_abort(&shard->ranks, shard->has_stepped ? 1 : 2);
-    }
-    ranks_leave(&shard->ranks);
+    leave(shard);
+    list_free(&shard->mirrored);
+    list_free(&shard->writes);
     roster_free(&shard->roster);
     roster_free(&shard->names);
-    free(shard->regions.cuts);
 }
 
 TW_PLUGIN("shard", "1.1", tw_shard_state, shard_init, shard_shutdown);

@@ -6,6 +6,14 @@
 
 struct request;
 
+struct route {
+    uint32_t rank;
+    tw_entity root;
+};
+
+/* In order of rank, with each tree at most once for each. */
+typedef LIST(struct route) route_list;
+
 typedef struct shard {
     /* Listed, and set only in the snapshot of a save: which files have its entities. */
     uint64_t save_token;
@@ -22,7 +30,13 @@ typedef struct shard {
     tw_query *placed;
     tw_query *placeless;
     tw_query *everywhere;
+    tw_query *ghosts;
     tw_subscription subscriptions;
+
+    route_list mirrored;   /* the trees of which other ranks have ghosts */
+    LIST(tw_usage) writes; /* by id: the first of those that the ghosts do not show */
+    tw_usage first_move;   /* a write of Position since the ghosts were chosen */
+    tw_id ghost_tag, stable_id;
 
     bool wants_mpi;
     uint64_t balance_every;
@@ -34,16 +48,19 @@ typedef struct shard {
     uint32_t recent_hash;
     uint32_t epoch; /* rises with each round of a hand-over, alike on all ranks */
     struct request *request;
-    uint32_t alike_below; /* entities with lower indices are those of the first scenes */
+    uint32_t alike_below; /* entities with lower indices were there before the start hooks */
     bool has_diverged;    /* the ranks may have spawned different things */
     bool has_warned;
+    bool has_warned_of_order;
     bool has_agreed;
-    bool is_shared_out; /* each entity that the start has given an id is on one rank alone */
+    bool has_common_mail; /* every rank has read the same waiting messages, from a dump */
+    bool is_shared_out;   /* each entity that the start has given an id is on one rank alone */
     bool is_ready;
     bool has_stepped;
     bool is_settling;
     bool is_between_steps; /* handlers that end a step, or get its messages, are running */
     bool is_amid_step;     /* posts may be waiting with any handle in them, so no ghost may go */
+    bool keeps_owners;     /* the hand-over under way moves only newborns */
     bool is_unsettled;     /* something has happened that other ranks must yet hear of */
     bool is_quitting;
     bool has_finished;

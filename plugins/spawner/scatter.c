@@ -98,11 +98,11 @@ static void scatter(tw_context *tw)
 {
     const tw_spawner_state *state = tw_state(tw, tw_spawner_state);
     const tw_grid *grid = tw_find_service(tw, TW_GRID_SERVICE, TW_GRID_VERSION, sizeof *grid);
-    /* Where an occupant finds room depends on all the others, so a grid is filled by every rank. */
-    const tw_shard *shard =
-        grid ? NULL : tw_find_service(tw, TW_SHARD_SERVICE, TW_SHARD_VERSION, sizeof *shard);
+    const tw_shard *ranks = tw_find_service(tw, TW_SHARD_SERVICE, TW_SHARD_VERSION, sizeof *ranks);
+    /* Where an occupant finds room depends on all the others, so one rank fills a grid. */
+    const tw_shard *shard = grid ? NULL : ranks;
 
-    if (!tw_is_null(tw_find(tw, MARK)))
+    if (!tw_is_null(tw_find(tw, MARK)) || (grid && ranks && ranks->rank(tw, ranks)))
         return;
 
     const tw_entity mark = tw_spawn(tw);

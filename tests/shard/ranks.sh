@@ -1,58 +1,10 @@
 #!/usr/bin/env bash
 # The plugin shard, with real ranks on this machine.
-. "$TEST_SOURCE_DIR/tests/support/cli.sh"
-. "$TEST_SOURCE_DIR/tests/shard/launcher.sh"
+. "$TEST_SOURCE_DIR/tests/shard/runs.sh"
 
 MENAGERIE=$TEST_SOURCE_DIR/tests/shard/fixtures/menagerie.ini
 STREET=$TEST_SOURCE_DIR/tests/shard/fixtures/street.ini
 CONTINENT=$TEST_SOURCE_DIR/config/continent.ini
-
-# launch ARGUMENT...: runs mpirun. MPI keeps memory to the end, so leaks are sought on one rank.
-launch() {
-    require_plugin shard
-    require mpirun
-    ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0 run timeout -k 5 120 mpirun "$@"
-}
-
-# on RANKS WORLD OPTION...: one rank runs without a launcher.
-on() {
-    local ranks=$1
-    shift
-    require_plugin shard
-    if ((ranks == 1)); then
-        run "$TICKWELL" run "$@"
-    else
-        launch -n "$ranks" "$TICKWELL" run "$@"
-    fi
-}
-
-# The summary line, from its step on.
-outcome() {
-    expect_status 0
-    expect_equal "$(grep -c 'shared checksum [0-9a-f]\{16\}$' "$STDOUT")" 1
-    sed -n 's/.*, \(step .*\)/\1/p' "$STDOUT" >"$1"
-}
-
-expect_same() {
-    cmp -s "$1" "$2" || fail "$1 and $2 differ: $(diff "$1" "$2" | head -n 6)"
-}
-
-# last_cell TABLE COLUMN
-last_cell() {
-    awk -F, -v name="$2" 'NR == 1 { while ($++column != name && column <= NF); } END { print $column }' "$1"
-}
-
-# same_on_all "RANKS..." WORLD OPTION...: each number of ranks has as many threads, up to 3.
-same_on_all() {
-    local counts=$1 ranks
-    shift
-    for ranks in 1 $counts; do
-        on "$ranks" "$@" --threads $((ranks % 3 + 1)) --set "plugin.stats.file=$ranks.csv"
-        outcome "$ranks.txt"
-        expect_same 1.csv "$ranks.csv"
-        expect_same 1.txt "$ranks.txt"
-    done
-}
 
 test_the_continent_is_the_same_on_any_number_of_ranks_and_without_the_plugin() {
     local options=(--ticks 40 --set plugin.continent.agents=3000 --set plugin.continent.travel=0.2
@@ -167,28 +119,43 @@ street() {
     street=("$STREET" --ticks 3 --set "plugin.street.deed=$1" --set "plugin.street.houses=${2-}")
 }
 
-test_reading_a_ghost_that_may_be_behind_names_the_reader_and_the_writer() {
-    street paint 4
-    on 2 "${street[@]}"
-    expect_status 1
-    expect_stderr '"street.look" read "Paint" of a ghost after "street.act" had begun to write'
-    street raze 4
-    on 2 "${street[@]}"
-    expect_status 1
-    expect_stderr '"street.look" read a ghost after changes that "street.act" queued were submitted'
-    street rename 4
-    on 2 "${street[@]}"
-    expect_status 1
-    expect_stderr '"street.look" read the name of a ghost after "street.act" had set a name'
+# sees DEED SUM: the fifth house does the deed in each of three steps, before its neighbour looks.
+sees() {
+    street "$1" 4
+    same_on_all 2 "${street[@]}"
+    expect_equal "$(last_cell 2.csv seen)" "$2"
 }
 
-test_ghosts_show_what_was_written_before_an_exchange_or_between_steps() {
-    street paint_and_exchange 4
-    same_on_all 2 "${street[@]}"
-    expect_equal "$(last_cell 2.csv seen)" $((3 * 8 + 5 + 10 + 15))
-    street paint_late 4
-    same_on_all 2 "${street[@]}"
-    expect_equal "$(last_cell 2.csv seen)" $((3 * 8 + 5 + 10))
+test_ghosts_show_what_earlier_systems_have_written_or_submitted() {
+    sees paint $((3 * 8 + 5 + 10 + 15))
+    sees paint_and_exchange $((3 * 8 + 5 + 10 + 15))
+    sees paint_late $((3 * 8 + 5 + 10))
+    sees rename $((3 * 8 + 3 * 3))
+    sees raze $((3 * 6))
+    street shift 0123456789
+    same_on_all 2 "${street[@]}" --set plugin.shard.halo=2
+}
+
+test_a_system_may_read_one_field_of_a_ghost_while_it_writes_another() {
+    sees paint_and_copy $((3 * 8 + 5 + 10 + 15))
+    expect_equal "$(last_cell 2.csv copied)" $((8 + 15))
+    expect_equal "$(grep -c '"street.copy" writes "Paint" and also reads it' "$STDERR")" 1
+}
+
+# behind DEED MESSAGE
+behind() {
+    street "$1" 4
+    on 2 "${street[@]}"
+    expect_status 1
+    expect_stderr "$2"
+}
+
+test_reading_a_ghost_that_may_be_behind_names_the_reader_and_the_writer() {
+    behind paint_and_peek '"street.meddle" read "Paint" of a ghost after "street.meddle" had begun to'
+    behind raze_and_peek '"street.meddle" read a ghost after changes that "street.act" queued were'
+    behind shift_and_refresh '"street.meddle" read "Position" of a ghost after "street.act" had'
+    behind sell '"street.look" read "Deed" of a ghost after "street.act" had begun to write'
+    behind nest '"street.look" read "Nest" of a ghost after "street.act" had begun to write'
 }
 
 test_equal_newborns_of_some_ranks_stay_apart() {
@@ -319,80 +286,6 @@ test_one_rank_records_and_replays() {
     expect_status 0
     run "$TICKWELL" replay "$MENAGERIE" a.rec
     expect_status 0
-}
-
-test_a_scene_and_a_spawner_need_no_change() {
-    cat >scene.json <<'END'
-{"prefabs": {"spark": {"components": {"Position": {}, "Velocity": {}}}},
- "entities": {
-  "west": {"components": {"Position": {"x": -9},
-    "Spawner": {"prefab": "spark", "rate": 120, "radius": 2, "speed": 90}}},
-  "east": {"components": {"Position": {"x": 9},
-    "Spawner": {"prefab": "spark", "rate": 60, "radius": 2, "speed": 90}}},
-  "stone": {"components": {"Position": {"y": 3}}},
-  "nowhere": {"children": {"signpost": {"components": {"Position": {}}}}}}}
-END
-    printf '%s\n' '[world]' 'scenes = scene.json' '[plugin.shard]' '[plugin.motion]' '[plugin.spawner]' \
-        '[plugin.stats]' 'measure.all = count Position' >world.ini
-    same_on_all 3 --ticks 20
-    expect_in 1.txt "65 entities"
-    expect_not_in "$STDERR" "become one"
-}
-
-test_each_rank_scatters_only_its_share() {
-    cat >scene.json <<'END'
-{"worldEntity": "world",
- "prefabs": {"ant": {"components": {"Position": {}, "Velocity": {"x": 30}}},
-             "nest": {"components": {"Position": {}}, "children": {"door": {}}}},
- "entities": {"world": {"components": {"MotionBounds": {"width": 9, "height": 9, "wrap": true}}}}}
-END
-    cat >teller.c <<'END'
-#include <tickwell.h>
-static void tell(tw_context *tw) { tw_log(tw, TW_WARNING, "made %zu.", tw_entity_count(tw)); }
-static tw_status init(tw_context *tw) { return tw_on_start(tw, tell); }
-TW_STATELESS_PLUGIN("teller", "1.0", init, NULL);
-END
-    compile_plugin teller.so teller.c
-    printf '%s\n' '[world]' 'scenes = scene.json' '[plugin.shard]' '[plugin.motion]' '[plugin.spawner]' \
-        'scatter.ant = 300' 'scatter.nest = 30' '[plugin.teller]' '[plugin.stats]' \
-        'measure.spread = deviation Position.x' >world.ini
-    same_on_all 3 --ticks 5
-    expect_in 1.txt "361 entities"
-    expect_equal "$(grep -c 'made 121\.' "$STDERR")" 3
-    expect_not_in "$STDERR" "become one"
-    expect_equal "$(last_cell 3.csv spread | cut -c1-2)" 2.
-}
-
-# A far barn that only the prefab refers to, and flies with equal legs, of which many die.
-test_prefabs_keep_their_references_and_equal_children_their_ids() {
-    cat >scene.json <<'END'
-{"prefabs": {"fly": {"components": {"Position": {}, "Home": {"at": "barn"}},
-                     "children": {"leg": {"count": 4}}}},
- "entities": {"barn": {"components": {"Position": {"x": -50}}}, "registry": {},
-              "field": {"count": 9, "components": {"Position": {"x": 9}}},
-              "dung": {"tags": ["Dung"], "components": {"Position": {"x": 50}}}}}
-END
-    compile_plugin flies.so "$TEST_SOURCE_DIR/tests/shard/fixtures/flies.c"
-    printf '%s\n' '[world]' 'scenes = scene.json' '[plugin.shard]' '[plugin.flies]' '[plugin.stats]' \
-        'measure.flies = count Home' >world.ini
-    same_on_all 2 --ticks 12
-    on 2 --ticks 2 --save early
-    on 1 --ticks 10 --load early --dump end.json
-    outcome resumed.txt
-    expect_same 1.txt resumed.txt
-    expect_equal "$(grep -o '"at": "[a-z]*"' end.json | sort | uniq -c | xargs)" "8 at: barn"
-}
-
-test_a_large_scene_is_read_whole_with_a_warning_and_its_save_is_not() {
-    echo '{"entities": {"dust": {"count": 100000, "components": {"Position": {}}}}}' >scene.json
-    printf '%s\n' '[world]' 'scenes = scene.json' '[plugin.shard]' >world.ini
-    on 2 --ticks 0 --save dust
-    outcome first.txt
-    expect_equal "$(grep -c 'every rank has read all the 100000 entities' "$STDERR")" 1
-    on 2 --ticks 0 --load dust
-    outcome second.txt
-    expect_same first.txt second.txt
-    expect_not_in "$STDERR" "has read all"
 }
 
 run_tests

@@ -1,0 +1,394 @@
+/* Worlds that share the scenes of their start, without the plugin that has them do so. */
+#include "plugins/helpers.h"
+#include "support/allocator.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_PARTS = 7 };
+
+typedef struct {
+    int32_t mass;
+    tw_entity friend;
+    char motto[24];
+} Body;
+TW_TYPE(Body, mass, friend, motto);
+TW_TYPE_AS(Cargo, Body, mass, friend, motto);
+
+static const char *scenes[3];
+
+/* What one part has made of the scenes. */
+struct part {
+    tw_status status;
+    char error[512];
+    size_t entities, ghosts, locals;
+    uint64_t checksum, global_checksum;
+    bool knows_rare_tag;
+};
+
+static void ignore_log(void *data TW_UNUSED, tw_log_level level TW_UNUSED,
+                       const char *source TW_UNUSED, const char *message TW_UNUSED)
+{
+}
+
+static uint64_t id_as_key(tw_context *tw, tw_entity entity, void *data TW_UNUSED)
+{
+    return tw_get(tw, entity, tw_stable_id)->value;
+}
+
+static uint64_t checksum_of(tw_context *tw, const tw_entity *entities, size_t count)
+{
+    uint64_t sum = 0;
+
+    tw_pack_entities(tw, TW_DESC(tw_packer, .key_of = id_as_key), entities, count, &sum);
+    return sum;
+}
+
+static tw_world *new_part(uint32_t part, uint32_t parts)
+{
+    tw_world *world = tw_world_new(TW_DESC(tw_world_desc, .log = ignore_log));
+    tw_context *tw = tw_world_context(world);
+
+    tw_component(tw, tw_ghost);
+    tw_component(tw, tw_stable_id);
+    tw_component(tw, Body);
+    tw_component_with(tw, Cargo, TW_BUFFER);
+    ck_assert_int_eq(tw_share_start(tw, part, parts), TW_OK);
+    for (const char *const *path = scenes; *path; path++)
+        tw_add_start_scene(tw, *path);
+    return world;
+}
+
+static struct part survey(tw_world *world, tw_status status)
+{
+    tw_context *tw = tw_world_context(world);
+    const tw_entity global = tw_global(tw);
+    struct part part = {.status = status};
+
+    (void)snprintf(part.error, sizeof part.error, "%s", status ? tw_error(tw) : "");
+    if (status)
+        return part;
+
+    const tw_query *own = tw_query_new(tw, "tw_stable_id");
+    for (const tw_batch *batch = tw_first(tw, own); batch; batch = tw_next(batch))
+        part.checksum += checksum_of(tw, batch->entities, batch->count);
+    part.entities = tw_count(tw, own);
+    part.ghosts = tw_find_all(tw, "tw_ghost", NULL, 0);
+    part.locals = tw_find_all(tw, "tw_local", NULL, 0);
+    part.global_checksum = checksum_of(tw, &global, 1);
+    part.knows_rare_tag = tw_find_id(tw, "rare") != 0;
+    return part;
+}
+
+static struct part load(uint32_t number, uint32_t parts)
+{
+    tw_world *world = new_part(number, parts);
+    const struct part part = survey(world, tw_world_start(world));
+
+    tw_world_free(world);
+    return part;
+}
+
+/* Returns the whole. */
+static struct part expect_parts_to_add_up(void)
+{
+    const struct part whole = load(0, 1);
+
+    ck_assert_msg(whole.status == TW_OK, "%s", whole.error);
+    for (uint32_t parts = 2; parts <= MOST_PARTS; parts++) {
+        struct part sum = {0};
+
+        for (uint32_t number = 0; number < parts; number++) {
+            const struct part part = load(number, parts);
+
+            ck_assert_msg(part.status == TW_OK, "%u of %u: %s", number, parts, part.error);
+            ck_assert(part.global_checksum == whole.global_checksum &&
+                      part.knows_rare_tag == whole.knows_rare_tag);
+            sum.entities += part.entities;
+            sum.locals += part.locals;
+            sum.checksum += part.checksum;
+        }
+        ck_assert(sum.entities == whole.entities && sum.locals == whole.locals);
+        ck_assert_uint_eq(sum.checksum, whole.checksum);
+    }
+    return whole;
+}
+
+static const char harbour[] =
+    "// a comment with \"entities\": { and ,\n"
+    "{\"prefabs\": {\"ship\": {\"components\": {\"Body\": {\"friend\": \"buoy\"}}, \"children\": "
+    "{\n"
+    "    \"mast\": {\"count\": 2, \"components\": {\"Body\": {\"friend\": \".\"}}}, \"bow\": "
+    "{}}}},\n"
+    " \"entit\\u0069es\": {\n"
+    "  \"gull\": {\"parent\": \"roof\", \"components\": {\"Body\": {\"friend\": \"ferry/bow\"}}},\n"
+    "  \"sea\": {\"components\": {\"Body\": {\"friend\": \"a/b\", \"motto\": \"}, \\\" // "
+    "/*\"}}},\n"
+    "  \"fleet\": {\"prefab\": \"ship\", \"count\": 1.1e1}, /* , } */\n"
+    "  \"none\": {\"prefab\": \"ship\", \"count\": 0},\n"
+    "  \"a/b\": {\"name\": \"odd\", \"tags\": [\"rare\"]},\n"
+    "  \"k\\u00f6ln\": {\"components\": {\"Cargo\": [{\"friend\": \"gull\"}, {\"friend\": "
+    "\"/quay\"}]}},\n"
+    "  \"roof\": {\"parent\": \"quay/shed\"},\n"
+    "  \"ferry\": {\"prefab\": \"ship\", \"components\": {\"Body\": {\"friend\": "
+    "\"k\xC3\xB6ln\"}}},\n"
+    "  \"lamp\": {\"tags\": [\"tw_local\"], \"children\": {\"bulb\": {}}},\n"
+    "  \"crab\": {\"parent\": \"quay\", \"count\": 3},\n"
+    "  \"quay\": {\"children\": {\"shed\": {}}, \"parent\": null},\n"
+    "  \"buoy\": {\"components\": {\"tw_stable_id\": {\"value\": 77}}}\n"
+    " },\n"
+    " \"worldEntity\": \"sea\"}\n";
+
+static const char visitors[] =
+    "{\"entities\": {\"pilot\": {\"parent\": \"ferry/bow\"}, \"tug\": {\"prefab\": \"ship\", "
+    "\"count\": 9},"
+    " \"cat\": {\"parent\": \"pilot\", \"components\": {\"Body\": {\"friend\": \"odd\"}}},"
+    " \"buoy\": {\"components\": {\"Body\": {\"friend\": \"quay/shed\"}}}}}";
+
+START_TEST(the_parts_add_up_to_the_whole_with_the_same_ids_and_references)
+{
+    scenes[0] = test_write_file("harbour.json", harbour);
+    scenes[1] = test_write_file("visitors.json", visitors);
+
+    const struct part whole = expect_parts_to_add_up();
+    ck_assert_uint_eq(whole.entities, 58 + 39);
+    ck_assert(whole.ghosts == 0 && whole.locals == 2 && whole.knows_rare_tag);
+}
+END_TEST
+
+/* With other line ends, a BOM and no-break spaces, or as UTF-16. */
+static const char *write_variant(const char *text, int variant)
+{
+    static const char *const line_ends[] = {"\r\n", "\r", "\n\xC2\xA0", "\n"};
+    char *bytes = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&bytes, &size);
+
+    (void)fputs(variant == 3 ? "\xFF\xFE" : "\xEF\xBB\xBF", out);
+    for (const char *at = text; *at; at++) {
+        const bool is_umlaut = variant == 3 && *at == '\xC3';
+
+        at += is_umlaut;
+        if (*at == '\n')
+            (void)fputs(line_ends[variant], out);
+        else
+            (void)fputc(is_umlaut ? 0xF6 : *at, out);
+        if (variant == 3)
+            (void)fputc(0, out);
+    }
+    (void)fclose(out);
+
+    const char *path = test_write_bytes("variant.json", bytes, size);
+    free(bytes);
+    return path;
+}
+
+START_TEST(a_file_is_shared_alike_however_it_was_saved)
+{
+    scenes[0] = test_write_file("harbour.json", harbour);
+
+    const uint64_t clean = load(0, 1).checksum;
+    scenes[0] = write_variant(harbour, _i);
+    ck_assert_uint_eq(expect_parts_to_add_up().checksum, clean);
+}
+END_TEST
+
+/* Each entry refers to the next, and the file is longer than what is read at once. */
+START_TEST(a_part_holds_only_its_share_and_what_that_refers_to)
+{
+    enum { ENTRIES = 3000, COPIES = 3000, PARTS = 6 };
+    FILE *file = fopen(scenes[0] = test_path("chain.json"), "w");
+
+    (void)fputs("{\"entities\": {", file);
+    for (int i = 0; i < ENTRIES; i++)
+        (void)fprintf(file, "\"e%d\": {\"components\": {\"Body\": {\"friend\": \"e%d\"}}},", i,
+                      (i + 1) % ENTRIES);
+    (void)fprintf(file, "\"dust\": {\"count\": %d}}}", COPIES);
+    (void)fclose(file);
+
+    uint64_t rest = load(0, 1).checksum;
+    for (uint32_t number = 0; number < PARTS; number++) {
+        const struct part part = load(number, PARTS);
+
+        ck_assert_uint_eq(part.entities, (ENTRIES + COPIES) / PARTS);
+        ck_assert_uint_eq(part.ghosts, number < PARTS / 2);
+        rest -= part.checksum;
+    }
+    ck_assert_uint_eq(rest, 0);
+}
+END_TEST
+
+static const char *const mistakes[] = {
+    "\"x\": {\"components\": {\"Bodi\": {}}}",
+    "\"x\": {\"components\": {\"Body\": {\"friend\": \"nobody-at-all\"}}}",
+    "\"x\": {\"components\": {\"Body\": {\"friend\": \"many\"}}}",
+    "\"x\": {\"components\": {\"Body\": {\"friend\": \"lamp\"}}}",
+    "\"x\": {\"components\": {\"Body\": {\"mass\": NaN}}}",
+    "\"x\": {\"components\": {\"Body\": {\"motto\": \"\xFF\"}}}",
+    "\"x\": {\"parent\": \"nobody-at-all\"}",
+    "\"x\": {\"parent\": \"many\"}",
+    "\"x\": {\"parent\": \"y\"}, \"w\": {}, \"y\": {\"parent\": \"x\"}",
+    "\"x\": {\"count\": -1}",
+    "\"x\": {\"count\": 20000000}",
+    "\"a\": {}",
+    "\"x\": 5",
+    "\"x\": {} \"y\": {}",
+    "\"x\": {\"tags\": [\"t\"}",
+    "\"x: {}",
+    "\"x\": {} /* open",
+    "\xE2\x80\x9Cx\xE2\x80\x9D: {}",
+    "",
+};
+
+/* With the same line and column, wherever in the file it is. */
+START_TEST(a_mistake_gets_the_same_message_from_some_part_and_no_other_message)
+{
+    static const char *const others[] = {
+        "\"a\": {}, \"\xC3\xA4\": {},\r\n\"many\": {\"count\": 4},\n"
+        "\"lamp\": {\"tags\": [\"tw_local\"]}, \"b\": {}",
+        "\"c\": {}"};
+
+    for (int is_last = 0; is_last < 2; is_last++) {
+        char text[512];
+
+        (void)snprintf(text, sizeof text, "{\"entities\": {\n%s, %s, %s}}", others[0],
+                       is_last ? others[1] : mistakes[_i], is_last ? mistakes[_i] : others[1]);
+        scenes[0] = test_write_file("bad.json", text);
+
+        const struct part whole = load(0, 1);
+        ck_assert_int_eq(whole.status, TW_BAD_INPUT);
+        for (uint32_t parts = 2; parts <= 5; parts += 3) {
+            size_t refusals = 0;
+
+            for (uint32_t number = 0; number < parts; number++) {
+                const struct part part = load(number, parts);
+
+                refusals += part.status != TW_OK;
+                ck_assert_str_eq(part.error, part.status ? whole.error : "");
+            }
+            ck_assert_uint_gt(refusals, 0);
+        }
+    }
+}
+END_TEST
+
+/* The entry swallows the others, so the rest of the file is cut short for every part. */
+START_TEST(a_missing_brace_is_refused_by_every_part)
+{
+    scenes[0] = test_write_file("bad.json",
+                                "{\"entities\": {\"a\": {}, \"b\": {\"count\": 1,\n\"c\": {}}}");
+    for (uint32_t number = 0; number < 3; number++)
+        assert_contains(load(number, 3).error, "bad.json:2:9: ");
+}
+END_TEST
+
+START_TEST(a_file_that_is_missing_or_empty_is_refused_as_ever)
+{
+    const char *const paths[] = {test_path("missing.json"), test_write_file("empty.json", ""),
+                                 test_path(".")};
+
+    scenes[0] = paths[_i];
+
+    const struct part whole = load(0, 1), part = load(1, 2);
+    ck_assert_int_eq(part.status, TW_BAD_INPUT);
+    ck_assert_str_eq(part.error, whole.error);
+}
+END_TEST
+
+START_TEST(a_name_nested_in_an_earlier_scene_is_refused_with_what_to_write)
+{
+    static const char *const later[] = {
+        "{\"entities\": {\"x\": {\"components\": {\"Body\": {\"friend\": \"shed\"}}}}}",
+        "{\"entities\": {\"x\": {\"parent\": \"shed\", \"components\": {\"Body\": {\"friend\": "
+        "\"quay\"}}}}}"};
+
+    scenes[0] =
+        test_write_file("a.json", "{\"entities\": {\"quay\": {\"children\": {\"shed\": {}}}}}");
+    scenes[1] = test_write_file("b.json", later[_i]);
+    ck_assert_int_eq(load(0, 1).status, TW_OK);
+
+    const struct part part = load(1, 2);
+    assert_contains(part.error, "b.json:1: entities.x.");
+    assert_contains(part.error, "must name an entry, or give a path through its \"children\"");
+}
+END_TEST
+
+START_TEST(a_scene_that_several_share_cannot_be_unloaded)
+{
+    scenes[0] = test_write_file("harbour.json", harbour);
+
+    tw_world *world = new_part(0, (uint32_t)_i);
+    tw_context *tw = start(world);
+    tw_scene later = {0};
+    ck_assert_int_eq(tw_load_scene_text(tw, "later", "{}", 2, &later), TW_OK);
+    ck_assert_int_eq(tw_unload_scene(tw, later), TW_OK);
+    ck_assert_int_eq(tw_unload_scene(tw, (tw_scene){1}), _i == 1 ? TW_OK : TW_MISUSE);
+    tw_world_free(world);
+}
+END_TEST
+
+START_TEST(sharing_needs_a_part_that_exists_and_the_two_types)
+{
+    tw_world *world = tw_world_new(TW_DESC(tw_world_desc, .log = ignore_log));
+    tw_context *tw = tw_world_context(world);
+
+    tw_component(tw, tw_ghost);
+    ck_assert_int_eq(tw_share_start(tw, (uint32_t)_i, 1), TW_MISUSE);
+    assert_contains(tw_error(tw), _i ? "no part 1 of 1" : "register tw_stable_id");
+    tw_world_free(world);
+}
+END_TEST
+
+START_TEST(each_refused_allocation_gives_an_error_or_the_usual_share)
+{
+    scenes[0] = test_write_file("harbour.json", harbour);
+    scenes[1] = test_write_file("visitors.json", visitors);
+
+    const struct part usual = load(1, 2);
+    bool was_refused = true;
+    for (size_t number = 1; was_refused; number++) {
+        allocator_install(SIZE_MAX);
+
+        tw_world *world = new_part(1, 2);
+        allocator_refuse(number, false);
+
+        const tw_status status = tw_world_start(world);
+        was_refused = allocator_has_refused();
+        allocator_refuse(0, false);
+
+        const struct part part = survey(world, status);
+        tw_world_free(world);
+        if (status ? !strstr(part.error, "memory") : part.checksum != usual.checksum)
+            ck_abort_msg("allocation %zu gave \"%s\"", number, part.error);
+        ck_assert_uint_eq(allocator_bytes(), 0);
+    }
+}
+END_TEST
+
+static void forget_scenes(void)
+{
+    memset((void *)scenes, 0, sizeof scenes);
+}
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("sharing");
+    TCase *tests = tcase_create("sharing");
+
+    tcase_add_checked_fixture(tests, forget_scenes, NULL);
+    tcase_add_test(tests, the_parts_add_up_to_the_whole_with_the_same_ids_and_references);
+    tcase_add_loop_test(tests, a_file_is_shared_alike_however_it_was_saved, 0, 4);
+    tcase_add_test(tests, a_part_holds_only_its_share_and_what_that_refers_to);
+    tcase_add_loop_test(tests, a_mistake_gets_the_same_message_from_some_part_and_no_other_message,
+                        0, sizeof mistakes / sizeof *mistakes);
+    tcase_add_test(tests, a_missing_brace_is_refused_by_every_part);
+    tcase_add_loop_test(tests, a_file_that_is_missing_or_empty_is_refused_as_ever, 0, 3);
+    tcase_add_loop_test(tests, a_name_nested_in_an_earlier_scene_is_refused_with_what_to_write, 0,
+                        2);
+    tcase_add_loop_test(tests, a_scene_that_several_share_cannot_be_unloaded, 1, 3);
+    tcase_add_loop_test(tests, sharing_needs_a_part_that_exists_and_the_two_types, 0, 2);
+    tcase_add_test(tests, each_refused_allocation_gives_an_error_or_the_usual_share);
+    suite_add_tcase(suite, tests);
+    return suite;
+}

@@ -1,0 +1,145 @@
+#!/usr/bin/env bash
+# Starting a world on several ranks from scenes and snapshots.
+. "$TEST_SOURCE_DIR/tests/shard/runs.sh"
+
+test_a_scene_and_a_spawner_need_no_change() {
+    cat >scene.json <<'END'
+{"prefabs": {"spark": {"components": {"Position": {}, "Velocity": {}}}},
+ "entities": {
+  "west": {"components": {"Position": {"x": -9},
+    "Spawner": {"prefab": "spark", "rate": 120, "radius": 2, "speed": 90}}},
+  "east": {"components": {"Position": {"x": 9},
+    "Spawner": {"prefab": "spark", "rate": 60, "radius": 2, "speed": 90}}},
+  "stone": {"components": {"Position": {"y": 3}}},
+  "nowhere": {"children": {"signpost": {"components": {"Position": {}}}}}}}
+END
+    printf '%s\n' '[world]' 'scenes = scene.json' '[plugin.shard]' '[plugin.motion]' '[plugin.spawner]' \
+        '[plugin.stats]' 'measure.all = count Position' >world.ini
+    same_on_all 3 --ticks 20
+    expect_in 1.txt "65 entities"
+    expect_not_in "$STDERR" "become one"
+}
+
+test_each_rank_scatters_only_its_share() {
+    cat >scene.json <<'END'
+{"worldEntity": "world",
+ "prefabs": {"ant": {"components": {"Position": {}, "Velocity": {"x": 30}}},
+             "nest": {"components": {"Position": {}}, "children": {"door": {}}}},
+ "entities": {"world": {"components": {"MotionBounds": {"width": 9, "height": 9, "wrap": true}}}}}
+END
+    cat >teller.c <<'END'
+#include <tickwell.h>
+static void tell(tw_context *tw) { tw_log(tw, TW_WARNING, "made %zu.", tw_entity_count(tw)); }
+static tw_status init(tw_context *tw) { return tw_on_start(tw, tell); }
+TW_STATELESS_PLUGIN("teller", "1.0", init, NULL);
+END
+    compile_plugin teller.so teller.c
+    printf '%s\n' '[world]' 'scenes = scene.json' '[plugin.shard]' '[plugin.motion]' '[plugin.spawner]' \
+        'scatter.ant = 300' 'scatter.nest = 30' '[plugin.teller]' '[plugin.stats]' \
+        'measure.spread = deviation Position.x' >world.ini
+    same_on_all 3 --ticks 5
+    expect_in 1.txt "361 entities"
+    expect_equal "$(grep -c 'made 121\.' "$STDERR")" 3
+    expect_not_in "$STDERR" "become one"
+    expect_equal "$(last_cell 3.csv spread | cut -c1-2)" 2.
+}
+
+# A far barn that only the prefab refers to, and flies with equal legs, of which many die.
+test_prefabs_keep_their_references_and_equal_children_their_ids() {
+    cat >scene.json <<'END'
+{"prefabs": {"fly": {"components": {"Position": {}, "Home": {"at": "barn"}},
+                     "children": {"leg": {"count": 4}}}},
+ "entities": {"barn": {"components": {"Position": {"x": -50}}}, "registry": {},
+              "field": {"count": 9, "components": {"Position": {"x": 9}}},
+              "dung": {"tags": ["Dung"], "components": {"Position": {"x": 50}}}}}
+END
+    compile_plugin flies.so "$TEST_SOURCE_DIR/tests/shard/fixtures/flies.c"
+    printf '%s\n' '[world]' 'scenes = scene.json' '[plugin.shard]' '[plugin.flies]' '[plugin.stats]' \
+        'measure.flies = count Home' >world.ini
+    same_on_all 2 --ticks 12
+    on 2 --ticks 2 --save early
+    on 1 --ticks 10 --load early --dump end.json
+    outcome resumed.txt
+    expect_same 1.txt resumed.txt
+    expect_equal "$(grep -o '"at": "[a-z]*"' end.json | sort | uniq -c | xargs)" "8 at: barn"
+}
+
+# A row of houses of which each refers to one far away, and a world.ini that counts the scene's tag.
+write_village() {
+    local i
+    {
+        echo '{"entities": {"register": {"children": {"page": {}}},'
+        for ((i = 0; i < 60; i++)); do
+            echo "\"house$i\": {\"components\": {\"Position\": {\"x\": $((i * 7 % 60))}, \"Velocity\":
+                {\"x\": $((i % 5 * 60))}, \"Home\": {\"at\": \"house$(((i + 31) % 60))\"}}},"
+        done
+        echo '"vane": {"parent": "house0", "tags": ["gilded"]}}}'
+    } >scene.json
+    compile_plugin village.so "$TEST_SOURCE_DIR/tests/shard/fixtures/village.c"
+    printf '%s\n' '[world]' 'scenes = scene.json' '[plugin.shard]' '[plugin.motion]' '[plugin.village]' \
+        '[plugin.stats]' 'measure.gilded = count gilded' 'measure.letters = sum Home.letters' >world.ini
+}
+
+test_each_rank_makes_only_its_share_of_a_scene_and_hands_it_over_before_the_start_hooks() {
+    write_village
+    same_on_all 3 --ticks 6
+    expect_equal "$(last_cell 3.csv gilded) $(last_cell 3.csv letters)" "1 300"
+    expect_equal "$(grep -c -E 'made (19|20|21) of the scene' "$STDERR")" 3
+    expect_equal "$(grep -c 'starts with 20 houses and the register' "$STDERR")" 3
+    expect_not_in "$STDERR" "become one"
+}
+
+test_a_dump_and_a_save_of_a_scene_start_alike_on_any_number_of_ranks() {
+    write_village
+    on 1 --ticks 5
+    outcome whole.txt
+    on 2 --ticks 2 --save early
+    on 3 --ticks 3 --load early
+    outcome resumed.txt
+    expect_same whole.txt resumed.txt
+    on 1 --ticks 2 --dump dump.json
+    same_on_all 2 --ticks 3 --set world.scenes=dump.json
+    expect_equal "$(grep -c 'houses and the register' "$STDERR")" 2
+}
+
+test_a_mistake_in_the_share_of_one_rank_ends_all_with_its_place() {
+    write_village
+    sed -i 's/"house58": {"components"/"house58": {"compnents"/' scene.json
+    on 2 --ticks 1
+    expect_status 2
+    expect_stderr 'scene.json:118: entities.house58.compnents: unknown key'
+}
+
+test_the_ranks_of_a_check_end_in_good_order() {
+    write_village
+    launch -n 2 "$TICKWELL" check
+    expect_status 0
+}
+
+test_an_ordinary_snapshot_is_refused_with_how_to_make_a_save_of_it() {
+    echo '{"entities": {"a": {"components": {"Position": {}}}, "b": {"parent": "a"},
+        "c": {"components": {"Position": {"x": 5}, "Velocity": {"x": -300}}}}}' >scene.json
+    printf '%s\n' '[world]' 'scenes = scene.json' '[plugin.shard]' '[plugin.motion]' >world.ini
+    on 1 --ticks 2 --set plugin.shard.enabled=no --save plain.tws
+    on 2 --ticks 1 --load plain.tws
+    expect_status 2
+    expect_stderr "plain.tws: an ordinary snapshot does not load across ranks" \
+        "--load plain.tws --ticks 0 --save NEW"
+    on 1 --load plain.tws --ticks 0 --save NEW
+    on 1 --ticks 3 --load plain.tws
+    outcome one.txt
+    on 2 --ticks 3 --load NEW
+    outcome two.txt
+    expect_same one.txt two.txt
+}
+
+test_one_rank_scatters_on_a_grid() {
+    echo '{"prefabs": {"ant": {"components": {"tw_occupant": {}}}}}' >scene.json
+    printf '%s\n' '[world]' 'scenes = scene.json' '[plugin.shard]' '[plugin.grid]' 'width = 5' \
+        'height = 5' '[plugin.spawner]' 'scatter.ant = 20' '[plugin.stats]' \
+        'measure.ants = count tw_occupant' >world.ini
+    same_on_all 2 --ticks 1
+    expect_equal "$(last_cell 2.csv ants)" 20
+}
+
+run_tests
