@@ -2,15 +2,12 @@
 
 #include "base/descriptor.h"
 #include "base/text.h"
-#include "scene/adoption.h"
-#include "scene/excerpt.h"
 #include "scene/files.h"
-#include "scene/sharing.h"
 
 struct scenes {
     struct scene_list list;
     tw_scene_options options;
-    ARRAY(const char *) at_start;
+    uint64_t last_in_parts; /* the scenes up to this id are shared with other processes */
     ARRAY(struct local_member) locals;
     /* While a scene loads, it is the newest in the list. */
     bool is_loading;
@@ -23,7 +20,6 @@ static void free_scenes(void *data)
     struct scenes *scenes = data;
 
     scene_list_free(&scenes->list);
-    array_free(&scenes->at_start);
     array_free(&scenes->locals);
     memory_free(scenes);
 }
@@ -55,6 +51,13 @@ bool scenes_skip_unknown(const tw_world *world)
     const struct scenes *scenes = find_scenes(world);
 
     return scenes && (scenes->options.flags & TW_SKIP_UNKNOWN);
+}
+
+bool scenes_have_loader(const tw_world *world)
+{
+    const struct scenes *scenes = find_scenes(world);
+
+    return scenes && scenes->options.loader;
 }
 
 bool scenes_allow(tw_context *tw, const char *call)
@@ -196,7 +199,7 @@ static bool add_local(tw_world *world, const struct loaded_scene *scene, tw_enti
     return array_push(&scenes->locals, (struct local_member){scene->id, scene->name, entity});
 }
 
-static bool adopt_locals(tw_world *world, const struct loaded_scene *scene,
+bool scenes_adopt_locals(tw_world *world, const struct loaded_scene *scene,
                          struct changes_mark mark)
 {
     const bool was_local = changes_select(&world->changes, true);
@@ -218,7 +221,7 @@ static bool complete(tw_world *world, struct scenes *scenes, struct changes_mark
 
     return changes_spawned_since(&world->changes, mark,
                                  &scene_list_newest(&scenes->list)->entities) &&
-           adopt_locals(world, scene_list_newest(&scenes->list), mark) &&
+           scenes_adopt_locals(world, scene_list_newest(&scenes->list), mark) &&
            (!scenes->global_name || names_set(names, GLOBAL_ENTITY.index, scenes->global_name));
 }
 
@@ -255,7 +258,7 @@ static tw_status load_whole(tw_context *tw, struct scenes *scenes,
     return status;
 }
 
-static tw_status load(tw_context *tw, const struct scene_source *source, struct error *error)
+tw_status scenes_load(tw_context *tw, const struct scene_source *source, struct error *error)
 {
     struct scenes *scenes = world_need(tw->world, &scenes_kind);
 
@@ -267,6 +270,14 @@ static tw_status load(tw_context *tw, const struct scene_source *source, struct 
                               : load_whole(tw, scenes, source, error);
 }
 
+void scenes_note_parts(tw_world *world, uint64_t last)
+{
+    struct scenes *scenes = find_scenes(world);
+
+    if (scenes)
+        scenes->last_in_parts = last;
+}
+
 static tw_status load_for_call(tw_context *tw, const char *call, const struct scene_source *source,
                                tw_scene *scene)
 {
@@ -276,7 +287,7 @@ static tw_status load_for_call(tw_context *tw, const char *call, const struct sc
         *scene = (tw_scene){0};
     if (!scenes_allow(tw, call))
         return TW_MISUSE;
-    if (load(tw, source, &error))
+    if (scenes_load(tw, source, &error))
         return context_refuse(tw, &error);
     if (scene)
         scene->id = scene_list_newest(scenes_of(tw->world))->id;
@@ -299,117 +310,26 @@ tw_status tw_load_scene_text(tw_context *tw, const char *source, const char *tex
                          &(struct scene_source){.name = source, .text = text, .size = size}, scene);
 }
 
-/* What a loader makes of a file is its own affair. */
-static struct share share_of(const tw_world *world, const struct scenes *scenes)
+bool scenes_allow_owner(tw_context *tw, const char *call)
 {
-    return scenes->options.loader ? (struct share){0} : sharing_of(world);
-}
-
-/* The file of a start scene, or this process's excerpt of it. */
-static struct scene_source start_source(const tw_world *world, const struct scenes *scenes,
-                                        const excerpt_array *excerpts, size_t number)
-{
-    struct scene_source source = {.name = scenes->at_start.items[number],
-                                  .is_shared = share_of(world, scenes).parts > 0};
-
-    if (number < excerpts->count && excerpts->items[number].text.count) {
-        source.text = excerpts->items[number].text.items;
-        source.size = excerpts->items[number].text.count;
-        source.portions = &excerpts->items[number].portions;
-    }
-    return source;
-}
-
-static tw_status cut_start_scenes(const tw_world *world, const struct scenes *scenes,
-                                  excerpt_array *excerpts, struct error *error)
-{
-    const struct share share = share_of(world, scenes);
-
-    return share.parts > 1 ? excerpts_cut(scenes->at_start.items, scenes->at_start.count, share,
-                                          excerpts, error)
-                           : TW_OK;
-}
-
-tw_status scenes_load_at_start(tw_world *world)
-{
-    const struct scenes *scenes = find_scenes(world);
-    excerpt_array excerpts = {0};
-    struct error error;
-    tw_status status = scenes ? cut_start_scenes(world, scenes, &excerpts, &error) : TW_OK;
-
-    for (size_t i = 0; scenes && !status && i < scenes->at_start.count; i++) {
-        const struct scene_source source = start_source(world, scenes, &excerpts, i);
-
-        status = load(tw_world_context(world), &source, &error);
-    }
-    excerpts_free(&excerpts);
-    return status ? calls_fail(&world->thread.calls, error.status, "%s", error.message) : TW_OK;
-}
-
-void scenes_adopt_at_start(tw_world *world)
-{
-    const struct scenes *scenes = find_scenes(world);
-    excerpt_array excerpts = {0};
-    bool names_local = false;
-    struct error error;
-
-    if (!scenes || scenes->options.loader || world_status(world))
-        return;
-    if (cut_start_scenes(world, scenes, &excerpts, &error))
-        calls_fail(&world->thread.calls, error.status, "%s", error.message);
-    for (size_t i = 0; i < scenes->at_start.count && !world_status(world); i++) {
-        const struct loaded_scene *scene = scene_list_find(&scenes->list, (tw_scene){i + 1});
-        const struct scene_source source = start_source(world, scenes, &excerpts, i);
-        const struct changes_mark mark = changes_mark(&world->changes);
-
-        if (!scene_adopt_file(world, &source, i + 1, &names_local) ||
-            (scene && !adopt_locals(world, scene, mark)))
-            calls_no_memory(&world->thread.calls, NULL);
-    }
-    excerpts_free(&excerpts);
-}
-
-/* The world's scenes, if `tw` is the context of its owner. Null after failing the run. */
-static struct scenes *owned_scenes(tw_context *tw, const char *call)
-{
-    if (tw != tw_world_context(tw->world)) {
-        calls_misuse(context_calls(tw), call, "only the program that owns the world may call it");
-        return NULL;
-    }
-
-    struct scenes *scenes = world_need(tw->world, &scenes_kind);
-    if (!scenes)
-        calls_no_memory(context_calls(tw), call);
-    return scenes;
-}
-
-tw_status tw_add_start_scene(tw_context *tw, const char *path)
-{
-    if (!path)
-        return calls_misuse(context_calls(tw), __func__, "the path is null");
-
-    struct scenes *scenes = owned_scenes(tw, __func__);
-    if (!scenes)
-        return context_calls(tw)->failure.status;
-    if (tw->world->stage != STAGE_BUILDING)
-        return calls_misuse(context_calls(tw), __func__,
-                            "the world has started; use tw_load_scene");
-
-    const char *kept = keep_text(tw->world, path);
-    if (!kept || !array_push(&scenes->at_start, kept))
-        return calls_no_memory(context_calls(tw), __func__);
-    return TW_OK;
+    if (tw == tw_world_context(tw->world))
+        return true;
+    calls_misuse(context_calls(tw), call, "only the program that owns the world may call it");
+    return false;
 }
 
 tw_status tw_set_scene_options(tw_context *tw, const tw_scene_options *options)
 {
-    struct scenes *scenes = owned_scenes(tw, __func__);
     tw_scene_options copy;
 
-    if (!scenes)
+    if (!scenes_allow_owner(tw, __func__))
         return context_calls(tw)->failure.status;
     if (!descriptor_read(&copy, sizeof copy, options) || (copy.flags & ~(uint32_t)TW_SKIP_UNKNOWN))
         return calls_misuse(context_calls(tw), __func__, BAD_DESCRIPTOR);
+
+    struct scenes *scenes = world_need(tw->world, &scenes_kind);
+    if (!scenes)
+        return calls_no_memory(context_calls(tw), __func__);
     scenes->options = copy;
     return TW_OK;
 }
@@ -464,7 +384,7 @@ tw_status tw_unload_scene(tw_context *tw, tw_scene scene)
         return status;
 
     struct scenes *scenes = find_scenes(tw->world);
-    if (share_of(tw->world, scenes).parts > 1 && scene.id <= scenes->at_start.count)
+    if (scene.id <= scenes->last_in_parts)
         return calls_misuse(context_calls(tw), __func__,
                             "unloading a scene of the start does not work across ranks, since "
                             "none knows all the entities of \"%s\"",

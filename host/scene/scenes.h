@@ -15,6 +15,9 @@ struct scene_source {
     const portion_array *portions; /* as in a plan */
 };
 
+/* Queues a new scene or, for a loader, a part of the one that it is building. */
+tw_status scenes_load(tw_context *tw, const struct scene_source *source, struct error *error);
+
 /* Gives an empty array the decoded text, as file_read_text does. */
 tw_status scene_source_read(const struct scene_source *source, byte_array *text,
                             struct error *error);
@@ -28,11 +31,14 @@ tw_status scenes_spawn(tw_context *tw, struct scene_plan *plan, struct error *er
 /* Never null. */
 const struct scene_list *scenes_of(const tw_world *world);
 bool scenes_skip_unknown(const tw_world *world);
+bool scenes_have_loader(const tw_world *world);
 
 /* True where scenes, prefabs and clones may queue their changes; otherwise reports the misuse. */
 bool scenes_allow(tw_context *tw, const char *call);
 /* The same for a call that may change only local entities. */
 bool scenes_allow_for(tw_context *tw, bool only_local, const char *call);
+/* The same for a call that only the program that owns the world may make. */
+bool scenes_allow_owner(tw_context *tw, const char *call);
 
 /* After an unload or a restore: destroys the local entities whose scenes are gone. */
 void scenes_drop_strays(tw_world *world);
@@ -48,13 +54,11 @@ struct local_member {
  * none. */
 tw_entity scenes_next_local(tw_context *tw, const struct loaded_scene *scene, size_t *place);
 
-/* Loads the files of tw_add_start_scene, in order, without submitting. Called once the queries are
- * resolved. A bad file is logged, and fails the run. */
-tw_status scenes_load_at_start(tw_world *world);
+/* Gives a scene the local entities that were spawned since the mark. False without memory. */
+bool scenes_adopt_locals(tw_world *world, const struct loaded_scene *scene, struct changes_mark mark);
 
-/* In its place, when a snapshot has brought the scenes: queues the local entities of those files,
- * and lets edits to them apply. */
-void scenes_adopt_at_start(tw_world *world);
+/* Says that of the scenes up to that id, other processes have the other entities. */
+void scenes_note_parts(tw_world *world, uint64_t last);
 
 /* Writes the loaded scenes and their prefabs, in a form that does not depend on ids,
  * layouts or addresses. */

@@ -9,7 +9,7 @@
 #include "plugin/problems.h"
 #include "plugin/services.h"
 #include "render/renderer.h"
-#include "scene/scenes.h"
+#include "scene/start.h"
 #include "snapshot/snapshot.h"
 #include "tick/ticking.h"
 
