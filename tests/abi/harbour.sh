@@ -40,9 +40,9 @@ test_the_source_gives_the_same_with_todays_headers() {
 }
 
 test_the_save_goes_on_as_it_did() {
-    grep -aoE '\((names|parents|sparse|watched)\)|settings|@beach|SAILING|tw_layer' \
+    grep -aoE '\((names|parents|sparse|watched)\)|settings|@beach|SAILING|Sunk|tw_layer' \
         "$here/step-20.tws" | LC_ALL=C sort -u | xargs >parts
-    expect_in parts "(names) (parents) (sparse) (watched) @beach SAILING settings tw_layer"
+    expect_in parts "(names) (parents) (sparse) (watched) @beach SAILING Sunk settings tw_layer"
     harbour run --load "$here/step-20.tws" --ticks 20
     expect_step_40
 }
