@@ -34,6 +34,11 @@ the_manual_is_installed() {
     ls "$PREFIX"/share/man/{man1/tickwell.1,man5/world.ini.5}
 }
 
+the_links_of_the_installed_manual_lead_somewhere() {
+    cd "$PREFIX/share/doc/tickwell"
+    grep -ohE '\]\([^)#:]+[)#]' -- *.md | sed 's/^](//; s/.$//' | sort -u | xargs ls -d
+}
+
 summary_says_what_was_left_out() {
     grep -F 'sdl plugin        no (--without-sdl)' "$WORK/install-summary"
     grep -F 'inspector plugin  no (--without-microhttpd)' "$WORK/install-summary"
@@ -110,6 +115,7 @@ if ((status == 0)); then
     check "the installed pond runs from any folder" installed_pond_runs_from_any_folder
     check "configure's summary says what was left out" summary_says_what_was_left_out
     check "the manual is installed" the_manual_is_installed
+    check "the links of the installed manual lead somewhere" the_links_of_the_installed_manual_lead_somewhere
     check "gcc and clang builds give the same pond" gcc_gives_the_same_pond
     check "the library exports only tw_*, versioned" library_exports_only_its_api
     check "each plugin exports one symbol" each_plugin_exports_one_symbol
