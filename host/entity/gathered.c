@@ -45,15 +45,15 @@ const void *tw_read_old_type(const tw_batch *batch, const tw_type *type)
     return values;
 }
 
-static const struct via_term *via_term_of(const struct view *view, const struct type *type,
-                                          const char *call)
+static struct via_term *via_term_of(const struct view *view, const struct type *type,
+                                    const char *call)
 {
     struct calls *calls = context_calls(view->batch.context);
     const char *text = view->query ? view->query->text : "";
-    const struct via_term *found = NULL;
+    struct via_term *found = NULL;
 
     for (size_t i = 0; view->query && i < view->query->via.count; i++) {
-        const struct via_term *via = &view->query->via.items[i];
+        struct via_term *via = &view->query->via.items[i];
 
         if (via->type != type || via->is_excluded)
             continue;
@@ -77,14 +77,16 @@ static NEVER_INLINE const void *read_via(const tw_batch *batch, const tw_type *t
     const struct type *known = thread_type(thread, type, call);
     const bool is_readable = known && access_holds(thread, known, HOLDS_VALUE, call) &&
                              access_may_read_elsewhere(thread, known, call);
-    const struct via_term *via = is_readable ? via_term_of(view, known, call) : NULL;
+    struct via_term *via = is_readable ? via_term_of(view, known, call) : NULL;
 
     if (!via)
         return misused(batch, type);
     if (!batch->count || (view->via_lacking >> (via - view->query->via.items) & 1))
         return NULL;
-    if (LIKELY(view->gathered && via_gathers(via)))
+    if (LIKELY(view->gathered && via_gathers(via))) {
+        via->read_as = type;
         return via->values.items + (size_t)(view->gathered - 1) * known->value_size;
+    }
 
     char *values = thread_gathering(thread, batch, via, batch->count * known->value_size, call);
     if (!values)
@@ -93,18 +95,18 @@ static NEVER_INLINE const void *read_via(const tw_batch *batch, const tw_type *t
     return values;
 }
 
-/* These batches are often short, so a system's own, with one via term, gets a quick way. */
+/* These batches are often short, so a system's own get a quick way. */
 const void *tw_read_via_type(const tw_batch *batch, const tw_type *type)
 {
     const struct view *view = (const struct view *)batch;
 
-    if (LIKELY(view->gathered && batch->count && !view->via_lacking &&
-               view->query->via.count == 1)) {
+    if (LIKELY(view->gathered) && LIKELY(type)) {
         const struct via_term *via = view->query->via.items;
-        const struct recent_type *recent = &batch->context->thread->recent[descriptor_hash(type)];
 
-        if (LIKELY(recent->descriptor == type && recent->type == via->type && via_gathers(via)))
-            return via->values.items + (size_t)(view->gathered - 1) * via->type->value_size;
+        for (size_t i = 0; i < view->query->via.count; i++, via++) {
+            if (LIKELY(via->read_as == type && !(view->via_lacking >> i & 1)))
+                return via->values.items + (size_t)(view->gathered - 1) * type->bytes;
+        }
     }
     return read_via(batch, type);
 }

@@ -30,18 +30,20 @@ struct view {
 enum { VIA_BLOCK = 256, VIA_WORDS = VIA_BLOCK / 64 };
 _Static_assert(VIA_BLOCK <= UINT8_MAX + 1, "a byte holds a row of a block");
 
-/* How `modified` and via terms cut up the runs that the other terms match. Each count is of rows
- * that follow the view's. */
+/* How `modified` and via terms cut up the runs that the other terms match. The first two counts are
+ * of rows that follow the view's, or its block. */
 struct row_filter {
     uint32_t in_run;
     uint32_t in_stretch; /* that the `modified` terms accept */
-    uint16_t in_block;
+    /* The block in hand, unless its size is zero: the view's `row` and entities at its start. */
+    size_t block_row;
+    const tw_entity *block_entities;
     uint16_t block_size;
     bool gathers;      /* it is a system's own cursor, and fills the `values` of its via terms */
     uint64_t optional; /* the via terms that are */
     /* The batches of the block, by their first and last rows in it. */
     uint16_t next_batch, batch_count;
-    uint8_t firsts[VIA_BLOCK], lasts[VIA_BLOCK];
+    uint8_t firsts[VIA_BLOCK + 1], lasts[VIA_BLOCK + 1]; /* one is written past the last */
     /* By via term, a bit for each row of the block whose target lacks the component. */
     uint64_t lacking[MAX_TERMS][VIA_WORDS];
 };
@@ -74,7 +76,8 @@ static inline void cursor_rewind(struct cursor *cursor, enum sight sight)
     cursor->next_row = 0;
     cursor->hidden_tables = sight == SEES_SIMULATION && query ? query->local_tables : 0;
     cursor->is_past_pools = sight == SEES_LOCAL;
-    cursor->filter.in_run = cursor->filter.in_stretch = cursor->filter.in_block = 0;
+    cursor->filter.in_run = cursor->filter.in_stretch = 0;
+    cursor->filter.block_size = cursor->filter.next_batch = cursor->filter.batch_count = 0;
 }
 
 static inline size_t cursor_table_count(const struct cursor *cursor)

@@ -85,8 +85,10 @@ void query_free(tw_query *query)
         if (query->store->asking_modified.items[i] == query)
             array_swap_remove(&query->store->asking_modified, i);
     }
-    for (size_t i = 0; i < query->via.count; i++)
+    for (size_t i = 0; i < query->via.count; i++) {
         array_free(&query->via.items[i].values);
+        array_free(&query->via.items[i].cache.entries);
+    }
     array_free(&query->via);
     map_free(&query->matches);
     array_free(&query->tables);
@@ -128,6 +130,8 @@ void queries_forget_descriptors(struct store *store)
         const tw_query *query = store->queries.items[q];
         for (size_t i = 0; i < query->terms.count; i++)
             query->terms.items[i].read_as = query->terms.items[i].written_as = NULL;
+        for (size_t i = 0; i < query->via.count; i++)
+            query->via.items[i].read_as = NULL;
     }
 }
 

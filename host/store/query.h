@@ -1,6 +1,6 @@
 /* Parsed queries, and which tables they match. A mask has a bit per term. */
 #pragma once
-#include "store/store.h"
+#include "store/via_cache.h"
 
 enum { MAX_TERMS = 64 };
 
@@ -28,7 +28,9 @@ struct via_term {
     uint32_t link_term;
     uint32_t link_offset;
     struct type *type;
-    byte_array values; /* of a system's query: those of the block of rows in hand */
+    byte_array values;      /* of a system's query: those of the block of rows in hand */
+    const tw_type *read_as; /* the descriptor by which a batch was last allowed to read those */
+    struct via_cache cache; /* only a system's query fills it */
 };
 
 struct tw_query {

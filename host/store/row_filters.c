@@ -103,12 +103,11 @@ static void take_stretch(struct cursor *cursor)
     cursor->filter.in_run -= (uint32_t)end;
 }
 
-/* Appends the rows of one word's bits. */
-static uint8_t *list_rows(uint8_t *rows, uint64_t bits, size_t word)
+/* The row of a word's lowest bit; or its last row if it has none. */
+static uint8_t lowest_row(uint64_t bits, size_t word)
 {
-    for (; bits; bits &= bits - 1)
-        *rows++ = (uint8_t)(word * WORD_BITS + (size_t)__builtin_ctzll(bits));
-    return rows;
+    return (uint8_t)(word * WORD_BITS +
+                     (size_t)__builtin_ctzll(bits | (uint64_t)1 << (WORD_BITS - 1)));
 }
 
 /* `breaks` has the rows that cannot share a batch with the row before. */
@@ -125,9 +124,17 @@ static void list_batches(struct row_filter *filter, const uint64_t *accepted,
     }
     for (size_t word = 0; word < VIA_WORDS; word++) {
         const uint64_t go_on = joined[word] >> 1 | joined[word + 1] << (WORD_BITS - 1);
+        uint64_t starts = accepted[word] & ~joined[word], ends = accepted[word] & ~go_on;
 
-        firsts = list_rows(firsts, accepted[word] & ~joined[word], word);
-        lasts = list_rows(lasts, accepted[word] & ~go_on, word);
+        /* One loop for both, as its end is mispredicted. Either may have one more bit. */
+        for (; starts && ends; starts &= starts - 1, ends &= ends - 1) {
+            *firsts++ = lowest_row(starts, word);
+            *lasts++ = lowest_row(ends, word);
+        }
+        *firsts = lowest_row(starts, word);
+        *lasts = lowest_row(ends, word);
+        firsts += starts != 0;
+        lasts += ends != 0;
     }
     filter->next_batch = 0;
     filter->batch_count = (uint16_t)(firsts - filter->firsts);
@@ -140,7 +147,9 @@ static void take_block(struct cursor *cursor)
     const size_t size = smaller(filter->in_stretch, VIA_BLOCK);
     uint64_t accepted[VIA_WORDS] = {0}, breaks[VIA_WORDS] = {0};
 
-    filter->in_block = filter->block_size = (uint16_t)size;
+    filter->block_row = cursor->view.row;
+    filter->block_entities = cursor->view.batch.entities;
+    filter->block_size = (uint16_t)size;
     filter->in_stretch -= filter->block_size;
     filter->optional = 0;
     for (size_t row = 0; row < size; row += WORD_BITS)
@@ -151,8 +160,10 @@ static void take_block(struct cursor *cursor)
         uint64_t carry = 0;
 
         filter->optional |= (uint64_t)via->is_optional << i;
-        via_follow(&cursor->view, via, 0, size, lacking,
-                   filter->gathers && via_gathers(via) ? via->values.items : NULL);
+        if (filter->gathers)
+            via_gather_block(&cursor->view, via, size, lacking);
+        else
+            via_follow(&cursor->view, via, 0, size, lacking, NULL);
         for (size_t word = 0; word < VIA_WORDS; word++) {
             if (via->is_optional)
                 breaks[word] |= lacking[word] ^ (lacking[word] << 1 | carry);
@@ -164,29 +175,12 @@ static void take_block(struct cursor *cursor)
     list_batches(filter, accepted, breaks);
 }
 
-/* Shows the next batch of the block, which has another. */
-ALWAYS_INLINE void take_batch(struct cursor *cursor)
+ALWAYS_INLINE bool next_in_block(struct cursor *cursor)
 {
-    struct row_filter *filter = &cursor->filter;
-    const size_t first = filter->firsts[filter->next_batch];
-    const size_t end = (size_t)filter->lasts[filter->next_batch++] + 1;
-
-    pass_over(cursor, first - (size_t)(filter->block_size - filter->in_block));
-    cursor->view.batch.count = end - first;
-    cursor->view.gathered = filter->gathers ? (uint16_t)(first + 1) : 0;
-    filter->in_block = (uint16_t)(filter->block_size - end);
-    cursor->view.via_lacking = 0;
-    for (uint64_t terms = filter->optional; UNLIKELY(terms); terms &= terms - 1) {
-        const int term = __builtin_ctzll(terms);
-
-        cursor->view.via_lacking |=
-            (filter->lacking[term][first / WORD_BITS] >> first % WORD_BITS & 1) << term;
-    }
-}
-
-ALWAYS_INLINE bool block_has_batch(const struct row_filter *filter)
-{
-    return filter->in_block && filter->next_batch < filter->batch_count;
+    if (cursor->filter.next_batch == cursor->filter.batch_count)
+        return false;
+    cursor_show_batch(cursor, cursor->filter.next_batch);
+    return true;
 }
 
 static NEVER_INLINE bool find_batch(struct cursor *cursor)
@@ -194,16 +188,15 @@ static NEVER_INLINE bool find_batch(struct cursor *cursor)
     struct row_filter *filter = &cursor->filter;
     struct view *view = &cursor->view;
 
-    if (filter->in_run || filter->in_stretch || filter->in_block)
+    if (filter->in_run || filter->in_stretch)
         pass_over(cursor, 0);
     else
         view->batch.count = 0;
-    while (!view->batch.count) {
-        if (block_has_batch(filter)) {
-            take_batch(cursor);
-        } else if (filter->in_block) {
-            pass_over(cursor, filter->in_block);
-            filter->in_block = 0;
+    while (!view->batch.count && !next_in_block(cursor)) {
+        if (filter->block_size) {
+            view->row = filter->block_row + filter->block_size;
+            view->batch.entities = filter->block_entities + filter->block_size;
+            filter->block_size = 0;
         } else if (filter->in_stretch && view->query->via.count) {
             take_block(cursor);
         } else if (filter->in_stretch) {
@@ -221,11 +214,7 @@ static NEVER_INLINE bool find_batch(struct cursor *cursor)
     return true;
 }
 
-/* Each row that fails a via term ends a batch, so the next of the same block must come quickly. */
 bool cursor_next_by_row(struct cursor *cursor)
 {
-    if (!block_has_batch(&cursor->filter))
-        return find_batch(cursor);
-    take_batch(cursor);
-    return true;
+    return next_in_block(cursor) || find_batch(cursor);
 }

@@ -5,22 +5,17 @@
 
 enum { KNOWN_TABLES = 16 };
 
-/* Where the view's first row has a term's component. */
+/* Where the view's first row has a term's component. Its record is seldom in the cache, so only a
+ * sparse type goes by that. */
 static struct cell first_cell(const struct view *view, uint32_t term)
 {
-    const struct store *store = view->query->store;
+    const struct type *type = view->query->terms.items[term].type;
 
-    return view->off >> term & 1
-               ? (struct cell){0}
-               : store_find(store, *view->batch.entities, view->query->terms.items[term].type);
+    if (view->off >> term & 1)
+        return (struct cell){0};
+    return type->pool ? store_find(view->query->store, *view->batch.entities, type)
+                      : (struct cell){table_column(view->table, type), (uint32_t)view->row};
 }
-
-/* Entities, one every `stride` bytes. */
-struct targets {
-    const char *first;
-    size_t stride;
-    size_t last; /* the last that may be read, which can be past those that were asked for */
-};
 
 static tw_entity target_at(struct targets targets, size_t i)
 {
@@ -97,14 +92,12 @@ static NEVER_INLINE void find_places(const struct entities *entities, struct tar
 {
     const entity_record *const records = entities->records.items;
     const size_t limit = entities->records.count;
-    const size_t following = targets.last >= count ? targets.last + 1 - count : 0;
-    const char *const ahead = targets.first + smaller(following, VIA_BLOCK) * targets.stride;
+    const char *const ahead = targets_ahead(targets, count);
 
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         const tw_entity target = target_at(targets, i);
 
-        /* The next block's, since the work between blocks stops the processor's own prefetching. */
         __builtin_prefetch(ahead + i * targets.stride);
         places[i] = LIKELY(target.index < limit) && LIKELY(target.generation <= LAST_GENERATION)
                         ? records[target.index] ^ record_make(target, 0, 0)
@@ -216,6 +209,49 @@ void via_follow(const struct view *view, const struct via_term *via, size_t firs
     } else {
         follow_sized(store, via->type, targets, count, lacking, NULL, 0);
     }
+}
+
+/* How many rows of the simulation a run will follow, or zero if only running it can tell. */
+static size_t rows_to_follow(const tw_query *query)
+{
+    size_t rows = 0;
+
+    if (query->changed | query->modified | query->enableable | query->sparse)
+        return 0;
+    for (size_t i = 0; i < query->tables.count - query->local_tables; i++)
+        rows += query->tables.items[i]->count;
+    return rows;
+}
+
+void via_prepare(const tw_query *query)
+{
+    const size_t rows = rows_to_follow(query);
+
+    for (size_t i = 0; i < query->via.count; i++) {
+        struct via_term *via = &query->via.items[i];
+        const bool is_mut = query_terms_of(query, via->type) & query->writable;
+
+        via_cache_fill(&via->cache, query->store, via->type,
+                       via_gathers(via) ? via->type->value_size : 0, is_mut ? 0 : rows);
+    }
+}
+
+void via_gather_block(const struct view *view, const struct via_term *via, size_t count,
+                      uint64_t *lacking)
+{
+    const struct store *store = view->query->store;
+    tw_entity parents[VIA_BLOCK];
+
+    /* Only local entities can have local targets, which the cache lacks. */
+    if (view->table->is_local || !via_cache_is_current(&via->cache, store)) {
+        via_follow(view, via, 0, count, lacking, via_gathers(via) ? via->values.items : NULL);
+        return;
+    }
+
+    const struct targets targets = targets_of(view, via, 0, count, parents);
+    if (UNLIKELY(store->first_ghost_slot))
+        note_ghosts(view->query, via, targets, count);
+    via_cache_follow(&via->cache, targets, count, lacking, via->values.items);
 }
 
 void view_gather_via(const struct view *view, const struct via_term *via, char *values)

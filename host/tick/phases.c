@@ -1,6 +1,7 @@
 /* Running the systems of a phase. */
 #include "change/watching.h"
 #include "store/usage.h"
+#include "store/via.h"
 #include "tick/state.h"
 
 /* What all systems of one run of a phase have in common. */
@@ -54,6 +55,24 @@ NEVER_INLINE static void call_with_no_rows(struct calls *calls, const struct sys
         call(calls, callback, &view.batch);
 }
 
+/* Rows that fail a via term make many short batches, so those of a block get a loop of their own.
+ */
+NEVER_INLINE static void run_via_batches(struct calls *calls, struct system *system)
+{
+    struct cursor *cursor = &system->cursor;
+
+    via_prepare(system->definition.query);
+    while (!calls_failed(calls) && cursor_next(cursor)) {
+        const size_t count = cursor->filter.batch_count;
+
+        call(calls, &system->definition.run, &cursor->view.batch);
+        for (size_t i = cursor->filter.next_batch; i < count && !calls_failed(calls); i++) {
+            cursor_show_batch(cursor, i);
+            call(calls, &system->definition.run, &cursor->view.batch);
+        }
+    }
+}
+
 /* For a system that has jobs, a filter or local entities. */
 NEVER_INLINE static void run_any_batches(tw_world *world, struct system *system, uint32_t limits)
 {
@@ -67,10 +86,12 @@ NEVER_INLINE static void run_any_batches(tw_world *world, struct system *system,
     cursor->filter.gathers = !(system->info.flags & TW_PARALLEL);
     if (system->info.flags & TW_PARALLEL) {
         jobs_run(world, system, sight);
-        return;
+    } else if (system->definition.query->via.count) {
+        run_via_batches(calls, system);
+    } else {
+        while (!calls_failed(calls) && cursor_next(cursor))
+            call(calls, &system->definition.run, &cursor->view.batch);
     }
-    while (!calls_failed(calls) && cursor_next(cursor))
-        call(calls, &system->definition.run, &cursor->view.batch);
 }
 
 ALWAYS_INLINE void run_batches(tw_world *world, struct system *system, struct frame *frame)

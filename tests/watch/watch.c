@@ -72,5 +72,6 @@ Suite *test_suite(void)
     suite_add_tcase(suite, modified_observers_cases());
     suite_add_tcase(suite, restores_cases());
     suite_add_tcase(suite, terms_cases());
+    suite_add_tcase(suite, shared_targets_cases());
     return suite;
 }

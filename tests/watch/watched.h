@@ -36,6 +36,7 @@ TCase *indexes_cases(void);
 TCase *links_cases(void);
 TCase *modified_observers_cases(void);
 TCase *terms_cases(void);
+TCase *shared_targets_cases(void);
 TCase *restores_cases(void);
 
 #endif
