@@ -103,17 +103,17 @@ static void take_stretch(struct cursor *cursor)
     cursor->filter.in_run -= (uint32_t)end;
 }
 
-/* The row of a word's lowest bit; or its last row if it has none. */
+/* The row of a word's lowest bit. */
 static uint8_t lowest_row(uint64_t bits, size_t word)
 {
-    return (uint8_t)(word * WORD_BITS +
-                     (size_t)__builtin_ctzll(bits | (uint64_t)1 << (WORD_BITS - 1)));
+    return (uint8_t)(word * WORD_BITS + (size_t)__builtin_ctzll(bits));
 }
 
 /* `breaks` has the rows that cannot share a batch with the row before. */
 static void list_batches(struct row_filter *filter, const uint64_t *accepted,
                          const uint64_t *breaks)
 {
+    const uint64_t top = (uint64_t)1 << (WORD_BITS - 1);
     uint8_t *firsts = filter->firsts, *lasts = filter->lasts;
     uint64_t joined[VIA_WORDS + 1] = {0}; /* to the row before */
 
@@ -131,8 +131,8 @@ static void list_batches(struct row_filter *filter, const uint64_t *accepted,
             *firsts++ = lowest_row(starts, word);
             *lasts++ = lowest_row(ends, word);
         }
-        *firsts = lowest_row(starts, word);
-        *lasts = lowest_row(ends, word);
+        *firsts = lowest_row(starts | top, word);
+        *lasts = lowest_row(ends | top, word);
         firsts += starts != 0;
         lasts += ends != 0;
     }

@@ -144,12 +144,13 @@ static uint64_t pack_bits(const uint8_t *bytes)
     return bits;
 }
 
-ALWAYS_INLINE uint32_t field_at(struct targets targets, size_t i, size_t offset)
+/* As entity_key gives it. Loops that load the whole are vectorised at -O2 too. */
+ALWAYS_INLINE uint64_t key_at(struct targets targets, size_t i)
 {
-    uint32_t field;
+    uint64_t key;
 
-    memcpy(&field, targets.first + i * targets.stride + offset, sizeof field);
-    return field;
+    memcpy(&key, targets.first + i * targets.stride, sizeof key);
+    return key;
 }
 
 /* With nothing in the loop that waits for an entry, the processor loads many at once. */
@@ -176,7 +177,7 @@ ALWAYS_INLINE void follow(const struct via_cache *cache, struct targets targets,
     uint8_t lacks[VIA_BLOCK];
 
     for (size_t i = 0; i < count; i++) {
-        const uint32_t place = field_at(targets, i, offsetof(tw_entity, index)) - first_index;
+        const uint32_t place = (uint32_t)key_at(targets, i) - first_index;
 
         places[i] = place < index_count ? place : index_count;
     }
@@ -186,7 +187,7 @@ ALWAYS_INLINE void follow(const struct via_cache *cache, struct targets targets,
         cache->value_size, size,
         read_entries(cache->entries.items, places, count, generations, values, size));
     for (size_t i = 0; i < count; i++) {
-        const uint32_t wanted = field_at(targets, i, offsetof(tw_entity, generation));
+        const uint32_t wanted = (uint32_t)(key_at(targets, i) >> 32);
 
         lacks[i] = (generations[i] < 0) | ((uint32_t)generations[i] != wanted);
     }
