@@ -170,6 +170,13 @@ static void before_step(tw_context *tw, const tw_events *events)
         make_row(tw, state, tw_step_number(tw));
 }
 
+/* A later row was made as its step ended, before anything that begins the next. */
+static void after_load(tw_context *tw, const tw_events *events)
+{
+    if (tw_payload(events, tw_ready)->reason == TW_READY_LOADED && tw_step_number(tw) > 0)
+        before_step(tw, events);
+}
+
 static void after_step(tw_context *tw, const tw_events *events)
 {
     make_row(tw, events->data, tw_step_number(tw) + 1);
@@ -348,6 +355,7 @@ static tw_status stats_init(tw_context *tw)
     if (!tw_is_reloading(tw)) {
         listen(tw, TW_SUBMISSION_STARTED, check, TW_ONCE);
         listen(tw, TW_READY, check, TW_ONCE);
+        listen(tw, TW_READY, after_load, TW_ONCE);
     }
     if (new_column(tw, state, "step") && read_measures(tw, state) &&
         (!tw_is_reloading(tw) || take_over(tw, state)) && !*tw_error(tw))
