@@ -7,6 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 /* A little lies before the offset that was asked for, since a reader goes back over a token. */
 enum { WINDOW_BYTES = 64 * 1024, BYTES_BEHIND = 1024 };
 
@@ -45,6 +48,21 @@ unsigned char text_file_fetch(struct text_file *file, size_t offset)
         return (unsigned char)file->window.items[offset - file->start];
     file->failure = got < 0 ? errno : ENODATA;
     return 0;
+}
+
+uint64_t text_file_hash(struct text_file *file)
+{
+    XXH3_state_t state;
+
+    XXH3_64bits_reset(&state);
+    for (size_t at = 0; at < file->size; at = file->start + file->window.count) {
+        (void)text_file_at(file, at);
+        if (file->failure)
+            break;
+        XXH3_64bits_update(&state, file->window.items + (at - file->start),
+                           file->window.count - (at - file->start));
+    }
+    return XXH3_64bits_digest(&state);
 }
 
 tw_status text_file_check(const struct text_file *file, struct error *error)

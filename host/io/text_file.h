@@ -28,6 +28,8 @@ static inline unsigned char text_file_at(struct text_file *file, size_t offset)
                : text_file_fetch(file, offset);
 }
 
+uint64_t text_file_hash(struct text_file *file);
+
 /* Whether all reads so far have succeeded. */
 tw_status text_file_check(const struct text_file *file, struct error *error);
 

@@ -6,6 +6,7 @@
 #include "plugin/config.h"
 #include "reflect/layout.h"
 #include "run/open.h"
+#include "scene/start.h"
 #include "tick/playback.h"
 
 #include <inttypes.h>
@@ -59,6 +60,18 @@ static void list_options(struct listing *listing)
     show(listing, text_copy("world.fixed_rate"));
     append_number(listing, options->max_submission_iterations);
     show(listing, text_copy("world.max_submission_iterations"));
+}
+
+/* A share of a file fits only with the other shares of the same file. */
+static void list_shared_scenes(struct listing *listing)
+{
+    const char *path = NULL;
+    uint64_t hash = 0;
+
+    for (size_t i = 0; (path = scenes_shared_file(listing->world, i, &hash)); i++) {
+        append(listing, text_format("%s with the hash %016" PRIx64, path_name(path), hash));
+        show(listing, text_format("scene %zu", i + 1));
+    }
 }
 
 static void append_items(struct listing *listing, const char *list)
@@ -237,6 +250,7 @@ tw_status tw_each_assumption(tw_context *tw, tw_assumption_fn *visit, void *data
     if (!visit || tw->world->stage != STAGE_RUNNING)
         return calls_misuse(context_calls(tw), __func__, "needs a started world and a function");
     list_options(&listing);
+    list_shared_scenes(&listing);
     list_plugins(&listing);
     list_components(&listing);
     list_events(&listing);

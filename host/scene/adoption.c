@@ -40,10 +40,10 @@ static void warn_of_loss(tw_world *world, const struct error *error)
 }
 
 static bool adopt_with_locals(tw_world *world, struct scene_file *file, json_t *root,
-                              const portion_array *portions)
+                              const struct selection *selection)
 {
     struct json_document document = {.source = file->path, .text = file->text.items, .root = root};
-    struct scene_plan plan = {.loaded_as = file->scene, .portions = portions};
+    struct scene_plan plan = {.loaded_as = file->scene, .selection = selection};
     entity_array existing = {0};
     struct error error;
     tw_status status = scene_read(world, &document, &plan, &error);
@@ -59,7 +59,7 @@ static bool adopt_with_locals(tw_world *world, struct scene_file *file, json_t *
         warn_of_loss(world, &error);
 
     const bool had_memory =
-        status != TW_NO_MEMORY && (portions || !(world->options.flags & TW_RELOADABLE) ||
+        status != TW_NO_MEMORY && (selection || !(world->options.flags & TW_RELOADABLE) ||
                                    scene_files_add(world, file, status == TW_OK ? &plan : NULL));
     plan_free(&plan);
     array_free(&existing);
@@ -88,7 +88,7 @@ bool scene_adopt_file(tw_world *world, const struct scene_source *source, uint64
     if (*names_local && error.status == TW_BAD_INPUT)
         warn_of_loss(world, &error);
     if (root && *names_local && scene_file_is_loaded(&file, world))
-        had_memory = adopt_with_locals(world, &file, root, source->portions);
+        had_memory = adopt_with_locals(world, &file, root, source->selection);
     else if (root && is_watched)
         had_memory = scene_files_add(world, &file, NULL);
     json_decref(root);

@@ -84,9 +84,19 @@ static bool deal_trees(const struct outline *outline, struct share share)
     return true;
 }
 
+static void note_if_unclear(const struct outline *outline, struct outline_file *file,
+                            const char *text, struct selection *selection)
+{
+    for (const struct outline_file *earlier = outline->files.items; earlier < file; earlier++) {
+        if (map_find(&earlier->child_names, selection_key(text)))
+            file->scanner.lacks_memory |=
+                !map_insert(&selection->unclear_names, selection_key(text));
+    }
+}
+
 /* Only the layouts say which strings are references, so it takes each that is not a key for one. */
 static void want_named(const struct outline *outline, struct outline_file *file, size_t start,
-                       size_t end)
+                       size_t end, struct selection *selection)
 {
     struct json_scanner *scanner = &file->scanner;
 
@@ -99,14 +109,17 @@ static void want_named(const struct outline *outline, struct outline_file *file,
 
         for (size_t i = 0; i < found.count; i++)
             outline->entries.items[found.entries[i]].is_wanted = true;
+        if (text)
+            note_if_unclear(outline, file, text, selection);
         token = next;
     }
 }
 
-static void want_references(const struct outline *outline, struct outline_file *file)
+static void want_references(const struct outline *outline, struct outline_file *file,
+                            struct selection *selection)
 {
     if (file->first < file->end)
-        want_named(outline, file, 0, outline->entries.items[file->first].start);
+        want_named(outline, file, 0, outline->entries.items[file->first].start, selection);
     for (uint32_t number = file->first; number < file->end; number++) {
         struct outline_entry *entry = &outline->entries.items[number];
 
@@ -114,9 +127,10 @@ static void want_references(const struct outline *outline, struct outline_file *
             entry->portion = (struct portion){0, MAX_TREE_ENTITIES};
         entry->is_wanted |= entry->portion.count > 0;
         if (entry->portion.count)
-            want_named(outline, file, entry->start, outline_end_of(outline, file, number));
+            want_named(outline, file, entry->start, outline_end_of(outline, file, number),
+                       selection);
     }
-    want_named(outline, file, file->entries_end, file->scanner.file.size);
+    want_named(outline, file, file->entries_end, file->scanner.file.size, selection);
 }
 
 struct copier {
@@ -162,11 +176,11 @@ static bool copy_wanted(const struct outline *outline, struct outline_file *file
 
     for (uint32_t number = file->first; has_room && number < file->end; number++) {
         const struct outline_entry *entry = &outline->entries.items[number];
-        const bool keeps_comma = entry->is_wanted && excerpt->portions.count;
+        const bool keeps_comma = entry->is_wanted && excerpt->selection.portions.count;
 
         has_room = copy_until(&copier, entry->start, number == file->first || keeps_comma) &&
                    copy_until(&copier, outline_end_of(outline, file, number), entry->is_wanted) &&
-                   (!entry->is_wanted || array_push(&excerpt->portions, entry->portion));
+                   (!entry->is_wanted || array_push(&excerpt->selection.portions, entry->portion));
     }
     return has_room && copy_until(&copier, copier.file->size, true);
 }
@@ -182,10 +196,11 @@ tw_status excerpts_cut(const char *const *paths, size_t count, struct share shar
 
     tw_status status = has_room && deal_trees(&outline, share) ? TW_OK : error_no_memory(error);
     for (size_t i = 0; !status && i < count; i++)
-        want_references(&outline, &outline.files.items[i]);
+        want_references(&outline, &outline.files.items[i], &excerpts->items[i].selection);
     for (size_t i = 0; !status && i < count; i++) {
         struct outline_file *file = &outline.files.items[i];
 
+        excerpts->items[i].file_hash = text_file_hash(&file->scanner.file);
         status = copy_wanted(&outline, file, &excerpts->items[i])
                      ? scanner_check(&file->scanner, error)
                      : error_no_memory(error);
@@ -198,7 +213,8 @@ void excerpts_free(excerpt_array *excerpts)
 {
     for (size_t i = 0; i < excerpts->count; i++) {
         array_free(&excerpts->items[i].text);
-        array_free(&excerpts->items[i].portions);
+        array_free(&excerpts->items[i].selection.portions);
+        map_free(&excerpts->items[i].selection.unclear_names);
     }
     array_free(excerpts);
 }

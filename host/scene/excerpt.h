@@ -7,7 +7,8 @@ struct excerpt {
     /* The file without the other entries, so that an error is on the same line. It is not decoded,
      * and it is empty if the file cannot be opened. */
     byte_array text;
-    portion_array portions;
+    struct selection selection;
+    uint64_t file_hash;
 };
 
 typedef ARRAY(struct excerpt) excerpt_array;

@@ -33,7 +33,7 @@ static tw_status spawn_decoded(tw_context *tw, struct scene_file *file,
     byte_array *text = &file->text;
     struct types *types = &tw->world->store.types;
     const size_t known_types = types->by_id.count;
-    struct scene_plan plan = {.portions = origin->portions};
+    struct scene_plan plan = {.selection = origin->selection};
     json_t *root = json_text_parse(source, text, error);
 
     if (!root) {
@@ -43,8 +43,8 @@ static tw_status spawn_decoded(tw_context *tw, struct scene_file *file,
 
     struct json_document document = {.source = source, .text = text->items, .root = root};
     tw_status status = scene_read(tw->world, &document, &plan, error);
-    if (status == TW_OK && origin->is_shared)
-        status = sharing_prepare(tw->world, &document, &plan, error);
+    if (status == TW_OK && origin->is_shared && !sharing_prepare(&plan, &tw->world->store))
+        status = error_no_memory(error);
     if (status == TW_OK)
         status = spawn_plan(tw, &document, &plan, error);
     if (status == TW_OK && origin->is_shared)

@@ -80,6 +80,26 @@ static bool has_new_tag(const struct scan *scan)
     return tags->count > known;
 }
 
+/* Given the tokens up to the present one, which is `depth` brackets deep. It leaves the scanner
+ * where it is. */
+static void note_any_children(const struct scan *scan, const struct json_token before[2],
+                              struct json_token token, int depth)
+{
+    struct json_scanner *scanner = scan->scanner;
+    const size_t start = scanner->at;
+
+    if (!scan->has_successors || token.first != '{' || depth > 2 * MAX_TREE_DEPTH + 2 ||
+        before[0].first != ':' || !is_text(scanner_text(scanner, before[1]), "children"))
+        return;
+    for (int inner = 1; inner && (token = scanner_next(scanner)).first;
+         inner += nesting_of(token)) {
+        const char *name = inner == 1 ? scanner_text(scanner, token) : NULL;
+
+        scanner->lacks_memory |= name && !map_insert(&scan->file->child_names, selection_key(name));
+    }
+    scanner->at = start;
+}
+
 static void add_entry(const struct scan *scan, struct outline_entry entry, const uint64_t *hashes)
 {
     const uint32_t number = (uint32_t)scan->outline->entries.count;
@@ -120,6 +140,7 @@ static struct json_token scan_entry(const struct scan *scan)
         if (token.first == '[' && before[0].first == ':' &&
             is_text(scanner_text(scanner, before[1]), "tags"))
             entry.is_wanted |= has_new_tag(scan);
+        note_any_children(scan, before, token, depth);
         before[1] = before[0];
         before[0] = token;
     }
@@ -155,6 +176,7 @@ static uint64_t scan_file(const struct scan *scan)
             scan_entries(scan);
         else
             depth += nesting_of(token);
+        note_any_children(scan, before, token, depth);
         before[1] = before[0];
     }
     return global;
@@ -255,6 +277,7 @@ void outline_free(struct outline *outline)
     for (size_t i = 0; i < outline->files.count; i++) {
         scanner_close(&outline->files.items[i].scanner);
         array_free(&outline->files.items[i].names);
+        map_free(&outline->files.items[i].child_names);
     }
     array_free(&outline->files);
     array_free(&outline->entries);

@@ -25,6 +25,7 @@ struct outline_file {
     struct json_scanner scanner;
     uint32_t first, end;              /* its entries */
     size_t entries_end;               /* where the last of them ends */
+    struct map child_names;           /* by selection_key, if later scenes need them */
     ARRAY(struct outline_name) names; /* in order of hash */
 };
 

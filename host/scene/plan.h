@@ -19,14 +19,23 @@ struct portion {
     uint32_t first, count;
 };
 
-typedef ARRAY(struct portion) portion_array;
+/* What goes with the text of an excerpt. */
+struct selection {
+    ARRAY(struct portion) portions; /* by entry */
+    /* The keys of those names in it that some child in an earlier scene has. It cannot be known
+     * which entity such a name means. */
+    struct map unclear_names;
+};
+
+/* For a reference: of its first name. */
+uint64_t selection_key(const char *reference);
 
 /* The text belongs to whoever filled the plan in. */
 struct scene_plan {
     const char *name; /* may be null */
     /* If the scene is loaded already, its id: it then knows only of those before it. */
     uint64_t loaded_as;
-    const portion_array *portions; /* by entry, if the text is an excerpt; else null */
+    const struct selection *selection; /* null unless the text is an excerpt */
     struct tree entries;
     ARRAY(struct tree) prefabs;
 };
@@ -34,8 +43,9 @@ struct scene_plan {
 /* That of the entry with this place among those of the text. */
 static inline struct portion plan_portion(const struct scene_plan *plan, size_t entry)
 {
-    return plan->portions && entry < plan->portions->count ? plan->portions->items[entry]
-                                                           : (struct portion){0, MAX_TREE_ENTITIES};
+    return plan->selection && entry < plan->selection->portions.count
+               ? plan->selection->portions.items[entry]
+               : (struct portion){0, MAX_TREE_ENTITIES};
 }
 
 /* Queues the entities, and gives the prefabs the handles of the entries that they refer to. No

@@ -564,7 +564,7 @@ tw_status scene_read(tw_world *world, struct json_document *document, struct sce
         .references = {.world = world,
                        .entries = &plan->entries,
                        .loaded_as = plan->loaded_as,
-                       .is_excerpt = plan->portions != NULL},
+                       .selection = plan->selection},
     };
     const tw_status status = read_all(&reader, document->root);
 

@@ -3,6 +3,10 @@
 #include "entity/paths.h"
 #include "scene/scenes.h"
 
+static const char across_ranks[] =
+    "across ranks, a reference to an earlier scene starts with a name that just one entry has, and "
+    "goes only through \"children\"";
+
 /* One name or path that is being looked up. */
 struct lookup {
     struct references *references;
@@ -174,6 +178,11 @@ static tw_status find_earlier(const struct lookup *lookup, const char *first, tw
     const char *slash = strchr(lookup->text, '/');
     struct match match = {0};
 
+    if (references->selection &&
+        map_find(&references->selection->unclear_names, selection_key(lookup->text)))
+        return place_error(lookup->place, lookup->error,
+                           "a child in an earlier scene has the name \"%s\"; %s", first,
+                           across_ranks);
     if (!list_earlier(references))
         return error_no_memory(lookup->error);
     match_named(references, lookup->text, NULL, &match);
@@ -181,14 +190,14 @@ static tw_status find_earlier(const struct lookup *lookup, const char *first, tw
         match_named(references, first, slash + 1, &match);
     if (!match.count) {
         references_refuse(references, lookup->text, lookup->place, lookup->error);
-        return references->is_excerpt && scenes_of(references->world)->last_id
-                   ? error_append(lookup->error, " (%s)", EARLIER_ACROSS_RANKS)
+        return references->selection && slash && scenes_of(references->world)->last_id
+                   ? error_append(lookup->error, " (%s)", across_ranks)
                    : TW_BAD_INPUT;
     }
     if (match.count > 1)
         return place_error(
-            lookup->place, lookup->error, "\"%s\" names %zu entities of the scene \"%s\"",
-            lookup->text, match.count,
+            lookup->place, lookup->error, "\"%s\" names %s%zu entities of the scene \"%s\"",
+            lookup->text, references->selection ? "at least " : "", match.count,
             scene_list_find(scenes_of(references->world), (tw_scene){match.scene})->name);
     *found = match.entity;
     return TW_OK;

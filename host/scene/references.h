@@ -3,15 +3,11 @@
 #include "reflect/json_place.h"
 #include "scene/plan.h"
 
-#define EARLIER_ACROSS_RANKS                                                                    \
-    "across ranks, a reference to an earlier scene must name an entry, or give a path through " \
-    "its \"children\""
-
 struct references {
     tw_world *world;
     const struct tree *entries;
-    uint64_t loaded_as; /* as in the plan */
-    bool is_excerpt;
+    uint64_t loaded_as;                /* as in the plan */
+    const struct selection *selection; /* likewise */
     struct map roots;   /* the names of the entries without a parent node, to their numbers */
     struct map earlier; /* entity indices, plus one, to scene ids; filled when first needed */
     byte_array names;   /* of the path that is being followed, each with its end */

@@ -10,9 +10,9 @@ struct scene_source {
     const char *name;
     const char *text; /* null for a file */
     size_t size;
-    bool is_watched;               /* the file is the whole scene, and edits to it are to apply */
-    bool is_shared;                /* as tw_share_start asks */
-    const portion_array *portions; /* as in a plan */
+    bool is_watched; /* the file is the whole scene, and edits to it are to apply */
+    bool is_shared;  /* as tw_share_start asks */
+    const struct selection *selection; /* as in a plan */
 };
 
 /* Queues a new scene or, for a loader, a part of the one that it is building. */
@@ -55,7 +55,8 @@ struct local_member {
 tw_entity scenes_next_local(tw_context *tw, const struct loaded_scene *scene, size_t *place);
 
 /* Gives a scene the local entities that were spawned since the mark. False without memory. */
-bool scenes_adopt_locals(tw_world *world, const struct loaded_scene *scene, struct changes_mark mark);
+bool scenes_adopt_locals(tw_world *world, const struct loaded_scene *scene,
+                         struct changes_mark mark);
 
 /* Says that of the scenes up to that id, other processes have the other entities. */
 void scenes_note_parts(tw_world *world, uint64_t last);

@@ -1,6 +1,5 @@
 #include "scene/sharing.h"
 
-#include "scene/references.h"
 #include "store/hashing.h"
 
 #include <tickwell/transfer.h>
@@ -58,11 +57,16 @@ void sharing_trim(const struct scene_plan *plan, const struct store *store)
 {
     for (struct walk walk = {.plan = plan}; walk_on(&walk);) {
         struct node *node = walk.node;
+        /* A later scene's path leads to the first of a child's copies, but two of an entry's show
+         * that its name is ambiguous. */
+        const uint32_t as_ghosts = node->parent == NO_NODE ? 2 : 1;
 
-        if (!walk.portion.count)
-            node->count = node->count == 1 && !tree_is_local(&plan->entries, walk.number, store);
-        else if (node->parent == NO_NODE)
+        if (walk.portion.count && node->parent == NO_NODE)
             node->count = (uint32_t)smaller(node->count, walk.portion.count);
+        else if (!walk.portion.count)
+            node->count = tree_is_local(&plan->entries, walk.number, store)
+                              ? 0
+                              : (uint32_t)smaller(node->count, as_ghosts);
     }
 }
 
@@ -75,21 +79,8 @@ static bool make_ghost(struct recipe *recipe, const struct types *types)
     return recipe_add(recipe, types->ghost) != NULL;
 }
 
-/* The cut has put each entry with its parent, if the text of the files showed which that is. */
-static tw_status check_parent(const struct store *store, struct json_document *document,
-                              const struct node *entry, struct error *error)
+bool sharing_prepare(const struct scene_plan *plan, const struct store *store)
 {
-    if (is_tree_reference(entry->outer_parent) || !store_is_ghost(store, entry->outer_parent))
-        return TW_OK;
-    return place_error(MEMBER(MEMBER(MEMBER(ROOT(document), "entities"), entry->name), "parent"),
-                       error, EARLIER_ACROSS_RANKS);
-}
-
-tw_status sharing_prepare(tw_world *world, struct json_document *document,
-                          const struct scene_plan *plan, struct error *error)
-{
-    const struct store *store = &world->store;
-
     sharing_trim(plan, store);
     for (struct walk walk = {.plan = plan}; walk_on(&walk);) {
         struct recipe *recipe = &walk.node->recipe;
@@ -98,11 +89,26 @@ tw_status sharing_prepare(tw_world *world, struct json_document *document,
             continue;
         if (!recipe_add(recipe, store->types.stable_id) ||
             (!walk.portion.count && !make_ghost(recipe, &store->types)))
-            return error_no_memory(error);
-        if (check_parent(store, document, walk.node, error))
-            return TW_BAD_INPUT;
+            return false;
     }
-    return TW_OK;
+    return true;
+}
+
+/* What an entity's id is made from. */
+struct origin {
+    uint64_t scene, entry, node, copy;
+};
+
+/* The ids in a dump are those of another run, whose steps this one will go through again. So
+ * tw_child_id would give them a second time. */
+static void give_ids(tw_stable_id *ids, size_t count, struct origin origin)
+{
+    const uint64_t is_made = UINT64_C(1) << 63;
+
+    for (size_t i = 0; i < count; i++, origin.copy++) {
+        if (!ids[i].value || (ids[i].value & is_made))
+            ids[i].value = XXH3_64bits(&origin, sizeof origin) | is_made;
+    }
 }
 
 void sharing_give_ids(const tw_world *world, const struct scene_plan *plan)
@@ -114,18 +120,11 @@ void sharing_give_ids(const tw_world *world, const struct scene_plan *plan)
         const struct node *root = tree_at(&plan->entries, walk.node->root);
         const struct column *column =
             rows->count ? table_column(rows->table, world->store.types.stable_id) : NULL;
+        const uint64_t first = walk.portion.count ? walk.portion.first : 0;
 
-        if (!column)
-            continue;
-
-        tw_stable_id *ids = (tw_stable_id *)column_at(column, rows->first);
-        const uint64_t name =
-            hash_number(walk.number - walk.node->root, hash_text(root->name, scene));
-        const uint64_t before =
-            walk.portion.count ? walk.portion.first * (rows->count / root->rows.count) : 0;
-        for (size_t i = 0; i < rows->count; i++) {
-            if (!ids[i].value)
-                ids[i].value = hash_number(before + i, name) | UINT64_C(1) << 63;
-        }
+        if (column)
+            give_ids((tw_stable_id *)column_at(column, rows->first), rows->count,
+                     (struct origin){scene, hash_text(root->name, 0), walk.number - walk.node->root,
+                                     first * (rows->count / root->rows.count)});
     }
 }

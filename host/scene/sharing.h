@@ -1,6 +1,5 @@
 /* A start that several processes share: which entities of a scene this one makes, and their ids. */
 #pragma once
-#include "reflect/json_lines.h"
 #include "scene/scenes.h"
 
 /* What tw_share_start was given; all zeroes if it was not called. */
@@ -14,9 +13,9 @@ struct share sharing_of(const tw_world *world);
  * lead to it. */
 void sharing_trim(const struct scene_plan *plan, const struct store *store);
 
-/* The same for a plan that is to be spawned: also makes ghosts of those, and makes room for ids. */
-tw_status sharing_prepare(tw_world *world, struct json_document *document,
-                          const struct scene_plan *plan, struct error *error);
+/* The same for a plan that is to be spawned: also makes ghosts of those, and makes room for ids.
+ * False without memory. */
+bool sharing_prepare(const struct scene_plan *plan, const struct store *store);
 
-/* Once it is spawned, as the newest scene. An id that the file gives stays. */
+/* Once it is spawned, as the newest scene. */
 void sharing_give_ids(const tw_world *world, const struct scene_plan *plan);

@@ -6,6 +6,7 @@
 
 struct start {
     ARRAY(const char *) paths; /* in the world's pool */
+    ARRAY(uint64_t) hashes;    /* of those files, if several processes have shared them */
 };
 
 static void free_start(void *data)
@@ -13,6 +14,7 @@ static void free_start(void *data)
     struct start *start = data;
 
     array_free(&start->paths);
+    array_free(&start->hashes);
     memory_free(start);
 }
 
@@ -62,14 +64,14 @@ static struct scene_source source_of(const tw_world *world, const struct start *
     if (number < excerpts->count && excerpts->items[number].text.count) {
         source.text = excerpts->items[number].text.items;
         source.size = excerpts->items[number].text.count;
-        source.portions = &excerpts->items[number].portions;
+        source.selection = &excerpts->items[number].selection;
     }
     return source;
 }
 
 tw_status scenes_load_at_start(tw_world *world)
 {
-    const struct start *start = world_attachment(world, &start_kind);
+    struct start *start = world_attachment(world, &start_kind);
     excerpt_array excerpts = {0};
     struct error error;
     tw_status status = start ? cut(world, start, &excerpts, &error) : TW_OK;
@@ -78,6 +80,9 @@ tw_status scenes_load_at_start(tw_world *world)
         const struct scene_source source = source_of(world, start, &excerpts, i);
 
         status = scenes_load(tw_world_context(world), &source, &error);
+        if (!status && i < excerpts.count &&
+            !array_push(&start->hashes, excerpts.items[i].file_hash))
+            status = error_no_memory(&error);
     }
     scenes_note_parts(world, excerpts.count);
     excerpts_free(&excerpts);
@@ -106,4 +111,14 @@ void scenes_adopt_at_start(tw_world *world)
     }
     scenes_note_parts(world, excerpts.count);
     excerpts_free(&excerpts);
+}
+
+const char *scenes_shared_file(const tw_world *world, size_t number, uint64_t *hash)
+{
+    const struct start *start = world_attachment(world, &start_kind);
+
+    if (!start || number >= start->hashes.count)
+        return NULL;
+    *hash = start->hashes.items[number];
+    return start->paths.items[number];
 }

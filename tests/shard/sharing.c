@@ -16,7 +16,7 @@ typedef struct {
 TW_TYPE(Body, mass, friend, motto);
 TW_TYPE_AS(Cargo, Body, mass, friend, motto);
 
-static const char *scenes[3];
+static const char *scenes[4];
 
 /* What one part has made of the scenes. */
 struct part {
@@ -141,10 +141,12 @@ static const char harbour[] =
     " \"worldEntity\": \"sea\"}\n";
 
 static const char visitors[] =
-    "{\"entities\": {\"pilot\": {\"parent\": \"ferry/bow\"}, \"tug\": {\"prefab\": \"ship\", "
+    "{\"entities\": {\"pilot\": {\"parent\": \"ferry/bow\", \"components\": {\"Cargo\": "
+    "[{\"friend\": \"odd\"}]}}, \"tug\": {\"prefab\": \"ship\", "
     "\"count\": 9},"
     " \"cat\": {\"parent\": \"pilot\", \"components\": {\"Body\": {\"friend\": \"odd\"}}},"
-    " \"buoy\": {\"components\": {\"Body\": {\"friend\": \"quay/shed\"}}}}}";
+    " \"buoy\": {\"components\": {\"Body\": {\"friend\": \"quay/shed\"}, \"Cargo\": [{\"friend\": "
+    "\"ferry/mast\"}]}}}}";
 
 START_TEST(the_parts_add_up_to_the_whole_with_the_same_ids_and_references)
 {
@@ -296,21 +298,54 @@ START_TEST(a_file_that_is_missing_or_empty_is_refused_as_ever)
 }
 END_TEST
 
-START_TEST(a_name_nested_in_an_earlier_scene_is_refused_with_what_to_write)
+/* The child of an entry, or of a prefab, hides the entry of an older scene. */
+START_TEST(a_name_that_a_child_in_an_earlier_scene_has_is_refused_with_what_to_write)
 {
-    static const char *const later[] = {
-        "{\"entities\": {\"x\": {\"components\": {\"Body\": {\"friend\": \"shed\"}}}}}",
-        "{\"entities\": {\"x\": {\"parent\": \"shed\", \"components\": {\"Body\": {\"friend\": "
-        "\"quay\"}}}}}"};
+    static const char *const hiding[] = {
+        "{\"entities\": {\"quay\": {\"children\": {\"shed\": {}}}}}",
+        "{\"entities\": {\"quay\": {\"prefab\": \"p\"}},"
+        " \"prefabs\": {\"p\": {\"children\": {\"yard\": {\"children\": {\"shed\": {}}}}}}}"};
 
-    scenes[0] =
-        test_write_file("a.json", "{\"entities\": {\"quay\": {\"children\": {\"shed\": {}}}}}");
-    scenes[1] = test_write_file("b.json", later[_i]);
+    scenes[0] = test_write_file("a.json", "{\"entities\": {\"shed\": {}}}");
+    scenes[1] = test_write_file("b.json", hiding[_i]);
+    scenes[2] = test_write_file(
+        "c.json", "{\"entities\": {\"x\": {\"components\": {\"Body\": {\"friend\": \"shed\"}}}}}");
     ck_assert_int_eq(load(0, 1).status, TW_OK);
 
-    const struct part part = load(1, 2);
-    assert_contains(part.error, "b.json:1: entities.x.");
-    assert_contains(part.error, "must name an entry, or give a path through its \"children\"");
+    const struct part part = load(2, 3);
+    assert_contains(part.error,
+                    "c.json:1: entities.x.components.Body.friend: a child in an earlier");
+    assert_contains(part.error, "starts with a name that just one entry has");
+}
+END_TEST
+
+static int by_value(const void *first, const void *second)
+{
+    const uint64_t *a = first, *b = second;
+
+    return (*a > *b) - (*a < *b);
+}
+
+START_TEST(entries_with_like_names_in_several_scenes_get_ids_of_their_own)
+{
+    enum { SCENES = 3, COUNT = SCENES * 4 * 3 };
+    uint64_t ids[COUNT] = {0};
+    tw_entity entities[COUNT];
+
+    for (size_t i = 0; i < SCENES; i++)
+        scenes[i] = test_write_file(
+            "like.json", "{\"entities\": {\"a10\": {\"count\": 3}, \"a11\": {\"count\": 3},"
+                         " \"a12\": {\"count\": 3}, \"a13\": {\"count\": 3}}}");
+
+    tw_world *world = new_part(0, 1);
+    tw_context *tw = start(world);
+    ck_assert_uint_eq(tw_find_all(tw, "tw_stable_id", entities, COUNT), COUNT);
+    for (size_t i = 0; i < COUNT; i++)
+        ids[i] = tw_get(tw, entities[i], tw_stable_id)->value;
+    qsort(ids, COUNT, sizeof *ids, by_value);
+    for (size_t i = 1; i < COUNT; i++)
+        ck_assert(ids[i - 1] != ids[i]);
+    tw_world_free(world);
 }
 END_TEST
 
@@ -384,8 +419,9 @@ Suite *test_suite(void)
                         0, sizeof mistakes / sizeof *mistakes);
     tcase_add_test(tests, a_missing_brace_is_refused_by_every_part);
     tcase_add_loop_test(tests, a_file_that_is_missing_or_empty_is_refused_as_ever, 0, 3);
-    tcase_add_loop_test(tests, a_name_nested_in_an_earlier_scene_is_refused_with_what_to_write, 0,
-                        2);
+    tcase_add_test(tests, entries_with_like_names_in_several_scenes_get_ids_of_their_own);
+    tcase_add_loop_test(
+        tests, a_name_that_a_child_in_an_earlier_scene_has_is_refused_with_what_to_write, 0, 2);
     tcase_add_loop_test(tests, a_scene_that_several_share_cannot_be_unloaded, 1, 3);
     tcase_add_loop_test(tests, sharing_needs_a_part_that_exists_and_the_two_types, 0, 2);
     tcase_add_test(tests, each_refused_allocation_gives_an_error_or_the_usual_share);
