@@ -22,6 +22,7 @@ static const char *const frame_names[FRAME_EVENT_COUNT] = {
     [FRAME_STOPPING] = TW_STOPPING,
     [FRAME_SHUTDOWN] = TW_SHUTDOWN,
     [FRAME_BEFORE_SYSTEM] = TW_BEFORE_SYSTEM,
+    [FRAME_REQUIREMENT_TESTED] = TW_REQUIREMENT_TESTED,
 };
 
 static tw_type frame_layout(enum frame_event event)
@@ -30,6 +31,8 @@ static tw_type frame_layout(enum frame_event event)
 
     if (event == FRAME_READY)
         layout = *TW_TYPE_OF(tw_ready);
+    else if (event == FRAME_REQUIREMENT_TESTED)
+        layout = *TW_TYPE_OF(tw_requirement);
     else if (event == FRAME_FIXED_PAUSE_CHANGED)
         layout = *TW_TYPE_OF(tw_pause_change);
     else if (event == FRAME_VARIABLE_UPDATE_STARTED || event == FRAME_VARIABLE_UPDATE_COMPLETED)

@@ -1,5 +1,6 @@
 /* Declaring indexes and links, and looking entities up in them. */
 #include "context/world.h"
+#include "entity/access.h"
 #include "entity/components.h"
 
 #include "base/text.h"
@@ -112,6 +113,13 @@ ALWAYS_INLINE const struct index *find(tw_context *tw, const tw_type *descriptor
     return NULL;
 }
 
+static NEVER_INLINE void note_ghosts(const struct thread_state *thread, const tw_entity *holders,
+                                     size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        access_note_read(thread, holders[i], NULL, false);
+}
+
 const tw_entity *tw_lookup_type(tw_context *tw, const tw_type *type, size_t offset, const void *key,
                                 size_t *count)
 {
@@ -123,6 +131,8 @@ const tw_entity *tw_lookup_type(tw_context *tw, const tw_type *type, size_t offs
         calls_misuse(context_calls(tw), "tw_lookup", "the key is null");
     else if (LIKELY(index))
         holders = holders_of(&index->holders, index_key(index, key), &found);
+    if (UNLIKELY(tw->thread->store->first_ghost_slot))
+        note_ghosts(tw->thread, holders, found);
     if (count)
         *count = found;
     return holders;
@@ -135,6 +145,8 @@ const tw_entity *tw_linked_type(tw_context *tw, const tw_type *type, size_t offs
     size_t found = 0;
     const tw_entity *holders = LIKELY(index) ? index_linked(index, target, &found) : NULL;
 
+    if (UNLIKELY(tw->thread->store->first_ghost_slot))
+        note_ghosts(tw->thread, holders, found);
     if (count)
         *count = found;
     return holders;

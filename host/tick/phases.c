@@ -119,22 +119,27 @@ ALWAYS_INLINE void run_batches(tw_world *world, struct system *system, struct fr
     frame->limits = limits;
 }
 
-NEVER_INLINE static bool has_matches(const tw_query *query, uint64_t changed_since,
-                                     enum sight sight)
+/* Only a world with ghosts is ever AMID_STEP. */
+NEVER_INLINE static bool is_met(const struct turn *turn, const struct system *system,
+                                const tw_query *required)
 {
     struct cursor cursor;
 
-    cursor_start(&cursor, query, changed_since);
-    cursor_rewind(&cursor, sight);
-    return cursor_next(&cursor);
+    cursor_start(&cursor, required, system->state.last_run);
+    cursor_rewind(&cursor, sight_of(turn));
+
+    const bool has_match = cursor_next(&cursor);
+    return turn->world->store.step_part == AMID_STEP
+               ? ticking_fire_requirement(turn->world, has_match)
+               : has_match;
 }
 
-NEVER_INLINE static bool groups_have_matches(const struct system *system, enum sight sight)
+NEVER_INLINE static bool groups_are_met(const struct turn *turn, const struct system *system)
 {
     for (size_t i = 0; i < system->groups.count; i++) {
         const tw_query *required = system_group(system, i)->required;
 
-        if (required && !has_matches(required, system->state.last_run, sight))
+        if (required && !is_met(turn, system, required))
             return false;
     }
     return true;
@@ -175,10 +180,9 @@ NEVER_INLINE static bool prepare_run(const struct turn *turn, const struct syste
 
     if (changes_are_watched(&world->changes) && is_gated_by_modified(system))
         compare(world);
-    if (definition->required &&
-        !has_matches(definition->required, system->state.last_run, sight_of(turn)))
+    if (definition->required && !is_met(turn, system, definition->required))
         return false;
-    if (system->groups.count && !groups_have_matches(system, sight_of(turn)))
+    if (system->groups.count && !groups_are_met(turn, system))
         return false;
     if (changes_are_watched(&world->changes) && asks_modified(world, system)) {
         compare(world);

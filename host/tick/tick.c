@@ -73,6 +73,15 @@ void ticking_fire_ready(tw_world *world, tw_ready_reason reason, const tw_contex
     announce(world, &emission, 0, NULL);
 }
 
+bool ticking_fire_requirement(tw_world *world, bool is_met)
+{
+    const struct emission emission = {.event = frame_event(world, FRAME_REQUIREMENT_TESTED),
+                                      .payload = &(tw_requirement){&is_met}};
+
+    announce(world, &emission, READ_ONLY, "a handler of a requirement's event");
+    return is_met && !world_status(world);
+}
+
 ALWAYS_INLINE tw_status submit(tw_world *world)
 {
     bool changed = false;

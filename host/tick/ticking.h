@@ -41,6 +41,8 @@ tw_status ticking_set_rules(tw_world *world, const struct rule *rules, size_t co
 void ticking_fire(tw_world *world, enum frame_event event);
 /* Fires *ready* for all subscribers or, if `only` is not null, for those of that plugin. */
 void ticking_fire_ready(tw_world *world, tw_ready_reason reason, const tw_context *only);
+/* Fires *requirement tested*, and gives the outcome. */
+bool ticking_fire_requirement(tw_world *world, bool is_met);
 
 /* Runs the enabled systems that name Destroyed a last time; the caller submits. */
 void ticking_last_run(tw_world *world);

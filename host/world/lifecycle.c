@@ -173,10 +173,12 @@ tw_status tw_world_check(tw_world *world)
     if (lifecycle_initialise(world) != TW_OK)
         return world_status(world);
     world->was_loaded = snapshots_load_at_start(world);
-    if (world->was_loaded)
+    if (world->was_loaded) {
         scenes_adopt_at_start(world);
-    else
+    } else {
+        store_next_turn(&world->store, BEFORE_SYSTEMS);
         scenes_load_at_start(world);
+    }
     world->was_populated = world_status(world) == TW_OK;
     /* What a snapshot had queued waits for its tick, as it did then. */
     if (world->was_populated && !world->was_loaded)
@@ -192,5 +194,6 @@ tw_status tw_world_start(tw_world *world)
         return world_status(world);
     world->was_ready = true;
     ticking_fire_ready(world, world->was_loaded ? TW_READY_LOADED : TW_READY_FRESH, NULL);
+    store_next_turn(&world->store, BETWEEN_STEPS);
     return world_status(world);
 }

@@ -24,8 +24,6 @@ static uint64_t take_usage(struct shard *shard, tw_id id, byte_list *reads)
     }
     if (!shard->writes.items[id].writer)
         return 0;
-    if (id == shard->ghost_tag)
-        return HAS_WRITTEN | HAS_SUBMITTED;
     return HAS_WRITTEN | (freshness_wants_values(shard, id) ? HAS_NEW_VALUES : 0);
 }
 
@@ -75,6 +73,17 @@ static void warn_of_row_order(struct shard *shard, const char *component, const 
     shard->has_warned_of_order = true;
 }
 
+/* Which of the start hooks came first is not known. */
+static void warn_of_start(struct shard *shard, const char *component, const char *reader,
+                          const char *writer)
+{
+    tw_log(shard->run.tw, TW_WARNING,
+           "\"%s\" read \"%s\" of a ghost, and \"%s\" wrote that component as the world started; a "
+           "ghost "
+           "shows such a write only from the first step on",
+           reader, component, writer);
+}
+
 static void judge_read(struct shard *shard, struct read read, const char *component,
                        const char *reader)
 {
@@ -87,9 +96,13 @@ static void judge_read(struct shard *shard, struct read read, const char *compon
         own = shard->first_move;
     if (!own.writer || own.first_write > read.turn)
         return;
-    if (own.first_write == read.turn && id != shard->stable_id && has_query(tw, reader))
+
+    const bool is_of_value = id != shard->ghost_tag && id != shard->stable_id;
+    if (is_of_value && !shard->has_stepped)
+        warn_of_start(shard, component, reader, own.writer);
+    else if (is_of_value && own.first_write == read.turn && has_query(tw, reader))
         warn_of_row_order(shard, component, reader);
-    else
+    else if (shard->has_stepped)
         refuse(shard, component, reader, own.writer);
 }
 
@@ -127,22 +140,17 @@ static void compare(struct shard *shard, const byte_list *reads)
     messages_free(&messages);
 }
 
-/* One rank has no ghosts, but it must do after a submission what several would. */
-static bool is_followed(const struct shard *shard, tw_id id)
-{
-    return shard->ranks.count > 1 || id == shard->ghost_tag;
-}
-
 struct minutes freshness_check(struct shard *shard, enum occasion occasion)
 {
-    const tw_id limit = tw_id_limit(shard->run.tw);
-    uint64_t concerns = shard->first_move.writer ? HAS_WRITTEN : 0;
+    const tw_id limit = shard->ranks.count > 1 ? tw_id_limit(shard->run.tw) : 0;
+    uint64_t concerns =
+        (shard->first_move.writer ? HAS_WRITTEN : 0) | (shard->has_submitted ? HAS_SUBMITTED : 0);
     byte_list reads = {0};
 
     while (shard->writes.count < limit && !shard->run.failed)
         (void)list_push(&shard->run, &shard->writes, (tw_usage){0});
     for (tw_id id = 0; id < limit && !shard->run.failed; id++)
-        concerns |= is_followed(shard, id) ? take_usage(shard, id, &reads) : 0;
+        concerns |= take_usage(shard, id, &reads);
 
     const struct minutes minutes =
         meet(shard, occasion, concerns | (reads.count ? HAS_READ_GHOSTS : 0));
@@ -173,7 +181,8 @@ bool freshness_reset(struct shard *shard)
 
     shard->writes.count = 0;
     shard->first_move = (tw_usage){0};
-    for (tw_id id = 0; id < tw_id_limit(tw); id++)
-        was_written |= is_followed(shard, id) && tw_take_usage(tw, id).writer;
+    shard->has_submitted = false;
+    for (tw_id id = 0; shard->ranks.count > 1 && id < tw_id_limit(tw); id++)
+        was_written |= tw_take_usage(tw, id).writer != NULL;
     return was_written;
 }

@@ -31,7 +31,7 @@ struct contact *identity_contact(struct shard *shard, tw_entity entity)
     return contact;
 }
 
-void identity_note_births(tw_context *tw, const tw_batch *batch)
+static void note_births(tw_context *tw, const tw_batch *batch)
 {
     struct shard *shard = tw_state(tw, tw_shard_state);
 
@@ -44,9 +44,24 @@ void identity_note_births(tw_context *tw, const tw_batch *batch)
     }
 }
 
-void identity_note_deaths(tw_context *tw, const tw_batch *batch)
+static void note_deaths(tw_context *tw, const tw_batch *batch)
 {
     tw_state(tw, tw_shard_state)->is_unsettled |= batch->cause != TW_CAUSE_HAND_OVER;
+}
+
+tw_subscription identity_observe(const struct shard *shard, bool with_existing)
+{
+    tw_context *tw = shard->run.tw;
+    const tw_subscription both = tw_group(tw);
+
+    tw_gather(
+        tw, both,
+        tw_register_observer(tw, TW_DESC(tw_observer_desc, .name = "note_births", .event = TW_ADDED,
+                                         .scope = "tw_stable_id", .handler = note_births,
+                                         .flags = with_existing ? TW_EXISTING : 0)));
+    if (shard->ranks.count > 1)
+        tw_gather(tw, both, tw_observe(tw, TW_REMOVED, "tw_stable_id", note_deaths));
+    return both;
 }
 
 /* Sets the tags and the contacts of one tree, in which some member is, or was, on every rank. */

@@ -5,9 +5,9 @@
 /* The contact of a live entity, which is made if it has none. Null on failure. */
 struct contact *identity_contact(struct shard *shard, tw_entity entity);
 
-/* An observer of those that get an id, or die with one. */
-void identity_note_births(tw_context *tw, const tw_batch *batch);
-void identity_note_deaths(tw_context *tw, const tw_batch *batch);
+/* Subscribes the observers of those that get an id, or die with one. `with_existing` has all that
+ * are there count as newborns. */
+tw_subscription identity_observe(const struct shard *shard, bool with_existing);
 
 /* For all ranks: gives an id to each entity that has none, and sets the tag tw_everywhere. Appends
  * those that have got the tag, and that the other ranks may therefore lack, parents first. */

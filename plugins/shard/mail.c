@@ -65,14 +65,15 @@ void mail_send(tw_context *tw, const struct shard *shard, tw_stable_id from, tw_
                         .target = to,
                         .event = known ? hash_event(event) : 0,
                         .size = known ? event->bytes : 0,
-                        .epoch = shard->epoch};
+                        .epoch = shard->epoch,
+                        .flags = mail_is_from_all(shard, from.value) ? IS_FROM_ALL : 0};
 
     if (!known || hash_event(known) != letter.event) {
         tw_fail(tw, "cannot send \"%s\": no plugin has registered an event of that name and layout",
                 event && event->name ? event->name : "");
         return;
     }
-    if (tw_has(tw, to, tw_ghost) && mail_is_from_all(shard, from.value))
+    if ((letter.flags & IS_FROM_ALL) && tw_has(tw, to, tw_ghost))
         return;
     for (size_t i = 0; i < letter_length(&letter); i++) {
         fill_letter(&letter, event, payload ? payload : known->defaults, i * LETTER_BYTES);
@@ -202,8 +203,10 @@ uint64_t mail_checksum(struct shard *shard, letter_list *letters)
         turn = i && place[-1].sender == place->sender && place[-1].target == place->target
                    ? turn + 1
                    : 0;
-        for (size_t k = 0; k < letter_length(letter); k++)
+        for (size_t k = 0; k < letter_length(letter); k++) {
             letter[k].epoch = 0;
+            letter[k].flags &= IS_ROUTED;
+        }
         if (place->target != TW_KEY_DEAD &&
             (!shard->ranks.own || !is_everywhere(shard->run.tw, letter->target)) &&
             mail_each_handle(shard, letter, handle_to_key, NULL))

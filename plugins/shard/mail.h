@@ -5,6 +5,11 @@
 
 enum { LETTER_BYTES = 32 };
 
+enum letter_flags {
+    IS_ROUTED = 1,
+    IS_FROM_ALL = 2 /* its sender is on every rank, so each that has the target has sent it */
+};
+
 /* A message takes as many of these in a row as its payload needs, and at least one. */
 typedef struct tw_letter {
     uint64_t sender;
@@ -12,11 +17,11 @@ typedef struct tw_letter {
     uint32_t event; /* a hash of its name and layout */
     uint32_t size;  /* of the payload */
     uint32_t epoch; /* which orders what one sender has sent from several ranks */
-    uint32_t is_routed;
+    uint32_t flags; /* letter_flags */
     uint8_t bytes[LETTER_BYTES];
 } tw_letter;
 
-TW_TYPE(tw_letter, sender, target, event, size, epoch, is_routed, bytes);
+TW_TYPE(tw_letter, sender, target, event, size, epoch, flags, bytes);
 
 typedef LIST(tw_letter) letter_list;
 
@@ -25,7 +30,7 @@ static inline size_t letter_length(const tw_letter *letter)
     return letter->size ? ((size_t)letter->size + LETTER_BYTES - 1) / LETTER_BYTES : 1;
 }
 
-/* Whether every rank has sent the same, since the sender is on all. */
+/* Whether that sender is on every rank by now. */
 bool mail_is_from_all(const struct shard *shard, uint64_t sender);
 
 void mail_send(tw_context *tw, const struct shard *shard, tw_stable_id from, tw_entity to,

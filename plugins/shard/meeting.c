@@ -40,21 +40,26 @@ struct minutes meet(struct shard *shard, enum occasion occasion, uint64_t concer
     static const char *const doing[] = {[AT_START] = "is starting",
                                         [AT_STEP] = "is beginning a step",
                                         [AT_SYSTEM] = "is between two systems",
+                                        [AT_REQUIREMENT] = "is testing what a system requires",
                                         [AT_HAND_OVER] = "is handing over",
                                         [AT_TOTAL] = "wants a total",
                                         [AT_SUMMARY] = "wants a summary",
                                         [AT_SAVE] = "is saving",
                                         [AT_LOAD] = "is loading",
                                         [AT_END] = "is stopping",
-                                        [AT_GIVING_UP] = "has not got as far as the start"};
+                                        [AT_GIVING_UP] = "could not start"};
     tw_context *tw = shard->run.tw;
-    const struct attendant own = {tw_step_number(tw), occasion, shard->ranks.own};
+    const struct attendant own = {occasion == AT_GIVING_UP ? UINT64_MAX : tw_step_number(tw),
+                                  occasion, shard->ranks.own};
     const uint64_t load = occasion == AT_GIVING_UP ? 0 : tw_count(tw, shard->placed);
     struct meeting meeting = {{load, load, concerns}, own, own};
 
-    if (ranks_combine(&shard->ranks, &meeting, sizeof meeting, merge_meetings, NULL) &&
-        (meeting.first.step != meeting.last.step ||
-         meeting.first.occasion != meeting.last.occasion))
+    if (!ranks_combine(&shard->ranks, &meeting, sizeof meeting, merge_meetings, NULL))
+        return (struct minutes){0};
+    if (meeting.last.occasion == AT_GIVING_UP && meeting.first.occasion != AT_GIVING_UP)
+        run_fail(&shard->run, "rank %u %s", meeting.last.rank, doing[AT_GIVING_UP]);
+    else if (meeting.first.step != meeting.last.step ||
+             meeting.first.occasion != meeting.last.occasion)
         run_fail(&shard->run,
                  "the ranks have gone different ways: rank %u %s at step %" PRIu64
                  ", but rank %u %s at step %" PRIu64,

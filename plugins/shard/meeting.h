@@ -7,6 +7,7 @@ enum occasion {
     AT_START,
     AT_STEP,
     AT_SYSTEM,
+    AT_REQUIREMENT,
     AT_HAND_OVER,
     AT_TOTAL,
     AT_SUMMARY,
@@ -26,7 +27,8 @@ enum concern {
     HAS_NAMELESS = 64,
     HAS_WRITTEN = 128, /* something that the ghosts do not show yet */
     HAS_NEW_VALUES = 256,
-    HAS_SUBMITTED = 512
+    HAS_SUBMITTED = 512,
+    HAS_MATCH = 1024
 };
 
 struct minutes {

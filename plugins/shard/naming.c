@@ -1,6 +1,6 @@
 /* The host cannot tell who spawned an entity, so one without an id is named after its contents.
  * Equal ones are numbered by a rank that those contents choose. If every rank has as many, they are
- * taken for copies of what all have spawned alike, as from a scene, and get the same numbers. */
+ * taken for copies of what all have spawned alike, as in an init, and get the same numbers. */
 #include "naming.h"
 
 #include "meeting.h"
@@ -215,6 +215,12 @@ void naming_begin(struct shard *shard)
         for (size_t i = 0; i < batch->count; i++) {
             if (batch->entities[i].index >= shard->alike_below)
                 shard->alike_below = batch->entities[i].index + 1;
+        }
+    }
+    for (const tw_batch *batch = tw_first(tw, shard->identified); batch; batch = tw_next(batch)) {
+        for (size_t i = 0; i < batch->count; i++) {
+            if (batch->entities[i].index < shard->alike_below)
+                shard->alike_below = batch->entities[i].index;
         }
     }
 }

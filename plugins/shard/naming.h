@@ -5,7 +5,8 @@
 /* For all ranks: submits, and gives each such entity its id. */
 bool naming_name_all(struct shard *shard);
 
-/* Notes the entities that are there before any plugin fills the world, which all ranks have. */
+/* Notes the entities that are there before those of the scenes and of the start hooks, which all
+ * ranks have. */
 void naming_begin(struct shard *shard);
 
 /* Warns, once in a run, that the entity and some on other ranks have become one. */

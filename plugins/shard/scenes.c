@@ -2,24 +2,53 @@
 
 #include "ghosts.h"
 #include "identity.h"
+#include "mail.h"
 #include "meeting.h"
 #include "settle.h"
 
-static void make_contacts(struct shard *shard, const tw_query *query, bool are_ghosts)
+/* So far they have no values, which one rank would have shown. */
+static bool check_reads(struct shard *shard)
 {
-    entity_list entities = {0};
+    tw_context *tw = shard->run.tw;
 
-    append_matches(&shard->run, &entities, query);
-    for (size_t i = 0; i < entities.count && !shard->run.failed; i++) {
-        struct contact *contact = identity_contact(shard, entities.items[i]);
+    for (tw_id id = 0; id < tw_id_limit(tw) && !shard->run.failed; id++) {
+        const char *reader = tw_take_usage(tw, id).reader;
+
+        if (reader && id != shard->ghost_tag && id != shard->stable_id)
+            run_fail(&shard->run,
+                     "\"%s\" read \"%s\" of an entity in another rank's share of the scenes, which "
+                     "is not known yet; read it in a start hook, within the halo",
+                     reader, tw_type_by_id(tw, id)->name);
+    }
+    return !shard->run.failed;
+}
+
+static void note_ghosts(struct shard *shard)
+{
+    entity_list ghosts = {0};
+
+    append_matches(&shard->run, &ghosts, shard->ghosts);
+    for (size_t i = 0; i < ghosts.count && !shard->run.failed; i++) {
+        struct contact *contact = identity_contact(shard, ghosts.items[i]);
 
         if (!contact)
             break;
-        contact->rank = are_ghosts ? UNKNOWN_RANK : shard->ranks.own;
-        contact->is_ghost = contact->has_values = are_ghosts;
-        contact->is_new = !are_ghosts;
+        contact->rank = UNKNOWN_RANK;
+        contact->is_ghost = contact->has_values = true;
     }
-    list_free(&entities);
+    list_free(&ghosts);
+}
+
+/* A dump shows their payloads only as bytes, with the handles of another run. */
+static void drop_letters(struct shard *shard)
+{
+    letter_list letters = mail_take(shard);
+
+    if (letters.count && !shard->ranks.own)
+        tw_log(shard->run.tw, TW_WARNING,
+               "a dump cannot carry messages, so those that were waiting are dropped; a save keeps "
+               "them");
+    list_free(&letters);
 }
 
 /* A dump has the tag, but so far only one rank has each of these. */
@@ -36,18 +65,22 @@ static bool untag(struct shard *shard)
 
 bool scenes_hand_over(struct shard *shard)
 {
+    tw_context *tw = shard->run.tw;
     const bool had_diverged = shard->has_diverged;
     const struct minutes minutes =
-        meet(shard, AT_START, tw_count(shard->run.tw, shard->identified) ? IS_UNSETTLED : 0);
+        meet(shard, AT_START, tw_count(tw, shard->identified) ? IS_UNSETTLED : 0);
 
-    if (!minutes.concerns || !untag(shard))
+    drop_letters(shard);
+    if (!minutes.concerns || !check_reads(shard))
         return !shard->run.failed;
-    make_contacts(shard, shard->identified, false);
-    make_contacts(shard, shard->ghosts, true);
-    shard->has_common_mail = true;
-    if (!ghosts_find_owners(shard) || !settle(shard))
-        return false;
+
+    const tw_subscription observers = identity_observe(shard, true);
+    shard->has_diverged = true;
+    note_ghosts(shard);
+    if (untag(shard) && ghosts_find_owners(shard))
+        settle(shard);
+    tw_dispose(tw, observers);
     shard->has_diverged = had_diverged || minutes.load;
     shard->next_balance = 0; /* the start hooks may add many more */
-    return true;
+    return !shard->run.failed;
 }

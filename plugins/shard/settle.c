@@ -19,7 +19,7 @@ uint64_t settle_concerns(const struct shard *shard)
     bool is_unsettled = shard->is_unsettled || tw_count(tw, shard->unidentified);
 
     for (size_t i = 0; i < count; i++)
-        is_unsettled |= !letters[i].is_routed;
+        is_unsettled |= !(letters[i].flags & IS_ROUTED);
     return (is_unsettled ? IS_UNSETTLED : 0) | (count ? HAS_MAIL : 0) |
            (tw_running(tw) ? 0 : IS_QUITTING);
 }
@@ -68,8 +68,10 @@ static uint32_t destination_of(const struct shard *shard, const tw_letter *lette
     if (!tw_alive(tw, letter->target) || (target && target->is_dead))
         return UNKNOWN_RANK;
     if (is_everywhere(tw, letter->target))
-        return letter->is_routed || mail_is_from_all(shard, letter->sender) ? shard->ranks.own
-                                                                            : EVERYWHERE;
+        return (letter->flags & (IS_ROUTED | IS_FROM_ALL)) ||
+                       mail_is_from_all(shard, letter->sender)
+                   ? shard->ranks.own
+                   : EVERYWHERE;
     return target ? target->rank : shard->ranks.own;
 }
 
@@ -82,12 +84,12 @@ static void write_mail(struct shard *shard, message_list *messages)
         tw_letter *letter = &letters.items[at];
         const uint32_t rank = destination_of(shard, letter);
         const size_t length = letter_length(letter);
-        byte_list *bag = rank == shard->ranks.own || rank == UNKNOWN_RANK || shard->has_common_mail
+        byte_list *bag = rank == shard->ranks.own || rank == UNKNOWN_RANK
                              ? NULL
                              : messages_for(&shard->run, &bags, rank);
 
         for (size_t i = 0; i < length; i++)
-            letter[i].is_routed = true;
+            letter[i].flags |= IS_ROUTED;
         if (rank == shard->ranks.own || rank == EVERYWHERE)
             mail_put(shard, letter, length);
         if (bag)
@@ -103,7 +105,6 @@ static void write_mail(struct shard *shard, message_list *messages)
         else
             bundle_write(shard, &cargo, messages_for(&shard->run, messages, bag->rank));
     }
-    shard->has_common_mail = false;
     messages_free(&bags);
     list_free(&letters);
 }

@@ -15,6 +15,9 @@
 
 /* After the model's own handlers, and before `stats` makes its row. */
 enum { HAND_OVER_PRIORITY = 900 };
+/* Waiting messages have their epochs in the checksum, so those must not depend on the run's past.
+ */
+enum { EPOCH_BETWEEN_STEPS = 1 << 30 };
 
 static void subscribe(struct shard *shard, const char *name, const char *event,
                       tw_event_fn *handler, int32_t priority)
@@ -67,13 +70,7 @@ static void start(tw_context *tw, const tw_events *events)
         return;
     shard->is_ready = true;
     tw_gather(tw, shard->subscriptions,
-              tw_register_observer(
-                  tw, TW_DESC(tw_observer_desc, .name = "note_births", .event = TW_ADDED,
-                              .scope = "tw_stable_id", .handler = identity_note_births,
-                              .flags = shard->is_shared_out || is_reloaded ? 0 : TW_EXISTING)));
-    if (shard->ranks.count > 1)
-        tw_gather(tw, shard->subscriptions,
-                  tw_observe(tw, TW_REMOVED, "tw_stable_id", identity_note_deaths));
+              identity_observe(shard, !shard->is_shared_out && !is_reloaded));
     if (!is_reloaded && settle(shard))
         quit_with_the_others(shard, tw_step_number(tw));
 }
@@ -88,8 +85,10 @@ static void begin_step(tw_context *tw, const tw_events *events TW_UNUSED)
 
     const uint64_t concerns = meet(shard, AT_STEP, settle_concerns(shard)).concerns;
     shard->has_stepped = true;
-    if (!has_its_entities(shard) || ((concerns & IS_UNSETTLED) && !settle(shard)) ||
-        !(concerns & HAS_MAIL))
+    if (!has_its_entities(shard) || ((concerns & IS_UNSETTLED) && !settle(shard)))
+        return;
+    shard->epoch = 0;
+    if (!(concerns & HAS_MAIL))
         return;
     shard->is_between_steps = true;
     mail_deliver(shard);
@@ -106,6 +105,18 @@ static void before_system(tw_context *tw, const tw_events *events TW_UNUSED)
         settle_amid_step(shard, true);
     else if (concerns & HAS_NEW_VALUES)
         refresh_ghosts(shard);
+}
+
+static void note_submission(tw_context *tw, const tw_events *events TW_UNUSED)
+{
+    tw_state(tw, tw_shard_state)->has_submitted = true;
+}
+
+static void share_requirement(tw_context *tw, const tw_events *events)
+{
+    bool *is_met = tw_payload(events, tw_requirement)->is_met;
+
+    *is_met = meet(tw_state(tw, tw_shard_state), AT_REQUIREMENT, *is_met ? HAS_MATCH : 0).concerns;
 }
 
 static void begin_ending(tw_context *tw, const tw_events *events TW_UNUSED)
@@ -129,6 +140,7 @@ static void end_step(tw_context *tw, const tw_events *events TW_UNUSED)
     if (shard->save_path && (tw_step_number(tw) + 1) % shard->save_every == 0 &&
         tw_run_mode(tw) == TW_MODE_RUN)
         world_save(shard, shard->save_path);
+    shard->epoch = EPOCH_BETWEEN_STEPS;
 }
 
 static void before_restore(tw_context *tw, const tw_events *events TW_UNUSED)
@@ -139,6 +151,7 @@ static void before_restore(tw_context *tw, const tw_events *events TW_UNUSED)
         run_fail(&shard->run, "restores and rewinds do not work across ranks");
     roster_free(&shard->roster);
     roster_free(&shard->names);
+    shard->epoch = EPOCH_BETWEEN_STEPS;
 }
 
 /* A rank that has failed waits for no other. It is no failure that a submission then fails. */
@@ -226,6 +239,8 @@ static tw_status shard_init(tw_context *tw)
     subscribe(shard, "start", TW_READY, start, HAND_OVER_PRIORITY);
     subscribe(shard, "begin_step", TW_FIXED_UPDATE_STARTED, begin_step, INT32_MIN);
     subscribe(shard, "before_system", TW_BEFORE_SYSTEM, before_system, 0);
+    subscribe(shard, "note_submission", TW_SUBMISSION_STARTED, note_submission, 0);
+    subscribe(shard, "share_requirement", TW_REQUIREMENT_TESTED, share_requirement, 0);
     subscribe(shard, "hand_over", TW_FIXED_UPDATE_COMPLETED, hand_over, HAND_OVER_PRIORITY);
     subscribe(shard, "begin_ending", TW_FIXED_UPDATE_COMPLETED, begin_ending, INT32_MIN);
     subscribe(shard, "end_step", TW_FIXED_UPDATE_COMPLETED, end_step, INT32_MAX);

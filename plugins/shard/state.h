@@ -46,15 +46,15 @@ typedef struct shard {
 
     const tw_type *recent_event; /* the last that a message had, and its hash */
     uint32_t recent_hash;
-    uint32_t epoch; /* rises with each round of a hand-over, alike on all ranks */
+    uint32_t epoch; /* rises in each hand-over, alike on all ranks; orders the waiting messages */
     struct request *request;
-    uint32_t alike_below; /* entities with lower indices were there before the start hooks */
+    uint32_t alike_below; /* entities with lower indices are alike on all ranks */
     bool has_diverged;    /* the ranks may have spawned different things */
     bool has_warned;
     bool has_warned_of_order;
     bool has_agreed;
-    bool has_common_mail; /* every rank has read the same waiting messages, from a dump */
-    bool is_shared_out;   /* each entity that the start has given an id is on one rank alone */
+    bool has_submitted; /* perhaps nothing, but that too brings the look-ups up to date */
+    bool is_shared_out; /* each entity that the start has given an id is on one rank alone */
     bool is_ready;
     bool has_stepped;
     bool is_settling;

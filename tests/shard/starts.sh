@@ -104,10 +104,10 @@ test_a_dump_and_a_save_of_a_scene_start_alike_on_any_number_of_ranks() {
 
 test_a_mistake_in_the_share_of_one_rank_ends_all_with_its_place() {
     write_village
-    sed -i 's/"house58": {"components"/"house58": {"compnents"/' scene.json
+    sed -i 's/"at": "house29"/"at": "nowhere"/' scene.json
     on 2 --ticks 1
     expect_status 2
-    expect_stderr 'scene.json:118: entities.house58.compnents: unknown key'
+    expect_stderr 'scene.json:119: entities.house58.components.Home.at: no entry' 'rank 1 could not start'
 }
 
 test_the_ranks_of_a_check_end_in_good_order() {

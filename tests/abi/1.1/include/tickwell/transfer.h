@@ -40,10 +40,11 @@ TW_TAG(tw_ghost);
 
 /* Makes this world number `part`, from 0, of `parts` that start from the same files. It then parses
  * and spawns only its share of the scenes of the start, in whole trees, and the world entity. Their
- * entities get a tw_stable_id, which does not depend on `parts`. One that another world has, and
- * that this share may refer to, is a ghost with only its id, name and children. With several parts,
- * such a scene cannot be unloaded, and a snapshot for the start must be TW_WITHOUT_ENTITIES. It has
- * no effect on a scene loader. For the init of a plugin that has registered both types. Since 1.1.
+ * entities get a tw_stable_id, which does not depend on `parts`; one that the file gives stays if
+ * its top bit is clear. One that another world has, and that this share may refer to, is a ghost
+ * with only its id, name and children. With several parts, such a scene cannot be unloaded, and a
+ * snapshot for the start must be TW_WITHOUT_ENTITIES. It has no effect on a scene loader. For the
+ * init of a plugin that has registered both types. Since 1.1.
  */
 TW_API tw_status tw_share_start(tw_context *tw, uint32_t part, uint32_t parts);
 
@@ -51,12 +52,23 @@ TW_API tw_status tw_share_start(tw_context *tw, uint32_t part, uint32_t parts);
  * comes before the turn of each `fixed` system, whether or not that will run. Since 1.1. */
 #define TW_BEFORE_SYSTEM "frame.before_system"
 
+/* Another, for each `required` query of a `fixed` system or of its groups, when that has been
+ * tested. A handler may change the outcome, as when only another world has a match. Since 1.1. */
+#define TW_REQUIREMENT_TESTED "frame.requirement_tested"
+
+/* Its payload. */
+typedef struct tw_requirement {
+    bool *is_met;
+} tw_requirement;
+
+TW_OPAQUE_TYPE(tw_requirement);
+
 /* What tells whether a ghost was read when its original may already have changed. The numbers order
  * the systems and the other parts of all steps, alike in worlds that have the same schedule and
  * have taken the same steps. The names are those of callbacks, and last as long as the world. */
 typedef struct tw_usage {
     uint64_t first_write; /* of any entity but the global one; a `mut` term counts as one */
-    uint64_t last_read;   /* of a ghost, during a step */
+    uint64_t last_read;   /* of a ghost, during a step or a start from scenes */
     const char *writer;   /* null if there was no write; likewise `reader` */
     const char *reader;
     bool was_listed; /* a query has shown the ghosts to a reader, which so saw which there are */

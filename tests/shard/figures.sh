@@ -1,0 +1,69 @@
+#!/usr/bin/env bash
+# What a model does besides reading and writing, and how that goes across ranks.
+. "$TEST_SOURCE_DIR/tests/shard/runs.sh"
+
+RING=$TEST_SOURCE_DIR/tests/shard/fixtures/ring.ini
+
+# scores FIGURE SUM OPTION...
+scores() {
+    same_on_all 2 "$RING" --ticks 3 --set "plugin.ring.figure=$1" "${@:3}"
+    expect_equal "$(last_cell 2.csv score)" "$2"
+}
+
+# says FIGURE STATUS MESSAGE
+says() {
+    on 2 "$RING" --ticks 3 --set "plugin.ring.figure=$1"
+    expect_status "$2"
+    expect_stderr "$3"
+}
+
+test_a_requirement_that_one_rank_meets_is_met_on_all() {
+    scores follow $((3 * 4))
+}
+
+test_look_ups_list_what_ghosts_had_at_the_last_submission() {
+    scores hold_hands $((3 * 4))
+    says drop_out 1 '"ring.count" read a ghost after changes that "ring.give" queued were submitted'
+}
+
+# Three guests of one point, of which two have had their bow, and the fiddler's.
+test_a_message_that_every_rank_sends_to_its_copy_of_a_newborn_arrives_once() {
+    scores welcome $((3 + 2 + 1))
+    scores welcome $((3 + 2 + 1)) --set system.ring.welcome.submit_after=yes
+}
+
+test_waiting_messages_replay_and_are_not_in_the_first_row_after_a_load() {
+    local world=("$RING" --set plugin.ring.figure=welcome)
+    on 1 "${world[@]}" --ticks 3 --record a.rec --save a.tws --set plugin.stats.file=before.csv
+    run "$TICKWELL" replay "$RING" a.rec --set plugin.ring.figure=welcome
+    expect_stdout "3 steps verified"
+    on 1 "${world[@]}" --ticks 1 --load a.tws --set plugin.stats.file=after.csv
+    expect_equal "$(sed -n 2p after.csv)" "$(tail -n 1 before.csv)"
+}
+
+test_a_dump_starts_without_its_messages_and_its_ids_are_not_given_again() {
+    on 1 "$RING" --set plugin.ring.figure=welcome --ticks 3 --dump dump.json
+    scores welcome $((6 + 3 + 2)) --set "world.scenes=$PWD/dump.json"
+    expect_stderr "a dump cannot carry messages"
+}
+
+test_what_every_rank_spawns_in_init_is_there_once_beside_a_scene() {
+    scores come_early 2
+    expect_not_in "$STDERR" "become one"
+}
+
+test_what_cannot_be_alike_at_the_start_is_reported() {
+    says bring_guests 0 "(with Position, Score) have become one"
+    says peek 2 'read "Score" of an entity in another rank'
+    says warm_up 0 '"ring.start" read "Score" of a ghost, and "ring.start" wrote that component'
+}
+
+test_ranks_whose_scenes_differ_are_refused() {
+    sed 's/"x": 3/"x": 4/' "${RING%ini}json" >ring.json
+    launch -n 1 "$TICKWELL" run "$RING" --ticks 1 : \
+        -n 1 "$TICKWELL" run "$RING" --ticks 1 --set "world.scenes=$PWD/ring.json"
+    expect_status 2
+    expect_match "$STDERR" 'scene 1 is ring.json with the hash [0-9a-f]+ on rank 1, but ring.json with'
+}
+
+run_tests
