@@ -87,7 +87,7 @@ void query_free(tw_query *query)
     }
     for (size_t i = 0; i < query->via.count; i++) {
         array_free(&query->via.items[i].values);
-        array_free(&query->via.items[i].cache.entries);
+        via_cache_drop(&query->via.items[i].cache);
     }
     array_free(&query->via);
     map_free(&query->matches);
@@ -297,6 +297,16 @@ bool query_matches_with(const tw_query *query, const struct table *table, uint64
         return false;
     return query_accepts(query, present, 0) &&
            (query->kind != QUERY_EXACT || names_all_of(query, table));
+}
+
+void queries_compact(const struct store *store)
+{
+    for (size_t q = 0; q < store->queries.count; q++) {
+        const tw_query *query = store->queries.items[q];
+
+        for (size_t i = 0; i < query->via.count; i++)
+            via_cache_drop(&query->via.items[i].cache);
+    }
 }
 
 bool queries_add_table(struct store *store, struct table *table)

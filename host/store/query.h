@@ -78,6 +78,8 @@ tw_status query_resolve(tw_query *query, struct error *error);
 tw_query *query_cached_copy(const tw_query *scope, struct error *error);
 /* Null is ignored. */
 void query_free(tw_query *query);
+/* Frees what the next run of a system would make again. */
+void queries_compact(const struct store *store);
 /* Puts the store's list in order of creation, which freeing a query disturbs. */
 void queries_sort(const struct store *store);
 void queries_drop_owner(struct store *store, owner_id owner);

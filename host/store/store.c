@@ -370,6 +370,7 @@ void store_compact(struct store *store)
     }
     entities_compact(&store->entities);
     side_tables_compact(store);
+    queries_compact(store);
 }
 
 static struct type *add_builtin_tag(struct store *store, const char *name)

@@ -95,6 +95,13 @@ static size_t copy_size(const struct via_cache *cache)
     return (cache->index_count + 1) * entry_size(cache->value_size);
 }
 
+void via_cache_drop(struct via_cache *cache)
+{
+    cache->index_count = 0;
+    if (cache->entries.items)
+        array_free(&cache->entries);
+}
+
 void via_cache_fill(struct via_cache *cache, const struct store *store, const struct type *type,
                     uint32_t value_size, size_t rows)
 {
@@ -102,9 +109,7 @@ void via_cache_fill(struct via_cache *cache, const struct store *store, const st
     if (rows < VIA_BLOCK + ROWS_PER_TABLE * store->tables.count || value_size > LARGEST_VALUE ||
         !list_tables(cache, store, type) || !find_indices(cache, rows / ROWS_PER_INDEX) ||
         !array_reserve(&cache->entries, copy_size(cache))) {
-        cache->index_count = 0;
-        if (cache->entries.items)
-            array_free(&cache->entries);
+        via_cache_drop(cache);
         return;
     }
     memset(cache->entries.items, UINT8_MAX, copy_size(cache));

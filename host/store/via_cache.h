@@ -40,6 +40,8 @@ struct via_cache {
 void via_cache_fill(struct via_cache *cache, const struct store *store, const struct type *type,
                     uint32_t value_size, size_t rows);
 
+void via_cache_drop(struct via_cache *cache);
+
 /* Whether there is a copy, and the running system has neither written nor switched its source. */
 bool via_cache_is_current(const struct via_cache *cache, const struct store *store);
 

@@ -134,6 +134,50 @@ START_TEST(an_index_follows_a_field_that_a_reload_moves_and_widens)
 }
 END_TEST
 
+/* Both builds describe the component at one address, as two libraries loaded in turn may. */
+static tw_type crate_in_place;
+static int64_t numbers_seen;
+
+static void sum_crates(tw_context *tw TW_UNUSED, const tw_batch *batch)
+{
+    const void *crates = tw_read_via_type(batch, &crate_in_place);
+
+    for (size_t i = 0; i < batch->count; i++)
+        numbers_seen += crate_in_place.bytes == sizeof(Wide) ? ((const Wide *)crates)[i].number
+                                                             : ((const Narrow *)crates)[i].number;
+}
+
+static tw_status porters_init(tw_context *tw)
+{
+    crate_in_place = *crate;
+    crate_in_place.name = "Crate";
+    tw_register_component(tw, TW_DESC(tw_component_desc, .type = &crate_in_place));
+    return tw_system(tw, "sum", TW_FIXED, "Crate via parent", sum_crates);
+}
+
+START_TEST(a_via_term_follows_a_layout_that_a_reload_changes)
+{
+    enum { PORTERS = 2000 };
+
+    crate = TW_TYPE_OF(Narrow);
+    reopen_world(TW_DESC(tw_world_desc, .flags = TW_RELOADABLE));
+    add_plugin("porters", porters_init);
+    start();
+
+    const tw_entity load = spawn_value(0);
+    tw_add_type(host, load, &crate_in_place, &(Narrow){-7, "tea"}, TW_HERE);
+    for (int i = 0; i < PORTERS; i++)
+        tw_set_parent(host, spawn_value(i), load);
+    submit();
+    numbers_seen = 0;
+    step();
+    crate = TW_TYPE_OF(Wide);
+    ck_assert_int_eq(tw_world_reload(world, "porters"), TW_OK);
+    step();
+    ck_assert_int_eq(numbers_seen, (int64_t)PORTERS * -14);
+}
+END_TEST
+
 TCase *restores_cases(void)
 {
     TCase *cases = world_case("restores");
@@ -141,5 +185,6 @@ TCase *restores_cases(void)
     tcase_add_loop_test(cases, a_restore_brings_back_lookups_and_changes_not_yet_seen, 0, FORMS);
     tcase_add_test(cases, a_reload_can_start_and_stop_linking);
     tcase_add_test(cases, an_index_follows_a_field_that_a_reload_moves_and_widens);
+    tcase_add_test(cases, a_via_term_follows_a_layout_that_a_reload_changes);
     return cases;
 }

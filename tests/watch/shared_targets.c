@@ -267,6 +267,17 @@ START_TEST(the_copy_is_given_up_once_the_targets_are_in_many_tables)
 }
 END_TEST
 
+START_TEST(compacting_frees_the_copy)
+{
+    start_looking(0, queries[0]);
+    step();
+    tw_compact(host);
+    step();
+    expect_a_copy();
+    expect_what_a_query_sees(queries[0]);
+}
+END_TEST
+
 TCase *shared_targets_cases(void)
 {
     TCase *cases = world_case("shared targets");
@@ -276,5 +287,6 @@ TCase *shared_targets_cases(void)
     tcase_add_loop_test(cases, a_local_entity_finds_its_local_target, 0, 2);
     tcase_add_test(cases, a_system_does_without_the_copy_if_there_is_no_memory);
     tcase_add_test(cases, the_copy_is_given_up_once_the_targets_are_in_many_tables);
+    tcase_add_test(cases, compacting_frees_the_copy);
     return cases;
 }
