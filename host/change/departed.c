@@ -13,8 +13,9 @@ bool departed_note(struct departed *departed, const struct store *store, const t
         const uint32_t index = entities[i].index;
         const uint32_t place = place_of(entities[i]);
         const tw_entity parent = store_parent(store, index);
+        const uint64_t id = store_stable_id(store, entities[i]);
 
-        if (tw_is_null(parent) && !names_get(&store->names, index))
+        if (tw_is_null(parent) && !id && !names_get(&store->names, index))
             continue;
         if (!array_extend(&departed->latest, (size_t)place + 1) ||
             !array_reserve_more(&departed->list, 1))
@@ -24,6 +25,7 @@ bool departed_note(struct departed *departed, const struct store *store, const t
             .entity = entities[i],
             .parent = parent,
             .name = names_hold(&store->names, index),
+            .id = id,
             .earlier = departed->latest.items[place],
         };
         array_put(&departed->list, departure);

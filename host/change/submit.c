@@ -88,8 +88,9 @@ static NEVER_INLINE bool prepare_callbacks(struct changes *changes)
     const struct commands *commands = changes->commands;
     const bool notes_deaths =
         (changes->observers.count || changes->hooks.count) &&
-        (changes->is_local ? store->local_names.side.count || store->hierarchy.local.count
-                           : store->names.side.count || store->hierarchy.side.count);
+        (changes->is_local
+             ? store->local_names.side.count || store->hierarchy.local.count
+             : store->names.side.count || store->hierarchy.side.count || store->types.stable_id);
 
     for (size_t r = 0; notes_deaths && r < commands->runs.count; r++) {
         const struct run *run = &commands->runs.items[r];

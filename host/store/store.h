@@ -167,6 +167,19 @@ static inline char *store_value(const struct store *store, tw_entity entity,
     return cell.column ? column_at(cell.column, cell.row) : NULL;
 }
 
+/* Zero if it has none. */
+static inline uint64_t store_stable_id(const struct store *store, tw_entity entity)
+{
+    const char *value = UNLIKELY(store->types.stable_id)
+                            ? store_value(store, entity, store->types.stable_id)
+                            : NULL;
+    uint64_t id = 0;
+
+    if (value)
+        memcpy(&id, value, sizeof id);
+    return id;
+}
+
 /* These find or make a table, or return null with the reason in `error`. */
 
 /* The table of distinct types, in any order; it sorts them. */

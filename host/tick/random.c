@@ -68,14 +68,11 @@ static uint64_t own_key(tw_context *tw, uint64_t key)
 tw_random tw_random_for(tw_context *tw, tw_entity entity)
 {
     const struct store *store = &tw->world->store;
-    const char *id = UNLIKELY(store->types.stable_id)
-                         ? store_value(store, entity, store->types.stable_id)
-                         : NULL;
-    uint64_t key = entity_key(entity);
+    uint64_t id = store_stable_id(store, entity);
 
-    if (id)
-        memcpy(&key, id, sizeof key);
-    return stream(tw, STREAM_OF_ENTITY, own_key(tw, key));
+    if (UNLIKELY(!id && store->types.stable_id))
+        id = departed_find(&tw->world->changes.departed, entity).id;
+    return stream(tw, STREAM_OF_ENTITY, own_key(tw, id ? id : entity_key(entity)));
 }
 
 tw_random tw_random_keyed(tw_context *tw, uint64_t key)
