@@ -1,8 +1,10 @@
 /* The submissions that a plugin asks for. */
 #include "entity/queries.h"
-#include "tick/ticking.h"
+#include "tick/state.h"
 
-static tw_status submit_by_hand(tw_context *tw, const char *call)
+#include <tickwell/transfer.h>
+
+static tw_status submit_by_hand(tw_context *tw, const char *call, bool delivers)
 {
     struct calls *calls = context_calls(tw);
     tw_world *world = tw->world;
@@ -15,17 +17,23 @@ static tw_status submit_by_hand(tw_context *tw, const char *call)
         return calls_misuse(calls, call, "not allowed inside a submission");
     if (thread_is_iterating(tw->thread, NULL))
         return calls_misuse(calls, call, "not allowed inside an iteration; end it with tw_stop");
-    return world_submit(world);
+    return delivers && !world->ticking->bus.delivering.count ? world_submit_and_deliver(world)
+                                                             : world_submit(world);
 }
 
 tw_status tw_submit(tw_context *tw)
 {
-    return submit_by_hand(tw, __func__);
+    return submit_by_hand(tw, __func__, false);
+}
+
+tw_status tw_submit_and_deliver(tw_context *tw)
+{
+    return submit_by_hand(tw, __func__, true);
 }
 
 tw_status tw_compact(tw_context *tw)
 {
-    const tw_status status = submit_by_hand(tw, __func__);
+    const tw_status status = submit_by_hand(tw, __func__, false);
 
     if (status == TW_OK) {
         changes_compact(&tw->world->changes);

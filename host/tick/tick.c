@@ -150,18 +150,14 @@ static void deliver_posts(tw_world *world)
         bus_deliver(&ticking->bus, &ticking->outbox.posts);
 }
 
-/* Submits and delivers posts until neither has work. */
-static tw_status run_sync(tw_world *world)
+tw_status world_submit_and_deliver(tw_world *world)
 {
-    struct ticking *ticking = world->ticking;
+    const struct posts *posts = &world->ticking->outbox.posts;
 
-    if (UNLIKELY(ticking->member || ticking->tick.script) && ticking->tick.running)
-        outside_receive(world);
-    ticking->tick.syncs++;
     for (uint32_t round = 1; !world_status(world) && submit(world) == TW_OK; round++) {
-        if (ticking->outbox.posts.count)
+        if (posts->count)
             deliver_posts(world);
-        if (!ticking->outbox.posts.count && !changes_queued(&world->changes))
+        if (!posts->count && !changes_queued(&world->changes))
             break;
         if (round >= world->options.max_submission_iterations)
             fail_endless_sync(world);
@@ -169,6 +165,16 @@ static tw_status run_sync(tw_world *world)
     if (!world_status(world))
         world_submit_local(world);
     return world_status(world);
+}
+
+static tw_status run_sync(tw_world *world)
+{
+    struct ticking *ticking = world->ticking;
+
+    if (UNLIKELY(ticking->member || ticking->tick.script) && ticking->tick.running)
+        outside_receive(world);
+    ticking->tick.syncs++;
+    return world_submit_and_deliver(world);
 }
 
 /* Most syncs have nothing to submit or deliver, and nobody to tell of that. */

@@ -185,15 +185,6 @@ static void key_to_handle(struct shard *shard, void *handle, void *data TW_UNUSE
     memcpy(handle, &entity, sizeof entity);
 }
 
-/* Whether this rank has sent the same to its own copy of the target. */
-static bool is_copy(const struct shard *shard, const tw_letter *letter)
-{
-    const struct contact *target =
-        roster_find(&shard->roster, id_of(shard->run.tw, letter->target));
-
-    return (letter->flags & IS_FROM_ALL) && target && target->was_merged;
-}
-
 static void read_letters(struct shard *shard, const struct bundle *bundle)
 {
     letter_list letters = {0};
@@ -201,13 +192,15 @@ static void read_letters(struct shard *shard, const struct bundle *bundle)
     list_append(&shard->run, &letters, bundle->letters, bundle->header.letters);
     for (size_t at = 0; at < letters.count && !shard->run.failed;
          at += letter_length(&letters.items[at])) {
-        tw_letter *letter = &letters.items[at];
-
-        if (letter_length(letter) > letters.count - at)
+        if (letter_length(&letters.items[at]) > letters.count - at)
             refuse_damage(shard);
-        else if (mail_each_handle(shard, letter, key_to_handle, NULL) && !is_copy(shard, letter))
-            mail_put(shard, letter, letter_length(letter));
+        else
+            mail_each_handle(shard, &letters.items[at], key_to_handle, NULL);
     }
+    if (!shard->run.failed)
+        mail_put(shard, letters.items, letters.count);
+    for (size_t i = 0; i < letters.count; i++)
+        shard->may_have_copies |= (letters.items[i].flags & MAY_BE_COPY) != 0;
     list_free(&letters);
 }
 
@@ -226,7 +219,6 @@ static void take_in(struct shard *shard, struct contact *contact, enum arrival a
         contact->has_values = contact->is_mirrored = true;
         return;
     }
-    contact->was_merged |= !contact->is_ghost;
     contact->rank = tw_has(tw, contact->entity, tw_everywhere) ? EVERYWHERE : shard->ranks.own;
     contact->is_ghost = contact->has_values = contact->is_dead = false;
     contact->is_known = true;

@@ -40,7 +40,7 @@ static void note_births(tw_context *tw, const tw_batch *batch)
 
         if (!contact)
             return;
-        contact->is_new = shard->is_unsettled = true;
+        contact->is_new = contact->is_young = shard->is_unsettled = true;
     }
 }
 

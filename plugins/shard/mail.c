@@ -50,7 +50,7 @@ static void fill_letter(tw_letter *letter, const tw_type *event, const char *pay
     }
 }
 
-bool mail_is_from_all(const struct shard *shard, uint64_t sender)
+static bool is_on_all(const struct shard *shard, uint64_t sender)
 {
     const struct contact *contact = roster_find(&shard->roster, sender);
 
@@ -61,23 +61,26 @@ void mail_send(tw_context *tw, const struct shard *shard, tw_stable_id from, tw_
                const tw_type *event, const void *payload)
 {
     const tw_type *known = event && event->name ? tw_event_by_name(tw, event->name) : NULL;
+    const bool is_from_all = is_on_all(shard, from.value);
     tw_letter letter = {.sender = from.value,
                         .target = to,
                         .event = known ? hash_event(event) : 0,
                         .size = known ? event->bytes : 0,
                         .epoch = shard->epoch,
-                        .flags = mail_is_from_all(shard, from.value) ? IS_FROM_ALL : 0};
+                        .flags = shard->ranks.own << ORIGIN_SHIFT};
 
     if (!known || hash_event(known) != letter.event) {
         tw_fail(tw, "cannot send \"%s\": no plugin has registered an event of that name and layout",
                 event && event->name ? event->name : "");
         return;
     }
-    if ((letter.flags & IS_FROM_ALL) && tw_has(tw, to, tw_ghost))
+    if (is_from_all && tw_has(tw, to, tw_ghost))
         return;
+    if (is_from_all)
+        letter.flags |= MAY_BE_COPY | (is_everywhere(tw, to) ? IS_ON_ALL : 0);
     for (size_t i = 0; i < letter_length(&letter); i++) {
         fill_letter(&letter, event, payload ? payload : known->defaults, i * LETTER_BYTES);
-        /* A post would wait out the hand-over, which could not see the handles in it. */
+        /* A hand-over may be sweeping away the ghosts that a post would refer to. */
         if (shard->is_settling || shard->is_between_steps)
             tw_append(tw, tw_global(tw), tw_letter, &letter);
         else
@@ -181,6 +184,34 @@ static place_list sort_letters(struct shard *shard, const letter_list *letters, 
     }
     list_sort(&places, by_sender);
     return places;
+}
+
+static uint32_t origin_of(const letter_list *letters, const struct place *place)
+{
+    return letters->items[place->at].flags >> ORIGIN_SHIFT;
+}
+
+void mail_drop_copies(struct shard *shard)
+{
+    letter_list letters = mail_take(shard);
+    place_list places = sort_letters(shard, &letters, true);
+
+    for (size_t i = 0, first = 0; i < places.count; i++) {
+        const struct place *place = &places.items[i], *model = &places.items[first];
+
+        if (place->sender != model->sender || place->target != model->target ||
+            place->epoch != model->epoch)
+            first = i;
+        if ((letters.items[place->at].flags & MAY_BE_COPY) &&
+            origin_of(&letters, place) != origin_of(&letters, &places.items[first]))
+            letters.items[place->at].target = tw_null();
+    }
+    for (size_t at = 0; at < letters.count; at += letter_length(&letters.items[at])) {
+        if (!tw_is_null(letters.items[at].target))
+            mail_put(shard, &letters.items[at], letter_length(&letters.items[at]));
+    }
+    list_free(&places);
+    list_free(&letters);
 }
 
 static void handle_to_key(struct shard *shard, void *handle, void *data TW_UNUSED)

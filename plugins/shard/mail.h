@@ -7,7 +7,9 @@ enum { LETTER_BYTES = 32 };
 
 enum letter_flags {
     IS_ROUTED = 1,
-    IS_FROM_ALL = 2 /* its sender is on every rank, so each that has the target has sent it */
+    IS_ON_ALL = 2,   /* as were its sender and its target, so every rank has sent its own */
+    MAY_BE_COPY = 4, /* its sender was on every rank, or newborn */
+    ORIGIN_SHIFT = 8 /* the bits from there on are the rank that sent it */
 };
 
 /* A message takes as many of these in a row as its payload needs, and at least one. */
@@ -30,9 +32,6 @@ static inline size_t letter_length(const tw_letter *letter)
     return letter->size ? ((size_t)letter->size + LETTER_BYTES - 1) / LETTER_BYTES : 1;
 }
 
-/* Whether that sender is on every rank by now. */
-bool mail_is_from_all(const struct shard *shard, uint64_t sender);
-
 void mail_send(tw_context *tw, const struct shard *shard, tw_stable_id from, tw_entity to,
                const tw_type *event, const void *payload);
 
@@ -47,6 +46,10 @@ void mail_put(struct shard *shard, const tw_letter *letters, size_t count);
  * those eight bytes. False if no plugin has such an event. */
 typedef void handle_fn(struct shard *shard, void *handle, void *data);
 bool mail_each_handle(struct shard *shard, tw_letter *letter, handle_fn *change, void *data);
+
+/* Once all are routed. A sender of which several ranks have a copy, as of a newborn, has sent from
+ * each of them. This keeps what one has sent. */
+void mail_drop_copies(struct shard *shard);
 
 /* A hash of routed messages that depends on no handle, and adds up over the ranks. */
 uint64_t mail_checksum(struct shard *shard, letter_list *letters);

@@ -17,7 +17,7 @@ struct contact {
     bool is_mirrored; /* a ghost that has just been brought up to date */
     bool is_dead;     /* a ghost whose owner has said so */
     bool is_known;    /* in this round, to another rank */
-    bool was_merged;  /* in this step, with copies from other ranks */
+    bool is_young;    /* was new at some time in this step */
     bool is_new;      /* born since the last hand-over, and perhaps on other ranks too */
 };
 

@@ -68,10 +68,7 @@ static uint32_t destination_of(const struct shard *shard, const tw_letter *lette
     if (!tw_alive(tw, letter->target) || (target && target->is_dead))
         return UNKNOWN_RANK;
     if (is_everywhere(tw, letter->target))
-        return (letter->flags & (IS_ROUTED | IS_FROM_ALL)) ||
-                       mail_is_from_all(shard, letter->sender)
-                   ? shard->ranks.own
-                   : EVERYWHERE;
+        return letter->flags & (IS_ROUTED | IS_ON_ALL) ? shard->ranks.own : EVERYWHERE;
     return target ? target->rank : shard->ranks.own;
 }
 
@@ -87,9 +84,10 @@ static void write_mail(struct shard *shard, message_list *messages)
         byte_list *bag = rank == shard->ranks.own || rank == UNKNOWN_RANK
                              ? NULL
                              : messages_for(&shard->run, &bags, rank);
+        const struct contact *sender = roster_find(&shard->roster, letter->sender);
 
         for (size_t i = 0; i < length; i++)
-            letter[i].flags |= IS_ROUTED;
+            letter[i].flags |= IS_ROUTED | (sender && sender->is_young ? MAY_BE_COPY : 0);
         if (rank == shard->ranks.own || rank == EVERYWHERE)
             mail_put(shard, letter, length);
         if (bag)
@@ -173,6 +171,14 @@ static uint64_t run_round(struct shard *shard, const entity_list *for_all)
     return is_crowded ? IS_CROWDED : 0;
 }
 
+/* A post's target must not be gone when it arrives. But posts are not to come early in a step just
+ * because a system has submitted. */
+static void deliver_posts(struct shard *shard)
+{
+    if (!shard->keeps_owners && !shard->run.failed)
+        run_check(&shard->run, tw_submit_and_deliver(shard->run.tw));
+}
+
 static bool update_identities(struct shard *shard, entity_list *for_all)
 {
     for (struct contact *contact = NULL; (contact = roster_next(&shard->roster, contact));)
@@ -202,6 +208,9 @@ bool settle(struct shard *shard)
     entity_list for_all = {0};
 
     shard->is_settling = true;
+    shard->epoch++; /* what is sent from now on must not overtake the messages that are still posts
+                     */
+    deliver_posts(shard);
     update_identities(shard, &for_all);
 
     const struct minutes minutes = freshness_check(shard, AT_HAND_OVER);
@@ -209,6 +218,9 @@ bool settle(struct shard *shard)
         borders_adjust(shard, minutes);
     for (uint32_t round = 1; !shard->run.failed; round++) {
         const uint64_t crowding = run_round(shard, &for_all);
+
+        deliver_posts(shard);
+
         const uint64_t concerns =
             meet(shard, AT_HAND_OVER, crowding | settle_concerns(shard)).concerns;
 
@@ -223,6 +235,9 @@ bool settle(struct shard *shard)
         update_identities(shard, &for_all);
     }
     list_free(&for_all);
+    if (shard->may_have_copies)
+        mail_drop_copies(shard);
+    shard->may_have_copies = false;
     if (!shard->run.failed && mirror(shard))
         ghosts_sweep(shard, true);
     freshness_reset(shard);

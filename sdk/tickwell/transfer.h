@@ -9,7 +9,8 @@
 TW_BEGIN_DECLS
 
 /* A component that a plugin may register, without flags. tw_random_for then goes by it in place of
- * the handle. Clones do not get it, and an exact scope need not list it. Since 1.1. */
+ * the handle, until the end of the submission that destroys the entity. Clones do not get it, and
+ * an exact scope need not list it. Since 1.1. */
 typedef struct tw_stable_id {
     uint64_t value;
 } tw_stable_id;
@@ -81,6 +82,10 @@ typedef struct tw_usage {
  * tw_stable_id, it is the usage of the entities' names. What
  * the plugins that register the tag do is left out. Not in a parallel job. Since 1.1. */
 TW_API tw_usage tw_take_usage(tw_context *tw, tw_id component);
+
+/* As tw_sync, but callable where tw_submit is: for a plugin that is about to send entities away, to
+ * which posts may be waiting. Inside a delivery of posts it only submits. Since 1.1. */
+TW_API tw_status tw_submit_and_deliver(tw_context *tw);
 
 /* The keys that stand for these handles in packed entities. Other keys are the caller's. */
 enum tw_reserved_key { TW_KEY_NULL = 0, TW_KEY_GLOBAL = 1, TW_KEY_DEAD = 2 };

@@ -26,10 +26,19 @@ test_look_ups_list_what_ghosts_had_at_the_last_submission() {
     says drop_out 1 '"ring.count" read a ghost after changes that "ring.give" queued were submitted'
 }
 
-# Three guests of one point, of which two have had their bow, and the fiddler's.
+# Three guests of one point, of which two have had their two bows, and the fiddler's.
 test_a_message_that_every_rank_sends_to_its_copy_of_a_newborn_arrives_once() {
-    scores welcome $((3 + 2 + 1))
-    scores welcome $((3 + 2 + 1)) --set system.ring.welcome.submit_after=yes
+    scores welcome $((3 + 2 * 2 + 1))
+    scores welcome $((3 + 2 * 2 + 1)) --set system.ring.welcome.submit_after=yes
+}
+
+test_what_one_rank_sends_to_an_entity_on_all_reaches_each_copy() {
+    scores retire $((4 * 2))
+}
+
+# Four posts to each dancer, and three messages. The last is still waiting.
+test_posts_and_messages_find_a_target_that_leaves_at_the_start_or_in_an_exchange() {
+    scores cross $((4 * (4 + 3))) --set plugin.shard.halo=0
 }
 
 test_waiting_messages_replay_and_are_not_in_the_first_row_after_a_load() {
@@ -43,7 +52,7 @@ test_waiting_messages_replay_and_are_not_in_the_first_row_after_a_load() {
 
 test_a_dump_starts_without_its_messages_and_its_ids_are_not_given_again() {
     on 1 "$RING" --set plugin.ring.figure=welcome --ticks 3 --dump dump.json
-    scores welcome $((6 + 3 + 2)) --set "world.scenes=$PWD/dump.json"
+    scores welcome $((8 + 3 + 2 * 2)) --set "world.scenes=$PWD/dump.json"
     expect_stderr "a dump cannot carry messages"
 }
 

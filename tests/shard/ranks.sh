@@ -228,6 +228,29 @@ END
     expect_stderr "reloads do not work across ranks"
 }
 
+test_a_second_world_is_refused_once_the_first_has_ended_mpi() {
+    cat >twice.c <<'END'
+#include <tickwell/run.h>
+int main(int count, char **words)
+{
+    tw_status status = TW_OK;
+
+    for (int i = 0; i < 2; i++) {
+        tw_world *world = NULL;
+
+        tw_world_open(TW_DESC(tw_open_desc, .path = words[count - 1]), &world);
+        status = tw_world_start(world);
+        tw_world_free(world);
+    }
+    return status ? 3 : 0;
+}
+END
+    compile_program twice twice.c
+    launch -n 2 ./twice "$STREET"
+    expect_status 3
+    expect_stderr "MPI has ended in this process"
+}
+
 test_the_inspector_is_refused() {
     require_plugin inspector
     refused 2 "the plugin inspector does not work across ranks" run "$STREET" --ticks 1 --inspect

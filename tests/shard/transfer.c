@@ -261,6 +261,65 @@ START_TEST(random_streams_go_by_the_id_which_a_clone_does_not_get)
 }
 END_TEST
 
+static uint64_t drawn;
+
+static void draw_for(tw_context *context, const tw_batch *batch)
+{
+    drawn = tw_child_id(context, batch->entities[0], 0).value;
+}
+
+START_TEST(the_dead_have_their_ids_until_the_submission_ends)
+{
+    uint64_t heirs[3];
+
+    make_world(false);
+    tw_observe(tw, TW_REMOVED, "Body", draw_for);
+    for (int i = 0; i < 3; i++) {
+        const tw_entity doomed = spawn(10 + i / 2);
+
+        tw_submit(tw);
+        tw_destroy(tw, doomed);
+        tw_submit(tw);
+        heirs[i] = drawn;
+    }
+    ck_assert(heirs[0] == heirs[1] && heirs[1] != heirs[2]);
+    finish(world);
+}
+END_TEST
+
+TW_SIGNAL(Knock, "knock");
+static int knocks;
+
+/* The second knock is posted during the delivery of the first. */
+static void answer(tw_context *context, const tw_events *events TW_UNUSED)
+{
+    const int before = ++knocks;
+
+    if (knocks == 1)
+        tw_post(context, Knock, NULL);
+    ck_assert(tw_submit_and_deliver(context) == TW_OK && knocks == before);
+}
+
+static void knock(tw_context *context, const tw_events *events TW_UNUSED)
+{
+    tw_post(context, Knock, NULL);
+    ck_assert(tw_submit_and_deliver(context) == TW_OK && knocks == 2);
+}
+
+START_TEST(posts_can_be_delivered_in_a_step_but_not_inside_a_delivery)
+{
+    world = tw_world_new(NULL);
+    tw = tw_world_context(world);
+    tw_on(tw, Knock, answer);
+    tw_subscribe(tw, TW_FIXED_UPDATE_STARTED, knock);
+    start(world);
+    knocks = 0;
+    step(world, 1);
+    ck_assert_int_eq(knocks, 2);
+    finish(world);
+}
+END_TEST
+
 START_TEST(the_two_types_take_no_flags)
 {
     world = tw_world_new(NULL);
@@ -431,6 +490,8 @@ Suite *test_suite(void)
                         2);
     tcase_add_loop_test(tests, changing_a_ghost_is_misuse_that_names_the_system, 1, 8);
     tcase_add_test(tests, random_streams_go_by_the_id_which_a_clone_does_not_get);
+    tcase_add_test(tests, the_dead_have_their_ids_until_the_submission_ends);
+    tcase_add_test(tests, posts_can_be_delivered_in_a_step_but_not_inside_a_delivery);
     tcase_add_loop_test(tests, the_two_types_take_no_flags, 0, 2);
     tcase_add_test(tests, unpacking_makes_equal_entities_under_other_handles);
     tcase_add_loop_test(tests, the_checksum_covers_all_that_is_packed, 0, 6);
