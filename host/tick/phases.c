@@ -244,9 +244,10 @@ ALWAYS_INLINE void run_system(const struct turn *turn, struct system *system, do
 }
 
 /* In a world with ghosts. False if the run has failed. */
-NEVER_INLINE static bool begin_turn(tw_world *world)
+NEVER_INLINE static bool begin_turn(tw_world *world, const struct system *system)
 {
-    ticking_fire(world, FRAME_BEFORE_SYSTEM);
+    if (!(system->info.flags & TW_OWN_ROWS))
+        ticking_fire(world, FRAME_BEFORE_SYSTEM);
     store_next_turn(&world->store, AMID_STEP);
     return !world_status(world);
 }
@@ -264,7 +265,7 @@ void systems_run(tw_world *world, tw_phase phase, double dt)
         struct system_state *state = &system->state;
         const double elapsed = state->elapsed + dt;
 
-        if (phase == TW_FIXED && UNLIKELY(world->store.types.ghost) && !begin_turn(world))
+        if (phase == TW_FIXED && UNLIKELY(world->store.types.ghost) && !begin_turn(world, system))
             break;
         if (system->info.flags & TW_DISABLED)
             continue;

@@ -6,7 +6,10 @@
 #include "reflect/layout.h"
 #include "tick/state.h"
 
-enum { DEFAULT_JOB_ROWS = 256, SYSTEM_FLAGS = TW_PARALLEL | TW_DISABLED | TW_SUBMIT_AFTER };
+enum {
+    DEFAULT_JOB_ROWS = 256,
+    SYSTEM_FLAGS = TW_PARALLEL | TW_DISABLED | TW_SUBMIT_AFTER | TW_OWN_ROWS
+};
 
 static const char *fault_of(const tw_system_desc *desc)
 {

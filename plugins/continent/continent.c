@@ -190,7 +190,7 @@ static tw_status continent_init(tw_context *tw)
         TW_DESC(tw_system_desc, .name = "live", .run = live,
                 .query =
                     "Susceptible | Infected | Recovered, tw_stable_id, mut Position, mut Velocity",
-                .before = "motion.move", .flags = TW_PARALLEL, .job_rows = JOB_ROWS));
+                .before = "motion.move", .flags = TW_PARALLEL | TW_OWN_ROWS, .job_rows = JOB_ROWS));
     return tw_on_start(tw, populate);
 }
 

@@ -56,7 +56,8 @@ static tw_status lifetime_init(tw_context *tw)
                        TW_DESC(tw_system_desc, .name = "age_local", .phase = TW_UPDATE,
                                .query = "tw_local, mut Lifetime", .required = "tw_local, Lifetime",
                                .begin = count_steps, .run = age_local));
-    return tw_system(tw, "age", TW_FIXED, "mut Lifetime", age);
+    return tw_register_system(tw, TW_DESC(tw_system_desc, .name = "age", .query = "mut Lifetime",
+                                          .run = age, .flags = TW_OWN_ROWS));
 }
 
 TW_PLUGIN("lifetime", "1.1", FrameSteps, lifetime_init, NULL);

@@ -79,11 +79,11 @@ static tw_status motion_init(tw_context *tw)
     tw_component(tw, Velocity);
     tw_component_with(tw, MotionBounds, TW_SINGLETON);
     tw_register_system(tw, TW_DESC(tw_system_desc, .name = "move", .run = move,
-                                   .query = "mut Position, Velocity", .flags = TW_PARALLEL,
-                                   .job_rows = JOB_ROWS));
+                                   .query = "mut Position, Velocity",
+                                   .flags = TW_PARALLEL | TW_OWN_ROWS, .job_rows = JOB_ROWS));
     tw_register_system(tw, TW_DESC(tw_system_desc, .name = "confine", .run = confine,
                                    .query = "mut Position, mut Velocity", .after = "move",
-                                   .flags = TW_PARALLEL, .job_rows = JOB_ROWS));
+                                   .flags = TW_PARALLEL | TW_OWN_ROWS, .job_rows = JOB_ROWS));
     tw_system(tw, "move_local", TW_UPDATE, "tw_local, mut Position, mut Velocity", move_local);
     return TW_OK;
 }

@@ -154,6 +154,7 @@ test_reading_a_ghost_that_may_be_behind_names_the_reader_and_the_writer() {
     behind paint_and_peek '"street.meddle" read "Paint" of a ghost after "street.meddle" had begun to'
     behind raze_and_peek '"street.meddle" read a ghost after changes that "street.act" queued were'
     behind shift_and_refresh '"street.meddle" read "Position" of a ghost after "street.act" had'
+    behind paint_unseen '"street.look" read "Paint" of a ghost after "street.act" had begun to write'
     behind sell '"street.look" read "Deed" of a ghost after "street.act" had begun to write'
     behind nest '"street.look" read "Nest" of a ghost after "street.act" had begun to write'
 }

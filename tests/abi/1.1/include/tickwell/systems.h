@@ -35,8 +35,11 @@ enum tw_system_flags {
      * null, and it is misuse to emit, to write outside the batch, or to read by handle what the
      * system writes. The system's other callbacks run on the world's thread. */
     TW_PARALLEL = 1,
-    TW_DISABLED = 2,    /* it starts switched off */
-    TW_SUBMIT_AFTER = 4 /* a submission follows each of its runs */
+    TW_DISABLED = 2,     /* it starts switched off */
+    TW_SUBMIT_AFTER = 4, /* a submission follows each of its runs */
+    /* It reads no entity but its rows, their own trees and the global one, so a world with ghosts
+     * need not bring those up to date for it. Since 1.1. */
+    TW_OWN_ROWS = 8
 };
 
 /* Gets the scratch of each job of a run, in job order, and the system's user data. */
