@@ -57,7 +57,7 @@ function declared_name(line) {
 /^ +\/\*/ && !in_macro { print "/** " read_comment() "*/"; next }
 
 # What the type macros declare is shown as the name that plugins use.
-/^TW_(TYPE|TYPE_DEFAULTS|ENUM)\(/ {
+/^TW_(TYPE|TYPE_DEFAULTS|OPAQUE_TYPE|ENUM)\(/ {
     while (!/;$/ && (getline) > 0)
         continue
     next
