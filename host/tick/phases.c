@@ -243,10 +243,20 @@ ALWAYS_INLINE void run_system(const struct turn *turn, struct system *system, do
         submit_after(world);
 }
 
-/* In a world with ghosts. False if the run has failed. */
-NEVER_INLINE static bool begin_turn(tw_world *world, const struct system *system)
+/* The same in every world that has this schedule, whatever the system then does. */
+static bool may_submit(const struct system *system)
 {
-    if (!(system->info.flags & TW_OWN_ROWS))
+    const struct system_definition *definition = &system->definition;
+
+    return (system->info.flags & TW_SUBMIT_AFTER) || !definition->query ||
+           definition->begin.function || definition->end.function;
+}
+
+/* In a world with ghosts. `previous` is null for the first. False if the run has failed. */
+NEVER_INLINE static bool begin_turn(tw_world *world, const struct system *system,
+                                    const struct system *previous)
+{
+    if (!(system->info.flags & TW_OWN_ROWS) || !previous || may_submit(previous))
         ticking_fire(world, FRAME_BEFORE_SYSTEM);
     store_next_turn(&world->store, AMID_STEP);
     return !world_status(world);
@@ -265,7 +275,8 @@ void systems_run(tw_world *world, tw_phase phase, double dt)
         struct system_state *state = &system->state;
         const double elapsed = state->elapsed + dt;
 
-        if (phase == TW_FIXED && UNLIKELY(world->store.types.ghost) && !begin_turn(world, system))
+        if (phase == TW_FIXED && UNLIKELY(world->store.types.ghost) &&
+            !begin_turn(world, system, i > first ? schedule->order.items[i - 1] : NULL))
             break;
         if (system->info.flags & TW_DISABLED)
             continue;

@@ -122,7 +122,9 @@ bool ghosts_bury(struct shard *shard)
             continue;
         release_children(shard->run.tw, contact->entity);
         tw_destroy(shard->run.tw, contact->entity);
-        *contact = (struct contact){.id = contact->id};
+        /* A newborn's stays, for its messages that are still posts. */
+        *contact = (struct contact){contact->id, contact->is_young ? contact->entity : tw_null(),
+                                    .rank = shard->ranks.own, .is_young = contact->is_young};
     }
     roster_prune(&shard->roster, &shard->run);
     return run_submit(&shard->run);

@@ -7,7 +7,7 @@ enum { LETTER_BYTES = 32 };
 
 enum letter_flags {
     IS_ROUTED = 1,
-    IS_ON_ALL = 2,   /* as were its sender and its target, so every rank has sent its own */
+    IS_ON_ALL = 2,   /* like its target: every rank has sent its own, or has been given one */
     MAY_BE_COPY = 4, /* its sender was on every rank, or newborn */
     ORIGIN_SHIFT = 8 /* the bits from there on are the rank that sent it */
 };

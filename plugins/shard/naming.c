@@ -274,7 +274,7 @@ static void name_families(struct shard *shard)
 
 static bool has_nameless(struct shard *shard)
 {
-    return run_submit(&shard->run) &&
+    return deliver_posts(shard) &&
            meet(shard, AT_HAND_OVER,
                 tw_count(shard->run.tw, shard->unidentified) ? HAS_NAMELESS : 0)
                .concerns;

@@ -2,7 +2,7 @@
 #pragma once
 #include "state.h"
 
-/* For all ranks: submits, and gives each such entity its id. */
+/* For all ranks: submits, delivers posts, and gives each such entity its id. */
 bool naming_name_all(struct shard *shard);
 
 /* Notes the entities that are there before those of the scenes and of the start hooks, which all

@@ -68,8 +68,19 @@ static uint32_t destination_of(const struct shard *shard, const tw_letter *lette
     if (!tw_alive(tw, letter->target) || (target && target->is_dead))
         return UNKNOWN_RANK;
     if (is_everywhere(tw, letter->target))
-        return letter->flags & (IS_ROUTED | IS_ON_ALL) ? shard->ranks.own : EVERYWHERE;
+        return letter->flags & IS_ON_ALL ? shard->ranks.own : EVERYWHERE;
     return target ? target->rank : shard->ranks.own;
+}
+
+/* If the target of a message that all ranks have has got a place, each sends it a copy. */
+static uint32_t routed_flags(const struct shard *shard, const tw_letter *letter, uint32_t rank)
+{
+    const struct contact *sender = roster_find(&shard->roster, letter->sender);
+
+    if ((letter->flags & IS_ON_ALL) && !is_everywhere(shard->run.tw, letter->target))
+        return IS_ROUTED | MAY_BE_COPY | shard->ranks.own << ORIGIN_SHIFT;
+    return letter->flags | IS_ROUTED | (rank == EVERYWHERE ? IS_ON_ALL : 0) |
+           (sender && sender->is_young ? MAY_BE_COPY : 0);
 }
 
 static void write_mail(struct shard *shard, message_list *messages)
@@ -84,10 +95,10 @@ static void write_mail(struct shard *shard, message_list *messages)
         byte_list *bag = rank == shard->ranks.own || rank == UNKNOWN_RANK
                              ? NULL
                              : messages_for(&shard->run, &bags, rank);
-        const struct contact *sender = roster_find(&shard->roster, letter->sender);
+        const uint32_t flags = routed_flags(shard, letter, rank);
 
         for (size_t i = 0; i < length; i++)
-            letter[i].flags |= IS_ROUTED | (sender && sender->is_young ? MAY_BE_COPY : 0);
+            letter[i].flags = flags;
         if (rank == shard->ranks.own || rank == EVERYWHERE)
             mail_put(shard, letter, length);
         if (bag)
@@ -171,20 +182,12 @@ static uint64_t run_round(struct shard *shard, const entity_list *for_all)
     return is_crowded ? IS_CROWDED : 0;
 }
 
-/* A post's target must not be gone when it arrives. But posts are not to come early in a step just
- * because a system has submitted. */
-static void deliver_posts(struct shard *shard)
-{
-    if (!shard->keeps_owners && !shard->run.failed)
-        run_check(&shard->run, tw_submit_and_deliver(shard->run.tw));
-}
-
 static bool update_identities(struct shard *shard, entity_list *for_all)
 {
     for (struct contact *contact = NULL; (contact = roster_next(&shard->roster, contact));)
         contact->is_known = false;
     for_all->count = 0;
-    shard->epoch++;
+    shard->epoch++; /* so that no message overtakes one that is still a post */
     return identity_update(shard, for_all);
 }
 
@@ -208,9 +211,6 @@ bool settle(struct shard *shard)
     entity_list for_all = {0};
 
     shard->is_settling = true;
-    shard->epoch++; /* what is sent from now on must not overtake the messages that are still posts
-                     */
-    deliver_posts(shard);
     update_identities(shard, &for_all);
 
     const struct minutes minutes = freshness_check(shard, AT_HAND_OVER);

@@ -81,6 +81,7 @@ static void begin_step(tw_context *tw, const tw_events *events TW_UNUSED)
 {
     struct shard *shard = tw_state(tw, tw_shard_state);
 
+    deliver_posts(shard); /* whether or not a hand-over follows, which depends on the ranks */
     shard->is_unsettled |= freshness_reset(shard);
 
     const uint64_t concerns = meet(shard, AT_STEP, settle_concerns(shard)).concerns;

@@ -47,17 +47,37 @@ static void send(uint64_t from, tw_entity to, int32_t digit)
     tw_shard_send(tw, shard, (tw_stable_id){from}, to, Note, &(Note){digit});
 }
 
+static void send_four(tw_context *context TW_UNUSED, const tw_events *events)
+{
+    const tw_entity *reader = events->data, doomed = spawn(11, 0);
+
+    send(30, *reader, 3);
+    send(20, *reader, 1);
+    send(20, doomed, 9);
+    send(20, *reader, 2);
+    tw_destroy(tw, doomed);
+}
+
+START_TEST(a_message_from_between_ticks_arrives_as_the_next_step_starts)
+{
+    make_world();
+
+    const tw_entity reader = spawn(10, 0);
+    send(20, reader, 7);
+    step(world, 1);
+    ck_assert_int_eq(tw_get(tw, reader, Inbox)->digit, 7);
+    finish(world);
+}
+END_TEST
+
 START_TEST(messages_arrive_by_sender_also_after_a_restore_or_a_reload)
 {
     make_world();
 
-    const tw_entity reader = spawn(10, 0), doomed = spawn(11, 0);
+    tw_entity reader = spawn(10, 0);
     tw_snapshot *snapshot = tw_snapshot_new(tw);
-    send(30, reader, 3);
-    send(20, reader, 1);
-    send(20, doomed, 9);
-    send(20, reader, 2);
-    tw_destroy(tw, doomed);
+    tw_register_subscriber(tw, TW_DESC(tw_subscriber_desc, .event = TW_INPUTS_APPLIED,
+                                       .handler = send_four, .data = &reader, .flags = TW_ONCE));
     step(world, 1);
     ck_assert_int_eq(tw_get(tw, reader, Inbox)->digit, 0);
     tw_take_snapshot(tw, snapshot, 0);
@@ -133,6 +153,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("alone");
     TCase *tests = tcase_create("alone");
 
+    tcase_add_test(tests, a_message_from_between_ticks_arrives_as_the_next_step_starts);
     tcase_add_loop_test(tests, messages_arrive_by_sender_also_after_a_restore_or_a_reload, 0, 3);
     tcase_add_test(tests, twins_without_ids_get_their_own_and_a_doubled_id_is_refused);
     tcase_add_loop_test(tests, each_kind_of_search_is_in_order_and_ends_at_the_halo, 0, 4);

@@ -41,6 +41,24 @@ test_posts_and_messages_find_a_target_that_leaves_at_the_start_or_in_an_exchange
     scores cross $((4 * (4 + 3))) --set plugin.shard.halo=0
 }
 
+test_a_message_follows_a_target_that_gains_or_loses_its_place_after_an_exchange() {
+    scores trade_places $((4 * 2))
+}
+
+test_a_system_that_reads_only_its_rows_still_gets_the_hand_over_after_a_submission() {
+    same_on_all 2 "$RING" --ticks 2 --set plugin.ring.figure=roll_dice
+    (($(last_cell 2.csv score) > 1000)) || fail "no dice were rolled"
+}
+
+test_posts_arrive_at_the_same_point_on_any_number_of_ranks() {
+    scores invite $((3 * 4 * 2))
+    scores post_early $((4 * (((1 * 2 + 1 + 1) * 2 + 1 + 1) * 2)))
+}
+
+test_the_message_of_a_newborn_of_every_rank_arrives_once_although_it_dies_in_the_step() {
+    scores herald 2
+}
+
 test_waiting_messages_replay_and_are_not_in_the_first_row_after_a_load() {
     local world=("$RING" --set plugin.ring.figure=welcome)
     on 1 "${world[@]}" --ticks 3 --record a.rec --save a.tws --set plugin.stats.file=before.csv

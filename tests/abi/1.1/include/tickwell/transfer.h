@@ -50,8 +50,8 @@ TW_TAG(tw_ghost);
 TW_API tw_status tw_share_start(tw_context *tw, uint32_t part, uint32_t parts);
 
 /* A frame event, in a world that has the tag tw_ghost: the moment to bring ghosts up to date. It
- * comes before the turn of each `fixed` system without TW_OWN_ROWS, whether or not that will run.
- * Since 1.1. */
+ * comes before the turn of each `fixed` system, whether or not that will run. It is left out for
+ * one with TW_OWN_ROWS if the system before that cannot submit. Since 1.1. */
 #define TW_BEFORE_SYSTEM "frame.before_system"
 
 /* Another, for each `required` query of a `fixed` system or of its groups, when that has been
