@@ -110,7 +110,7 @@ static char *unescape(struct json_scanner *scanner, struct json_token token)
     return text;
 }
 
-char *scanner_text(struct json_scanner *scanner, struct json_token token)
+const char *scanner_text(struct json_scanner *scanner, struct json_token token)
 {
     if (token.first != '"' || !spell(scanner, token))
         return NULL;

@@ -22,9 +22,9 @@ struct json_token scanner_next(struct json_scanner *scanner);
 /* A string's or a number's value, for the caller to release. Null if it has none. */
 json_t *scanner_value(struct json_scanner *scanner, struct json_token token);
 
-/* A string's text, which the caller may change, and which lasts until the next of these two calls.
+/* A string's text, which lasts until the next of these two calls.
  * Null for any other token. */
-char *scanner_text(struct json_scanner *scanner, struct json_token token);
+const char *scanner_text(struct json_scanner *scanner, struct json_token token);
 
 /* Whether it has had all the bytes and the memory that it needed. */
 tw_status scanner_check(const struct json_scanner *scanner, struct error *error);

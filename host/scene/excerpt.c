@@ -87,10 +87,11 @@ static bool deal_trees(const struct outline *outline, struct share share)
 static void note_if_unclear(const struct outline *outline, struct outline_file *file,
                             const char *text, struct selection *selection)
 {
+    const uint64_t key = selection_key(text);
+
     for (const struct outline_file *earlier = outline->files.items; earlier < file; earlier++) {
-        if (map_find(&earlier->child_names, selection_key(text)))
-            file->scanner.lacks_memory |=
-                !map_insert(&selection->unclear_names, selection_key(text));
+        if (map_find(&earlier->child_names, key))
+            file->scanner.lacks_memory |= !map_insert(&selection->unclear_names, key);
     }
 }
 

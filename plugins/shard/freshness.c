@@ -79,8 +79,7 @@ static void warn_of_start(struct shard *shard, const char *component, const char
 {
     tw_log(shard->run.tw, TW_WARNING,
            "\"%s\" read \"%s\" of a ghost, and \"%s\" wrote that component as the world started; a "
-           "ghost "
-           "shows such a write only from the first step on",
+           "ghost shows such a write only from the first step on",
            reader, component, writer);
 }
 
@@ -97,7 +96,7 @@ static void judge_read(struct shard *shard, struct read read, const char *compon
     if (!own.writer || own.first_write > read.turn)
         return;
 
-    const bool is_of_value = id != shard->ghost_tag && id != shard->stable_id;
+    const bool is_of_value = stands_for_values(shard, id);
     if (is_of_value && !shard->has_stepped)
         warn_of_start(shard, component, reader, own.writer);
     else if (is_of_value && own.first_write == read.turn && has_query(tw, reader))

@@ -140,14 +140,11 @@ static void write_messages(struct shard *shard, message_list *messages)
         run_no_memory(&shard->run);
         return;
     }
-    for (size_t i = 0; i < routes->count; i++) {
-        const uint32_t rank = routes->items[i].rank;
+    for (size_t at = 0; at < routes->count;) {
+        const uint32_t rank = routes->items[at].rank;
 
-        append_tree(&shard->run, &members, routes->items[i].root);
-        if (i + 1 < routes->count && routes->items[i + 1].rank == rank)
-            continue;
+        at = list_trees(&shard->run, routes, at, &members);
         write_message(shard, &members, is_behind, messages_for(&shard->run, messages, rank));
-        members.count = 0;
     }
     for (tw_id id = 0; id < shard->writes.count; id++) {
         if (freshness_wants_values(shard, id) && !is_behind[id])

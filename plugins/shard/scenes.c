@@ -14,7 +14,7 @@ static bool check_reads(struct shard *shard)
     for (tw_id id = 0; id < tw_id_limit(tw) && !shard->run.failed; id++) {
         const char *reader = tw_take_usage(tw, id).reader;
 
-        if (reader && id != shard->ghost_tag && id != shard->stable_id)
+        if (reader && stands_for_values(shard, id))
             run_fail(&shard->run,
                      "\"%s\" read \"%s\" of an entity in another rank's share of the scenes, which "
                      "is not known yet; read it in a start hook, within the halo",

@@ -2,6 +2,5 @@
 #pragma once
 #include "state.h"
 
-/* For all ranks, before any start hook: hands their entities over, so that a hook sees what a
- * system would. */
+/* For all ranks, before any start hook: hands their entities over. */
 bool scenes_hand_over(struct shard *shard);

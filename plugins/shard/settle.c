@@ -28,16 +28,13 @@ static void write_trees(struct shard *shard, const route_list *routes, message_l
 {
     entity_list members = {0};
 
-    for (size_t i = 0; i < routes->count; i++) {
-        const uint32_t rank = routes->items[i].rank;
+    for (size_t at = 0; at < routes->count;) {
+        const uint32_t rank = routes->items[at].rank;
 
-        append_tree(&shard->run, &members, routes->items[i].root);
-        if (i + 1 < routes->count && routes->items[i + 1].rank == rank)
-            continue;
+        at = list_trees(&shard->run, routes, at, &members);
         bundle_write(shard,
                      &(struct cargo){.entities = members.items, .entity_count = members.count},
                      messages_for(&shard->run, messages, rank));
-        members.count = 0;
     }
     list_free(&members);
 }

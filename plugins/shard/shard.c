@@ -173,8 +173,6 @@ static void read_settings(struct shard *shard)
     shard->regions.halo = (float)tw_config_number_between(tw, "halo", 0, 0, FLT_MAX);
     shard->balance_every =
         (uint64_t)tw_config_integer_between(tw, "balance_every", 16, 1, INT32_MAX);
-    shard->wants_mpi = tw_config_boolean(tw, "mpi", false) || ranks_were_launched();
-    shard->wants_mpi &= !tw_is_reloading(tw); /* which only one rank alone can do */
     shard->save_path = tw_config_path(tw, "save", NULL);
     shard->save_every = (uint64_t)tw_config_integer_between(tw, "save_every", 1000, 1, INT64_MAX);
     if (!shard->save_path && tw_config_has(tw, "save_every"))
@@ -202,14 +200,16 @@ static void leave(struct shard *shard)
 /* Already in init, since each rank reads only its share of the scenes. */
 static tw_status join(struct shard *shard)
 {
+    tw_context *tw = shard->run.tw;
     struct ranks *ranks = &shard->ranks;
+    const bool wants_mpi = tw_config_boolean(tw, "mpi", false) || ranks_were_launched();
 
-    ranks_join(ranks, shard->wants_mpi);
+    ranks_join(ranks, wants_mpi && !tw_is_reloading(tw)); /* which only one rank alone can do */
     shard->regions.count = ranks->count;
     shard->regions.cuts = calloc(ranks->count, sizeof *shard->regions.cuts);
     if (!shard->regions.cuts)
         run_no_memory(&shard->run);
-    if (tw_share_start(shard->run.tw, ranks->own, ranks->count) == TW_OK)
+    if (tw_share_start(tw, ranks->own, ranks->count) == TW_OK)
         return TW_OK;
     leave(shard);
     return TW_FAILED;

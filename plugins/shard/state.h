@@ -38,7 +38,6 @@ typedef struct shard {
     tw_usage first_move;   /* a write of Position since the ghosts were chosen */
     tw_id ghost_tag, stable_id;
 
-    bool wants_mpi;
     uint64_t balance_every;
     uint64_t next_balance; /* the first step at which the cuts may move again */
     const char *save_path;
@@ -76,6 +75,12 @@ static inline bool deliver_posts(struct shard *shard)
     return shard->keeps_owners || shard->run.failed
                ? run_submit(&shard->run)
                : run_check(&shard->run, tw_submit_and_deliver(shard->run.tw));
+}
+
+/* Whether a tw_usage is of values. Two types stand for which entities there are, and for names. */
+static inline bool stands_for_values(const struct shard *shard, tw_id component)
+{
+    return component != shard->ghost_tag && component != shard->stable_id;
 }
 
 /* Zero if it has none. */
@@ -127,6 +132,19 @@ static inline void append_tree(struct run *run, entity_list *list, tw_entity top
 {
     for (tw_entity at = top; !tw_is_null(at); at = next_in_tree(run->tw, top, at, true))
         (void)list_push(run, list, at);
+}
+
+/* Lists the members of the trees that go to one rank, from route `first` on. Returns the route
+ * after those. */
+static inline size_t list_trees(struct run *run, const route_list *routes, size_t first,
+                                entity_list *members)
+{
+    size_t next = first;
+
+    members->count = 0;
+    for (; next < routes->count && routes->items[next].rank == routes->items[first].rank; next++)
+        append_tree(run, members, routes->items[next].root);
+    return next;
 }
 
 static inline void append_matches(struct run *run, entity_list *list, const tw_query *query)

@@ -78,10 +78,9 @@ struct tw_shard {
     /* For all ranks: replaces each one's tally with that of all their values. */
     tw_status (*total)(tw_context *tw, const tw_shard *shard, tw_shard_tally *tally);
 
-    /* For all ranks, from a `fixed` system without a query: submits, delivers posts, hands over and
-     * brings the ghosts up to date now, as after a step, so that later systems can read what
-     * earlier ones have written. Messages go on waiting, and a grid of `spatial` needs its own
-     * `refresh`. */
+    /* For all ranks, from a `fixed` system without a query: submits, delivers posts and hands over
+     * now, as after a step, so that owners and ghosts follow the present positions. Messages go on
+     * waiting, and a grid of `spatial` needs its own `refresh`. */
     tw_status (*exchange)(tw_context *tw, const tw_shard *shard);
 
     tw_shard_region (*region)(tw_context *tw, const tw_shard *shard);
