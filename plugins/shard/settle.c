@@ -56,8 +56,9 @@ static void write_to_all(struct shard *shard, const struct cargo *cargo, message
     list_free(&bundle);
 }
 
-/* The rank that a message goes to, EVERYWHERE, or UNKNOWN_RANK if it is to be dropped. */
-static uint32_t destination_of(const struct shard *shard, const tw_letter *letter)
+/* The rank of a message's target, EVERYWHERE, or UNKNOWN_RANK if it is dead. Of a ghost, only the
+ * contact knows that it has just lost its place. */
+static uint32_t home_of_target(const struct shard *shard, const tw_letter *letter)
 {
     tw_context *tw = shard->run.tw;
     const struct contact *target = roster_find(&shard->roster, id_of(tw, letter->target));
@@ -65,18 +66,18 @@ static uint32_t destination_of(const struct shard *shard, const tw_letter *lette
     if (!tw_alive(tw, letter->target) || (target && target->is_dead))
         return UNKNOWN_RANK;
     if (is_everywhere(tw, letter->target))
-        return letter->flags & IS_ON_ALL ? shard->ranks.own : EVERYWHERE;
+        return EVERYWHERE;
     return target ? target->rank : shard->ranks.own;
 }
 
 /* If the target of a message that all ranks have has got a place, each sends it a copy. */
-static uint32_t routed_flags(const struct shard *shard, const tw_letter *letter, uint32_t rank)
+static uint32_t routed_flags(const struct shard *shard, const tw_letter *letter, uint32_t home)
 {
     const struct contact *sender = roster_find(&shard->roster, letter->sender);
 
-    if ((letter->flags & IS_ON_ALL) && !is_everywhere(shard->run.tw, letter->target))
+    if ((letter->flags & IS_ON_ALL) && home != EVERYWHERE)
         return IS_ROUTED | MAY_BE_COPY | shard->ranks.own << ORIGIN_SHIFT;
-    return letter->flags | IS_ROUTED | (rank == EVERYWHERE ? IS_ON_ALL : 0) |
+    return letter->flags | IS_ROUTED | (home == EVERYWHERE ? IS_ON_ALL : 0) |
            (sender && sender->is_young ? MAY_BE_COPY : 0);
 }
 
@@ -87,12 +88,14 @@ static void write_mail(struct shard *shard, message_list *messages)
 
     for (size_t at = 0; at < letters.count; at += letter_length(&letters.items[at])) {
         tw_letter *letter = &letters.items[at];
-        const uint32_t rank = destination_of(shard, letter);
+        const uint32_t home = home_of_target(shard, letter);
+        const uint32_t rank =
+            home == EVERYWHERE && (letter->flags & IS_ON_ALL) ? shard->ranks.own : home;
         const size_t length = letter_length(letter);
         byte_list *bag = rank == shard->ranks.own || rank == UNKNOWN_RANK
                              ? NULL
                              : messages_for(&shard->run, &bags, rank);
-        const uint32_t flags = routed_flags(shard, letter, rank);
+        const uint32_t flags = routed_flags(shard, letter, home);
 
         for (size_t i = 0; i < length; i++)
             letter[i].flags = flags;

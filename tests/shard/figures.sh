@@ -45,6 +45,10 @@ test_a_message_follows_a_target_that_gains_or_loses_its_place_after_an_exchange(
     scores trade_places $((4 * 2))
 }
 
+test_a_message_arrives_once_at_a_target_that_has_had_a_place_for_part_of_the_step() {
+    scores step_out 2
+}
+
 test_a_system_that_reads_only_its_rows_still_gets_the_hand_over_after_a_submission() {
     same_on_all 2 "$RING" --ticks 2 --set plugin.ring.figure=roll_dice
     (($(last_cell 2.csv score) > 1000)) || fail "no dice were rolled"
