@@ -71,7 +71,7 @@ static void start(tw_context *tw, const tw_events *events)
     shard->is_ready = true;
     tw_gather(tw, shard->subscriptions,
               identity_observe(shard, !shard->is_shared_out && !is_reloaded));
-    if (!is_reloaded && settle(shard))
+    if (!is_reloaded && identity_note_copies(shard) && settle(shard))
         quit_with_the_others(shard, tw_step_number(tw));
 }
 

@@ -54,7 +54,7 @@ typedef struct shard {
     bool has_agreed;
     bool may_have_copies; /* among the messages that this hand-over has brought */
     bool has_submitted;   /* perhaps nothing, but that too brings the look-ups up to date */
-    bool is_shared_out;   /* each entity that the start has given an id is on one rank alone */
+    bool is_shared_out;   /* each entity that the start has given an id is on one rank, or on all */
     bool is_ready;
     bool has_stepped;
     bool is_settling;

@@ -83,6 +83,11 @@ test_what_every_rank_spawns_in_init_is_there_once_beside_a_scene() {
     expect_not_in "$STDERR" "become one"
 }
 
+# The herald's point, and that of its bow.
+test_what_every_rank_spawns_with_one_id_is_there_once_in_a_start_that_is_shared_out() {
+    scores open_doors 2
+}
+
 test_what_cannot_be_alike_at_the_start_is_reported() {
     says bring_guests 0 "(with Position, Score) have become one"
     says peek 2 'read "Score" of an entity in another rank'

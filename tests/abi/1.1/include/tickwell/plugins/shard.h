@@ -65,7 +65,7 @@ struct tw_shard {
 
     /* For filling a new world: this rank's share of the numbers below `count`. Once it has been
      * called, an entity that is spawned with an id before the first step must be spawned by just
-     * one rank. */
+     * one rank, or else by all. */
     tw_shard_range (*share)(tw_context *tw, const tw_shard *shard, uint64_t count);
 
     /* Has a registered event emitted to `to`, wherever that lives, as the next step starts. Those
