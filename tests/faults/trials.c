@@ -97,16 +97,9 @@ size_t count_entries(const char *folder)
 
 void copy_plugin(const char *name)
 {
-    char path[PATH_MAX];
-    size_t size = 0;
-
     if (access(name, F_OK) == 0)
         return;
-    snprintf(path, sizeof path, TEST_PLUGIN_DIR "/%s", name);
-
-    char *bytes = test_read_file(path, &size);
-    test_write_bytes(name, bytes, size);
-    free(bytes);
+    test_copy_plugin(name);
     ck_assert(!setenv("TICKWELL_PLUGIN_PATH", test_path("."), 1));
 }
 

@@ -36,8 +36,7 @@ void close_world(void);
 void enter_test_folder(void);
 size_t count_entries(const char *folder);
 
-/* Has a copy of a built plugin found first. A reloadable world links to every file beside its
- * plugins, which takes long in the build's folder. */
+/* Has the plugin that test_copy_plugin copies found first. */
 void copy_plugin(const char *name);
 
 /* An allocation is refused in two ways: alone, and with all that follow it. */

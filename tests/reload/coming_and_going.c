@@ -159,11 +159,10 @@ START_TEST(coming_and_going_is_all_or_nothing_when_any_one_allocation_fails)
 {
     bool has_failed = true;
 
-    /* Private copies are quicker to make from a folder with few files. */
-    ck_assert(!symlink(TEST_PLUGIN_DIR "/motion.so", test_path("motion.so")) &&
-              !symlink(TEST_PLUGIN_DIR "/lifetime.so", test_path("lifetime.so")) &&
-              !symlink(TEST_PLUGIN_DIR "/visitor.so", test_path("visitor.so")) &&
-              !unsetenv("TICKWELL_PLUGIN_PATH"));
+    test_copy_plugin("motion.so");
+    test_copy_plugin("lifetime.so");
+    test_copy_plugin("visitor.so");
+    ck_assert_int_eq(unsetenv("TICKWELL_PLUGIN_PATH"), 0);
     for (size_t number = 1; has_failed; number++) {
         allocator_install(SIZE_MAX);
         start_with(MOTION "[plugin.lifetime]\n");

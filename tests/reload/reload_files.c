@@ -16,7 +16,7 @@ static void install(const char *build)
     char target[1024];
     const char *link = test_path("counter.so");
 
-    snprintf(target, sizeof target, TEST_PLUGIN_DIR "/counter_%s.so", build);
+    snprintf(target, sizeof target, "counter_%s.so", build);
     unlink(link);
     ck_assert_int_eq(symlink(target, link), 0);
 }
@@ -24,6 +24,9 @@ static void install(const char *build)
 static void prepare(void)
 {
     setenv("TMPDIR", test_path(""), 1);
+    test_copy_plugin("counter_plain.so");
+    test_copy_plugin("counter_wide.so");
+    test_copy_plugin("counter_failing.so");
     install("plain");
 }
 

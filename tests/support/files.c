@@ -80,6 +80,16 @@ char *test_read_file(const char *path, size_t *size)
     return contents;
 }
 
+const char *test_copy_plugin(const char *name)
+{
+    size_t size = 0;
+    char *bytes = test_read_file(join(TEST_PLUGIN_DIR, name), &size);
+    const char *path = test_write_bytes(name, bytes, size);
+
+    free(bytes);
+    return path;
+}
+
 bool test_files_open(void)
 {
     const char *temporary = getenv("TMPDIR");

@@ -22,6 +22,11 @@ const char *test_write_bytes(const char *name, const void *bytes, size_t size);
  * `size` may be NULL. Fails the test if the file cannot be read. */
 char *test_read_file(const char *path, size_t *size);
 
+/* Copies the built plugin `name`, such as "motion.so", to test_path(name) and returns that path.
+ * A test that reloads often must use such a copy: each load links every file beside the plugin,
+ * and the build's folder has hundreds. */
+const char *test_copy_plugin(const char *name);
+
 /* Fails the test, showing both, unless `part` occurs in `text`. */
 #define assert_contains(text, part) test_assert_contains((text), (part), __FILE__, __LINE__)
 void test_assert_contains(const char *text, const char *part, const char *file, int line);
