@@ -80,11 +80,12 @@ void mail_send(tw_context *tw, const struct shard *shard, tw_stable_id from, tw_
         letter.flags |= MAY_BE_COPY | (is_everywhere(tw, to) ? IS_ON_ALL : 0);
     for (size_t i = 0; i < letter_length(&letter); i++) {
         fill_letter(&letter, event, payload ? payload : known->defaults, i * LETTER_BYTES);
-        /* A hand-over may be sweeping away the ghosts that a post would refer to. */
+        /* A hand-over may be sweeping away the ghosts that a post would refer to. A post without a
+         * target would reach the other worlds on a shared bus. */
         if (shard->is_settling || shard->is_between_steps)
             tw_append(tw, tw_global(tw), tw_letter, &letter);
         else
-            tw_post(tw, tw_letter, &letter);
+            tw_post_to(tw, tw_global(tw), tw_letter, &letter);
     }
 }
 

@@ -63,6 +63,15 @@ test_the_message_of_a_newborn_of_every_rank_arrives_once_although_it_dies_in_the
     scores herald 2
 }
 
+test_messages_stay_in_their_world_when_it_shares_a_bus() {
+    local options=(--ticks 3 --set plugin.ring.figure=cross --set plugin.stats.file=-)
+    on 1 "$RING" "${options[@]}"
+    outcome alone.txt
+    on 1 "$RING" "$RING" "${options[@]}" --set world.bus=hall
+    expect_status 0
+    expect_equal "$(grep -cF "$(<alone.txt)" "$STDOUT")" 2
+}
+
 test_waiting_messages_replay_and_are_not_in_the_first_row_after_a_load() {
     local world=("$RING" --set plugin.ring.figure=welcome)
     on 1 "${world[@]}" --ticks 3 --record a.rec --save a.tws --set plugin.stats.file=before.csv
