@@ -8,9 +8,9 @@
 
 TW_BEGIN_DECLS
 
-/* A component that a plugin may register, without flags. tw_random_for then goes by it in place of
- * the handle, until the end of the submission that destroys the entity. Clones do not get it, and
- * an exact scope need not list it. Since 1.1. */
+/* A component that a plugin may register, without flags. Unless it is zero, tw_random_for goes by
+ * it in place of the handle, from when tw_get finds it until the end of the submission that
+ * destroys the entity. Clones do not get it, and an exact scope need not list it. Since 1.1. */
 typedef struct tw_stable_id {
     uint64_t value;
 } tw_stable_id;
@@ -18,9 +18,9 @@ typedef struct tw_stable_id {
 TW_TYPE(tw_stable_id, value);
 
 /* The id for a child of `parent`, which may be the global entity. It depends on the parent's id,
- * the seed, the step, the running system or handler, and `place`, which must differ among the
- * children that share all those. Its top bit is set. Callable from any callback or job. Since 1.1.
- */
+ * the seed, the step (between steps also the tick), the running system or handler, and `place`,
+ * which must differ among the children that share all those. Its top bit is set. Callable from any
+ * callback or job. Since 1.1. */
 static inline tw_stable_id tw_child_id(tw_context *tw, tw_entity parent, uint64_t place)
 {
     tw_random random = tw_random_for(tw, parent);
@@ -51,7 +51,8 @@ TW_API tw_status tw_share_start(tw_context *tw, uint32_t part, uint32_t parts);
 
 /* A frame event, in a world that has the tag tw_ghost: the moment to bring ghosts up to date. It
  * comes before the turn of each `fixed` system, whether or not that will run. It is left out for
- * one with TW_OWN_ROWS if the system before that cannot submit. Since 1.1. */
+ * one with TW_OWN_ROWS that follows a system which cannot submit: one with a query, and without
+ * `begin`, `end` or TW_SUBMIT_AFTER. Since 1.1. */
 #define TW_BEFORE_SYSTEM "frame.before_system"
 
 /* Another, for each `required` query of a `fixed` system or of its groups, when that has been
@@ -80,8 +81,8 @@ typedef struct tw_usage {
 
 /* The usage of a component since the last call for it, in a world that has the tag tw_ghost. For
  * that tag, any submitted change is a write, and any look at a ghost but for its id is a read. For
- * tw_stable_id, it is the usage of the entities' names. What
- * the plugins that register the tag do is left out. Not in a parallel job. Since 1.1. */
+ * tw_stable_id, it is the usage of the entities' names. Writes of transient components are left
+ * out, as is what the plugins that register the tag do. Not in a parallel job. Since 1.1. */
 TW_API tw_usage tw_take_usage(tw_context *tw, tw_id component);
 
 /* As tw_sync, but callable where tw_submit is: for a plugin that is about to send entities away, to
@@ -110,19 +111,20 @@ typedef struct tw_packer {
     void *data;
 } tw_packer;
 
-/* Packs live entities as a snapshot file has them: with their names, parents, components, buffers
- * and switches, but with keys for handles, and without the tag tw_ghost. List parents before their
- * children, and those in their order. The global entity brings the listed state of all plugins,
- * and what the prefabs refer to, for a world that has those prefabs from a snapshot of this one.
- * Unless `checksum` is null, a hash of each entity is added to it, which depends on no handle.
- * A failure fails the run. Not in a parallel job. Since 1.1. */
+/* Packs live entities that are not local, as a snapshot file has them: with their names, parents,
+ * components, buffers and switches, but with keys for handles, and without the tag tw_ghost. List
+ * parents before their children, and those in their order. The global entity brings the listed
+ * state of all plugins, and what the prefabs refer to, for a world that has those prefabs from a
+ * snapshot of this one. Unless `checksum` is null, a hash of each entity is added to it, which
+ * depends on no handle. A failure fails the run. Not in a parallel job. Since 1.1. */
 TW_API tw_status tw_pack_entities(tw_context *tw, const tw_packer *packer,
                                   const tw_entity *entities, size_t count, uint64_t *checksum);
 
 /* Makes the live entities that have the packed keys into copies of what was packed; ghosts stay
  * ghosts. It is complete after the next submission, and nothing else may be queued for them.
- * Layouts are converted as for a snapshot file. Damaged bytes, like any failure, fail the run.
- * Callable where structural changes are, but not in a parallel job. Since 1.1. */
+ * Layouts are converted as for a snapshot file. Malformed bytes, like any failure, fail the run;
+ * there is no checksum to show that a value is damaged. Callable where structural changes are, but
+ * not in a parallel job. Since 1.1. */
 TW_API tw_status tw_unpack_entities(tw_context *tw, const tw_packer *packer, const void *bytes,
                                     size_t size);
 
