@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { BLOCK_ROWS = 32, SAMPLES_PER_RANK = 1024, FEWEST_SAMPLES = 16384 };
+enum { BLOCK_ROWS = 32, FOUND_AT_ONCE = 64, SAMPLES_PER_RANK = 1024, FEWEST_SAMPLES = 16384 };
 
 static void read_bounds(struct shard *shard)
 {
@@ -128,63 +128,107 @@ static bool may_leave(const struct shard *shard, tw_entity entity)
            (!shard->keeps_owners || (contact && contact->is_new));
 }
 
-route_list borders_crossed(struct shard *shard, size_t most)
+/* Lists the next rows outside the box, from `*row` on, and starts to load their handles. */
+static size_t find_outside(const tw_batch *batch, size_t *row, tw_shard_region box,
+                           size_t rows[FOUND_AT_ONCE])
 {
-    tw_context *tw = shard->run.tw;
-    const tw_shard_region region = regions_of(&shard->regions, shard->ranks.own);
-    route_list routes = {0};
+    const Position *places = tw_read(batch, Position);
+    size_t count = 0;
 
-    for (const tw_batch *batch = tw_first(tw, shard->placed); batch; batch = tw_next(batch)) {
-        const Position *places = tw_read(batch, Position);
-
-        for (size_t row = 0; routes.count < most &&
-                             (row = next_outside(places, row, batch->count, region)) < batch->count;
-             row++) {
-            const struct route route = {regions_owner(&shard->regions, places[row]),
-                                        batch->entities[row]};
-
-            if (route.rank != shard->ranks.own && may_leave(shard, route.root))
-                (void)list_push(&shard->run, &routes, route);
-        }
+    for (; count < FOUND_AT_ONCE &&
+           (*row = next_outside(places, *row, batch->count, box)) < batch->count;
+         ++*row) {
+        __builtin_prefetch(&batch->entities[*row]);
+        rows[count++] = *row;
     }
-    put_in_order(&routes);
-    return routes;
+    return count;
 }
 
-static entity_list find_outside(struct shard *shard, tw_shard_region box)
+/* The one pass over all positions. It lists the outskirts and, unless `crossed` is null, the trees
+ * that are to leave; it stops at `most` of those. */
+static void survey(struct shard *shard, route_list *crossed, size_t most)
 {
-    entity_list found = {0};
+    const uint32_t own = shard->ranks.own;
+    const tw_shard_region region = regions_of(&shard->regions, own);
+    const tw_shard_region interior = regions_interior(&shard->regions, own);
+    size_t rows[FOUND_AT_ONCE];
 
+    shard->outskirts.count = 0;
     for (const tw_batch *batch = tw_first(shard->run.tw, shard->placed); batch;
          batch = tw_next(batch)) {
         const Position *places = tw_read(batch, Position);
 
-        for (size_t row = 0; (row = next_outside(places, row, batch->count, box)) < batch->count;
-             row++)
-            (void)list_push(&shard->run, &found, batch->entities[row]);
+        for (size_t row = 0; row < batch->count && (!crossed || crossed->count < most);) {
+            const size_t count = find_outside(batch, &row, interior, rows);
+
+            for (size_t i = 0; i < count; i++) {
+                const Position place = places[rows[i]];
+                const struct route route = {crossed && is_outside(place, region)
+                                                ? regions_owner(&shard->regions, place)
+                                                : own,
+                                            batch->entities[rows[i]]};
+
+                if (route.rank != own && crossed->count < most && may_leave(shard, route.root))
+                    (void)list_push(&shard->run, crossed, route);
+                (void)list_push(&shard->run, &shard->outskirts, route.root);
+            }
+        }
     }
-    return found;
+}
+
+route_list borders_crossed(struct shard *shard, size_t most)
+{
+    route_list routes = {0};
+
+    survey(shard, &routes, most);
+    put_in_order(&routes);
+    return routes;
+}
+
+/* Whether the model has written a position or submitted a change, as an observer may have. */
+static bool may_have_moved(const struct shard *shard)
+{
+    tw_context *tw = shard->run.tw;
+
+    return tw_take_usage(tw, tw_find_id(tw, "Position")).writer ||
+           tw_take_usage(tw, shard->ghost_tag).writer;
+}
+
+static void route_to_neighbours(struct shard *shard, tw_entity entity, Position place,
+                                rank_list *near, route_list *routes)
+{
+    tw_context *tw = shard->run.tw;
+
+    if (tw_has(tw, entity, tw_ghost) || tw_has(tw, entity, tw_everywhere))
+        return;
+
+    const tw_entity root = root_of(tw, entity);
+    near->count = 0;
+    regions_near(&shard->regions, place, &shard->run, near);
+    for (size_t i = 0; i < near->count; i++) {
+        if (near->items[i] != shard->ranks.own)
+            (void)list_push(&shard->run, routes, (struct route){near->items[i], root});
+    }
 }
 
 /* These entities lie scattered in memory, and tw_get_many waits for many at once. */
 route_list borders_approached(struct shard *shard, const route_list *earlier)
 {
     tw_context *tw = shard->run.tw;
-    entity_list outer = find_outside(shard, regions_interior(&shard->regions, shard->ranks.own));
+    const entity_list *outer = &shard->outskirts;
     LIST(Position) places = {0};
+    LIST(bool) is_placed = {0};
     route_list routes = {0};
     rank_list near = {0};
 
-    if (outer.count && list_reserve(&shard->run, &places, outer.count))
-        places.count = tw_get_many(tw, outer.items, outer.count, Position, places.items, NULL);
-    for (size_t at = 0; at < places.count; at++) {
-        const tw_entity root = root_of(tw, outer.items[at]);
-
-        near.count = 0;
-        regions_near(&shard->regions, places.items[at], &shard->run, &near);
-        for (size_t i = 0; i < near.count; i++) {
-            if (near.items[i] != shard->ranks.own)
-                (void)list_push(&shard->run, &routes, (struct route){near.items[i], root});
+    if (may_have_moved(shard))
+        survey(shard, NULL, 0);
+    if (outer->count && list_reserve(&shard->run, &places, outer->count) &&
+        list_reserve(&shard->run, &is_placed, outer->count)) {
+        tw_get_many(tw, outer->items, outer->count, Position, places.items, is_placed.items);
+        for (size_t i = 0; i < outer->count; i++) {
+            if (is_placed.items[i])
+                route_to_neighbours(shard, outer->items[i], places.items[i], &near, &routes);
         }
     }
     for (size_t i = 0; i < earlier->count; i++) {
@@ -193,8 +237,8 @@ route_list borders_approached(struct shard *shard, const route_list *earlier)
         if (tw_alive(tw, route.root) && !is_everywhere(tw, route.root))
             (void)list_push(&shard->run, &routes, route);
     }
-    list_free(&outer);
     list_free(&places);
+    list_free(&is_placed);
     list_free(&near);
     put_in_order(&routes);
     return routes;

@@ -223,6 +223,8 @@ static void take_in(struct shard *shard, struct contact *contact, enum arrival a
     contact->is_ghost = contact->has_values = contact->is_dead = false;
     contact->is_known = true;
     tw_remove(tw, contact->entity, tw_ghost);
+    if (shard->is_settling)
+        (void)list_push(&shard->run, &shard->outskirts, contact->entity);
 }
 
 /* A hash of the arrivals that this rank has already, since it spawned some with the same ids. */

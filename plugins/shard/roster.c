@@ -1,6 +1,8 @@
 #include "roster.h"
 
-enum { FEWEST_SLOTS = 16 };
+#include <tickwell/transfer.h>
+
+enum { FEWEST_SLOTS = 16, SLOTS_IN_A_LINE = 16, FETCHED_AT_ONCE = 256 };
 
 static uint32_t *slot_for(const struct roster *roster, uint64_t id)
 {
@@ -56,6 +58,22 @@ struct contact *roster_add(struct roster *roster, struct run *run, uint64_t id)
     if (!*slot && list_push(run, &roster->contacts, (struct contact){.id = id}))
         *slot = (uint32_t)roster->contacts.count;
     return *slot ? &roster->contacts.items[*slot - 1] : NULL;
+}
+
+void roster_fetch(const struct roster *roster, struct run *run)
+{
+    tw_entity entities[FETCHED_AT_ONCE];
+    tw_stable_id ids[FETCHED_AT_ONCE];
+
+    for (size_t at = 0; at < roster->contacts.count;) {
+        size_t count = 0;
+
+        while (count < FETCHED_AT_ONCE && at < roster->contacts.count)
+            entities[count++] = roster->contacts.items[at++].entity;
+        tw_get_many(run->tw, entities, count, tw_stable_id, ids, NULL);
+    }
+    for (size_t at = 0; at < roster->slot_count; at += SLOTS_IN_A_LINE)
+        __builtin_prefetch(&roster->slots[at]);
 }
 
 /* While a save is loaded, every entity has a contact. */

@@ -164,9 +164,11 @@ static uint64_t run_round(struct shard *shard, const entity_list *for_all)
     message_list messages = {0};
     route_list routes =
         shard->ranks.count > 1 ? borders_crossed(shard, MOST_TREES_IN_A_ROUND) : (route_list){0};
-    entity_list leavers = announce(shard, &routes);
     const bool is_crowded = routes.count == MOST_TREES_IN_A_ROUND;
 
+    roster_fetch(&shard->roster, &shard->run);
+
+    entity_list leavers = announce(shard, &routes);
     shard->is_unsettled = false;
     shard->epoch++;
     ghosts_ask_owners(shard);
@@ -202,6 +204,7 @@ static bool mirror(struct shard *shard)
     shard->mirrored =
         shard->ranks.count > 1 ? borders_approached(shard, &earlier) : (route_list){0};
     list_free(&earlier);
+    list_free(&shard->outskirts);
     write_trees(shard, &shard->mirrored, &messages);
     return receive(shard, &messages, AS_GHOSTS);
 }

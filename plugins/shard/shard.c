@@ -257,6 +257,7 @@ static void shard_shutdown(tw_context *tw)
 
     tw_dispose(tw, shard->subscriptions);
     leave(shard);
+    list_free(&shard->outskirts);
     list_free(&shard->mirrored);
     list_free(&shard->writes);
     roster_free(&shard->roster);
