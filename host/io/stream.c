@@ -1,8 +1,8 @@
 #include "io/stream.h"
 
-enum { GROUP_BITS = 7, MORE = 1 << GROUP_BITS, LONGEST_NUMBER = 10 };
+enum { LONGEST_NUMBER = 10 };
 
-char *write_room(struct writer *writer, size_t size)
+char *write_room_growing(struct writer *writer, size_t size)
 {
     byte_array *bytes = writer->bytes;
 
@@ -25,15 +25,15 @@ void write_bytes(struct writer *writer, const void *bytes, size_t size)
         memcpy(room, bytes, size);
 }
 
-void write_number(struct writer *writer, uint64_t number)
+void write_any_number(struct writer *writer, uint64_t number)
 {
     unsigned char *room = (unsigned char *)write_room(writer, LONGEST_NUMBER);
     size_t size = 0;
 
     if (!room)
         return;
-    for (; number >= MORE; number >>= GROUP_BITS)
-        room[size++] = (unsigned char)(number | MORE);
+    for (; number >= NUMBER_GOES_ON; number >>= NUMBER_GROUP_BITS)
+        room[size++] = (unsigned char)(number | NUMBER_GOES_ON);
     room[size++] = (unsigned char)number;
     writer->bytes->count -= LONGEST_NUMBER - size;
 }
@@ -70,54 +70,26 @@ bool reader_no_memory(struct reader *reader)
     return false;
 }
 
-const char *read_bytes(struct reader *reader, uint64_t count, size_t size)
-{
-    const char *bytes = reader->at;
-    size_t total = 0;
-
-    if (__builtin_mul_overflow(count, size, &total) || total > (size_t)(reader->end - bytes))
-        reader_damaged(reader, "a part runs past the end");
-    if (!reader_ok(reader))
-        return NULL;
-    reader->at += total;
-    return bytes;
-}
-
-uint64_t read_number(struct reader *reader)
+uint64_t read_any_number(struct reader *reader)
 {
     uint64_t number = 0;
 
-    for (unsigned shift = 0; shift < 64; shift += GROUP_BITS) {
+    for (unsigned shift = 0; shift < 64; shift += NUMBER_GROUP_BITS) {
         const unsigned char *group = (const unsigned char *)read_bytes(reader, 1, 1);
 
         if (!group)
             return 0;
-        number |= (uint64_t)(*group & (MORE - 1)) << shift;
-        if (*group < MORE)
+        number |= (uint64_t)(*group & (NUMBER_GOES_ON - 1)) << shift;
+        if (*group < NUMBER_GOES_ON)
             return number;
     }
     reader_damaged(reader, "a number has no end");
     return 0;
 }
 
-uint64_t read_at_most(struct reader *reader, uint64_t most, const char *what)
-{
-    const uint64_t number = read_number(reader);
-
-    if (number <= most)
-        return number;
-    reader_damaged(reader, "%s is out of range", what);
-    return 0;
-}
-
 size_t read_count(struct reader *reader)
 {
     return (size_t)read_at_most(reader, (uint64_t)(reader->end - reader->at), "a count");
-}
-
-bool read_flag(struct reader *reader)
-{
-    return read_at_most(reader, 1, "a flag") != 0;
 }
 
 double read_double(struct reader *reader)

@@ -28,6 +28,11 @@ static bool queue(struct unpack *unpack, struct run run, const void *value)
            reader_no_memory(&unpack->loader.in);
 }
 
+static bool queue_add(struct unpack *unpack, struct type *type, const void *value)
+{
+    return queue(unpack, (struct run){.operation = OP_ADD, .type = type}, value);
+}
+
 /* Ahead of load_values, so that a load hook finds handles. It leaves damage for that to report. */
 static void find_handles(const struct unpack *unpack, const struct saved_type *saved)
 {
@@ -45,15 +50,14 @@ static void find_handles(const struct unpack *unpack, const struct saved_type *s
 
 /* In place if it can be, which is how ghosts are kept up to date without a structural change. */
 static bool give_value(struct unpack *unpack, struct type *type, const struct incoming *incoming,
-                       bool has_it)
+                       struct cell present)
 {
     struct loader *loader = &unpack->loader;
-    const struct run add = {.operation = OP_ADD, .type = type};
 
     if (!type->value_size || (!incoming->built && type_owns_values(type)) || !incoming->conversion)
-        return has_it || queue(unpack, add, NULL);
+        return present.column || queue_add(unpack, type, NULL);
     if (incoming->built) {
-        if (!queue(unpack, add, incoming->built))
+        if (!queue_add(unpack, type, incoming->built))
             return false;
         memory_free(loader->built.items[--loader->built.count].values);
         return true;
@@ -61,9 +65,10 @@ static bool give_value(struct unpack *unpack, struct type *type, const struct in
     if (!array_reserve(&unpack->value, type->value_size))
         return reader_no_memory(&loader->in);
     incoming_place(incoming, unpack->value.items);
-    if (!has_it)
-        return queue(unpack, add, unpack->value.items);
-    tw_set_type(unpack->keys.tw, unpack->entity, &type->layout, unpack->value.items);
+    if (!present.column)
+        return queue_add(unpack, type, unpack->value.items);
+    if (memcmp(column_at(present.column, present.row), unpack->value.items, type->value_size) != 0)
+        tw_set_type(unpack->keys.tw, unpack->entity, &type->layout, unpack->value.items);
     return true;
 }
 
@@ -92,7 +97,7 @@ static bool unpack_component(struct unpack *unpack)
 
     const struct cell cell = store_find(loader->store, unpack->entity, type);
     const bool was_off = cell.column && column_is_off(cell.column, cell.row);
-    if (!give_value(unpack, type, &incoming, cell.column != NULL))
+    if (!give_value(unpack, type, &incoming, cell))
         return false;
     if (off && !(type->flags & TW_ENABLEABLE))
         return loader_drop(loader, "the switches of \"%s\" (it is no longer enableable)",
@@ -191,14 +196,13 @@ static void unpack_prefab_references(struct unpack *unpack)
 /* A child is always taken off its parent first, which puts the children in the order of packing. */
 static void set_relations(struct unpack *unpack, tw_entity parent, const char *name)
 {
-    const struct run reparent = {.operation = OP_PARENT};
     struct store *store = unpack->loader.store;
     const char *present = names_get(&store->names, unpack->entity.index);
 
     if (hierarchy_get(&store->hierarchy, unpack->entity.index).parent)
-        queue(unpack, reparent, &(tw_entity){0});
+        queue(unpack, (struct run){.operation = OP_PARENT}, &(tw_entity){0});
     if (!tw_is_null(parent))
-        queue(unpack, reparent, &parent);
+        queue(unpack, (struct run){.operation = OP_PARENT}, &parent);
     if ((name && present ? strcmp(name, present) != 0 : name != present) &&
         !names_set(&store->names, unpack->entity.index, name))
         reader_no_memory(&unpack->loader.in);

@@ -49,9 +49,13 @@ static double reach_at(const struct regions *regions, double place, double perio
     return regions->halo * 1.001 + (fabs(place) + period) * 1e-6;
 }
 
+struct reach {
+    double least, most;
+};
+
 struct search {
     const struct regions *regions;
-    double least[2], most[2];
+    struct reach by_axis[2];
     struct run *run;
     rank_list *ranks;
 };
@@ -67,36 +71,45 @@ static void find_overlaps(const struct search *search, struct span span)
     }
 
     const struct cut cut = search->regions->cuts[middle];
-    if (search->least[cut.axis] <= cut.at)
+    if (search->by_axis[cut.axis].least <= cut.at)
         find_overlaps(search, (struct span){span.first, middle});
-    if (search->most[cut.axis] >= cut.at)
+    if (search->by_axis[cut.axis].most >= cut.at)
         find_overlaps(search, (struct span){middle, span.end});
 }
 
-/* Sets one side of the search around an image of a place. False if that is outside the bounds. */
-static bool aim(struct search *search, uint32_t axis, Position place, int lap)
-{
-    const double period = along(search->regions->period, axis);
-    const double image = along(place, axis) + lap * period;
-    const double reach = reach_at(search->regions, along(place, axis), period);
+/* Along one axis: what lies within reach of the images of a place, unless outside the bounds. */
+struct reaches {
+    struct reach each[3];
+    size_t count;
+};
 
-    search->least[axis] = image - reach;
-    search->most[axis] = image + reach;
-    return !lap || (period > 0 && fabs(image) - reach <= period / 2);
+static struct reaches reaches_along(const struct regions *regions, uint32_t axis, Position place)
+{
+    const double period = along(regions->period, axis);
+    const double reach = reach_at(regions, along(place, axis), period);
+    struct reaches reaches = {.count = 0};
+
+    for (int lap = -1; lap <= 1; lap++) {
+        const double image = along(place, axis) + lap * period;
+
+        if (!lap || (period > 0 && fabs(image) - reach <= period / 2))
+            reaches.each[reaches.count++] = (struct reach){image - reach, image + reach};
+    }
+    return reaches;
 }
 
 void regions_near(const struct regions *regions, Position place, struct run *run, rank_list *ranks)
 {
-    struct search search = {regions, .run = run, .ranks = ranks};
-
     if (!isfinite(place.x) || !isfinite(place.y))
         return;
     place = fold(regions, place);
-    for (int x = -1; x <= 1; x++) {
-        for (int y = -1; y <= 1; y++) {
-            if (aim(&search, 0, place, x) && aim(&search, 1, place, y))
-                find_overlaps(&search, (struct span){0, regions->count});
-        }
+
+    const struct reaches across = reaches_along(regions, 0, place);
+    const struct reaches down = reaches_along(regions, 1, place);
+    for (size_t x = 0; x < across.count; x++) {
+        for (size_t y = 0; y < down.count; y++)
+            find_overlaps(&(struct search){regions, {across.each[x], down.each[y]}, run, ranks},
+                          (struct span){0, regions->count});
     }
 }
 
