@@ -30,6 +30,7 @@ tw_status tw_share_start(tw_context *tw, uint32_t part, uint32_t parts)
     if (!share)
         return calls_no_memory(context_calls(tw), __func__);
     *share = (struct share){part, parts};
+    tw->world->store.ghost_keeper = parts > 1 ? tw->author : NULL;
     return world_status(tw->world);
 }
 

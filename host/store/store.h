@@ -38,7 +38,8 @@ struct store {
     /* For store/usage.h. Unlike `time`, the turn depends only on the steps and their schedule. */
     uint64_t turn;
     enum step_part step_part;
-    uint32_t first_ghost_slot; /* the lowest that a table of ghosts has had, or zero */
+    uint32_t first_ghost_slot;         /* the lowest that a table of ghosts has had, or zero */
+    const struct author *ghost_keeper; /* whose plugin alone may change ghosts, or null */
 
     /* What a restore has read, until it is placed. */
     struct names incoming_names;

@@ -1,10 +1,8 @@
 #include "store/usage.h"
 
-#include "store/store.h"
-
 bool usage_concerns(const struct store *store, const struct author *author)
 {
-    return store->types.ghost && !type_has_registrant(store->types.ghost, author->owner);
+    return store->types.ghost && !keeps_ghosts(store, author);
 }
 
 void usage_note_write(const struct store *store, struct type *type, const struct author *author)

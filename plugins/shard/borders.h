@@ -5,8 +5,8 @@
 /* For all ranks: reads the bounds, and moves the cuts if it is time and the load is uneven. */
 bool borders_adjust(struct shard *shard, struct minutes minutes);
 
-/* Lists up to `most` trees whose root lies in another region. If there are fewer, it also leaves the
- * shard's `outskirts` complete. */
+/* Lists up to `most` trees whose root lies in another region. If there are fewer, it also leaves
+ * the shard's `outskirts` complete. */
 route_list borders_crossed(struct shard *shard, size_t most);
 
 /* Lists the trees that have a member in another region's halo, and what is left of `earlier`.

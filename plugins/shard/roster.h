@@ -41,8 +41,8 @@ static inline struct contact *roster_next(const struct roster *roster, struct co
     return at < roster->contacts.count ? &roster->contacts.items[at] : NULL;
 }
 
-/* Brings the table and its entities' ids into the cache, many at a time. A step has pushed them out,
- * and each look-up of a hand-over would wait for its own. */
+/* Brings the table and its entities' ids into the cache, many at a time. A step has pushed them
+ * out, and each look-up of a hand-over would wait for its own. */
 void roster_fetch(const struct roster *roster, struct run *run);
 
 /* Drops the contacts whose entity has been set to null. */

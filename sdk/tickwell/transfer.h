@@ -33,10 +33,11 @@ static inline tw_stable_id tw_child_id(tw_context *tw, tw_entity parent, uint64_
 
 /* A tag that a plugin may register, without flags, for copies of entities that live elsewhere.
  * Reads by handle find a ghost. Queries, systems and observers pass it over unless they name the
- * tag, and those that do have no `mut` term. Gaining or losing the tag has TW_CAUSE_HAND_OVER. It
- * is misuse for any other plugin to write, change or destroy a ghost. A ghost is not counted by
- * tw_entity_count, leaves no tombstone, and no policy acts on its links. Clones do not get the tag.
- * Since 1.1. */
+ * tag, and those that do have no `mut` term. Gaining or losing the tag has TW_CAUSE_HAND_OVER. The
+ * plugins that register it keep the ghosts, unless one has called tw_share_start with several
+ * parts: then that one alone does. It is misuse for any other to write, change or destroy a ghost.
+ * A ghost is not counted by tw_entity_count, leaves no tombstone, and no policy acts on its links.
+ * Clones do not get the tag. Since 1.1. */
 TW_TAG(tw_ghost);
 
 /* Makes this world number `part`, from 0, of `parts` that start from the same files. It then parses
@@ -82,7 +83,7 @@ typedef struct tw_usage {
 /* The usage of a component since the last call for it, in a world that has the tag tw_ghost. For
  * that tag, any submitted change is a write, and any look at a ghost but for its id is a read. For
  * tw_stable_id, it is the usage of the entities' names. Writes of transient components are left
- * out, as is what the plugins that register the tag do. Not in a parallel job. Since 1.1. */
+ * out, as is what the plugins that keep the ghosts do. Not in a parallel job. Since 1.1. */
 TW_API tw_usage tw_take_usage(tw_context *tw, tw_id component);
 
 /* As tw_sync, but callable where tw_submit is: for a plugin that is about to send entities away, to

@@ -136,6 +136,13 @@ test_ghosts_show_what_earlier_systems_have_written_or_submitted() {
     same_on_all 2 "${street[@]}" --set plugin.shard.halo=2
 }
 
+test_what_an_observer_moves_to_the_border_in_a_hand_over_is_mirrored_at_once() {
+    street wander 2
+    on 2 "${street[@]}" --set plugin.stats.file=2.csv
+    expect_status 0
+    expect_equal "$(last_cell 2.csv seen)" $((8 + 7 + 7))
+}
+
 test_a_system_may_read_one_field_of_a_ghost_while_it_writes_another() {
     sees paint_and_copy $((3 * 8 + 5 + 10 + 15))
     expect_equal "$(last_cell 2.csv copied)" $((8 + 15))
