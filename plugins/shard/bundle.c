@@ -227,9 +227,29 @@ static void take_in(struct shard *shard, struct contact *contact, enum arrival a
         (void)list_push(&shard->run, &shard->outskirts, contact->entity);
 }
 
-/* A hash of the arrivals that this rank has already, since it spawned some with the same ids. */
-static uint64_t hash_doubles(struct shard *shard, const struct bundle *bundle, tw_entity *last)
+/* The arrivals that this rank has already, since it spawned some with the same ids. */
+struct doubles {
+    struct shard *shard;
+    tw_entity last;
+    bool may_differ; /* they refer to an entity whose death only some ranks have seen */
+};
+
+/* A ghost that is said to live on this very rank has died here, unless it is arriving. */
+static uint64_t key_for_doubles(tw_context *tw, tw_entity entity, void *data)
 {
+    struct doubles *doubles = data;
+    const uint64_t id = id_of(tw, entity);
+    const struct contact *contact = roster_find(&doubles->shard->roster, id);
+
+    doubles->may_differ |= contact && contact->is_ghost &&
+                           (contact->is_dead || contact->rank == doubles->shard->ranks.own);
+    return id;
+}
+
+static uint64_t hash_doubles(struct doubles *doubles, const struct bundle *bundle)
+{
+    struct shard *shard = doubles->shard;
+    const tw_packer *packer = TW_DESC(tw_packer, .key_of = key_for_doubles, .data = doubles);
     uint64_t hash = 0;
 
     for (size_t i = 0; i < bundle->header.carried && !shard->run.failed; i++) {
@@ -237,10 +257,8 @@ static uint64_t hash_doubles(struct shard *shard, const struct bundle *bundle, t
 
         if (contact->is_ghost)
             continue;
-        *last = contact->entity;
-        run_check(&shard->run,
-                  tw_pack_entities(shard->run.tw, TW_DESC(tw_packer, .key_of = id_for_packer), last,
-                                   1, &hash));
+        doubles->last = contact->entity;
+        run_check(&shard->run, tw_pack_entities(shard->run.tw, packer, &doubles->last, 1, &hash));
     }
     return hash;
 }
@@ -258,8 +276,8 @@ static bool read_bundle(struct shard *shard, const struct bundle *bundle, enum a
     if (!run_submit(run))
         return false;
 
-    tw_entity doubled = tw_null();
-    const uint64_t before = hash_doubles(shard, bundle, &doubled);
+    struct doubles doubles = {shard, tw_null(), false};
+    const uint64_t before = hash_doubles(&doubles, bundle);
     for (size_t i = 0; i < bundle->header.carried; i++) {
         const struct contact *contact = roster_find(&shard->roster, bundle->addresses[i].id);
 
@@ -271,8 +289,9 @@ static bool read_bundle(struct shard *shard, const struct bundle *bundle, enum a
                   tw_unpack_entities(run->tw, packer, bundle->packed, bundle->header.packed_bytes));
     if (!run_submit(run))
         return false;
-    if (!tw_is_null(doubled) && hash_doubles(shard, bundle, &doubled) != before)
-        naming_warn_of_merging(shard, doubled,
+    if (!tw_is_null(doubles.last) && hash_doubles(&doubles, bundle) != before &&
+        !doubles.may_differ)
+        naming_warn_of_merging(shard, doubles.last,
                                "they differ, but have the same tw_stable_id. Give tw_child_id "
                                "another parent or place for each");
     for (size_t i = 0; i < bundle->header.carried; i++)

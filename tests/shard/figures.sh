@@ -97,6 +97,11 @@ test_what_every_rank_spawns_with_one_id_is_there_once_in_a_start_that_is_shared_
     scores open_doors 2
 }
 
+test_copies_that_refer_to_one_that_has_just_died_are_not_said_to_differ() {
+    scores mourn $((3 * 2))
+    expect_not_in "$STDERR" "become one"
+}
+
 test_what_cannot_be_alike_at_the_start_is_reported() {
     says bring_guests 0 "(with Position, Score) have become one"
     says peek 2 'read "Score" of an entity in another rank'
