@@ -2,7 +2,8 @@
 # Usage: shard.sh DRIVER PREFIX
 # Times the continent that is installed under PREFIX without the plugin shard, on one rank and on
 # two, and counts the traffic of more ranks. The runs take turns, and each figure is a median.
-# Short runs see the first few cases, and long ones the epidemic.
+# Short runs see the first few cases, and long ones the epidemic. As a control, two processes run
+# half as many agents each and never meet: that is the most that the machine gives to two ranks.
 set -euo pipefail
 export LC_ALL=C
 
@@ -32,11 +33,11 @@ median() {
     cut -d ' ' -f "$2" "$folder/$1" | sort -g | sed -n "$((($(wc -l <"$folder/$1") + 1) / 2))p"
 }
 
-# row NAME COLUMN FILE OTHER_FILE '<='|'>=' TARGET
+# row NAME COLUMN FILE OTHER_FILE ['<='|'>=' TARGET]
 row() {
-    awk -v name="$1" -v a="$(median "$3" "$2")" -v b="$(median "$4" "$2")" -v way="$5" -v target="$6" \
+    awk -v name="$1" -v a="$(median "$3" "$2")" -v b="$(median "$4" "$2")" -v way="${5-}" -v target="${6-}" \
         'BEGIN { printf "| %s | %.1f | %.1f | %.2f | %s %s | %s |\n", name, a, b, a / b, way, target,
-            (way == "<=" ? a / b <= target : a / b >= target) ? "met" : "MISSED" }'
+            !way ? "" : (way == "<=" ? a / b <= target : a / b >= target) ? "met" : "MISSED" }'
 }
 
 # expect_one_checksum FILE FILE
@@ -54,6 +55,7 @@ expect_one_checksum() {
         measure 1 "$SHARD_AGENTS" plugin.shard.enabled=no >>"$folder/plain"
         measure 1 "$SHARD_AGENTS" >>"$folder/one"
         measure 2 "$SHARD_AGENTS" >>"$folder/two"
+        measure 2 $((SHARD_AGENTS / 2)) plugin.shard.enabled=no >>"$folder/halves"
     done
     SHARD_STEPS=$SHARD_LONG_STEPS
     for ((turn = 0; turn < SHARD_LONG_PROCESSES; turn++)); do
@@ -69,6 +71,7 @@ echo '|---|--:|--:|--:|---|---|'
 row "ms a step, of $SHARD_LONG_STEPS: one rank, two ranks" 1 long-one long-two '>=' 1.7
 row "MiB a rank, in $SHARD_LONG_STEPS steps: two ranks, one rank" 2 long-two long-one '<=' 0.65
 row "ms a step, of $SHARD_STEPS: one rank, two ranks" 1 one two '>=' 1.7
+row "ms a step, of $SHARD_STEPS: no plugin, two separate halves" 1 plain halves
 row "MiB a rank, in $SHARD_STEPS steps: two ranks, one rank" 2 two one '<=' 0.65
 row "ms a step, of $SHARD_STEPS: one rank, no plugin" 1 one plain '<=' 1.15
 
