@@ -1,7 +1,9 @@
 #include "cli/sharded.h"
 
 #include "cli/console.h"
+#include "cli/launch.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -33,11 +35,25 @@ static bool is_a_stream(const char *path)
            (!stat(path, &file) && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode));
 }
 
+/* Other ranks that have the plugin would wait for this one, and cannot tell why. */
+static void warn_of_running_alone(tw_context *tw)
+{
+    const struct launch launch = launch_from_environment();
+
+    if (launch.ranks > 1)
+        tw_log(tw, TW_WARNING,
+               "rank %" PRIu64 " of %" PRIu64
+               " runs by itself, since its world lacks the plugin shard",
+               launch.rank, launch.ranks);
+}
+
 enum exit_status sharded_prepare(const struct arguments *arguments, tw_context *tw, size_t index)
 {
     const tw_shard *shard = arguments->command == FOR_CHECK ? NULL : sharded_service(tw);
     const uint32_t flags = arguments->allow_dropping ? TW_ALLOW_DROPPING : 0;
 
+    if (!shard && arguments->command == FOR_RUN)
+        warn_of_running_alone(tw);
     if (!shard)
         return STATUS_SUCCESS;
     if (shard->ranks(tw, shard) > 1 && unfit_for_ranks(arguments))

@@ -1,5 +1,6 @@
 #include "cli/sweep_plan.h"
 
+#include "cli/launch.h"
 #include "cli/worlds.h"
 
 #include <inttypes.h>
@@ -66,28 +67,6 @@ static const char *scan_count(const char *text, uint64_t *count)
     return digits && *count <= MOST_RUNS ? text + digits : NULL;
 }
 
-static void read_rank(struct plan *plan)
-{
-    static const struct {
-        const char *rank, *ranks, *unless;
-    } launchers[] = {
-        {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", ""},
-        {"PMI_RANK", "PMI_SIZE", ""},
-        {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", ""},
-        /* A batch script has these two as well, although it runs only once. */
-        {"SLURM_PROCID", "SLURM_NTASKS", "SLURM_JOB_ID"},
-    };
-
-    for (size_t i = 0; i < sizeof launchers / sizeof *launchers; i++) {
-        if (scan_count(getenv(launchers[i].rank), &plan->rank) &&
-            scan_count(getenv(launchers[i].ranks), &plan->ranks) && plan->rank < plan->ranks &&
-            !getenv(launchers[i].unless))
-            return;
-    }
-    plan->rank = 0;
-    plan->ranks = 1;
-}
-
 /* Ranks divide the part among themselves. */
 static enum exit_status read_part(struct plan *plan)
 {
@@ -97,7 +76,10 @@ static enum exit_status read_part(struct plan *plan)
 
     if (!end || *end || !plan->part || plan->part > plan->parts)
         return console_refuse("--part %s: expected K/N, with K from 1 to N, as in 2/8", text);
-    read_rank(plan);
+
+    const struct launch launch = launch_from_environment();
+    plan->rank = launch.rank;
+    plan->ranks = launch.ranks;
     plan->part += plan->rank * plan->parts - 1;
     plan->parts *= plan->ranks;
     return STATUS_SUCCESS;

@@ -10,6 +10,7 @@
 #include "scenes.h"
 #include "service.h"
 #include "settle.h"
+#include "watchdog.h"
 
 #include <float.h>
 
@@ -203,8 +204,18 @@ static tw_status join(struct shard *shard)
     tw_context *tw = shard->run.tw;
     struct ranks *ranks = &shard->ranks;
     const bool wants_mpi = tw_config_boolean(tw, "mpi", false) || ranks_were_launched();
+    const time_t patience = tw_config_integer_between(tw, "start_timeout", 300, 1, INT32_MAX);
+    const bool with_mpi = wants_mpi && !tw_is_reloading(tw); /* which only one rank alone can do */
+    struct watchdog watchdog;
+    const bool is_watched =
+        with_mpi &&
+        watchdog_start(&watchdog, patience,
+                       "shard: error: not all ranks have started MPI in time; give the world of "
+                       "every rank the plugin shard, or raise plugin.shard.start_timeout\n");
 
-    ranks_join(ranks, wants_mpi && !tw_is_reloading(tw)); /* which only one rank alone can do */
+    ranks_join(ranks, with_mpi);
+    if (is_watched)
+        watchdog_stop(&watchdog);
     shard->regions.count = ranks->count;
     shard->regions.cuts = calloc(ranks->count, sizeof *shard->regions.cuts);
     if (!shard->regions.cuts)

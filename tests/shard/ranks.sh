@@ -94,6 +94,16 @@ test_ranks_that_differ_are_refused_by_name() {
     expect_stderr "the ranks have gone different ways"
 }
 
+test_a_rank_without_the_plugin_is_named_and_not_waited_for_without_end() {
+    printf '[plugin.motion]\n' >plain.ini
+    launch -n 2 "$TICKWELL" run plain.ini --ticks 1
+    expect_status 0
+    expect_stderr "rank 1 of 2 runs by itself, since its world lacks the plugin shard"
+    launch -n 1 "$TICKWELL" run "$MENAGERIE" --set plugin.shard.start_timeout=1 : -n 1 sleep 100
+    expect_status 2
+    expect_stderr "not all ranks have started MPI in time"
+}
+
 test_a_crowd_in_one_corner_is_spread_again() {
     on 4 "$MENAGERIE" --ticks 18 --set plugin.menagerie.gathers=yes --set plugin.shard.balance_every=1
     expect_status 0
