@@ -1,6 +1,7 @@
 #include "change/observers.h"
 
 #include "change/monitors.h"
+#include "store/usage.h"
 
 static struct observer *observer_of(const struct sorted_node *node)
 {
@@ -79,6 +80,8 @@ void observer_tell(struct observer *observer, tw_lifecycle event, struct view *v
         monitor_keep(observer->monitor, event, view);
         return;
     }
+    if (UNLIKELY(changes->store->types.ghost))
+        usage_note_scope(observer->scope, author);
     if (changes->tracing_hooks && after)
         author = authors_chain(changes->authors, author, after);
     view->batch.context = callback->context;

@@ -98,6 +98,12 @@ void usage_note_query(const tw_query *query, const struct author *author)
     }
 }
 
+void usage_note_scope(const tw_query *scope, const struct author *author)
+{
+    for (uint64_t terms = scope->needs_local ? 0 : scope->writable; terms; terms &= terms - 1)
+        usage_note_write(scope->store, scope->terms.items[__builtin_ctzll(terms)].type, author);
+}
+
 bool usage_knows_of_reads(const struct store *store, const struct type *type,
                           const struct author *author)
 {

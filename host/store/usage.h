@@ -29,6 +29,9 @@ void usage_note_name_read(const struct store *store, tw_entity entity, const str
 /* For a query that is about to be iterated. */
 void usage_note_query(const tw_query *query, const struct author *author);
 
+/* For the scope of an observer that is about to be called. */
+void usage_note_scope(const tw_query *scope, const struct author *author);
+
 /* Whether reading the type on a ghost would tell nothing new, so that it need not pass the host. */
 bool usage_knows_of_reads(const struct store *store, const struct type *type,
                           const struct author *author);

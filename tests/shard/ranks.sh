@@ -147,10 +147,13 @@ test_ghosts_show_what_earlier_systems_have_written_or_submitted() {
 }
 
 test_what_an_observer_moves_to_the_border_in_a_hand_over_is_mirrored_at_once() {
-    street wander 2
-    on 2 "${street[@]}" --set plugin.stats.file=2.csv
-    expect_status 0
-    expect_equal "$(last_cell 2.csv seen)" $((8 + 7 + 7))
+    local deed
+    for deed in wander wander_and_give_notice; do
+        street $deed 2
+        on 2 "${street[@]}" --set plugin.stats.file=2.csv
+        expect_status 0
+        expect_equal "$(last_cell 2.csv seen)" $((8 + 7 + 7))
+    done
 }
 
 test_a_system_may_read_one_field_of_a_ghost_while_it_writes_another() {
