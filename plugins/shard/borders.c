@@ -144,43 +144,78 @@ static size_t find_outside(const tw_batch *batch, size_t *row, tw_shard_region b
     return count;
 }
 
-/* The one pass over all positions. It lists the outskirts and, unless `crossed` is null, the trees
- * that are to leave; it stops at `most` of those. */
-static void survey(struct shard *shard, route_list *crossed, size_t most)
+/* What a survey looks for. Unless `crossed` is null, it gets up to `most` trees that are to leave.
+ */
+struct survey {
+    struct shard *shard;
+    tw_shard_region region, interior;
+    route_list *crossed;
+    size_t most;
+};
+
+static bool is_full(const struct survey *survey)
 {
-    const uint32_t own = shard->ranks.own;
-    const tw_shard_region region = regions_of(&shard->regions, own);
-    const tw_shard_region interior = regions_interior(&shard->regions, own);
+    return survey->crossed && survey->crossed->count == survey->most;
+}
+
+/* For an entity that is not in the interior. */
+static inline void note_outlier(const struct survey *survey, tw_entity entity, Position place)
+{
+    struct shard *shard = survey->shard;
+    const uint32_t rank = survey->crossed && is_outside(place, survey->region)
+                              ? regions_owner(&shard->regions, place)
+                              : shard->ranks.own;
+
+    if (rank != shard->ranks.own && !is_full(survey) && may_leave(shard, entity))
+        (void)list_push(&shard->run, survey->crossed, (struct route){rank, entity});
+    (void)list_push(&shard->run, &shard->outskirts, entity);
+}
+
+/* To a query, a position that is switched off is absent. */
+static void survey_switched_off(const struct survey *survey)
+{
+    tw_context *tw = survey->shard->run.tw;
+
+    for (const tw_batch *batch = tw_first(tw, survey->shard->placeless); batch;
+         batch = tw_next(batch)) {
+        for (size_t row = 0; row < batch->count && !is_full(survey); row++) {
+            const Position *place = tw_get(tw, batch->entities[row], Position);
+
+            if (place && is_outside(*place, survey->interior))
+                note_outlier(survey, batch->entities[row], *place);
+        }
+    }
+}
+
+/* The one pass over all positions. It lists the outskirts, but stops once `crossed` is full. */
+static void take_survey(struct shard *shard, route_list *crossed, size_t most)
+{
+    tw_context *tw = shard->run.tw;
+    const struct survey survey = {shard, regions_of(&shard->regions, shard->ranks.own),
+                                  regions_interior(&shard->regions, shard->ranks.own), crossed,
+                                  most};
     size_t rows[FOUND_AT_ONCE];
 
     shard->outskirts.count = 0;
-    for (const tw_batch *batch = tw_first(shard->run.tw, shard->placed); batch;
-         batch = tw_next(batch)) {
+    for (const tw_batch *batch = tw_first(tw, shard->placed); batch; batch = tw_next(batch)) {
         const Position *places = tw_read(batch, Position);
 
-        for (size_t row = 0; row < batch->count && (!crossed || crossed->count < most);) {
-            const size_t count = find_outside(batch, &row, interior, rows);
+        for (size_t row = 0; row < batch->count && !is_full(&survey);) {
+            const size_t count = find_outside(batch, &row, survey.interior, rows);
 
-            for (size_t i = 0; i < count; i++) {
-                const Position place = places[rows[i]];
-                const struct route route = {crossed && is_outside(place, region)
-                                                ? regions_owner(&shard->regions, place)
-                                                : own,
-                                            batch->entities[rows[i]]};
-
-                if (route.rank != own && crossed->count < most && may_leave(shard, route.root))
-                    (void)list_push(&shard->run, crossed, route);
-                (void)list_push(&shard->run, &shard->outskirts, route.root);
-            }
+            for (size_t i = 0; i < count; i++)
+                note_outlier(&survey, batch->entities[rows[i]], places[rows[i]]);
         }
     }
+    if (tw_component_flags_of(tw, tw_find_id(tw, "Position")) & TW_ENABLEABLE)
+        survey_switched_off(&survey);
 }
 
 route_list borders_crossed(struct shard *shard, size_t most)
 {
     route_list routes = {0};
 
-    survey(shard, &routes, most);
+    take_survey(shard, &routes, most);
     put_in_order(&routes);
     return routes;
 }
@@ -222,7 +257,7 @@ route_list borders_approached(struct shard *shard, const route_list *earlier)
     rank_list near = {0};
 
     if (may_have_moved(shard))
-        survey(shard, NULL, 0);
+        take_survey(shard, NULL, 0);
     if (outer->count && list_reserve(&shard->run, &places, outer->count) &&
         list_reserve(&shard->run, &is_placed, outer->count)) {
         tw_get_many(tw, outer->items, outer->count, Position, places.items, is_placed.items);

@@ -32,6 +32,10 @@ test_a_message_that_every_rank_sends_to_its_copy_of_a_newborn_arrives_once() {
     scores welcome $((3 + 2 * 2 + 1)) --set system.ring.welcome.submit_after=yes
 }
 
+test_the_copies_of_a_newborn_become_one_although_its_position_is_switched_off() {
+    scores hide 3
+}
+
 test_what_one_rank_sends_to_an_entity_on_all_reaches_each_copy() {
     scores retire $((4 * 2))
 }
