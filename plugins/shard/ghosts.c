@@ -115,12 +115,20 @@ bool ghosts_find_owners(struct shard *shard)
     return spread_news(shard, &answers);
 }
 
+/* One that is on every rank would have arrived by now. So it has died here, as by the policy of a
+ * link, and a rank that was yet to see that has referred to it. */
+static bool has_died(const struct contact *contact)
+{
+    return contact->is_dead || (contact->is_ghost && contact->rank == EVERYWHERE);
+}
+
 bool ghosts_bury(struct shard *shard)
 {
     for (struct contact *contact = NULL; (contact = roster_next(&shard->roster, contact));) {
-        if (!contact->is_dead)
+        if (!has_died(contact))
             continue;
-        release_children(shard->run.tw, contact->entity);
+        if (contact->rank != EVERYWHERE) /* or else they have just come, and die with it */
+            release_children(shard->run.tw, contact->entity);
         tw_destroy(shard->run.tw, contact->entity);
         /* A newborn's stays, for its messages that are still posts. */
         *contact = (struct contact){contact->id, contact->is_young ? contact->entity : tw_null(),

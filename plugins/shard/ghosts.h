@@ -9,7 +9,7 @@ bool ghosts_ask_owners(struct shard *shard);
 /* For all ranks, after a load: finds the owners of the ghosts that have none. */
 bool ghosts_find_owners(struct shard *shard);
 
-/* Destroys those whose originals have died. */
+/* After a round's arrivals: destroys those whose originals have died. */
 bool ghosts_bury(struct shard *shard);
 
 /* Strips or destroys those that were not just mirrored, and drops the contacts that nobody needs.

@@ -40,6 +40,11 @@ test_what_one_rank_sends_to_an_entity_on_all_reaches_each_copy() {
     scores retire $((4 * 2))
 }
 
+# The fiddler and its pupil die with the leader, on that one's rank first. The dancers' bows remain.
+test_no_message_or_child_brings_back_an_entity_on_all_that_a_link_has_destroyed() {
+    scores pine $((3 + 2))
+}
+
 # Four posts to each dancer, and three messages. The last is still waiting.
 test_posts_and_messages_find_a_target_that_leaves_at_the_start_or_in_an_exchange() {
     scores cross $((4 * (4 + 3))) --set plugin.shard.halo=0
