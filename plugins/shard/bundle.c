@@ -232,6 +232,7 @@ struct doubles {
     struct shard *shard;
     tw_entity last;
     bool may_differ; /* they refer to an entity whose death only some ranks have seen */
+    size_t to_all;   /* their references to entities on every rank, which die on one rank first */
 };
 
 /* A ghost that is said to live on this very rank has died here, unless it is arriving. */
@@ -243,6 +244,7 @@ static uint64_t key_for_doubles(tw_context *tw, tw_entity entity, void *data)
 
     doubles->may_differ |= contact && contact->is_ghost &&
                            (contact->is_dead || contact->rank == doubles->shard->ranks.own);
+    doubles->to_all += contact && contact->rank == EVERYWHERE;
     return id;
 }
 
@@ -252,6 +254,7 @@ static uint64_t hash_doubles(struct doubles *doubles, const struct bundle *bundl
     const tw_packer *packer = TW_DESC(tw_packer, .key_of = key_for_doubles, .data = doubles);
     uint64_t hash = 0;
 
+    doubles->to_all = 0;
     for (size_t i = 0; i < bundle->header.carried && !shard->run.failed; i++) {
         const struct contact *contact = roster_find(&shard->roster, bundle->addresses[i].id);
 
@@ -276,8 +279,9 @@ static bool read_bundle(struct shard *shard, const struct bundle *bundle, enum a
     if (!run_submit(run))
         return false;
 
-    struct doubles doubles = {shard, tw_null(), false};
+    struct doubles doubles = {shard, .last = tw_null()};
     const uint64_t before = hash_doubles(&doubles, bundle);
+    const size_t to_all = doubles.to_all;
     for (size_t i = 0; i < bundle->header.carried; i++) {
         const struct contact *contact = roster_find(&shard->roster, bundle->addresses[i].id);
 
@@ -290,7 +294,7 @@ static bool read_bundle(struct shard *shard, const struct bundle *bundle, enum a
     if (!run_submit(run))
         return false;
     if (!tw_is_null(doubles.last) && hash_doubles(&doubles, bundle) != before &&
-        !doubles.may_differ)
+        !doubles.may_differ && doubles.to_all == to_all)
         naming_warn_of_merging(shard, doubles.last,
                                "they differ, but have the same tw_stable_id. Give tw_child_id "
                                "another parent or place for each");

@@ -107,8 +107,11 @@ test_what_every_rank_spawns_with_one_id_is_there_once_in_a_start_that_is_shared_
 }
 
 test_copies_that_refer_to_one_that_has_just_died_are_not_said_to_differ() {
-    scores mourn $((3 * 2))
-    expect_not_in "$STDERR" "become one"
+    local figure
+    for figure in mourn mourn_fiddler; do
+        scores $figure $((3 * 2))
+        expect_not_in "$STDERR" "become one"
+    done
 }
 
 test_what_cannot_be_alike_at_the_start_is_reported() {
