@@ -235,6 +235,8 @@ static NEVER_INLINE bool has_watched_work(struct changes *changes, bool *changed
     for (bool after_policies = false; *status == TW_OK;) {
         const bool settled = watching_settle(changes);
 
+        if (!changes_queued(changes)) /* or else the next pass does it */
+            watches_place_carried(&changes->watches);
         if (settled && (modified_is_due(changes) || changes_queued(changes))) {
             if (!after_policies)
                 return true;

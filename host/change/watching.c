@@ -279,5 +279,8 @@ bool watching_receive(struct changes *changes)
         if (run->operation == OP_ADD && run->has_values && run->count && run->type->watch)
             mark_added_values(changes, run);
     }
-    return watching_settle(changes);
+    if (!watching_settle(changes))
+        return false;
+    watches_place_carried(&changes->watches);
+    return true;
 }

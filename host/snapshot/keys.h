@@ -4,6 +4,9 @@
 
 #include <tickwell/transfer.h>
 
+/* What comes before each component of a packed entity, and after the last. */
+enum component_mark { NO_MORE_COMPONENTS, PLAIN_COMPONENT, WATCHED_COMPONENT };
+
 struct keys {
     tw_context *tw;
     tw_packer packer;

@@ -3,15 +3,35 @@
 #include "snapshot/keys.h"
 #include "store/hashing.h"
 #include "store/saver.h"
+#include "tick/last_runs.h"
 
 enum { FETCH_AHEAD = 8 };
 
 struct pack {
     struct keys keys;
     struct saver saver;
+    struct last_runs runs; /* if the world watches anything */
     bool hashes;
     uint64_t checksum;
 };
+
+/* So that a move to another world is no change to the systems that have seen the value. */
+static void mark_component(struct pack *pack, tw_entity entity, const struct type *type)
+{
+    struct writer *out = &pack->saver.out;
+    const struct marked_rows row = type->watch
+                                       ? watch_locate(type->watch, pack->saver.store, entity)
+                                       : (struct marked_rows){0};
+
+    write_number(out, row.table ? WATCHED_COMPONENT : PLAIN_COMPONENT);
+    if (!row.table)
+        return;
+
+    const struct runs_since since =
+        last_runs_since(&pack->runs, watch_stamp(type->watch, row, pack->runs.now));
+    write_number(out, since.fixed);
+    write_number(out, since.others);
+}
 
 /* Returns its hash, if one is wanted. */
 static uint64_t pack_component(struct pack *pack, const struct column *column, uint32_t row)
@@ -56,7 +76,7 @@ static uint64_t pack_components(struct pack *pack, tw_entity entity)
 
         if (column->is_switch || column->type->builtin || column->type == store->types.ghost)
             continue;
-        write_number(&pack->saver.out, true);
+        mark_component(pack, entity, column->type);
         sum += pack_component(pack, column, record_row(record));
     }
     for (size_t i = 0; i < store->pools.list.count; i++) {
@@ -65,10 +85,10 @@ static uint64_t pack_components(struct pack *pack, tw_entity entity)
 
         if (!place || table_column(table, pool->type))
             continue;
-        write_number(&pack->saver.out, true);
+        mark_component(pack, entity, pool->type);
         sum += pack_component(pack, pool_column(pool), place - 1);
     }
-    write_number(&pack->saver.out, false);
+    write_number(&pack->saver.out, NO_MORE_COMPONENTS);
     return sum;
 }
 
@@ -187,6 +207,8 @@ tw_status tw_pack_entities(tw_context *tw, const tw_packer *packer, const tw_ent
                                 .store = changes_store(&tw->world->changes),
                                 .calls = context_calls(tw)};
     saver_begin(&pack.saver);
+    if (tw->world->changes.watches.all.count && !last_runs_collect(&pack.runs, tw->world))
+        error_no_memory(&error);
     write_number(&pack.saver.out, count);
     for (size_t i = 0; i < count && !error.status; i++) {
         if (i + FETCH_AHEAD < count)
@@ -198,6 +220,7 @@ tw_status tw_pack_entities(tw_context *tw, const tw_packer *packer, const tw_ent
         error_set(&error, TW_FAILED, "the packed entities could not be written");
     saver_end(&pack.saver);
     saver_free(&pack.saver);
+    last_runs_free(&pack.runs);
     array_free(&bytes);
     if (checksum)
         *checksum += pack.checksum;

@@ -3,12 +3,14 @@
 #include "scene/scenes.h"
 #include "snapshot/keys.h"
 #include "store/loader.h"
+#include "tick/last_runs.h"
 
 #include <tickwell/snapshots.h>
 
 struct unpack {
     struct keys keys;
     struct loader loader;
+    struct last_runs runs; /* if the world watches anything */
     char *bytes;           /* what the loader reads: a copy, in which keys become handles */
     byte_array value;      /* the one that is on its way to a column */
     ARRAY(size_t) held_by; /* by type id: the number of the last entity that was given it */
@@ -72,10 +74,25 @@ static bool give_value(struct unpack *unpack, struct type *type, const struct in
     return true;
 }
 
+/* The time to give a watched value as that of its last change; zero if it has brought none. */
+static uint64_t read_stamp(struct unpack *unpack, uint64_t mark)
+{
+    struct runs_since since;
+
+    if (mark != WATCHED_COMPONENT)
+        return 0;
+    since.fixed = read_number(&unpack->loader.in);
+    since.others = read_number(&unpack->loader.in);
+    return last_runs_time_for(&unpack->runs, since);
+}
+
+/* False after the last, or on failure. */
 static bool unpack_component(struct unpack *unpack)
 {
     struct loader *loader = &unpack->loader;
-    struct saved_type *saved = load_type(loader);
+    const uint64_t mark = read_at_most(&loader->in, WATCHED_COMPONENT, "the mark of a component");
+    const uint64_t stamp = read_stamp(unpack, mark);
+    struct saved_type *saved = mark == NO_MORE_COMPONENTS ? NULL : load_type(loader);
     struct incoming incoming;
 
     if (!saved)
@@ -91,7 +108,9 @@ static bool unpack_component(struct unpack *unpack)
         return false;
     if (!type)
         return loader_drop_type(loader, saved);
-    if (!array_extend(&unpack->held_by, (size_t)type->id + 1))
+    if (!array_extend(&unpack->held_by, (size_t)type->id + 1) ||
+        (stamp && type->watch &&
+         !array_push(&type->watch->now.carried, (struct carried_stamp){unpack->entity, stamp})))
         return reader_no_memory(&loader->in);
     unpack->held_by.items[type->id] = unpack->number;
 
@@ -236,7 +255,7 @@ static void unpack_entity(struct unpack *unpack)
         return;
     }
     set_relations(unpack, parent, name);
-    while (read_flag(in) && unpack_component(unpack))
+    while (unpack_component(unpack))
         continue;
     if (reader_ok(in))
         remove_others(unpack);
@@ -278,6 +297,8 @@ tw_status tw_unpack_entities(tw_context *tw, const tw_packer *packer, const void
                                     .purpose = FOR_FILE,
                                     .store = changes_store(&tw->world->changes),
                                     .calls = context_calls(tw)};
+    if (tw->world->changes.watches.all.count && !last_runs_collect(&unpack.runs, tw->world))
+        reader_no_memory(in);
     for (size_t count = read_count(in); count && reader_ok(in); count--)
         unpack_entity(&unpack);
     if (in->at != in->end)
@@ -288,6 +309,7 @@ tw_status tw_unpack_entities(tw_context *tw, const tw_packer *packer, const void
     unpack.loader.type_count = 0;
     loader_end(&unpack.loader, false);
     loader_free(&unpack.loader);
+    last_runs_free(&unpack.runs);
     array_free(&unpack.value);
     array_free(&unpack.held_by);
     memory_free(unpack.bytes);

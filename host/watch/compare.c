@@ -297,6 +297,36 @@ void watch_abandon(struct watched *watch, tw_entity entity)
     (void)buffers_keep(&watch->now.buffers, watch->type, entity, (struct items){0});
 }
 
+uint64_t watch_stamp(const struct watched *watch, struct marked_rows row, uint64_t now)
+{
+    struct items present;
+
+    present.bytes = column_items(table_column(row.table, watch->type), row.first, &present.count);
+    return watch_items_differ(watch, watch_second_copy(watch, row.table, row.first), present)
+               ? now
+               : column_stamps(copies_in(watch, row.table) + 1)[row.first];
+}
+
+void watches_place_carried(const struct watches *watches)
+{
+    for (size_t w = 0; w < watches->all.count; w++) {
+        struct watched *watch = watches->all.items[w];
+
+        for (size_t i = 0; i < watch->now.carried.count; i++) {
+            const struct carried_stamp carried = watch->now.carried.items[i];
+            const struct marked_rows row = watch_locate(watch, watches->store, carried.entity);
+
+            if (!row.table)
+                continue;
+
+            struct column *stamps = copies_in(watch, row.table) + 1;
+            column_stamps(stamps)[row.first] = carried.time;
+            stamps->written = larger(stamps->written, carried.time);
+        }
+        scratch_end(&watch->now.carried);
+    }
+}
+
 bool watch_index_row(struct watched *watch, const struct table *table, uint32_t row, bool enters)
 {
     const struct items items = watch_second_copy(watch, table, row);

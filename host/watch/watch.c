@@ -112,7 +112,8 @@ void watch_state_clear(struct watch_state *state)
     for (const struct map_entry *entry = NULL; (entry = map_next(&state->buffers, entry));)
         memory_free(entry->pointer);
     map_clear(&state->buffers);
-    state->journal.list.count = state->journal.bytes.count = state->indexed = 0;
+    state->journal.list.count = state->journal.bytes.count = state->indexed = state->carried.count =
+        0;
     for (size_t i = 0; i < state->indexes.count; i++)
         index_clear(&state->indexes.items[i]);
 }
@@ -129,6 +130,7 @@ static void empty_state(struct watch_state *state)
     watch_state_clear(state);
     map_free(&state->buffers);
     free_old_values(&state->journal);
+    array_free(&state->carried);
     for (size_t i = 0; i < state->indexes.count; i++)
         index_free(&state->indexes.items[i]);
 }

@@ -29,6 +29,12 @@ struct old_values {
     byte_array bytes;
 };
 
+/* When an entity's value last changed, in the world from which it is being copied. */
+struct carried_stamp {
+    tw_entity entity;
+    uint64_t time;
+};
+
 /* What a restore builds anew, and then exchanges for the present. */
 struct watch_state {
     /* In order of comparison, so an entity's first has its value at the end of the last pass. */
@@ -37,7 +43,8 @@ struct watch_state {
     /* The second copies of buffers, which own memory and so are not in a column: by entity, to a
      * struct buffer_copy. An empty one has none. */
     struct map buffers;
-    ARRAY(struct index) indexes; /* by offset */
+    ARRAY(struct index) indexes;         /* by offset */
+    ARRAY(struct carried_stamp) carried; /* until the copies are complete */
 };
 
 /* Two arrays in a snapshot's bytes. */
@@ -116,6 +123,11 @@ bool watches_update_indexes(struct watches *watches);
 /* For rows that have just gained the component, and for one that is about to lose it. */
 bool watch_adopt(struct watched *watch, struct marked_rows rows, uint64_t time);
 void watch_abandon(struct watched *watch, tw_entity entity);
+
+/* When a row's value last changed; `now` if no comparison has yet found its change. */
+uint64_t watch_stamp(const struct watched *watch, struct marked_rows row, uint64_t now);
+/* Gives the rows their carried stamps. Their values must be in place, and compared. */
+void watches_place_carried(const struct watches *watches);
 
 /* Lists edits that enter a row in the indexes, or take it out, by its second copy. */
 bool watch_index_row(struct watched *watch, const struct table *table, uint32_t row, bool enters);

@@ -423,6 +423,67 @@ START_TEST(unpacking_makes_equal_entities_under_other_handles)
 }
 END_TEST
 
+static size_t rows_of[2];
+
+static void count_early(tw_context *context TW_UNUSED, const tw_batch *batch)
+{
+    rows_of[0] += batch->count;
+}
+
+/* Between the two that count. */
+static void fatten(tw_context *context, const tw_batch *batch TW_UNUSED)
+{
+    if (mischief)
+        tw_edit(context, family[0], Body)->mass++;
+}
+
+static void count_late(tw_context *context TW_UNUSED, const tw_batch *batch)
+{
+    rows_of[1] += batch->count;
+}
+
+static void make_watchers(tw_phase late_phase)
+{
+    world = tw_world_new(NULL);
+    tw = tw_world_context(world);
+    tw_component(tw, tw_stable_id);
+    tw_component_with(tw, Body, TW_WATCHED);
+    tw_system(tw, "early", TW_FIXED, "modified Body", count_early);
+    tw_system(tw, "fatten", TW_FIXED, NULL, fatten);
+    tw_system(tw, "late", late_phase, "modified Body", count_late);
+    start(world);
+}
+
+/* One value is new to `early` alone, one to both, and one to neither. */
+START_TEST(an_unpacked_value_is_modified_for_the_systems_that_had_not_seen_it)
+{
+    const tw_phase late_phase = _i & 1 ? TW_UPDATE : TW_FIXED;
+
+    make_watchers(late_phase);
+    for (size_t i = 0; i < FAMILY; i++)
+        family[i] = spawn(FIRST_ID + i);
+    tw_submit(tw);
+    mischief = 1;
+    step(world, 2);
+    mischief = 0;
+    tw_edit(tw, family[1], Body)->mass = 0;
+    ck_assert_int_eq(tw_pack_entities(tw, &packer, family, FAMILY, NULL), TW_OK);
+    finish(world);
+
+    make_watchers(late_phase);
+    for (size_t i = 0; i < FAMILY; i++)
+        family[i] = _i & 2 ? spawn(FIRST_ID) : tw_spawn(tw);
+    step(world, 5);
+    ck_assert_int_eq(tw_unpack_entities(tw, &packer, packed, packed_size), TW_OK);
+    tw_submit(tw);
+    rows_of[0] = rows_of[1] = 0;
+    step(world, 2);
+    ck_assert_uint_eq(rows_of[0], 2);
+    ck_assert_uint_eq(rows_of[1], 1);
+    finish(world);
+}
+END_TEST
+
 START_TEST(the_checksum_covers_all_that_is_packed)
 {
     make_family();
@@ -494,6 +555,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, posts_can_be_delivered_in_a_step_but_not_inside_a_delivery);
     tcase_add_loop_test(tests, the_two_types_take_no_flags, 0, 2);
     tcase_add_test(tests, unpacking_makes_equal_entities_under_other_handles);
+    tcase_add_loop_test(tests, an_unpacked_value_is_modified_for_the_systems_that_had_not_seen_it,
+                        0, 4);
     tcase_add_loop_test(tests, the_checksum_covers_all_that_is_packed, 0, 6);
     tcase_add_loop_test(tests, damage_and_unknown_components_are_refused, 0, 2);
     tcase_add_test(tests, a_snapshot_without_entities_keeps_the_clock);
