@@ -3,8 +3,9 @@
 #include "change/changes.h"
 #include "store/usage.h"
 
-#define GHOST_IS_READ_ONLY \
-    "entity %u:%u is a ghost, a read-only copy of one that lives elsewhere; send it a message"
+#define GHOST_IS_READ_ONLY                                                                      \
+    "entity %u:%u is a ghost, a read-only copy of one that lives elsewhere; send it a message " \
+    "with tw_shard_send"
 
 static inline bool ghosts_forbid(const struct store *store, const struct author *author,
                                  tw_entity entity)

@@ -178,5 +178,7 @@ tw_subscription offer_services(tw_context *tw)
 
     tw_offer(tw, TW_SHARD_SERVICE, TW_SHARD_VERSION, &service);
     tw_offer(tw, TW_STATS_PEERS_SERVICE, TW_STATS_PEERS_VERSION, &peers);
-    return tw_on(tw, tw_shard_request, serve);
+    tw_event(tw, tw_shard_request);
+    return tw_register_subscriber(tw, TW_DESC(tw_subscriber_desc, .name = "serve",
+                                              .event = "shard.request", .handler = serve));
 }

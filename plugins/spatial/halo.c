@@ -27,7 +27,8 @@ bool halo_covers(tw_context *tw, const tw_shard_region *region, Position centre,
             "%g%s",
             (double)centre.x, (double)centre.y, needed, (double)region->halo,
             needed > fmaxf(half.x, half.y)
-                ? "; its centre is not in this rank's region, as after a move"
+                ? "; its centre has left this rank's region, so search before the systems that "
+                  "move it, or widen the halo by the longest move"
                 : "");
     return false;
 }
