@@ -72,7 +72,7 @@ test_a_user_of_shard_runs() {
     build convoy "$kept" .
     run "$TICKWELL" run "$here/convoy.ini" --ticks 4
     expect_status 0
-    expect_stderr "convoy: 30 crates, from 6 to 9, on 1 rank with halo 2"
+    expect_stderr "convoy: 30 crates, from 6 to 9, on 1 rank with halo 2" "4 have set out"
     expect_stdout "shared checksum 098ca6d94d92d9d5"
 }
 
@@ -81,6 +81,7 @@ test_a_save_of_shard_goes_on() {
     build convoy "$kept" .
     run "$TICKWELL" run "$here/convoy.ini" --load "$here/convoy-2.tws" --ticks 2
     expect_status 0
+    expect_not_in "$STDERR" "have set out"
     expect_stdout "shared checksum 098ca6d94d92d9d5"
 }
 

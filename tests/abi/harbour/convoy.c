@@ -59,19 +59,25 @@ static void report(tw_context *tw, const tw_batch *frame TW_UNUSED)
                (double)shard->region(tw, shard).halo);
 }
 
+static void wave(tw_context *tw, const tw_batch *batch)
+{
+    tw_log(tw, TW_INFO, "%zu have set out", batch->count);
+}
+
 static tw_status init(tw_context *tw)
 {
     Convoy *convoy = tw_state(tw, Convoy);
 
     convoy->shard = tw_use(tw, TW_SHARD_SERVICE, TW_SHARD_VERSION, tw_shard);
     tw_component(tw, tw_stable_id);
-    tw_component(tw, Position);
+    tw_component_with(tw, Position, TW_WATCHED);
     tw_component(tw, Cargo);
     tw_event(tw, Delivery);
     convoy->loaded = tw_query_new(tw, "Cargo");
     convoy->deliveries = tw_on(tw, Delivery, load);
     tw_on_start(tw, set_out);
     tw_system(tw, "order", TW_FIXED, "Cargo, tw_stable_id", order);
+    tw_system(tw, "wave", TW_FIXED, "modified Position", wave);
     return tw_system(tw, "report", TW_FIXED, NULL, report);
 }
 
