@@ -10,7 +10,7 @@ enum { FETCH_AHEAD = 8 };
 struct pack {
     struct keys keys;
     struct saver saver;
-    struct last_runs runs; /* if the world watches anything */
+    struct last_runs runs; /* from the first watched component on */
     bool hashes;
     uint64_t checksum;
 };
@@ -19,18 +19,16 @@ struct pack {
 static void mark_component(struct pack *pack, tw_entity entity, const struct type *type)
 {
     struct writer *out = &pack->saver.out;
-    const struct marked_rows row = type->watch
+    const struct marked_rows row = type->watch && pack->keys.packer.write
                                        ? watch_locate(type->watch, pack->saver.store, entity)
                                        : (struct marked_rows){0};
 
     write_number(out, row.table ? WATCHED_COMPONENT : PLAIN_COMPONENT);
     if (!row.table)
         return;
-
-    const struct runs_since since =
-        last_runs_since(&pack->runs, watch_stamp(type->watch, row, pack->runs.now));
-    write_number(out, since.fixed);
-    write_number(out, since.others);
+    if (!pack->runs.now)
+        last_runs_write(&pack->runs, pack->keys.tw->world, out);
+    write_number(out, last_runs_since(&pack->runs, watch_stamp(type->watch, row, pack->runs.now)));
 }
 
 /* Returns its hash, if one is wanted. */
@@ -207,8 +205,6 @@ tw_status tw_pack_entities(tw_context *tw, const tw_packer *packer, const tw_ent
                                 .store = changes_store(&tw->world->changes),
                                 .calls = context_calls(tw)};
     saver_begin(&pack.saver);
-    if (tw->world->changes.watches.all.count && !last_runs_collect(&pack.runs, tw->world))
-        error_no_memory(&error);
     write_number(&pack.saver.out, count);
     for (size_t i = 0; i < count && !error.status; i++) {
         if (i + FETCH_AHEAD < count)

@@ -10,7 +10,7 @@
 struct unpack {
     struct keys keys;
     struct loader loader;
-    struct last_runs runs; /* if the world watches anything */
+    struct last_runs runs; /* from the first watched component on */
     char *bytes;           /* what the loader reads: a copy, in which keys become handles */
     byte_array value;      /* the one that is on its way to a column */
     ARRAY(size_t) held_by; /* by type id: the number of the last entity that was given it */
@@ -77,13 +77,13 @@ static bool give_value(struct unpack *unpack, struct type *type, const struct in
 /* The time to give a watched value as that of its last change; zero if it has brought none. */
 static uint64_t read_stamp(struct unpack *unpack, uint64_t mark)
 {
-    struct runs_since since;
+    struct reader *in = &unpack->loader.in;
 
     if (mark != WATCHED_COMPONENT)
         return 0;
-    since.fixed = read_number(&unpack->loader.in);
-    since.others = read_number(&unpack->loader.in);
-    return last_runs_time_for(&unpack->runs, since);
+    if (!unpack->runs.now)
+        last_runs_read(&unpack->runs, unpack->keys.tw->world, in);
+    return last_runs_time_for(&unpack->runs, read_number(in));
 }
 
 /* False after the last, or on failure. */
@@ -297,8 +297,6 @@ tw_status tw_unpack_entities(tw_context *tw, const tw_packer *packer, const void
                                     .purpose = FOR_FILE,
                                     .store = changes_store(&tw->world->changes),
                                     .calls = context_calls(tw)};
-    if (tw->world->changes.watches.all.count && !last_runs_collect(&unpack.runs, tw->world))
-        reader_no_memory(in);
     for (size_t count = read_count(in); count && reader_ok(in); count--)
         unpack_entity(&unpack);
     if (in->at != in->end)

@@ -4,72 +4,116 @@
 
 #include <stdlib.h>
 
-static int latest_first(const void *first, const void *second)
-{
-    const uint64_t a = *(const uint64_t *)first, b = *(const uint64_t *)second;
-
-    return (a < b) - (a > b);
-}
-
 /* Zero is for one that has never run. */
-static bool add_run(time_array *times, uint64_t time)
+static bool add_run(struct last_runs *runs, struct last_run run)
 {
-    return !time || array_push(times, time);
+    return !run.time || array_push(&runs->list, run);
 }
 
-bool last_runs_collect(struct last_runs *runs, const tw_world *world)
+static bool collect(struct last_runs *runs, const tw_world *world)
 {
     const system_array *order = &world->ticking->schedule.order;
+    const struct frame *frame = world->thread.calls.frame;
     bool collected = true;
 
+    while (frame && !frame->is_system)
+        frame = frame->outer;
     runs->now = world->store.time;
     for (size_t i = 0; collected && i < order->count; i++) {
         const struct system *system = order->items[i];
 
-        collected = add_run(system->info.phase == TW_FIXED ? &runs->fixed : &runs->others,
-                            system->state.last_run);
+        collected = add_run(runs, (struct last_run){system, .time = system->state.last_run});
+        if (collected && frame && frame->author == system->author)
+            collected =
+                add_run(runs, (struct last_run){system, frame->changed_since, .is_previous = true});
     }
-    /* One that is running still goes by the run before. */
-    for (const struct frame *frame = world->thread.calls.frame; collected && frame;
-         frame = frame->outer)
-        collected = !frame->is_system || add_run(&runs->fixed, frame->changed_since);
-    array_sort(&runs->fixed, latest_first);
-    array_sort(&runs->others, latest_first);
     return collected;
 }
 
-void last_runs_free(struct last_runs *runs)
+static int latest_first(const void *first, const void *second)
 {
-    array_free(&runs->fixed);
-    array_free(&runs->others);
+    const struct last_run *a = first, *b = second;
+
+    return (a->time < b->time) - (a->time > b->time);
 }
 
-static size_t count_from(const time_array *times, uint64_t time)
+void last_runs_write(struct last_runs *runs, const tw_world *world, struct writer *out)
+{
+    if (!collect(runs, world))
+        error_no_memory(out->error);
+    array_sort(&runs->list, latest_first);
+    write_number(out, runs->list.count);
+    for (size_t i = 0; i < runs->list.count; i++) {
+        write_text(out, runs->list.items[i].system->author->name);
+        write_number(out, runs->list.items[i].is_previous);
+    }
+}
+
+size_t last_runs_since(const struct last_runs *runs, uint64_t time)
 {
     size_t count = 0;
 
-    while (count < times->count && times->items[count] >= time)
+    while (count < runs->list.count && runs->list.items[count].time >= time)
         count++;
     return count;
 }
 
-struct runs_since last_runs_since(const struct last_runs *runs, uint64_t time)
+/* Worlds that take the same steps run their fixed systems alike. They may have different ticks, and
+ * a requirement of another system may be met in only one of them. */
+static int doubt_of(const struct system *system)
 {
-    return (struct runs_since){count_from(&runs->fixed, time), count_from(&runs->others, time)};
+    bool has_requirement = system->definition.required != NULL;
+
+    for (size_t i = 0; i < system->groups.count; i++)
+        has_requirement |= system_group(system, i)->required != NULL;
+    return system->info.phase == TW_FIXED ? 0 : 1 + has_requirement;
 }
 
-/* The latest time from which that many have run. */
-static uint64_t latest_for(const time_array *times, uint64_t count, uint64_t now)
+static int surest_first(const void *first, const void *second)
 {
-    count = smaller(count, times->count);
-    return count ? times->items[count - 1] : now;
+    const struct last_run *a = first, *b = second;
+    const int order = doubt_of(a->system) - doubt_of(b->system);
+
+    return order ? order : latest_first(a, b);
 }
 
-uint64_t last_runs_time_for(const struct last_runs *runs, struct runs_since since)
+void last_runs_read(struct last_runs *runs, const tw_world *world, struct reader *in)
 {
-    const uint64_t earliest =
-        since.fixed < runs->fixed.count ? runs->fixed.items[since.fixed] + 1 : 1;
+    const size_t count = read_count(in);
 
-    return larger(earliest, smaller(latest_for(&runs->fixed, since.fixed, runs->now),
-                                    latest_for(&runs->others, since.others, runs->now)));
+    if (!collect(runs, world))
+        reader_no_memory(in);
+    array_sort(&runs->list, surest_first);
+    for (size_t place = 1; place <= count && reader_ok(in); place++) {
+        const struct system *system = schedule_find(&world->ticking->schedule, NULL, read_text(in));
+        const bool is_previous = read_flag(in);
+
+        for (size_t i = 0; i < runs->list.count; i++) {
+            struct last_run *run = &runs->list.items[i];
+
+            if (run->system == system && run->is_previous == is_previous)
+                run->place = place;
+        }
+    }
+}
+
+/* Each system narrows the choice, as far as the surer ones allow. */
+uint64_t last_runs_time_for(const struct last_runs *runs, uint64_t count)
+{
+    uint64_t earliest = 1, latest = runs->now;
+
+    for (size_t i = 0; i < runs->list.count; i++) {
+        const struct last_run *run = &runs->list.items[i];
+
+        if (run->place > count && run->time < latest)
+            earliest = larger(earliest, run->time + 1);
+        else if (run->place && run->place <= count && run->time >= earliest)
+            latest = smaller(latest, run->time);
+    }
+    return latest;
+}
+
+void last_runs_free(struct last_runs *runs)
+{
+    array_free(&runs->list);
 }

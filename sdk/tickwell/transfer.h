@@ -122,10 +122,10 @@ TW_API tw_status tw_pack_entities(tw_context *tw, const tw_packer *packer,
                                   const tw_entity *entities, size_t count, uint64_t *checksum);
 
 /* Makes the live entities that have the packed keys into copies of what was packed; ghosts stay
- * ghosts. If this world has run the same systems in the same order, a watched value is `modified`
- * for the same ones as where it was packed. It is complete after the next submission, and nothing
- * else may be queued for them. Layouts are converted as for a snapshot file. Malformed bytes, like
- * any failure, fail the run; there is no checksum to show that a value is damaged. Callable where
+ * ghosts. A watched value is `modified` for the same systems as where it was packed, if both worlds
+ * have run those in the same order. It is complete after the next submission, and nothing else may
+ * be queued for them. Layouts are converted as for a snapshot file. Malformed bytes, like any
+ * failure, fail the run; there is no checksum to show that a value is damaged. Callable where
  * structural changes are, but not in a parallel job. Since 1.1. */
 TW_API tw_status tw_unpack_entities(tw_context *tw, const tw_packer *packer, const void *bytes,
                                     size_t size);

@@ -484,6 +484,56 @@ START_TEST(an_unpacked_value_is_modified_for_the_systems_that_had_not_seen_it)
 }
 END_TEST
 
+static void idle(tw_context *context TW_UNUSED, const tw_batch *batch TW_UNUSED)
+{
+}
+
+/* `lead` runs only while an entity is lit. */
+static void make_bystanders(bool has_extra)
+{
+    world = tw_world_new(NULL);
+    tw = tw_world_context(world);
+    tw_component(tw, tw_stable_id);
+    tw_component(tw, Lit);
+    tw_component_with(tw, Body, TW_WATCHED);
+    tw_system(tw, "early", TW_FIXED, "modified Body", count_early);
+    tw_system(tw, "fatten", TW_FIXED, NULL, fatten);
+    if (has_extra)
+        tw_system(tw, "extra", TW_FIXED, NULL, idle);
+    tw_system(tw, "late", TW_UPDATE, "modified Body", count_late);
+    tw_register_system(tw, TW_DESC(tw_system_desc, .name = "lead", .phase = TW_LATE,
+                                   .required = "Lit", .run = idle));
+    start(world);
+    for (size_t i = 0; i < FAMILY; i++)
+        family[i] = spawn(FIRST_ID + i);
+}
+
+/* One value is new to `early` alone, and the others to neither. */
+START_TEST(a_system_that_runs_in_one_of_two_worlds_does_not_change_what_is_modified_for_others)
+{
+    make_bystanders(_i == 0);
+    if (_i == 1)
+        tw_add_tag(tw, tw_spawn(tw), Lit);
+    mischief = 1;
+    step(world, 2);
+    mischief = 0;
+    ck_assert_int_eq(tw_pack_entities(tw, &packer, family, FAMILY, NULL), TW_OK);
+    finish(world);
+
+    make_bystanders(_i == 2);
+    if (_i == 3)
+        tw_add_tag(tw, tw_spawn(tw), Lit);
+    step(world, 5);
+    ck_assert_int_eq(tw_unpack_entities(tw, &packer, packed, packed_size), TW_OK);
+    tw_submit(tw);
+    rows_of[0] = rows_of[1] = 0;
+    step(world, 2);
+    ck_assert_uint_eq(rows_of[0], 1);
+    ck_assert_uint_eq(rows_of[1], 0);
+    finish(world);
+}
+END_TEST
+
 START_TEST(the_checksum_covers_all_that_is_packed)
 {
     make_family();
@@ -557,6 +607,9 @@ Suite *test_suite(void)
     tcase_add_test(tests, unpacking_makes_equal_entities_under_other_handles);
     tcase_add_loop_test(tests, an_unpacked_value_is_modified_for_the_systems_that_had_not_seen_it,
                         0, 4);
+    tcase_add_loop_test(
+        tests, a_system_that_runs_in_one_of_two_worlds_does_not_change_what_is_modified_for_others,
+        0, 4);
     tcase_add_loop_test(tests, the_checksum_covers_all_that_is_packed, 0, 6);
     tcase_add_loop_test(tests, damage_and_unknown_components_are_refused, 0, 2);
     tcase_add_test(tests, a_snapshot_without_entities_keeps_the_clock);
