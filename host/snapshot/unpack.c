@@ -113,6 +113,8 @@ static bool unpack_component(struct unpack *unpack)
          !array_push(&type->watch->now.carried, (struct carried_stamp){unpack->entity, stamp})))
         return reader_no_memory(&loader->in);
     unpack->held_by.items[type->id] = unpack->number;
+    if (type->watch)
+        type->watch->now.is_loading = !unpack->keys.tw->world->was_ready;
 
     const struct cell cell = store_find(loader->store, unpack->entity, type);
     const bool was_off = cell.column && column_is_off(cell.column, cell.row);

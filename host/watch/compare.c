@@ -324,6 +324,9 @@ void watches_place_carried(const struct watches *watches)
             stamps->written = larger(stamps->written, carried.time);
         }
         scratch_end(&watch->now.carried);
+        if (watch->now.is_loading)
+            watch_end_journal(watch);
+        watch->now.is_loading = false;
     }
 }
 

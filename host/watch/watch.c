@@ -112,8 +112,9 @@ void watch_state_clear(struct watch_state *state)
     for (const struct map_entry *entry = NULL; (entry = map_next(&state->buffers, entry));)
         memory_free(entry->pointer);
     map_clear(&state->buffers);
-    state->journal.list.count = state->journal.bytes.count = state->indexed = state->carried.count =
-        0;
+    state->journal.list.count = state->journal.bytes.count = state->indexed = 0;
+    state->carried.count = 0;
+    state->is_loading = false;
     for (size_t i = 0; i < state->indexes.count; i++)
         index_clear(&state->indexes.items[i]);
 }

@@ -45,6 +45,7 @@ struct watch_state {
     struct map buffers;
     ARRAY(struct index) indexes;         /* by offset */
     ARRAY(struct carried_stamp) carried; /* until the copies are complete */
+    bool is_loading;                     /* they come before the start, so no observer is told */
 };
 
 /* Two arrays in a snapshot's bytes. */
@@ -126,7 +127,7 @@ void watch_abandon(struct watched *watch, tw_entity entity);
 
 /* When a row's value last changed; `now` if no comparison has yet found its change. */
 uint64_t watch_stamp(const struct watched *watch, struct marked_rows row, uint64_t now);
-/* Gives the rows their carried stamps. Their values must be in place, and compared. */
+/* Gives the rows their carried stamps. Their values must be in place, compared and indexed. */
 void watches_place_carried(const struct watches *watches);
 
 /* Lists edits that enter a row in the indexes, or take it out, by its second copy. */

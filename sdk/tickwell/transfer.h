@@ -123,10 +123,11 @@ TW_API tw_status tw_pack_entities(tw_context *tw, const tw_packer *packer,
 
 /* Makes the live entities that have the packed keys into copies of what was packed; ghosts stay
  * ghosts. A watched value is `modified` for the same systems as where it was packed, if both worlds
- * have run those in the same order. It is complete after the next submission, and nothing else may
- * be queued for them. Layouts are converted as for a snapshot file. Malformed bytes, like any
- * failure, fail the run; there is no checksum to show that a value is damaged. Callable where
- * structural changes are, but not in a parallel job. Since 1.1. */
+ * have run those in the same order. Before the start, observers of TW_MODIFIED are told nothing. It
+ * is complete after the next submission, and nothing else may be queued for them. Layouts are
+ * converted as for a snapshot file. Malformed bytes, like any failure, fail the run; there is no
+ * checksum to show that a value is damaged. Callable where structural changes are, but not in a
+ * parallel job. Since 1.1. */
 TW_API tw_status tw_unpack_entities(tw_context *tw, const tw_packer *packer, const void *bytes,
                                     size_t size);
 

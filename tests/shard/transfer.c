@@ -534,6 +534,39 @@ START_TEST(a_system_that_runs_in_one_of_two_worlds_does_not_change_what_is_modif
 }
 END_TEST
 
+static void make_observed_singleton(void)
+{
+    world = tw_world_new(NULL);
+    tw = tw_world_context(world);
+    tw_component_with(tw, Body, TW_SINGLETON | TW_WATCHED);
+    tw_index(tw, Body, mass);
+    tw_observe(tw, TW_MODIFIED, "Body", count_early);
+    ck_assert_int_eq(tw_world_check(world), TW_OK);
+}
+
+START_TEST(observers_take_an_unpacked_value_for_a_change_only_after_the_start)
+{
+    make_observed_singleton();
+    start(world);
+    tw_edit_singleton(tw, Body)->mass = 7;
+    ck_assert_int_eq(tw_pack_entities(tw, &packer, (tw_entity[]){tw_global(tw)}, 1, NULL), TW_OK);
+    finish(world);
+
+    make_observed_singleton();
+    rows_of[0] = 0;
+    if (_i)
+        start(world);
+    ck_assert_int_eq(tw_unpack_entities(tw, &packer, packed, packed_size), TW_OK);
+    tw_submit(tw);
+    ck_assert_uint_eq(rows_of[0], _i);
+    ck_assert_ptr_nonnull(tw_lookup(tw, Body, mass, &(int32_t){7}, NULL));
+    tw_edit_singleton(tw, Body)->mass++;
+    tw_submit(tw);
+    ck_assert_uint_eq(rows_of[0], _i + 1);
+    finish(world);
+}
+END_TEST
+
 START_TEST(the_checksum_covers_all_that_is_packed)
 {
     make_family();
@@ -610,6 +643,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(
         tests, a_system_that_runs_in_one_of_two_worlds_does_not_change_what_is_modified_for_others,
         0, 4);
+    tcase_add_loop_test(tests, observers_take_an_unpacked_value_for_a_change_only_after_the_start,
+                        0, 2);
     tcase_add_loop_test(tests, the_checksum_covers_all_that_is_packed, 0, 6);
     tcase_add_loop_test(tests, damage_and_unknown_components_are_refused, 0, 2);
     tcase_add_test(tests, a_snapshot_without_entities_keeps_the_clock);
