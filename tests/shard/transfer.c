@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <tickwell/run.h>
 
 typedef struct {
     int32_t mass;
