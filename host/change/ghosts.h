@@ -1,7 +1,6 @@
 /* Ghosts are read-only, but for the plugins that keep them. */
 #pragma once
 #include "change/changes.h"
-#include "store/usage.h"
 
 #define GHOST_IS_READ_ONLY                                                                      \
     "entity %u:%u is a ghost, a read-only copy of one that lives elsewhere; send it a message " \
@@ -10,7 +9,7 @@
 static inline bool ghosts_forbid(const struct store *store, const struct author *author,
                                  tw_entity entity)
 {
-    return store_is_ghost(store, entity) && !keeps_ghosts(store, author);
+    return store_is_ghost(store, entity) && !store_is_ghost_keeper(store, author);
 }
 
 /* For a world that has the tag: refuses the first queued command that would change a ghost, and

@@ -241,3 +241,11 @@ void arguments_print_options(const struct command *command)
                    option->value ? option->value : "", option->help);
     }
 }
+
+const char *arguments_scan_count(const char *text, uint64_t most, uint64_t *count)
+{
+    const size_t digits = text ? strspn(text, "0123456789") : 0;
+
+    *count = digits ? strtoull(text, NULL, 10) : 0;
+    return digits && *count <= most ? text + digits : NULL;
+}

@@ -80,4 +80,8 @@ enum exit_status arguments_parse(struct arguments *arguments, const struct comma
                                  char *const *words);
 void arguments_free(struct arguments *arguments);
 
+/* Reads the digits that `text` starts with, and returns what follows them. Null if the text is null
+ * or has none, or if the number is above `most`. */
+const char *arguments_scan_count(const char *text, uint64_t most, uint64_t *count);
+
 void arguments_print_options(const struct command *command);

@@ -1,20 +1,10 @@
 #include "cli/launch.h"
 
-#include <stdbool.h>
+#include "cli/arguments.h"
+
 #include <stdlib.h>
-#include <string.h>
 
 enum { MOST_RANKS = 10000000 };
-
-static bool read_variable(const char *name, uint64_t *number)
-{
-    const char *text = getenv(name);
-
-    if (!text || !strspn(text, "0123456789"))
-        return false;
-    *number = strtoull(text, NULL, 10);
-    return *number <= MOST_RANKS;
-}
 
 struct launch launch_from_environment(void)
 {
@@ -30,9 +20,9 @@ struct launch launch_from_environment(void)
     struct launch launch = {0, 1};
 
     for (size_t i = 0; i < sizeof launchers / sizeof *launchers; i++) {
-        if (read_variable(launchers[i].rank, &launch.rank) &&
-            read_variable(launchers[i].ranks, &launch.ranks) && launch.rank < launch.ranks &&
-            !getenv(launchers[i].unless))
+        if (arguments_scan_count(getenv(launchers[i].rank), MOST_RANKS, &launch.rank) &&
+            arguments_scan_count(getenv(launchers[i].ranks), MOST_RANKS, &launch.ranks) &&
+            launch.rank < launch.ranks && !getenv(launchers[i].unless))
             return launch;
     }
     return (struct launch){0, 1};

@@ -58,21 +58,13 @@ static enum exit_status read_axes(struct plan *plan)
     return STATUS_SUCCESS;
 }
 
-/* Returns what follows it; null if there is none. */
-static const char *scan_count(const char *text, uint64_t *count)
-{
-    const size_t digits = text ? strspn(text, "0123456789") : 0;
-
-    *count = digits ? strtoull(text, NULL, 10) : 0;
-    return digits && *count <= MOST_RUNS ? text + digits : NULL;
-}
-
 /* Ranks divide the part among themselves. */
 static enum exit_status read_part(struct plan *plan)
 {
     const char *text = words_last(&plan->arguments->parts, "1/1");
-    const char *slash = scan_count(text, &plan->part);
-    const char *end = slash && *slash == '/' ? scan_count(slash + 1, &plan->parts) : NULL;
+    const char *slash = arguments_scan_count(text, MOST_RUNS, &plan->part);
+    const char *end =
+        slash && *slash == '/' ? arguments_scan_count(slash + 1, MOST_RUNS, &plan->parts) : NULL;
 
     if (!end || *end || !plan->part || plan->part > plan->parts)
         return console_refuse("--part %s: expected K/N, with K from 1 to N, as in 2/8", text);

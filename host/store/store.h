@@ -104,6 +104,13 @@ static inline bool store_is_ghost(const struct store *store, tw_entity entity)
            store_table_of(store, entities_find(&store->entities, entity))->is_ghost;
 }
 
+/* For a world that has the tag: whether the author's plugin may make and change ghosts. */
+static inline bool store_is_ghost_keeper(const struct store *store, const struct author *author)
+{
+    return store->ghost_keeper ? store->ghost_keeper->owner == author->owner
+                               : type_has_registrant(store->types.ghost, author->owner);
+}
+
 /* The first read of a ghost in each turn must pass the host. */
 static inline void store_move_to_turn(struct store *store, uint64_t turn)
 {

@@ -1,8 +1,10 @@
 #include "store/usage.h"
 
+#include "store/store.h"
+
 bool usage_concerns(const struct store *store, const struct author *author)
 {
-    return store->types.ghost && !keeps_ghosts(store, author);
+    return store->types.ghost && !store_is_ghost_keeper(store, author);
 }
 
 void usage_note_write(const struct store *store, struct type *type, const struct author *author)

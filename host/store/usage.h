@@ -2,15 +2,6 @@
  * tw_ghost stands for which entities exist, and what they have, and tw_stable_id for names. */
 #pragma once
 #include "store/query.h"
-#include "store/store.h"
-
-/* For a world that has the tag: whether the author's plugin is one that makes and changes ghosts.
- */
-static inline bool keeps_ghosts(const struct store *store, const struct author *author)
-{
-    return store->ghost_keeper ? store->ghost_keeper->owner == author->owner
-                               : type_has_registrant(store->types.ghost, author->owner);
-}
 
 /* Whether such notes are taken of what the author does. Those who keep the ghosts need none. */
 bool usage_concerns(const struct store *store, const struct author *author);

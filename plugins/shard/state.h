@@ -33,8 +33,7 @@ typedef struct shard {
     tw_query *ghosts;
     tw_subscription subscriptions;
 
-    entity_list
-        outskirts; /* in a hand-over: the arrivals, and all that were not deep in the region */
+    entity_list outskirts; /* in a hand-over: arrivals, and all not deep in the region */
     route_list mirrored;   /* the trees of which other ranks have ghosts */
     LIST(tw_usage) writes; /* by id: the first of those that the ghosts do not show */
     tw_usage first_move;   /* a write of Position since the ghosts were chosen */

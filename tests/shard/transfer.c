@@ -443,6 +443,11 @@ static void count_late(tw_context *context TW_UNUSED, const tw_batch *batch)
     rows_of[1] += batch->count;
 }
 
+static void idle(tw_context *context TW_UNUSED, const tw_batch *batch TW_UNUSED)
+{
+}
+
+/* The caller may add systems, and then starts it. */
 static void make_watchers(tw_phase late_phase)
 {
     world = tw_world_new(NULL);
@@ -452,7 +457,35 @@ static void make_watchers(tw_phase late_phase)
     tw_system(tw, "early", TW_FIXED, "modified Body", count_early);
     tw_system(tw, "fatten", TW_FIXED, NULL, fatten);
     tw_system(tw, "late", late_phase, "modified Body", count_late);
-    start(world);
+}
+
+static void spawn_family(void)
+{
+    for (size_t i = 0; i < FAMILY; i++)
+        family[i] = spawn(FIRST_ID + i);
+}
+
+static void fatten_for_two_steps(void)
+{
+    mischief = 1;
+    step(world, 2);
+    mischief = 0;
+}
+
+static void pack_and_finish(void)
+{
+    ck_assert_int_eq(tw_pack_entities(tw, &packer, family, FAMILY, NULL), TW_OK);
+    finish(world);
+}
+
+/* In a world whose time differs. It leaves in `rows_of` what the two systems then get. */
+static void unpack_and_count(void)
+{
+    step(world, 5);
+    ck_assert_int_eq(tw_unpack_entities(tw, &packer, packed, packed_size), TW_OK);
+    tw_submit(tw);
+    rows_of[0] = rows_of[1] = 0;
+    step(world, 2);
 }
 
 /* One value is new to `early` alone, one to both, and one to neither. */
@@ -461,74 +494,48 @@ START_TEST(an_unpacked_value_is_modified_for_the_systems_that_had_not_seen_it)
     const tw_phase late_phase = _i & 1 ? TW_UPDATE : TW_FIXED;
 
     make_watchers(late_phase);
-    for (size_t i = 0; i < FAMILY; i++)
-        family[i] = spawn(FIRST_ID + i);
+    start(world);
+    spawn_family();
     tw_submit(tw);
-    mischief = 1;
-    step(world, 2);
-    mischief = 0;
+    fatten_for_two_steps();
     tw_edit(tw, family[1], Body)->mass = 0;
-    ck_assert_int_eq(tw_pack_entities(tw, &packer, family, FAMILY, NULL), TW_OK);
-    finish(world);
+    pack_and_finish();
 
     make_watchers(late_phase);
+    start(world);
     for (size_t i = 0; i < FAMILY; i++)
         family[i] = _i & 2 ? spawn(FIRST_ID) : tw_spawn(tw);
-    step(world, 5);
-    ck_assert_int_eq(tw_unpack_entities(tw, &packer, packed, packed_size), TW_OK);
-    tw_submit(tw);
-    rows_of[0] = rows_of[1] = 0;
-    step(world, 2);
+    unpack_and_count();
     ck_assert_uint_eq(rows_of[0], 2);
     ck_assert_uint_eq(rows_of[1], 1);
     finish(world);
 }
 END_TEST
 
-static void idle(tw_context *context TW_UNUSED, const tw_batch *batch TW_UNUSED)
-{
-}
-
 /* `lead` runs only while an entity is lit. */
-static void make_bystanders(bool has_extra)
+static void make_bystanders(bool has_extra, bool is_lit)
 {
-    world = tw_world_new(NULL);
-    tw = tw_world_context(world);
-    tw_component(tw, tw_stable_id);
+    make_watchers(TW_UPDATE);
     tw_component(tw, Lit);
-    tw_component_with(tw, Body, TW_WATCHED);
-    tw_system(tw, "early", TW_FIXED, "modified Body", count_early);
-    tw_system(tw, "fatten", TW_FIXED, NULL, fatten);
     if (has_extra)
         tw_system(tw, "extra", TW_FIXED, NULL, idle);
-    tw_system(tw, "late", TW_UPDATE, "modified Body", count_late);
     tw_register_system(tw, TW_DESC(tw_system_desc, .name = "lead", .phase = TW_LATE,
                                    .required = "Lit", .run = idle));
     start(world);
-    for (size_t i = 0; i < FAMILY; i++)
-        family[i] = spawn(FIRST_ID + i);
+    spawn_family();
+    if (is_lit)
+        tw_add_tag(tw, tw_spawn(tw), Lit);
 }
 
 /* One value is new to `early` alone, and the others to neither. */
 START_TEST(a_system_that_runs_in_one_of_two_worlds_does_not_change_what_is_modified_for_others)
 {
-    make_bystanders(_i == 0);
-    if (_i == 1)
-        tw_add_tag(tw, tw_spawn(tw), Lit);
-    mischief = 1;
-    step(world, 2);
-    mischief = 0;
-    ck_assert_int_eq(tw_pack_entities(tw, &packer, family, FAMILY, NULL), TW_OK);
-    finish(world);
+    make_bystanders(_i == 0, _i == 1);
+    fatten_for_two_steps();
+    pack_and_finish();
 
-    make_bystanders(_i == 2);
-    if (_i == 3)
-        tw_add_tag(tw, tw_spawn(tw), Lit);
-    step(world, 5);
-    ck_assert_int_eq(tw_unpack_entities(tw, &packer, packed, packed_size), TW_OK);
-    tw_submit(tw);
-    rows_of[0] = rows_of[1] = 0;
-    step(world, 2);
+    make_bystanders(_i == 2, _i == 3);
+    unpack_and_count();
     ck_assert_uint_eq(rows_of[0], 1);
     ck_assert_uint_eq(rows_of[1], 0);
     finish(world);
