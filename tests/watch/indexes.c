@@ -63,7 +63,7 @@ static void trace_cell_five(tw_context *tw TW_UNUSED, const tw_batch *batch TW_U
     trace("(%s)", in_cell(5));
 }
 
-START_TEST(an_input_is_found_from_the_start_of_its_step)
+START_TEST(an_input_or_an_amendment_is_found_from_the_start_of_its_step)
 {
     tw_index(host, Cell, number);
     tw_system(host, "look", TW_FIXED, NULL, trace_cell_five);
@@ -71,7 +71,10 @@ START_TEST(an_input_is_found_from_the_start_of_its_step)
 
     const tw_entity entity = spawn_in_cell(1, 0);
     submit();
-    tw_input(host, entity, Cell, &(Cell){5});
+    if (_i)
+        tw_amend(host, entity, Cell, &(Cell){5});
+    else
+        tw_input(host, entity, Cell, &(Cell){5});
     step();
     expect_trace("(1)");
 }
@@ -217,7 +220,7 @@ TCase *indexes_cases(void)
 
     tcase_add_test(cases, a_lookup_answers_by_ascending_index_as_of_the_last_submission);
     tcase_add_test(cases, a_tombstone_is_not_found);
-    tcase_add_test(cases, an_input_is_found_from_the_start_of_its_step);
+    tcase_add_loop_test(cases, an_input_or_an_amendment_is_found_from_the_start_of_its_step, 0, 2);
     tcase_add_test(cases, every_kind_of_key_is_found);
     tcase_add_test(cases, an_index_agrees_with_a_scan_after_parallel_writes);
     tcase_add_test(cases, a_component_can_be_indexed_after_another_plugin_has_spawned_it);
