@@ -24,11 +24,9 @@ static void mark_component(struct pack *pack, tw_entity entity, const struct typ
                                        : (struct marked_rows){0};
 
     write_number(out, row.table ? WATCHED_COMPONENT : PLAIN_COMPONENT);
-    if (!row.table)
-        return;
-    if (!pack->runs.now)
-        last_runs_write(&pack->runs, pack->keys.tw->world, out);
-    write_number(out, last_runs_since(&pack->runs, watch_stamp(type->watch, row, pack->runs.now)));
+    if (row.table)
+        last_runs_write_time(&pack->runs, pack->keys.tw->world, out,
+                             watch_stamp(type->watch, row, pack->saver.store->time));
 }
 
 /* Returns its hash, if one is wanted. */

@@ -74,24 +74,15 @@ static bool give_value(struct unpack *unpack, struct type *type, const struct in
     return true;
 }
 
-/* The time to give a watched value as that of its last change; zero if it has brought none. */
-static uint64_t read_stamp(struct unpack *unpack, uint64_t mark)
-{
-    struct reader *in = &unpack->loader.in;
-
-    if (mark != WATCHED_COMPONENT)
-        return 0;
-    if (!unpack->runs.now)
-        last_runs_read(&unpack->runs, unpack->keys.tw->world, in);
-    return last_runs_time_for(&unpack->runs, read_number(in));
-}
-
 /* False after the last, or on failure. */
 static bool unpack_component(struct unpack *unpack)
 {
     struct loader *loader = &unpack->loader;
     const uint64_t mark = read_at_most(&loader->in, WATCHED_COMPONENT, "the mark of a component");
-    const uint64_t stamp = read_stamp(unpack, mark);
+    const uint64_t stamp =
+        mark == WATCHED_COMPONENT
+            ? last_runs_read_time(&unpack->runs, unpack->keys.tw->world, &loader->in)
+            : 0;
     struct saved_type *saved = mark == NO_MORE_COMPONENTS ? NULL : load_type(loader);
     struct incoming incoming;
 

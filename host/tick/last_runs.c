@@ -37,7 +37,7 @@ static int latest_first(const void *first, const void *second)
     return (a->time < b->time) - (a->time > b->time);
 }
 
-void last_runs_write(struct last_runs *runs, const tw_world *world, struct writer *out)
+static void write_runs(struct last_runs *runs, const tw_world *world, struct writer *out)
 {
     if (!collect(runs, world))
         error_no_memory(out->error);
@@ -49,13 +49,16 @@ void last_runs_write(struct last_runs *runs, const tw_world *world, struct write
     }
 }
 
-size_t last_runs_since(const struct last_runs *runs, uint64_t time)
+void last_runs_write_time(struct last_runs *runs, const tw_world *world, struct writer *out,
+                          uint64_t time)
 {
     size_t count = 0;
 
+    if (!runs->now)
+        write_runs(runs, world, out);
     while (count < runs->list.count && runs->list.items[count].time >= time)
         count++;
-    return count;
+    write_number(out, count);
 }
 
 /* Worlds that take the same steps run their fixed systems alike. They may have different ticks, and
@@ -77,14 +80,13 @@ static int surest_first(const void *first, const void *second)
     return order ? order : latest_first(a, b);
 }
 
-void last_runs_read(struct last_runs *runs, const tw_world *world, struct reader *in)
+static void read_runs(struct last_runs *runs, const tw_world *world, struct reader *in)
 {
-    const size_t count = read_count(in);
-
+    runs->count_read = read_count(in);
     if (!collect(runs, world))
         reader_no_memory(in);
     array_sort(&runs->list, surest_first);
-    for (size_t place = 1; place <= count && reader_ok(in); place++) {
+    for (size_t place = 1; place <= runs->count_read && reader_ok(in); place++) {
         const struct system *system = schedule_find(&world->ticking->schedule, NULL, read_text(in));
         const bool is_previous = read_flag(in);
 
@@ -98,8 +100,12 @@ void last_runs_read(struct last_runs *runs, const tw_world *world, struct reader
 }
 
 /* Each system narrows the choice, as far as the surer ones allow. */
-uint64_t last_runs_time_for(const struct last_runs *runs, uint64_t count)
+uint64_t last_runs_read_time(struct last_runs *runs, const tw_world *world, struct reader *in)
 {
+    if (!runs->now)
+        read_runs(runs, world, in);
+
+    const uint64_t count = read_at_most(in, runs->count_read, "a count of runs");
     uint64_t earliest = 1, latest = runs->now;
 
     for (size_t i = 0; i < runs->list.count; i++) {

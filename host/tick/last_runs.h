@@ -14,17 +14,15 @@ struct last_run {
 /* Zeroed is empty. */
 struct last_runs {
     ARRAY(struct last_run) list;
+    size_t count_read;
     uint64_t now; /* zero until they have been written or read */
 };
 
-void last_runs_write(struct last_runs *runs, const tw_world *world, struct writer *out);
-/* For how many of those that were written a change at that time is no longer new. */
-size_t last_runs_since(const struct last_runs *runs, uint64_t time);
-
-/* Finds another world's systems in this one, by name. */
-void last_runs_read(struct last_runs *runs, const tw_world *world, struct reader *in);
-/* A time since which the first `count` of those have run here and the rest have not, as nearly as
- * may be. It takes any count. */
-uint64_t last_runs_time_for(const struct last_runs *runs, uint64_t count);
+/* Writes for how many runs a change at that time is no longer new; the first call lists them. */
+void last_runs_write_time(struct last_runs *runs, const tw_world *world, struct writer *out,
+                          uint64_t time);
+/* Reads that in another world, where it finds the systems by name. Gives a time since which the
+ * same ones have run there, as nearly as may be. */
+uint64_t last_runs_read_time(struct last_runs *runs, const tw_world *world, struct reader *in);
 
 void last_runs_free(struct last_runs *runs);

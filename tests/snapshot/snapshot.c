@@ -109,8 +109,8 @@ void register_note(tw_context *tw, unsigned hooks, uint32_t flags)
 
 Suite *test_suite(void)
 {
-    TCase *const cases[] = {checksum_tests(),  file_tests(),  memory_tests(),
-                            migration_tests(), owned_tests(), rollback_tests()};
+    TCase *const cases[] = {checksum_tests(), file_tests(),   memory_tests(),  migration_tests(),
+                            owned_tests(),    packed_tests(), rollback_tests()};
     Suite *suite = suite_create("snapshot");
 
     for (size_t i = 0; i < sizeof cases / sizeof(TCase *); i++)

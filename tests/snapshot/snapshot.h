@@ -65,6 +65,7 @@ TCase *file_tests(void);
 TCase *memory_tests(void);
 TCase *migration_tests(void);
 TCase *owned_tests(void);
+TCase *packed_tests(void);
 TCase *rollback_tests(void);
 
 #endif
