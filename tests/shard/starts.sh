@@ -20,13 +20,8 @@ END
     expect_not_in "$STDERR" "become one"
 }
 
-test_each_rank_scatters_only_its_share() {
-    cat >scene.json <<'END'
-{"worldEntity": "world",
- "prefabs": {"ant": {"components": {"Position": {}, "Velocity": {"x": 30}}},
-             "nest": {"components": {"Position": {}}, "children": {"door": {}}}},
- "entities": {"world": {"components": {"MotionBounds": {"width": 9, "height": 9, "wrap": true}}}}}
-END
+# A plugin that logs how many entities its rank has as the start hooks end.
+make_teller() {
     cat >teller.c <<'END'
 #include <tickwell.h>
 static void tell(tw_context *tw) { tw_log(tw, TW_WARNING, "made %zu.", tw_entity_count(tw)); }
@@ -34,6 +29,16 @@ static tw_status init(tw_context *tw) { return tw_on_start(tw, tell); }
 TW_STATELESS_PLUGIN("teller", "1.0", init, NULL);
 END
     compile_plugin teller.so teller.c
+}
+
+test_each_rank_scatters_only_its_share() {
+    cat >scene.json <<'END'
+{"worldEntity": "world",
+ "prefabs": {"ant": {"components": {"Position": {}, "Velocity": {"x": 30}}},
+             "nest": {"components": {"Position": {}}, "children": {"door": {}}}},
+ "entities": {"world": {"components": {"MotionBounds": {"width": 9, "height": 9, "wrap": true}}}}}
+END
+    make_teller
     printf '%s\n' '[world]' 'scenes = scene.json' '[plugin.shard]' '[plugin.motion]' '[plugin.spawner]' \
         'scatter.ant = 300' 'scatter.nest = 30' '[plugin.teller]' '[plugin.stats]' \
         'measure.spread = deviation Position.x' >world.ini
@@ -133,13 +138,59 @@ test_an_ordinary_snapshot_is_refused_with_how_to_make_a_save_of_it() {
     expect_same one.txt two.txt
 }
 
-test_one_rank_scatters_on_a_grid() {
+test_occupants_without_a_position_are_scattered_as_on_one_rank() {
     echo '{"prefabs": {"ant": {"components": {"tw_occupant": {}}}}}' >scene.json
     printf '%s\n' '[world]' 'scenes = scene.json' '[plugin.shard]' '[plugin.grid]' 'width = 5' \
         'height = 5' '[plugin.spawner]' 'scatter.ant = 20' '[plugin.stats]' \
         'measure.ants = count tw_occupant' >world.ini
     same_on_all 2 --ticks 1
     expect_equal "$(last_cell 2.csv ants)" 20
+}
+
+# Their copies move by the order of rows and handles.
+test_the_wolves_which_are_on_every_rank_go_on_as_on_one() {
+    cp "$TEST_SOURCE_DIR/config/wolves.json" scene.json
+    printf '%s\n' '[world]' 'scenes = scene.json' '[plugin.shard]' '[plugin.grid]' 'width = 12' \
+        'height = 12' 'layers = bare' '[plugin.spawner]' 'scatter.sheep = 90' 'scatter.wolf = 40' \
+        '[plugin.wolves]' '[plugin.stats]' 'measure.sheep = count Sheep' >world.ini
+    same_on_all 2 --ticks 6
+}
+
+# Of the 36 cells, the walls have 6 that are all among those of one rank out of three.
+write_yard() {
+    local y
+    {
+        echo '{"prefabs": {"ant": {"components": {"tw_occupant": {}, "Position": {}}},
+            "stone": {"components": {"tw_occupant": {}}}, "fly": {"components": {"Position": {}}}},
+          "worldEntity": "world", "entities": {'
+        for ((y = 0; y < 6; y++)); do
+            echo "\"wall$y\": {\"components\": {\"tw_occupant\": {\"cell.x\": 0, \"cell.y\": $y}}},"
+        done
+        echo '"world": {"components": {"MotionBounds": {"width": 6, "height": 6}}}}}'
+    } >scene.json
+    printf '%s\n' '[world]' 'scenes = scene.json' '[plugin.shard]' '[plugin.motion]' '[plugin.grid]' \
+        'width = 6' 'height = 6' 'capacity = 1' '[plugin.spawner]' "$@" >world.ini
+}
+
+test_each_rank_scatters_only_its_share_beside_and_on_a_grid() {
+    make_teller
+    write_yard 'scatter.fly = 300' 'scatter.ant = 15' '[plugin.teller]' '[plugin.stats]' \
+        'file = 3.csv' 'measure.spread = deviation Position.y, tw_occupant'
+    on 3 --ticks 0
+    expect_stdout "322 entities"
+    expect_equal "$(grep -c 'made 11[12]\.' "$STDERR")" 3
+    expect_match 3.csv '^0,[12]\.'
+}
+
+test_the_ranks_fill_a_grid_to_its_last_cell_and_no_further() {
+    write_yard 'scatter.stone = 4' 'scatter.ant = 26'
+    on 3 --ticks 0 --save full
+    on 1 --ticks 0 --load full --dump full.json
+    expect_stdout "37 entities"
+    expect_equal "$(grep -o '"cell": {"x": [0-5], "y": [0-5]}' full.json | sort -u | wc -l)" 36
+    on 3 --ticks 0 --set plugin.spawner.scatter.ant=27
+    expect_status 2
+    expect_stderr "the grid has no room for so many"
 }
 
 run_tests
