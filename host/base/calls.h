@@ -105,6 +105,13 @@ static inline void calls_enter(struct calls *calls, struct frame *frame, struct 
     calls_enter_subscriber(calls, frame, author, limits, NULL, 0);
 }
 
+/* For a function that the running callback has passed to a call, and that may only read. */
+static inline void calls_enter_visitor(struct calls *calls, struct frame *frame)
+{
+    calls_enter(calls, frame, calls->frame->author, READ_ONLY);
+    frame->limited_as = "a visitor";
+}
+
 static inline void calls_leave(struct calls *calls)
 {
     INVARIANT(calls->frame != &calls->root);

@@ -77,6 +77,35 @@ void posts_close(struct posts *posts)
     posts->tray.request = TW_NO_REQUEST_;
 }
 
+static bool picks(const struct post_filter *filter, const tw_entity *target)
+{
+    return target && filter->picks(filter->tw, *target, filter->data);
+}
+
+bool posts_split(struct posts *posts, const struct post_filter *filter, struct posts *picked)
+{
+    struct posts others = {0};
+    bool has_any = false, has_memory = true;
+
+    posts_close(posts);
+    for (size_t i = 0; !has_any && i < posts->targets.count; i++)
+        has_any = picks(filter, &posts->targets.items[i]);
+    for (size_t r = 0; has_any && has_memory && r < posts->runs.count; r++) {
+        const struct post_run *run = &posts->runs.items[r];
+
+        for (size_t i = 0; run->event && has_memory && i < posts_in_run(posts, r); i++) {
+            const tw_entity *target = posts_targets(posts, run, i);
+
+            has_memory = posts_append(picks(filter, target) ? picked : &others, run, target,
+                                      posts_payloads(posts, run, i), 1) == TW_OK;
+        }
+    }
+    if (has_any && has_memory)
+        posts_swap(posts, &others);
+    posts_free(&others);
+    return has_memory;
+}
+
 void posts_drop_event(struct posts *posts, const struct event *event)
 {
     posts_close(posts);

@@ -5,6 +5,7 @@
 #include "bus/events.h"
 
 #include <tickwell/shortcuts.h>
+#include <tickwell/transfer.h>
 
 enum { MAX_POSTS = 1 << 24, MAX_POST_BYTES = 1 << 30 };
 
@@ -60,6 +61,17 @@ static inline const tw_entity *posts_targets(const struct posts *posts, const st
 {
     return run->targeted ? posts->targets.items + run->targets + skip : NULL;
 }
+
+/* Picks posts by their targets. */
+struct post_filter {
+    tw_target_fn *picks;
+    tw_context *tw;
+    void *data;
+};
+
+/* Moves the posts that it picks to `picked`, which is empty. Both queues keep their order. Without
+ * memory it is false, and `posts` is as it was. */
+bool posts_split(struct posts *posts, const struct post_filter *filter, struct posts *picked);
 
 void posts_drop_event(struct posts *posts, const struct event *event);
 void posts_swap(struct posts *a, struct posts *b);

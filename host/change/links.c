@@ -1,5 +1,6 @@
 /* What becomes of a link whose target is dead. */
 #include "change/watching.h"
+#include "store/usage.h"
 
 enum { FETCHED_AT_ONCE = 32 };
 
@@ -9,8 +10,16 @@ struct link {
     struct index *index;
 };
 
-bool links_have_dead_targets(const struct changes *changes)
+/* One application of the policies. */
+struct sweep {
+    struct changes *changes;
+    bool has_acted;
+};
+
+bool links_are_due(const struct changes *changes)
 {
+    if (!changes->is_local && store_is_part(changes->store))
+        return false;
     for (size_t w = 0; w < changes->watches.all.count; w++) {
         const struct watch_state *state = &changes->watches.all.items[w]->now;
 
@@ -23,10 +32,11 @@ bool links_have_dead_targets(const struct changes *changes)
 }
 
 /* Nulls the fields that point at `target`, or with `removes` takes those items out of a buffer. */
-static void cut(const struct changes *changes, struct link link, tw_entity holder, tw_entity target,
+static void cut(struct sweep *sweep, struct link link, tw_entity holder, tw_entity target,
                 bool removes)
 {
-    const struct type *type = link.watch->type;
+    const struct changes *changes = sweep->changes;
+    struct type *type = link.watch->type;
     const struct marked_rows row = watch_locate(link.watch, changes->store, holder);
     struct column *column = table_column(row.table, type);
     char *value = column_at(column, row.first);
@@ -40,6 +50,7 @@ static void cut(const struct changes *changes, struct link link, tw_entity holde
         char *field = items + i * size + link.index->declared.offset;
         const bool points = memcmp(field, &target, sizeof target) == 0;
 
+        sweep->has_acted |= points;
         if (points)
             memset(field, 0, sizeof target);
         if (!points || !removes)
@@ -48,6 +59,8 @@ static void cut(const struct changes *changes, struct link link, tw_entity holde
     buffer->count = kept;
     column->written = changes->store->time;
     watch_mark(link.watch, changes->store, row, false);
+    if (!changes->is_local && !tw_same(holder, GLOBAL_ENTITY))
+        usage_note_write(changes->store, type, link.index->declared.author);
 }
 
 static bool queue_removes(const struct changes *changes, struct link link, const tw_entity *holders,
@@ -91,8 +104,9 @@ static void fetch_values(const struct store *store, const struct type *type,
     }
 }
 
-static bool apply_policy(const struct changes *changes, struct link link, tw_entity target)
+static bool apply_policy(struct sweep *sweep, struct link link, tw_entity target)
 {
+    const struct changes *changes = sweep->changes;
     const tw_link_policy policy = link.index->declared.policy;
     size_t count = 0;
     const tw_entity *holders = index_linked(link.index, target, &count);
@@ -107,19 +121,22 @@ static bool apply_policy(const struct changes *changes, struct link link, tw_ent
             continue;
         /* The global entity cannot be destroyed, so its link is cleared. */
         if (policy != TW_LINK_DESTROY || tw_same(holders[i], GLOBAL_ENTITY))
-            cut(changes, link, holders[i], target, policy == TW_LINK_REMOVE);
+            cut(sweep, link, holders[i], target, policy == TW_LINK_REMOVE);
         else if (!queue_destroy(changes, holders[i], link.index->declared.author))
             return false;
     }
     return true;
 }
 
-/* Destroys what goes with a doomed entity: its children, and the holders of TW_LINK_DESTROY. */
-static bool doom_dependents(const struct changes *changes, tw_entity doomed, struct author *author)
+/* Destroys what goes with a doomed entity: its children, and the holders of TW_LINK_DESTROY. The
+ * children of a ghost may have left its original. */
+static bool doom_dependents(struct sweep *sweep, tw_entity doomed, struct author *author)
 {
+    const struct changes *changes = sweep->changes;
     const struct store *store = changes->store;
 
-    for (uint32_t child = hierarchy_get(&store->hierarchy, doomed.index).first_child; child;
+    for (uint32_t child = hierarchy_get(&store->hierarchy, doomed.index).first_child;
+         child && !store_is_ghost(store, doomed);
          child = hierarchy_get(&store->hierarchy, child).next) {
         if (!queue_destroy(changes, entities_at(&store->entities, child), author))
             return false;
@@ -131,42 +148,60 @@ static bool doom_dependents(const struct changes *changes, tw_entity doomed, str
             struct index *index = &watch->now.indexes.items[i];
 
             if (index->declared.is_link && index->declared.policy == TW_LINK_DESTROY &&
-                !apply_policy(changes, (struct link){watch, index}, doomed))
+                !apply_policy(sweep, (struct link){watch, index}, doomed))
                 return false;
         }
     }
     return true;
 }
 
-bool links_apply_policies(struct changes *changes)
+static bool apply_to_dead_targets(struct sweep *sweep)
 {
-    const struct commands *commands = changes_commands(changes);
+    const struct watches *watches = &sweep->changes->watches;
 
-    INVARIANT(!commands->runs.count);
-    for (size_t w = 0; w < changes->watches.all.count; w++) {
-        struct watched *watch = changes->watches.all.items[w];
+    for (size_t w = 0; w < watches->all.count; w++) {
+        struct watched *watch = watches->all.items[w];
 
         for (size_t i = 0; i < watch->now.indexes.count; i++) {
             struct index *index = &watch->now.indexes.items[i];
 
+            /* These may have waited through a snapshot, which does not keep their order. */
+            if (store_is_part(sweep->changes->store))
+                index_sort_dead_targets(index);
             for (size_t at = 0; at < index->dead_targets.count; at++) {
-                if (!apply_policy(changes, (struct link){watch, index},
+                if (!apply_policy(sweep, (struct link){watch, index},
                                   index->dead_targets.items[at]))
                     return false;
             }
             scratch_end(&index->dead_targets);
         }
     }
-    /* The commands are their own work list, so a chain of any depth goes in one pass. */
+    return true;
+}
+
+/* The commands are their own work list, so a chain of any depth goes in one pass. */
+static bool follow_destroys(struct sweep *sweep, const struct commands *commands)
+{
     for (size_t r = 0; r < commands->runs.count; r++) {
         for (size_t i = 0;
              commands->runs.items[r].operation == OP_DESTROY && i < commands->runs.items[r].count;
              i++) {
             const struct run *run = &commands->runs.items[r];
 
-            if (!doom_dependents(changes, commands->entities.items[run->first + i], run->author))
+            if (!doom_dependents(sweep, run_entity(commands, run, i), run->author))
                 return false;
         }
     }
     return true;
+}
+
+bool links_apply_policies(struct changes *changes, bool *has_acted)
+{
+    const struct commands *commands = changes_commands(changes);
+    const size_t queued = commands->entities.count;
+    struct sweep sweep = {changes, false};
+    const bool has_memory = apply_to_dead_targets(&sweep) && follow_destroys(&sweep, commands);
+
+    *has_acted = sweep.has_acted || commands->entities.count > queued;
+    return has_memory;
 }

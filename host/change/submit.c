@@ -242,9 +242,9 @@ static NEVER_INLINE bool has_watched_work(struct changes *changes, bool *changed
                 return true;
             *status = run_pass(changes, changed);
             after_policies = false;
-        } else if (settled && !links_have_dead_targets(changes)) {
+        } else if (settled && !links_are_due(changes)) {
             return false;
-        } else if (settled && links_apply_policies(changes)) {
+        } else if (settled && links_apply_policies(changes, &(bool){false})) {
             after_policies = true;
         } else {
             *status = watching_fail(changes);

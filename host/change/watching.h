@@ -32,6 +32,9 @@ bool modified_deliver(struct changes *changes);
 void modified_old_values(const struct watched *watch, const struct store *store,
                          const tw_entity *entities, size_t count, char *values);
 
-bool links_have_dead_targets(const struct changes *changes);
-/* Writes, or queues the commands that the policies call for. */
-bool links_apply_policies(struct changes *changes);
+/* Whether a submission has policies to apply. In a part of a larger world it leaves them waiting.
+ */
+bool links_are_due(const struct changes *changes);
+/* Writes, or queues the commands that the policies call for, and those that queued destroys lead
+ * to. The indexes must be up to date. */
+bool links_apply_policies(struct changes *changes, bool *has_acted);

@@ -43,7 +43,6 @@ bool visit_begin(tw_context *tw, struct frame *frame, const char *call)
 
     if (!calls_allow(calls, IN_JOB, call))
         return false;
-    calls_enter(calls, frame, calls->frame->author, READ_ONLY);
-    frame->limited_as = "a visitor";
+    calls_enter_visitor(calls, frame);
     return true;
 }

@@ -60,3 +60,29 @@ void keys_translate(const struct keys *keys, enum key_direction direction, const
         }
     }
 }
+
+static void keep_if_dead(const struct keys *keys, char *field, const char *old_field)
+{
+    tw_entity given, old;
+
+    memcpy(&given, field, sizeof given);
+    memcpy(&old, old_field, sizeof old);
+    if (tw_same(given, tw_reserved_entity(TW_KEY_DEAD)) && !tw_is_null(old) &&
+        !store_is_alive(&keys->tw->world->store, old))
+        memcpy(field, &old, sizeof old);
+}
+
+void keys_keep_dead(const struct keys *keys, const tw_type *layout, char *values, const char *old,
+                    size_t count)
+{
+    for (uint32_t f = 0; f < layout->field_count; f++) {
+        const tw_field *field = &layout->fields[f];
+
+        for (size_t i = 0; field->kind == TW_ENTITY && i < count; i++) {
+            const size_t start = i * layout->bytes + field->offset;
+
+            for (size_t at = start; at < start + field->bytes; at += sizeof(tw_entity))
+                keep_if_dead(keys, values + at, old + at);
+        }
+    }
+}

@@ -25,3 +25,7 @@ enum key_direction { TO_KEYS, TO_HANDLES };
 /* Rewrites the entity fields of `count` values, which need no alignment. */
 void keys_translate(const struct keys *keys, enum key_direction direction, const tw_type *layout,
                     char *values, size_t count);
+
+/* Where `values` have the handle of TW_KEY_DEAD and `old` a dead one, gives them that. */
+void keys_keep_dead(const struct keys *keys, const tw_type *layout, char *values, const char *old,
+                    size_t count);

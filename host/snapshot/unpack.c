@@ -50,6 +50,22 @@ static void find_handles(const struct unpack *unpack, const struct saved_type *s
                        unpack->bytes + (values - unpack->bytes), count);
 }
 
+/* All dead handles have one key, so those that the value has now stay: that is no change to it. */
+static void keep_dead_handles(const struct unpack *unpack, struct cell present, char *value)
+{
+    if (!present.column)
+        return;
+
+    const struct type *type = present.column->type;
+    const struct column given = {
+        .data = value, .size = type->value_size, .type = present.column->type};
+    size_t old_count = 0, count = 0;
+    const char *old = column_items(present.column, present.row, &old_count);
+    char *items = (char *)column_items(&given, 0, &count);
+
+    keys_keep_dead(&unpack->keys, &type->layout, items, old, smaller(count, old_count));
+}
+
 /* In place if it can be, which is how ghosts are kept up to date without a structural change. */
 static bool give_value(struct unpack *unpack, struct type *type, const struct incoming *incoming,
                        struct cell present)
@@ -59,6 +75,7 @@ static bool give_value(struct unpack *unpack, struct type *type, const struct in
     if (!type->value_size || (!incoming->built && type_owns_values(type)) || !incoming->conversion)
         return present.column || queue_add(unpack, type, NULL);
     if (incoming->built) {
+        keep_dead_handles(unpack, present, array_last(&loader->built).values);
         if (!queue_add(unpack, type, incoming->built))
             return false;
         memory_free(loader->built.items[--loader->built.count].values);
@@ -67,6 +84,7 @@ static bool give_value(struct unpack *unpack, struct type *type, const struct in
     if (!array_reserve(&unpack->value, type->value_size))
         return reader_no_memory(&loader->in);
     incoming_place(incoming, unpack->value.items);
+    keep_dead_handles(unpack, present, unpack->value.items);
     if (!present.column)
         return queue_add(unpack, type, unpack->value.items);
     if (memcmp(column_at(present.column, present.row), unpack->value.items, type->value_size) != 0)

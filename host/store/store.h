@@ -38,8 +38,9 @@ struct store {
     /* For store/usage.h. Unlike `time`, the turn depends only on the steps and their schedule. */
     uint64_t turn;
     enum step_part step_part;
-    uint32_t first_ghost_slot;         /* the lowest that a table of ghosts has had, or zero */
-    const struct author *ghost_keeper; /* whose plugin alone may change ghosts, or null */
+    uint32_t first_ghost_slot;   /* the lowest that a table of ghosts has had, or zero */
+    const struct author *sharer; /* of the plugin that has made this world a part, or null */
+    bool has_other_parts;
 
     /* What a restore has read, until it is placed. */
     struct names incoming_names;
@@ -107,8 +108,15 @@ static inline bool store_is_ghost(const struct store *store, tw_entity entity)
 /* For a world that has the tag: whether the author's plugin may make and change ghosts. */
 static inline bool store_is_ghost_keeper(const struct store *store, const struct author *author)
 {
-    return store->ghost_keeper ? store->ghost_keeper->owner == author->owner
-                               : type_has_registrant(store->types.ghost, author->owner);
+    return store->has_other_parts ? store->sharer->owner == author->owner
+                                  : type_has_registrant(store->types.ghost, author->owner);
+}
+
+/* Whether the plugin that has made this world a part is still loaded. */
+static inline bool store_is_part(const struct store *store)
+{
+    return store->sharer && store->types.ghost &&
+           type_has_registrant(store->types.ghost, store->sharer->owner);
 }
 
 /* The first read of a ghost in each turn must pass the host. */

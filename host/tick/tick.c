@@ -139,7 +139,8 @@ NEVER_INLINE static void fail_endless_sync(tw_world *world)
     calls_fail(&world->thread.calls, TW_FAILED, "%s", error.message);
 }
 
-static void deliver_posts(tw_world *world)
+/* This and the next return whether more posts may be due. */
+static bool deliver_posts(tw_world *world)
 {
     struct ticking *ticking = world->ticking;
 
@@ -148,16 +149,38 @@ static void deliver_posts(tw_world *world)
         calls_no_memory(&world->thread.calls, "tw_post");
     else
         bus_deliver(&ticking->bus, &ticking->outbox.posts);
+    return ticking->outbox.posts.count > 0;
 }
 
-tw_status world_submit_and_deliver(tw_world *world)
+/* No post with a target leaves for a shared bus. */
+NEVER_INLINE static bool deliver_some(tw_world *world, const struct post_filter *filter)
+{
+    struct ticking *ticking = world->ticking;
+    struct posts due = {0};
+    struct frame frame;
+
+    calls_enter_visitor(&world->thread.calls, &frame);
+
+    const bool is_split = posts_split(&ticking->outbox.posts, filter, &due);
+    const size_t waiting = ticking->outbox.posts.count;
+    calls_leave(&world->thread.calls);
+    if (!is_split)
+        calls_no_memory(&world->thread.calls, "tw_submit_and_deliver");
+    else if (due.count)
+        bus_deliver(&ticking->bus, &due);
+    posts_free(&due);
+    return ticking->outbox.posts.count > waiting;
+}
+
+tw_status world_submit_and_deliver(tw_world *world, const struct post_filter *filter)
 {
     const struct posts *posts = &world->ticking->outbox.posts;
 
     for (uint32_t round = 1; !world_status(world) && submit(world) == TW_OK; round++) {
-        if (posts->count)
-            deliver_posts(world);
-        if (!posts->count && !changes_queued(&world->changes))
+        const bool has_more =
+            posts->count && (filter ? deliver_some(world, filter) : deliver_posts(world));
+
+        if (!has_more && !changes_queued(&world->changes))
             break;
         if (round >= world->options.max_submission_iterations)
             fail_endless_sync(world);
@@ -174,7 +197,7 @@ static tw_status run_sync(tw_world *world)
     if (UNLIKELY(ticking->member || ticking->tick.script) && ticking->tick.running)
         outside_receive(world);
     ticking->tick.syncs++;
-    return world_submit_and_deliver(world);
+    return world_submit_and_deliver(world, NULL);
 }
 
 /* Most syncs have nothing to submit or deliver, and nobody to tell of that. */

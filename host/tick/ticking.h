@@ -37,8 +37,11 @@ tw_status ticking_build_schedule(tw_world *world, struct error *error);
 tw_status ticking_set_rules(tw_world *world, const struct rule *rules, size_t count,
                             struct error *error);
 
-/* Until neither has work. Not inside a submission or a delivery. */
-tw_status world_submit_and_deliver(tw_world *world);
+struct post_filter;
+
+/* Until neither has work. Not inside a submission or a delivery. Without a filter, all posts are
+ * delivered. */
+tw_status world_submit_and_deliver(tw_world *world, const struct post_filter *filter);
 
 /* Fires a frame event that has no payload. After a failure only *stopping* and *shutdown* fire. */
 void ticking_fire(tw_world *world, enum frame_event event);

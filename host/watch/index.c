@@ -199,6 +199,11 @@ static int by_key(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
+void index_sort_dead_targets(struct index *index)
+{
+    array_sort(&index->dead_targets, by_key);
+}
+
 void index_find_dead_targets(struct index *index, const struct store *store)
 {
     for (const struct map_entry *entry = NULL; (entry = map_next(&index->holders.places, entry));) {
@@ -207,7 +212,7 @@ void index_find_dead_targets(struct index *index, const struct store *store)
         if (!store_is_alive(store, target))
             array_put(&index->dead_targets, target);
     }
-    array_sort(&index->dead_targets, by_key);
+    index_sort_dead_targets(index);
 }
 
 void index_clear(struct index *index)

@@ -80,6 +80,7 @@ bool index_apply(struct index *index, struct index_scratch *scratch, const struc
 
 /* Notes all the dead entities that are pointed at, in room for as many as there are keys. */
 void index_find_dead_targets(struct index *index, const struct store *store);
+void index_sort_dead_targets(struct index *index);
 
 void index_clear(struct index *index);
 void index_compact(struct index *index);

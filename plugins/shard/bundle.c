@@ -26,7 +26,6 @@ struct address address_of(struct shard *shard, tw_entity entity)
     if (!contact)
         return (struct address){TW_KEY_DEAD, UNKNOWN_RANK};
     contact->is_known = true;
-    shard->is_unsettled |= contact->is_dead; /* the receiver must learn of that in turn */
     return (struct address){contact->id, contact->rank};
 }
 
@@ -220,48 +219,26 @@ static void take_in(struct shard *shard, struct contact *contact, enum arrival a
         return;
     }
     contact->rank = tw_has(tw, contact->entity, tw_everywhere) ? EVERYWHERE : shard->ranks.own;
-    contact->is_ghost = contact->has_values = contact->is_dead = false;
+    contact->is_ghost = contact->has_values = false;
     contact->is_known = true;
     tw_remove(tw, contact->entity, tw_ghost);
     if (shard->is_settling)
         (void)list_push(&shard->run, &shard->outskirts, contact->entity);
 }
 
-/* The arrivals that this rank has already, since it spawned some with the same ids. */
-struct doubles {
-    struct shard *shard;
-    tw_entity last;
-    bool may_differ; /* they refer to an entity whose death only some ranks have seen */
-    size_t to_all;   /* their references to entities on every rank, which die on one rank first */
-};
-
-/* A ghost that is said to live on this very rank has died here, unless it is arriving. */
-static uint64_t key_for_doubles(tw_context *tw, tw_entity entity, void *data)
+/* Of the arrivals that this rank has already, since it spawned some with the same ids. */
+static uint64_t hash_doubles(struct shard *shard, const struct bundle *bundle, tw_entity *last)
 {
-    struct doubles *doubles = data;
-    const uint64_t id = id_of(tw, entity);
-    const struct contact *contact = roster_find(&doubles->shard->roster, id);
-
-    doubles->may_differ |= contact && contact->is_ghost &&
-                           (contact->is_dead || contact->rank == doubles->shard->ranks.own);
-    doubles->to_all += contact && contact->rank == EVERYWHERE;
-    return id;
-}
-
-static uint64_t hash_doubles(struct doubles *doubles, const struct bundle *bundle)
-{
-    struct shard *shard = doubles->shard;
-    const tw_packer *packer = TW_DESC(tw_packer, .key_of = key_for_doubles, .data = doubles);
+    const tw_packer *packer = TW_DESC(tw_packer, .key_of = id_for_packer);
     uint64_t hash = 0;
 
-    doubles->to_all = 0;
     for (size_t i = 0; i < bundle->header.carried && !shard->run.failed; i++) {
         const struct contact *contact = roster_find(&shard->roster, bundle->addresses[i].id);
 
         if (contact->is_ghost)
             continue;
-        doubles->last = contact->entity;
-        run_check(&shard->run, tw_pack_entities(shard->run.tw, packer, &doubles->last, 1, &hash));
+        *last = contact->entity;
+        run_check(&shard->run, tw_pack_entities(shard->run.tw, packer, last, 1, &hash));
     }
     return hash;
 }
@@ -279,9 +256,8 @@ static bool read_bundle(struct shard *shard, const struct bundle *bundle, enum a
     if (!run_submit(run))
         return false;
 
-    struct doubles doubles = {shard, .last = tw_null()};
-    const uint64_t before = hash_doubles(&doubles, bundle);
-    const size_t to_all = doubles.to_all;
+    tw_entity doubled = tw_null();
+    const uint64_t before = hash_doubles(shard, bundle, &doubled);
     for (size_t i = 0; i < bundle->header.carried; i++) {
         const struct contact *contact = roster_find(&shard->roster, bundle->addresses[i].id);
 
@@ -293,9 +269,8 @@ static bool read_bundle(struct shard *shard, const struct bundle *bundle, enum a
                   tw_unpack_entities(run->tw, packer, bundle->packed, bundle->header.packed_bytes));
     if (!run_submit(run))
         return false;
-    if (!tw_is_null(doubles.last) && hash_doubles(&doubles, bundle) != before &&
-        !doubles.may_differ && doubles.to_all == to_all)
-        naming_warn_of_merging(shard, doubles.last,
+    if (!tw_is_null(doubled) && hash_doubles(shard, bundle, &doubled) != before)
+        naming_warn_of_merging(shard, doubled,
                                "they differ, but have the same tw_stable_id. Give tw_child_id "
                                "another parent or place for each");
     for (size_t i = 0; i < bundle->header.carried; i++)

@@ -181,7 +181,7 @@ bool freshness_reset(struct shard *shard)
     shard->writes.count = 0;
     shard->first_move = (tw_usage){0};
     shard->has_submitted = false;
-    for (tw_id id = 0; shard->ranks.count > 1 && id < tw_id_limit(tw); id++)
+    for (tw_id id = 0; id < tw_id_limit(tw); id++)
         was_written |= tw_take_usage(tw, id).writer != NULL;
     return was_written;
 }

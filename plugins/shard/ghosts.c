@@ -28,7 +28,8 @@ static void answer(struct shard *shard, const struct message *question, message_
         struct contact *contact = roster_find(&shard->roster, ids[i]);
         struct news news = {ids[i], shard->ranks.own, true};
 
-        if (contact && !contact->is_ghost && tw_alive(shard->run.tw, contact->entity)) {
+        if (contact && !contact->is_ghost && !contact->is_doomed &&
+            tw_alive(shard->run.tw, contact->entity)) {
             contact->is_known = true;
             news = (struct news){ids[i], contact->rank, false};
         }
@@ -56,7 +57,7 @@ static bool spread_news(struct shard *shard, message_list *answers)
     return has_come;
 }
 
-bool ghosts_ask_owners(struct shard *shard)
+static bool ask_owners(struct shard *shard)
 {
     message_list questions = {0}, answers = {0};
 
@@ -115,26 +116,39 @@ bool ghosts_find_owners(struct shard *shard)
     return spread_news(shard, &answers);
 }
 
-/* One that is on every rank would have arrived by now. So it has died here, as by the policy of a
- * link, and a rank that was yet to see that has referred to it. */
-static bool has_died(const struct contact *contact)
+static void doom(struct shard *shard, struct contact *contact)
 {
-    return contact->is_dead || (contact->is_ghost && contact->rank == EVERYWHERE);
+    tw_destroy(shard->run.tw, contact->entity);
+    /* A newborn's stays, for its messages that are still posts. */
+    *contact = (struct contact){contact->id, contact->is_young ? contact->entity : tw_null(),
+                                .rank = shard->ranks.own, .is_young = contact->is_young};
 }
 
-bool ghosts_bury(struct shard *shard)
+bool ghosts_doom_dead(struct shard *shard)
 {
+    if (!ask_owners(shard))
+        return false;
     for (struct contact *contact = NULL; (contact = roster_next(&shard->roster, contact));) {
-        if (!has_died(contact))
-            continue;
-        if (contact->rank != EVERYWHERE) /* or else they have just come, and die with it */
+        if (contact->is_dead) {
             release_children(shard->run.tw, contact->entity);
-        tw_destroy(shard->run.tw, contact->entity);
-        /* A newborn's stays, for its messages that are still posts. */
-        *contact = (struct contact){contact->id, contact->is_young ? contact->entity : tw_null(),
-                                    .rank = shard->ranks.own, .is_young = contact->is_young};
+            doom(shard, contact);
+        }
     }
     roster_prune(&shard->roster, &shard->run);
+    return !shard->run.failed;
+}
+
+bool ghosts_bury_dead(struct shard *shard)
+{
+    return ghosts_doom_dead(shard) && run_submit(&shard->run);
+}
+
+bool ghosts_bury_strays(struct shard *shard)
+{
+    for (struct contact *contact = NULL; (contact = roster_next(&shard->roster, contact));) {
+        if (contact->is_ghost && contact->rank == EVERYWHERE)
+            doom(shard, contact);
+    }
     return run_submit(&shard->run);
 }
 

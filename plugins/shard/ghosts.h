@@ -3,14 +3,17 @@
 #pragma once
 #include "state.h"
 
-/* For all ranks: asks the owners which of the ghosts' originals have died or are about to move. */
-bool ghosts_ask_owners(struct shard *shard);
+/* For all ranks: asks the owners which of the ghosts' originals are about to move, or are dead or
+ * doomed, and queues the destroys of the latter. The second also submits. */
+bool ghosts_doom_dead(struct shard *shard);
+bool ghosts_bury_dead(struct shard *shard);
 
 /* For all ranks, after a load: finds the owners of the ghosts that have none. */
 bool ghosts_find_owners(struct shard *shard);
 
-/* After a round's arrivals: destroys those whose originals have died. */
-bool ghosts_bury(struct shard *shard);
+/* After a round's arrivals, one that is on every rank would be here. So its ghost means that this
+ * rank alone has destroyed its copy: this destroys the ghost, and any children that have come. */
+bool ghosts_bury_strays(struct shard *shard);
 
 /* Strips or destroys those that were not just mirrored, and drops the contacts that nobody needs.
  * Those of newborns stay until the `last` sweep of a hand-over. */

@@ -32,6 +32,30 @@ struct contact *identity_contact(struct shard *shard, tw_entity entity)
     return contact;
 }
 
+/* Whether its tree is a newborn, or has gained or lost its place. One rank can tell that too. */
+static bool may_change_rank(tw_context *tw, tw_entity entity, void *data)
+{
+    const struct shard *shard = data;
+
+    if (tw_same(entity, tw_global(tw)) || !tw_alive(tw, entity))
+        return false;
+
+    const tw_entity root = root_of(tw, entity);
+    const struct contact *contact = roster_find(&shard->roster, id_of(tw, root));
+    const bool has_place = tw_has(tw, root, Position);
+    return !id_of(tw, root) || (contact && contact->is_new) ||
+           has_place == tw_has(tw, root, tw_everywhere) ||
+           has_place == tw_has(tw, entity, tw_everywhere);
+}
+
+bool identity_deliver_posts(struct shard *shard)
+{
+    tw_target_fn *is_due = shard->keeps_owners ? may_change_rank : NULL;
+
+    return !shard->run.failed &&
+           run_check(&shard->run, tw_submit_and_deliver(shard->run.tw, is_due, shard));
+}
+
 static bool note_birth(struct shard *shard, tw_entity entity)
 {
     struct contact *contact = identity_contact(shard, entity);

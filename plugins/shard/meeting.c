@@ -42,6 +42,7 @@ struct minutes meet(struct shard *shard, enum occasion occasion, uint64_t concer
                                         [AT_SYSTEM] = "is between two systems",
                                         [AT_REQUIREMENT] = "is testing what a system requires",
                                         [AT_HAND_OVER] = "is handing over",
+                                        [AT_POLICIES] = "is applying the policies of links",
                                         [AT_TOTAL] = "wants a total",
                                         [AT_SUMMARY] = "wants a summary",
                                         [AT_SAVE] = "is saving",

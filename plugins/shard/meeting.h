@@ -9,6 +9,7 @@ enum occasion {
     AT_SYSTEM,
     AT_REQUIREMENT,
     AT_HAND_OVER,
+    AT_POLICIES,
     AT_TOTAL,
     AT_SUMMARY,
     AT_SAVE,
@@ -28,7 +29,8 @@ enum concern {
     HAS_WRITTEN = 128, /* something that the ghosts do not show yet */
     HAS_NEW_VALUES = 256,
     HAS_SUBMITTED = 512,
-    HAS_MATCH = 1024
+    HAS_MATCH = 1024,
+    HAS_APPLIED_POLICIES = 2048
 };
 
 struct minutes {

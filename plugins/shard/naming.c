@@ -3,6 +3,8 @@
  * taken for copies of what all have spawned alike, as in an init, and get the same numbers. */
 #include "naming.h"
 
+#include "ghosts.h"
+#include "identity.h"
 #include "meeting.h"
 
 #include <stdio.h>
@@ -274,7 +276,7 @@ static void name_families(struct shard *shard)
 
 static bool has_nameless(struct shard *shard)
 {
-    return deliver_posts(shard) &&
+    return identity_deliver_posts(shard) &&
            meet(shard, AT_HAND_OVER,
                 tw_count(shard->run.tw, shard->unidentified) ? HAS_NAMELESS : 0)
                .concerns;
@@ -291,7 +293,8 @@ bool naming_name_all(struct shard *shard)
     for (int turn = 0; has_nameless(shard); turn++) {
         if (turn == MOST_TURNS)
             run_fail(&shard->run, "observers go on spawning as entities get their tw_stable_id");
-        name_families(shard);
+        if (ghosts_bury_dead(shard)) /* since a name tells live references from dead ones */
+            name_families(shard);
     }
     shard->has_diverged = true;
     shard->alike_below = 0;

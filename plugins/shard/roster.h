@@ -16,6 +16,7 @@ struct contact {
     bool has_values;  /* a ghost that has more than its id */
     bool is_mirrored; /* a ghost that has just been brought up to date */
     bool is_dead;     /* a ghost whose owner has said so */
+    bool is_doomed;   /* one of this rank's, whose destroy a policy has queued */
     bool is_known;    /* in this round, to another rank */
     bool is_young;    /* was new at some time in this step */
     bool is_new;      /* born since the last hand-over, and perhaps on other ranks too */

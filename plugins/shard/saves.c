@@ -66,7 +66,7 @@ bool world_summarize(struct shard *shard, tw_shard_summary *summary)
 {
     *summary = (tw_shard_summary){0};
     meet(shard, AT_SUMMARY, 0);
-    if (!settle(shard))
+    if (!settle_between_steps(shard))
         return false;
 
     letter_list letters = mail_take(shard);
@@ -168,7 +168,8 @@ bool world_save(struct shard *shard, const char *path)
     struct part_name name = {path, 0, shard->ranks.own};
 
     meet(shard, AT_SAVE, 0);
-    if (!world_check_save(shard, path) || !settle(shard) || !agree_on_token(shard, &name.token))
+    if (!world_check_save(shard, path) || !settle_between_steps(shard) ||
+        !agree_on_token(shard, &name.token))
         return false;
 
     letter_list letters = mail_take(shard);

@@ -78,7 +78,7 @@ bool scenes_hand_over(struct shard *shard)
     shard->has_diverged = true;
     note_ghosts(shard);
     if (untag(shard) && ghosts_find_owners(shard))
-        settle(shard);
+        settle_between_steps(shard);
     tw_dispose(tw, observers);
     shard->has_diverged = had_diverged || minutes.load;
     shard->next_balance = 0; /* the start hooks may add many more */

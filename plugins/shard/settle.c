@@ -1,5 +1,5 @@
-/* A hand-over takes one round, or more if very many entities move or if news of a death sets off
- * further changes. The ghosts are mirrored once no rank has anything left to tell. */
+/* A hand-over takes one round, or more if very many entities move or if observers answer it with
+ * changes. The ghosts are mirrored once no rank has anything left to tell. */
 #include "settle.h"
 
 #include "borders.h"
@@ -7,9 +7,10 @@
 #include "freshness.h"
 #include "ghosts.h"
 #include "identity.h"
+#include "policies.h"
 
-/* A round's memory follows the first; the second ends observers that keep each other going. */
-enum { MOST_TREES_IN_A_ROUND = 1 << 15, MOST_ROUNDS = 100000 };
+/* A round's memory follows the first; the others end observers that keep each other going. */
+enum { MOST_TREES_IN_A_ROUND = 1 << 15, MOST_ROUNDS = 100000, MOST_HAND_OVERS = 1000 };
 
 uint64_t settle_concerns(const struct shard *shard)
 {
@@ -63,7 +64,7 @@ static uint32_t home_of_target(const struct shard *shard, const tw_letter *lette
     tw_context *tw = shard->run.tw;
     const struct contact *target = roster_find(&shard->roster, id_of(tw, letter->target));
 
-    if (!tw_alive(tw, letter->target) || (target && target->is_dead))
+    if (!tw_alive(tw, letter->target))
         return UNKNOWN_RANK;
     if (is_everywhere(tw, letter->target))
         return EVERYWHERE;
@@ -171,14 +172,14 @@ static uint64_t run_round(struct shard *shard, const entity_list *for_all)
     entity_list leavers = announce(shard, &routes);
     shard->is_unsettled = false;
     shard->epoch++;
-    ghosts_ask_owners(shard);
+    ghosts_bury_dead(shard);
     write_to_all(shard, &(struct cargo){.entities = for_all->items, .entity_count = for_all->count},
                  &messages);
     write_trees(shard, &routes, &messages);
     write_mail(shard, &messages);
     see_off(shard, &leavers);
     if (receive(shard, &messages, AS_OWN))
-        ghosts_bury(shard);
+        ghosts_bury_strays(shard);
     list_free(&routes);
     list_free(&leavers);
     return is_crowded ? IS_CROWDED : 0;
@@ -209,11 +210,10 @@ static bool mirror(struct shard *shard)
     return receive(shard, &messages, AS_GHOSTS);
 }
 
-bool settle(struct shard *shard)
+static bool hand_over(struct shard *shard)
 {
     entity_list for_all = {0};
 
-    shard->is_settling = true;
     update_identities(shard, &for_all);
 
     const struct minutes minutes = freshness_check(shard, AT_HAND_OVER);
@@ -222,7 +222,7 @@ bool settle(struct shard *shard)
     for (uint32_t round = 1; !shard->run.failed; round++) {
         const uint64_t crowding = run_round(shard, &for_all);
 
-        deliver_posts(shard);
+        identity_deliver_posts(shard);
 
         const uint64_t concerns =
             meet(shard, AT_HAND_OVER, crowding | settle_concerns(shard)).concerns;
@@ -244,8 +244,29 @@ bool settle(struct shard *shard)
     if (!shard->run.failed && mirror(shard))
         ghosts_sweep(shard, true);
     freshness_reset(shard);
-    shard->is_settling = false;
     shard->epoch++;
+    return !shard->run.failed;
+}
+
+/* The policies act on a world that all ranks see alike, and what they do is handed over in turn. */
+bool settle(struct shard *shard)
+{
+    shard->is_settling = true;
+    for (uint32_t count = 1; hand_over(shard) && policies_apply(shard); count++) {
+        if (count == MOST_HAND_OVERS)
+            run_fail(&shard->run, "the hand-over does not end: observers go on answering the "
+                                  "policies of links with changes that set those off again");
+    }
+    shard->is_settling = false;
+    return !shard->run.failed;
+}
+
+bool settle_between_steps(struct shard *shard)
+{
+    shard->is_settling = true;
+    hand_over(shard);
+    shard->is_settling = false;
+    shard->is_unsettled = policies_may_wait(shard);
     return !shard->run.failed;
 }
 

@@ -3,10 +3,15 @@
 #pragma once
 #include "state.h"
 
-/* For all ranks. It also lets a wish to quit reach them all. */
+/* For all ranks, in a step. It also applies the policies of links, and lets a wish to quit reach
+ * all ranks. */
 bool settle(struct shard *shard);
 
-/* The same between two systems. With `keeps_owners` only newborns change their rank, so that
+/* The same for a start, a save or a summary. It leaves the policies to the next step, so that their
+ * observers draw the same numbers whether or not the run was saved here. */
+bool settle_between_steps(struct shard *shard);
+
+/* As settle, between two systems. With `keeps_owners` only newborns change their rank, so that
  * what the step has posted so far still finds its targets. */
 bool settle_amid_step(struct shard *shard, bool keeps_owners);
 

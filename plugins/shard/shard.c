@@ -72,7 +72,7 @@ static void start(tw_context *tw, const tw_events *events)
     shard->is_ready = true;
     tw_gather(tw, shard->subscriptions,
               identity_observe(shard, !shard->is_shared_out && !is_reloaded));
-    if (!is_reloaded && identity_note_copies(shard) && settle(shard))
+    if (!is_reloaded && identity_note_copies(shard) && settle_between_steps(shard))
         quit_with_the_others(shard, tw_step_number(tw));
 }
 
@@ -82,7 +82,7 @@ static void begin_step(tw_context *tw, const tw_events *events TW_UNUSED)
 {
     struct shard *shard = tw_state(tw, tw_shard_state);
 
-    deliver_posts(shard); /* whether or not a hand-over follows, which depends on the ranks */
+    identity_deliver_posts(shard); /* whether or not a hand-over follows */
     shard->is_unsettled |= freshness_reset(shard);
 
     const uint64_t concerns = meet(shard, AT_STEP, settle_concerns(shard)).concerns;
@@ -154,6 +154,7 @@ static void before_restore(tw_context *tw, const tw_events *events TW_UNUSED)
     roster_free(&shard->roster);
     roster_free(&shard->names);
     shard->epoch = EPOCH_BETWEEN_STEPS;
+    shard->is_unsettled = true; /* the snapshot may have changes from between two steps */
 }
 
 /* A rank that has failed waits for no other. It is no failure that a submission then fails. */

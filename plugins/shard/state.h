@@ -69,15 +69,6 @@ typedef struct shard {
 
 TW_TYPE(tw_shard_state, save_token, save_parts);
 
-/* Submits, and lets posts arrive while their targets are here. But they are not to come early in a
- * step just because a system has submitted. */
-static inline bool deliver_posts(struct shard *shard)
-{
-    return shard->keeps_owners || shard->run.failed
-               ? run_submit(&shard->run)
-               : run_check(&shard->run, tw_submit_and_deliver(shard->run.tw));
-}
-
 /* Whether a tw_usage is of values. Two types stand for which entities there are, and for names. */
 static inline bool stands_for_values(const struct shard *shard, tw_id component)
 {

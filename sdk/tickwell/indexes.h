@@ -14,7 +14,8 @@
 
 TW_BEGIN_DECLS
 
-/* What a submission does about a link whose target has died, or that was set to a dead entity. */
+/* What a submission does about a link whose target has died, or that was set to a dead entity. In a
+ * world that is shared out, it waits for tw_apply_policies. */
 typedef enum tw_link_policy {
     TW_LINK_KEEP = 0,   /* nothing */
     TW_LINK_CLEAR = 1,  /* sets the field to null */

@@ -154,6 +154,18 @@ static void submit(void)
     expect_submission();
 }
 
+static void apply_policies(void)
+{
+    const bool are_held = run.now.are_policies_held;
+
+    submit();
+    while (tw_apply_policies(run.tw, NULL, NULL))
+        agree(are_held && tw_submit(run.tw) == TW_OK);
+    run.now.are_policies_held = false;
+    expect_submission();
+    run.now.are_policies_held = are_held;
+}
+
 /* A pass with one change has a path of its own in the host. */
 static void change_alone(void)
 {
@@ -369,6 +381,7 @@ static uint64_t run_once(bool has_locals)
                                             change_in_streak,
                                             clone_tree,
                                             compact,
+                                            apply_policies,
                                             move_local_child,
                                             switch_group};
 

@@ -84,6 +84,7 @@ static void apply_policies(const relations *world, thing *it)
 
 static uint64_t submit_range(relations *world, range these)
 {
+    const bool applies_policies = !world->are_policies_held || these.first == FIRST_LOCAL;
     uint64_t digest = 0;
 
     compare_healths(world);
@@ -100,7 +101,7 @@ static uint64_t submit_range(relations *world, range these)
                 modification(who, old->values[HEALTH], now->values[HEALTH], now->has[GHOST_TAG]);
     }
     do {
-        for (int who = these.first; who < these.end; who++)
+        for (int who = these.first; applies_policies && who < these.end; who++)
             apply_policies(world, &world->things[who]);
     } while (bury(world, these, 0));
     for (int who = these.first; who < these.end; who++)

@@ -36,6 +36,7 @@ typedef struct {
     thing things[MOST_THINGS];
     int count, local_count;
     tw_link_policy aim_policy, bag_policy;
+    bool are_policies_held; /* those of the simulation, until they are asked for */
     bool is_group_off[GROUPS];
     bool is_fight_conditional; /* on a thing that has a bag and aims at health */
 } relations;

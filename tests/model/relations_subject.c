@@ -101,6 +101,11 @@ static void register_parts(void)
         tw_register_type(run.tw, parts[what], flags[what] | (draw(3) ? 0 : TW_SPARSE));
     if (run.has_ghosts)
         tw_component(run.tw, tw_ghost);
+    run.now.are_policies_held = run.has_ghosts && draw(2);
+    if (run.now.are_policies_held) {
+        tw_component(run.tw, tw_stable_id);
+        tw_share_start(run.tw, 0, 1);
+    }
 }
 
 static void register_groups(void)

@@ -40,7 +40,43 @@ test_what_one_rank_sends_to_an_entity_on_all_reaches_each_copy() {
     scores retire $((4 * 2))
 }
 
-# The fiddler and its pupil die with the leader, on that one's rank first. The dancers' bows remain.
+# The leader's partner gives it a hand in each step, and lets go only in the hand-over.
+test_a_policy_acts_at_the_same_point_on_any_number_of_ranks() {
+    scores let_go $((3 * 3))
+}
+
+# Four heirs, of whom none has seen a hand let go.
+test_a_chain_of_links_dies_in_one_pass_across_borders_and_on_every_rank() {
+    scores swoon $((4 * 11))
+}
+
+test_a_save_leaves_the_policies_that_wait_to_the_next_step() {
+    local world=("$RING" --set plugin.ring.figure=swoon_late)
+    on 1 "${world[@]}" --ticks 3
+    outcome whole.txt
+    on 2 "${world[@]}" --ticks 1 --save a.tws
+    on 1 "${world[@]}" --ticks 2 --load a.tws --set plugin.stats.file=1.csv
+    outcome resumed.txt
+    expect_same whole.txt resumed.txt
+    expect_equal "$(last_cell 1.csv score)" $((4 * 11))
+}
+
+test_a_newborn_that_refers_to_one_that_has_just_died_has_one_id() {
+    scores admire $((4 + 3 + 3))
+}
+
+test_a_tree_that_loses_its_place_between_steps_is_everywhere_in_the_next() {
+    scores rest 2
+}
+
+# The leader gets its first post before its score is doubled, and the others get theirs afterwards.
+test_only_posts_to_those_that_may_change_their_rank_come_early() {
+    scores bow_out $((((1 * 2) * 2 + 1) * 2 + 1 + 3 * ((1 * 2 + 1) * 2 + 1)))
+    scores invite $((3 * 4 * 2)) --set system.ring.invite.submit_after=yes
+    scores debut $((3 + 2 + 2)) # the leader, the fiddler and its pupil
+}
+
+# The fiddler and its pupil die with the leader. The dancers' bows remain.
 test_no_message_or_child_brings_back_an_entity_on_all_that_a_link_has_destroyed() {
     scores pine $((3 + 2))
 }

@@ -298,13 +298,13 @@ static void answer(tw_context *context, const tw_events *events TW_UNUSED)
 
     if (knocks == 1)
         tw_post(context, Knock, NULL);
-    ck_assert(tw_submit_and_deliver(context) == TW_OK && knocks == before);
+    ck_assert(tw_submit_and_deliver(context, NULL, NULL) == TW_OK && knocks == before);
 }
 
 static void knock(tw_context *context, const tw_events *events TW_UNUSED)
 {
     tw_post(context, Knock, NULL);
-    ck_assert(tw_submit_and_deliver(context) == TW_OK && knocks == 2);
+    ck_assert(tw_submit_and_deliver(context, NULL, NULL) == TW_OK && knocks == 2);
 }
 
 START_TEST(posts_can_be_delivered_in_a_step_but_not_inside_a_delivery)
@@ -397,6 +397,21 @@ static void make_strangers(bool has_spot)
     tw_set_name(tw, family[1], "stranger");
     tw_submit(tw);
 }
+
+START_TEST(unpacking_over_the_originals_leaves_their_dead_handles_as_they_are)
+{
+    make_family();
+
+    const tw_entity dead = tw_buffer(tw, family[0], Cargo, &(size_t){0})->friend;
+    tw_edit(tw, family[1], Body)->friend = dead;
+    pack();
+    ck_assert_int_eq(tw_unpack_entities(tw, &packer, packed, packed_size), TW_OK);
+    tw_submit(tw);
+    ck_assert(tw_same(tw_buffer(tw, family[0], Cargo, &(size_t){0})->friend, dead));
+    ck_assert(tw_same(tw_get(tw, family[1], Body)->friend, dead));
+    finish(world);
+}
+END_TEST
 
 START_TEST(unpacking_makes_equal_entities_under_other_handles)
 {
@@ -645,6 +660,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, the_dead_have_their_ids_until_the_submission_ends);
     tcase_add_test(tests, posts_can_be_delivered_in_a_step_but_not_inside_a_delivery);
     tcase_add_loop_test(tests, the_two_types_take_no_flags, 0, 2);
+    tcase_add_test(tests, unpacking_over_the_originals_leaves_their_dead_handles_as_they_are);
     tcase_add_test(tests, unpacking_makes_equal_entities_under_other_handles);
     tcase_add_loop_test(tests, an_unpacked_value_is_modified_for_the_systems_that_had_not_seen_it,
                         0, 4);

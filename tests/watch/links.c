@@ -194,6 +194,83 @@ START_TEST(an_index_is_no_link)
 }
 END_TEST
 
+static void make_part(void)
+{
+    tw_component(host, tw_stable_id);
+    tw_component(host, tw_ghost);
+    tw_share_start(host, 0, 1);
+}
+
+START_TEST(in_a_part_of_a_world_the_policy_waits_until_it_is_asked_for) /* each of POLICIES */
+{
+    make_part();
+    start_hunt((tw_link_policy)_i);
+    tw_destroy(host, prey);
+    submit();
+    expect_policy(TW_LINK_KEEP, prey);
+    ck_assert(tw_apply_policies(host, NULL, NULL) == (_i != TW_LINK_KEEP));
+    submit();
+    expect_policy((tw_link_policy)_i, prey);
+    ck_assert(!tw_apply_policies(host, NULL, NULL));
+}
+END_TEST
+
+static void add_value(tw_context *tw, tw_entity entity, void *data)
+{
+    *(int *)data += tw_get(tw, entity, Value)->n;
+}
+
+START_TEST(asking_for_the_policies_follows_queued_destroys_and_shows_all_the_doomed)
+{
+    int sum = 0;
+
+    make_part();
+    start_hunt(TW_LINK_DESTROY);
+
+    const tw_entity child = spawn_value(10);
+    tw_set_parent(host, child, hunter);
+    spawn_aiming(100, child);
+    spawn_value(1000);
+    submit();
+    tw_destroy(host, prey);
+    ck_assert(tw_apply_policies(host, add_value, &sum) && tw_alive(host, hunter));
+    ck_assert_int_eq(sum, 113);
+    ck_assert(!tw_apply_policies(host, NULL, NULL));
+    submit();
+    ck_assert_uint_eq(tw_entity_count(host), 1);
+}
+END_TEST
+
+/* A snapshot does not keep the order in which the targets died, which must so not matter. */
+START_TEST(policies_that_wait_act_alike_after_a_restore)
+{
+    uint64_t checksums[2];
+
+    make_part();
+    start_hunt(TW_LINK_DESTROY);
+
+    const tw_entity other = spawn_value(3);
+    tw_snapshot *snapshot = tw_snapshot_new(host);
+    spawn_aiming(4, other);
+    submit();
+    tw_destroy(host, other);
+    submit();
+    tw_destroy(host, prey);
+    submit();
+    tw_take_snapshot(host, snapshot, 0);
+    for (int i = 0; i < 2; i++) {
+        ck_assert(tw_apply_policies(host, NULL, NULL));
+        submit();
+        spawn_value(5);
+        submit();
+        checksums[i] = tw_checksum(host);
+        ck_assert_int_eq(tw_restore_snapshot(host, snapshot, 0), TW_OK);
+    }
+    ck_assert_uint_eq(checksums[0], checksums[1]);
+    tw_snapshot_free(host, snapshot);
+}
+END_TEST
+
 TCase *links_cases(void)
 {
     TCase *cases = world_case("links");
@@ -208,5 +285,8 @@ TCase *links_cases(void)
     tcase_add_test(cases, only_an_entity_field_can_be_linked);
     tcase_add_loop_test(cases, a_transient_link_cannot_change_the_simulation, 0, 2);
     tcase_add_test(cases, an_index_is_no_link);
+    tcase_add_loop_test(cases, in_a_part_of_a_world_the_policy_waits_until_it_is_asked_for, 0, POLICIES);
+    tcase_add_test(cases, asking_for_the_policies_follows_queued_destroys_and_shows_all_the_doomed);
+    tcase_add_test(cases, policies_that_wait_act_alike_after_a_restore);
     return cases;
 }

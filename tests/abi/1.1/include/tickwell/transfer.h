@@ -45,9 +45,9 @@ TW_TAG(tw_ghost);
  * entities get a tw_stable_id, which does not depend on `parts`; one that the file gives stays if
  * its top bit is clear. One that another world has, and that this share may refer to, is a ghost
  * with only its id, name and children. With several parts, such a scene cannot be unloaded, and a
- * snapshot for the start must be TW_WITHOUT_ENTITIES. It has no effect on a scene loader. For the
- * init of a plugin that has registered both types. Since 1.1.
- */
+ * snapshot for the start must be TW_WITHOUT_ENTITIES. It has no effect on a scene loader. While the
+ * plugin is loaded, the policies of links wait for tw_apply_policies, whatever `parts` is. For the
+ * init of a plugin that has registered both types. Since 1.1. */
 TW_API tw_status tw_share_start(tw_context *tw, uint32_t part, uint32_t parts);
 
 /* A frame event, in a world that has the tag tw_ghost: the moment to bring ghosts up to date. It
@@ -86,9 +86,21 @@ typedef struct tw_usage {
  * out, as is what the plugins that keep the ghosts do. Not in a parallel job. Since 1.1. */
 TW_API tw_usage tw_take_usage(tw_context *tw, tw_id component);
 
+/* The callbacks of the next two functions. They may read the world but not change it. */
+typedef void tw_doomed_fn(tw_context *tw, tw_entity entity, void *data);
+typedef bool tw_target_fn(tw_context *tw, tw_entity target, void *data);
+
+/* Applies the policies of the links whose targets were dead at the last submission, and of
+ * TW_LINK_DESTROY for those whose destroy is queued. It writes at once, but only queues removals
+ * and destroys, so the parts of a world can tell each other of those until none has any more, and
+ * then submit. Unless `doomed` is null, it gets each entity whose destroy is now queued. Returns
+ * whether it has written or queued anything. Callable where tw_submit is. Since 1.1. */
+TW_API bool tw_apply_policies(tw_context *tw, tw_doomed_fn *doomed, void *data);
+
 /* As tw_sync, but callable where tw_submit is: for a plugin that is about to send entities away, to
- * which posts may be waiting. Inside a delivery of posts it only submits. Since 1.1. */
-TW_API tw_status tw_submit_and_deliver(tw_context *tw);
+ * which posts may be waiting. Unless `is_due` is null, it delivers only the posts whose targets
+ * that picks. Inside a delivery of posts it only submits. Since 1.1. */
+TW_API tw_status tw_submit_and_deliver(tw_context *tw, tw_target_fn *is_due, void *data);
 
 /* The keys that stand for these handles in packed entities. Other keys are the caller's. */
 enum tw_reserved_key { TW_KEY_NULL = 0, TW_KEY_GLOBAL = 1, TW_KEY_DEAD = 2 };

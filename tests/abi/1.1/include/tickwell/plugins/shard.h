@@ -70,10 +70,10 @@ struct tw_shard {
 
     /* Has a registered event emitted to `to`, wherever that lives, as the next step starts. Those
      * of one step arrive in the order of `from`, and those of one sender in the order of sending.
-     * One whose target is then dead is dropped. `from` is the id of an entity of this rank, or
-     * {TW_KEY_GLOBAL} for the global entity. If that is on every rank, each must send the same. A
-     * null payload means the defaults, and fields that are not listed arrive as zeroes. Callable
-     * where tw_post is, so in jobs too. */
+     * One whose target is then dead is dropped. `from` is the id of an entity of this rank whose
+     * spawn is not cancelled, or {TW_KEY_GLOBAL} for the global entity. If that is on every rank,
+     * each must send the same. A null payload means the defaults, and fields that are not listed
+     * arrive as zeroes. Callable where tw_post is, so in jobs too. */
     void (*send)(tw_context *tw, const tw_shard *shard, tw_stable_id from, tw_entity to,
                  const tw_type *event, const void *payload);
 
