@@ -1,7 +1,6 @@
 #include "reflect/json_scanner.h"
 
 #include "reflect/json_text.h"
-#include "reflect/json_tokens.h"
 
 static bool ends_line(unsigned char byte)
 {
@@ -51,9 +50,10 @@ static size_t skip_string(struct text_file *file, size_t at)
     return at;
 }
 
-static bool is_in_word(unsigned char byte)
+static inline bool is_in_word(unsigned char byte)
 {
-    return byte > ' ' && byte < 0x80 && !strchr(JSON_PUNCTUATION "\"/", byte);
+    return byte > ' ' && byte < 0x80 && byte != '"' && byte != ':' && byte != ',' && byte != '{' &&
+           byte != '}' && byte != '[' && byte != ']' && byte != '/';
 }
 
 struct json_token scanner_next(struct json_scanner *scanner)

@@ -1,137 +1,89 @@
-/* The trees of all the files are laid in a row, and each process takes a stretch of that. It also
- * reads, but does not make, each entry that some text in its own entries could refer to. */
+/* A process reads the entries that it is dealt. It also reads, but does not make, each entry that
+ * some text in those could refer to. It goes through the files again for each of these steps, so
+ * that it need keep nothing about the other entries. */
 #include "scene/excerpt.h"
 
-#include "scene/outline.h"
+#include "scene/dealer.h"
 
 /* Beyond this, what is left out of a line is not made up with spaces. */
 enum { KEPT_COLUMNS = 4096 };
 
-static uint32_t root_of(uint32_t *roots, uint32_t entry)
+struct cutter {
+    struct outline outline;
+    struct dealer dealer;
+    /* By the hash of a name: the number of the last file that may refer to it, counted from 1. */
+    struct map mentions;
+};
+
+/* Whoever reads a file must read its world entity, and what is wrong. */
+static struct portion portion_of(struct cutter *cutter, size_t file,
+                                 const struct outline_entry *entry)
 {
-    while (roots[entry] != entry)
-        entry = roots[entry] = roots[roots[entry]];
-    return entry;
-}
+    const struct portion dealt = dealer_deal(&cutter->dealer, file, entry);
 
-/* Whoever has an entry with an unknown parent, or a cycle of parents, will refuse it. */
-static void join_parents(const struct outline *outline, struct outline_file *file, uint32_t *roots)
-{
-    for (uint32_t entry = file->first; entry < file->end; entry++) {
-        file->scanner.at = outline->entries.items[entry].parent_at;
-
-        const char *name =
-            file->scanner.at ? scanner_text(&file->scanner, scanner_next(&file->scanner)) : NULL;
-        const struct candidates parent =
-            name ? outline_find(outline, file, name) : (struct candidates){0};
-        if (parent.count)
-            roots[entry] = root_of(roots, parent.entries[0]);
-    }
-}
-
-/* How many of `count` places from `start` on lie before `end`. */
-static uint32_t places_before(uint64_t start, uint32_t count, uint64_t end)
-{
-    return end > start ? (uint32_t)smaller(end - start, count) : 0;
-}
-
-/* A root has a place in the row for each copy, and then one for each entry below it. */
-static void deal(const struct outline *outline, uint32_t *roots, struct share share)
-{
-    struct outline_entry *entries = outline->entries.items;
-    const uint32_t count = (uint32_t)outline->entries.count;
-    uint64_t total = 0, place = 0;
-
-    for (uint32_t i = 0; i < count; i++) {
-        roots[i] = root_of(roots, i);
-        entries[roots[i]].portion.first += roots[i] != i; /* until it is dealt */
-        total += roots[i] == i ? entries[i].portion.count : 1;
-    }
-
-    const uint64_t each = total / share.parts, rest = total % share.parts;
-    const uint64_t start = each * share.part + smaller(share.part, rest);
-    const uint64_t end = start + each + (share.part < rest);
-    for (uint32_t i = 0; i < count; i++) {
-        const struct portion whole = entries[i].portion;
-        const uint32_t first = places_before(place, whole.count, start);
-
-        if (roots[i] != i)
-            continue;
-        entries[i].portion =
-            (struct portion){first, places_before(place, whole.count, end) - first};
-        place += (uint64_t)whole.count + whole.first;
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        const struct portion of_root = entries[roots[i]].portion;
-
-        if (roots[i] != i && (of_root.first || !of_root.count))
-            entries[i].portion.count = 0;
-    }
-}
-
-static bool deal_trees(const struct outline *outline, struct share share)
-{
-    uint32_t *roots = memory_zeroed(outline->entries.count + 1, sizeof *roots);
-
-    if (!roots)
-        return false;
-    for (uint32_t i = 0; i < outline->entries.count; i++)
-        roots[i] = i;
-    for (size_t i = 0; i < outline->files.count; i++)
-        join_parents(outline, &outline->files.items[i], roots);
-    deal(outline, roots, share);
-    memory_free(roots);
-    return true;
-}
-
-static void note_if_unclear(const struct outline *outline, struct outline_file *file,
-                            const char *text, struct selection *selection)
-{
-    const uint64_t key = selection_key(text);
-
-    for (const struct outline_file *earlier = outline->files.items; earlier < file; earlier++) {
-        if (map_find(&earlier->child_names, key))
-            file->scanner.lacks_memory |= !map_insert(&selection->unclear_names, key);
-    }
+    return entry->is_wrong || entry->key == cutter->outline.files.items[file].global
+               ? (struct portion){0, MAX_TREE_ENTITIES}
+               : dealt;
 }
 
 /* Only the layouts say which strings are references, so it takes each that is not a key for one. */
-static void want_named(const struct outline *outline, struct outline_file *file, size_t start,
-                       size_t end, struct selection *selection)
+static void note_mentions(struct cutter *cutter, size_t file, size_t start, size_t end)
 {
-    struct json_scanner *scanner = &file->scanner;
+    struct json_scanner *scanner = &cutter->outline.files.items[file].scanner;
 
     scanner->at = start;
     for (struct json_token token = scanner_next(scanner); token.first && token.start < end;) {
         const struct json_token next = scanner_next(scanner);
         const char *text = next.first == ':' ? NULL : scanner_text(scanner, token);
-        const struct candidates found =
-            text ? outline_find(outline, file, text) : (struct candidates){0};
+        const struct meanings meanings = text ? outline_meanings(text) : (struct meanings){0};
 
-        for (size_t i = 0; i < found.count; i++)
-            outline->entries.items[found.entries[i]].is_wanted = true;
-        if (text)
-            note_if_unclear(outline, file, text, selection);
+        for (size_t i = 0; text && i < MEANINGS; i++) {
+            struct map_entry *mention = map_insert(&cutter->mentions, meanings.hashes[i]);
+
+            scanner->lacks_memory |= !mention;
+            if (mention)
+                mention->number = file + 1;
+        }
         token = next;
     }
 }
 
-static void want_references(const struct outline *outline, struct outline_file *file,
-                            struct selection *selection)
+/* It needs its own keys, since the parser can refuse one that appears twice only if it has both. */
+static void note_needs(struct cutter *cutter, size_t number)
 {
-    if (file->first < file->end)
-        want_named(outline, file, 0, outline->entries.items[file->first].start, selection);
-    for (uint32_t number = file->first; number < file->end; number++) {
-        struct outline_entry *entry = &outline->entries.items[number];
+    struct outline_file *file = &cutter->outline.files.items[number];
 
-        if (entry->is_for_all)
-            entry->portion = (struct portion){0, MAX_TREE_ENTITIES};
-        entry->is_wanted |= entry->portion.count > 0;
-        if (entry->portion.count)
-            want_named(outline, file, entry->start, outline_end_of(outline, file, number),
-                       selection);
+    note_mentions(cutter, number, 0, file->start);
+    for (struct outline_entry entry = {0}; outline_next(file, &entry);) {
+        if (!portion_of(cutter, number, &entry).count)
+            continue;
+        note_mentions(cutter, number, entry.start, entry.end);
+        file->scanner.lacks_memory |= entry.key && !map_insert(&file->needed, entry.key);
     }
-    want_named(outline, file, file->entries_end, file->scanner.file.size, selection);
+    note_mentions(cutter, number, file->end, file->scanner.file.size);
+}
+
+static bool is_mentioned_from(const struct cutter *cutter, uint64_t hash, size_t file)
+{
+    const struct map_entry *mention = map_find(&cutter->mentions, hash);
+
+    return mention && mention->number > file;
+}
+
+/* Two entries with one name are enough to show that it is ambiguous, so `namesakes` counts them. */
+static bool is_needed(const struct cutter *cutter, size_t number, const struct outline_entry *entry,
+                      struct map *namesakes)
+{
+    struct outline_file *file = &cutter->outline.files.items[number];
+
+    if (is_mentioned_from(cutter, entry->name, number + 1)) {
+        struct map_entry *seen = map_insert(namesakes, entry->name);
+
+        file->scanner.lacks_memory |= !seen;
+        if (seen && seen->number++ < 2)
+            return true;
+    }
+    return map_find(&file->needed, entry->key) || is_mentioned_from(cutter, entry->key, number);
 }
 
 struct copier {
@@ -169,44 +121,70 @@ static bool copy_until(struct copier *copier, size_t end, bool keeps)
     return has_room;
 }
 
-static bool copy_wanted(const struct outline *outline, struct outline_file *file,
-                        struct excerpt *excerpt)
+static bool copy_needed(struct cutter *cutter, size_t number, struct excerpt *excerpt)
 {
+    struct outline_file *file = &cutter->outline.files.items[number];
     struct copier copier = {.file = &file->scanner.file, .text = &excerpt->text};
-    bool has_room = true;
+    struct map namesakes = {0};
+    bool has_room = copy_until(&copier, file->start, true), is_after_wrong = false;
 
-    for (uint32_t number = file->first; has_room && number < file->end; number++) {
-        const struct outline_entry *entry = &outline->entries.items[number];
-        const bool keeps_comma = entry->is_wanted && excerpt->selection.portions.count;
+    for (struct outline_entry entry = {0}; has_room && outline_next(file, &entry);) {
+        const struct portion portion = portion_of(cutter, number, &entry);
+        /* The parser finds what is missing from an entry only where the next begins. */
+        const bool keeps =
+            is_needed(cutter, number, &entry, &namesakes) || portion.count || is_after_wrong;
 
-        has_room = copy_until(&copier, entry->start, number == file->first || keeps_comma) &&
-                   copy_until(&copier, outline_end_of(outline, file, number), entry->is_wanted) &&
-                   (!entry->is_wanted || array_push(&excerpt->selection.portions, entry->portion));
+        has_room = copy_until(&copier, entry.start, keeps && excerpt->selection.portions.count) &&
+                   copy_until(&copier, entry.end, keeps) &&
+                   (!keeps || array_push(&excerpt->selection.portions, portion));
+        is_after_wrong = entry.is_wrong;
     }
+    map_free(&namesakes);
     return has_room && copy_until(&copier, copier.file->size, true);
+}
+
+/* The names that are unclear in a file's excerpt are so in the next, with those of its children. */
+static bool pass_on_unclear(struct cutter *cutter, size_t file, struct excerpt *excerpt)
+{
+    const struct map *names = &excerpt->selection.unclear_names;
+    struct map *next = &excerpt[1].selection.unclear_names;
+
+    for (const struct map_entry *name = NULL; (name = map_next(names, name));) {
+        if (!map_insert(next, name->key))
+            return false;
+    }
+    outline_find_children(&cutter->outline.files.items[file], &cutter->mentions, next);
+    return true;
 }
 
 tw_status excerpts_cut(const char *const *paths, size_t count, struct share share,
                        excerpt_array *excerpts, struct error *error)
 {
-    struct outline outline = {0};
+    struct cutter cutter = {0};
     bool has_room = array_extend(excerpts, count);
 
     for (size_t i = 0; has_room && i < count; i++)
-        has_room = outline_add(&outline, paths[i], i + 1 < count);
+        has_room = outline_add(&cutter.outline, paths[i]);
 
-    tw_status status = has_room && deal_trees(&outline, share) ? TW_OK : error_no_memory(error);
+    tw_status status = has_room && dealer_init(&cutter.dealer, &cutter.outline, share)
+                           ? TW_OK
+                           : error_no_memory(error);
+    const struct dealer fresh = cutter.dealer;
     for (size_t i = 0; !status && i < count; i++)
-        want_references(&outline, &outline.files.items[i], &excerpts->items[i].selection);
+        note_needs(&cutter, i);
+    cutter.dealer = fresh;
     for (size_t i = 0; !status && i < count; i++) {
-        struct outline_file *file = &outline.files.items[i];
+        struct json_scanner *scanner = &cutter.outline.files.items[i].scanner;
+        struct excerpt *excerpt = &excerpts->items[i];
 
-        excerpts->items[i].file_hash = text_file_hash(&file->scanner.file);
-        status = copy_wanted(&outline, file, &excerpts->items[i])
-                     ? scanner_check(&file->scanner, error)
-                     : error_no_memory(error);
+        excerpt->file_hash = text_file_hash(&scanner->file);
+        has_room = copy_needed(&cutter, i, excerpt) &&
+                   (i + 1 == count || pass_on_unclear(&cutter, i, excerpt));
+        status = has_room ? scanner_check(scanner, error) : error_no_memory(error);
     }
-    outline_free(&outline);
+    outline_free(&cutter.outline);
+    array_free(&cutter.dealer.branches);
+    map_free(&cutter.mentions);
     return status;
 }
 

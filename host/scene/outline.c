@@ -5,25 +5,28 @@
 
 #include <xxhash.h>
 
-/* A file's own references go by the keys of its entries, and later files' by their entities. */
-enum name_kind { ENTRY_KEY, ENTITY_NAME };
-
-struct scan {
-    struct outline *outline;
-    struct outline_file *file;
-    struct json_scanner *scanner;
-    bool has_successors;
-};
-
-/* Its lowest bit is the kind. */
-static uint64_t hash_bytes(const char *text, size_t length, enum name_kind kind)
+static uint64_t hash_bytes(const char *text, size_t length)
 {
-    return XXH3_64bits(text, length) << 1 | kind;
+    return XXH3_64bits(text, length) | 1;
 }
 
-static uint64_t hash_of(const char *text, enum name_kind kind)
+uint64_t outline_hash(const char *name)
 {
-    return text ? hash_bytes(text, strlen(text), kind) : 0;
+    return name ? hash_bytes(name, strlen(name)) : 0;
+}
+
+struct meanings outline_meanings(const char *reference)
+{
+    const char *path = reference + (*reference == '/');
+
+    return (struct meanings){
+        {outline_hash(reference), outline_hash(path), hash_bytes(path, strcspn(path, "/"))}};
+}
+
+const char *outline_text_at(struct outline_file *file, size_t offset)
+{
+    file->scanner.at = offset;
+    return scanner_text(&file->scanner, scanner_next(&file->scanner));
 }
 
 static int nesting_of(struct json_token token)
@@ -50,23 +53,21 @@ static uint32_t count_of(struct json_scanner *scanner, struct json_token token)
 }
 
 static void note_member(struct json_scanner *scanner, struct json_token key,
-                        struct json_token value, struct outline_entry *entry, uint64_t *entity_name)
+                        struct json_token value, struct outline_entry *entry)
 {
     const char *text = scanner_text(scanner, key);
 
     if (is_text(text, "count"))
-        entry->portion.count = count_of(scanner, value);
+        entry->count = count_of(scanner, value);
     else if (is_text(text, "parent") && value.first == '"')
-        entry->parent_at = (uint32_t)value.start;
+        entry->stray_parent_at = (uint32_t)value.start;
     else if (is_text(text, "name") && value.first == '"')
-        *entity_name = hash_of(scanner_text(scanner, value), ENTITY_NAME);
+        entry->name = outline_hash(scanner_text(scanner, value));
 }
 
 /* Whether the list has a tag that no earlier entry has. It leaves the scanner where it is. */
-static bool has_new_tag(const struct scan *scan)
+static bool has_new_tag(struct json_scanner *scanner, struct map *tags)
 {
-    struct json_scanner *scanner = scan->scanner;
-    struct map *tags = &scan->outline->tags;
     const size_t known = tags->count, start = scanner->at;
 
     for (struct json_token token = scanner_next(scanner);
@@ -74,154 +75,126 @@ static bool has_new_tag(const struct scan *scan)
          token = scanner_next(scanner)) {
         const char *tag = scanner_text(scanner, token);
 
-        scanner->lacks_memory |= tag && !map_insert(tags, hash_of(tag, ENTITY_NAME));
+        scanner->lacks_memory |= tag && !map_insert(tags, outline_hash(tag));
     }
     scanner->at = start;
     return tags->count > known;
 }
 
-/* Given the tokens up to the present one, which is `depth` brackets deep. It leaves the scanner
- * where it is. */
-static void note_any_children(const struct scan *scan, const struct json_token before[2],
-                              struct json_token token, int depth)
+/* An entry with a parent has counted as a stray until now. */
+static void note_ancestors(struct outline_file *file, struct outline_entry *entry)
 {
-    struct json_scanner *scanner = scan->scanner;
-    const size_t start = scanner->at;
+    const uint64_t parent =
+        entry->stray_parent_at ? outline_hash(outline_text_at(file, entry->stray_parent_at)) : 0;
 
-    if (!scan->has_successors || token.first != '{' || depth > 2 * MAX_TREE_DEPTH + 2 ||
-        before[0].first != ':' || !is_text(scanner_text(scanner, before[1]), "children"))
-        return;
-    for (int inner = 1; inner && (token = scanner_next(scanner)).first;
-         inner += nesting_of(token)) {
-        const char *name = inner == 1 ? scanner_text(scanner, token) : NULL;
-
-        scanner->lacks_memory |= name && !map_insert(&scan->file->child_names, selection_key(name));
-    }
-    scanner->at = start;
+    if (entry->start == file->start || !parent)
+        file->ancestors.count = 0;
+    while (file->ancestors.count && array_last(&file->ancestors) != parent)
+        file->ancestors.count--;
+    entry->follows = file->ancestors.count > 0;
+    if (entry->follows)
+        entry->stray_parent_at = 0;
+    file->scanner.lacks_memory |= !array_push(&file->ancestors, entry->key);
 }
 
-static void add_entry(const struct scan *scan, struct outline_entry entry, const uint64_t *hashes)
-{
-    const uint32_t number = (uint32_t)scan->outline->entries.count;
-
-    /* The parser finds what is missing from an entry only where the next begins. */
-    entry.is_wanted |= number > scan->file->first && array_last(&scan->outline->entries).is_for_all;
-
-    bool is_added = array_push(&scan->outline->entries, entry);
-
-    for (size_t kind = 0; is_added && kind <= scan->has_successors; kind++)
-        is_added = array_push(&scan->file->names, (struct outline_name){hashes[kind], number});
-    scan->scanner->lacks_memory |= !is_added;
-}
-
-/* Returns the token that ends the entry: a comma, a bracket, or the end of the text. */
-static struct json_token scan_entry(const struct scan *scan)
+/* It ends at a comma, a bracket, or the end of the text. `tags` may be null. */
+static struct outline_entry scan_entry(struct outline_file *file, uint32_t start, struct map *tags)
 {
     static const char well_formed[] = "\":{";
-    struct json_scanner *scanner = scan->scanner;
-    struct outline_entry entry = {.start = (uint32_t)scanner->at, .portion.count = 1};
+    struct json_scanner *scanner = &file->scanner;
+    struct outline_entry entry = {.start = start, .count = 1};
     struct json_token token, before[2] = {0};
-    uint64_t hashes[2] = {0};
     size_t outer_tokens = 0;
 
+    scanner->at = start;
     for (int depth = 0; (token = scanner_next(scanner)).first; depth += nesting_of(token)) {
         if (!depth && (token.first == ',' || nesting_of(token) < 0))
             break;
-        if (!depth && !outer_tokens) {
-            const char *key = scanner_text(scanner, token);
-
-            hashes[ENTRY_KEY] = hash_of(key, ENTRY_KEY);
-            hashes[ENTITY_NAME] = hash_of(key, ENTITY_NAME);
-        }
+        if (!depth && !outer_tokens)
+            entry.key = entry.name = outline_hash(scanner_text(scanner, token));
         if (!depth)
-            entry.is_for_all |= token.first != well_formed[smaller(outer_tokens++, 3)];
+            entry.is_wrong |= token.first != well_formed[smaller(outer_tokens++, 3)];
         else if (depth == 1 && before[0].first == ':')
-            note_member(scanner, before[1], token, &entry, &hashes[ENTITY_NAME]);
-        if (token.first == '[' && before[0].first == ':' &&
+            note_member(scanner, before[1], token, &entry);
+        if (tags && token.first == '[' && before[0].first == ':' &&
             is_text(scanner_text(scanner, before[1]), "tags"))
-            entry.is_wanted |= has_new_tag(scan);
-        note_any_children(scan, before, token, depth);
+            entry.has_new_tag |= has_new_tag(scanner, tags);
         before[1] = before[0];
         before[0] = token;
     }
-    entry.is_for_all |= outer_tokens != strlen(well_formed) || !token.first;
-    add_entry(scan, entry, hashes);
-    return token;
+    entry.is_wrong |= outer_tokens != strlen(well_formed) || !token.first;
+    entry.end = (uint32_t)token.start;
+    note_ancestors(file, &entry);
+    return entry;
 }
 
-static void scan_entries(const struct scan *scan)
+bool outline_next(struct outline_file *file, struct outline_entry *entry)
 {
-    struct json_token end;
-
-    do
-        end = scan_entry(scan);
-    while (end.first == ',' && !scan->scanner->lacks_memory);
-    scan->file->entries_end = end.start;
+    if (entry->end >= file->end)
+        return false;
+    *entry = scan_entry(file, entry->end ? entry->end + 1 : file->start, NULL);
+    return true;
 }
 
-/* Returns the hash of the world entity's key. */
-static uint64_t scan_file(const struct scan *scan)
+static void note_parent(struct outline_file *file, const char *name)
 {
-    struct json_scanner *scanner = scan->scanner;
+    const struct meanings meanings = outline_meanings(name);
+
+    for (size_t i = 0; i < MEANINGS; i++) {
+        if (!file->parents.count || array_last(&file->parents).hash != meanings.hashes[i])
+            file->scanner.lacks_memory |=
+                !array_push(&file->parents, (struct outline_parent){.hash = meanings.hashes[i]});
+    }
+}
+
+/* It leaves the scanner after the bracket that ends them. */
+static void scan_entries(struct outline *outline, struct outline_file *file)
+{
+    struct json_scanner *scanner = &file->scanner;
+
+    file->start = (uint32_t)scanner->at;
+    do {
+        const struct outline_entry entry = scan_entry(file, (uint32_t)scanner->at, &outline->tags);
+        const char *parent =
+            entry.stray_parent_at ? outline_text_at(file, entry.stray_parent_at) : NULL;
+
+        if (parent)
+            note_parent(file, parent);
+        if (entry.has_new_tag && entry.key)
+            scanner->lacks_memory |= !map_insert(&file->needed, entry.key);
+        outline->places += entry.follows || entry.stray_parent_at ? 1 : entry.count;
+        outline->strays += entry.stray_parent_at != 0;
+        scanner->at = file->end = entry.end;
+    } while (scanner_next(scanner).first == ',' && !scanner->lacks_memory);
+}
+
+static void scan_file(struct outline *outline, struct outline_file *file)
+{
+    struct json_scanner *scanner = &file->scanner;
     struct json_token token, before[2] = {0};
-    uint64_t global = 0;
 
     for (int depth = 0; (token = scanner_next(scanner)).first; before[0] = token) {
         const char *key =
             depth == 1 && before[0].first == ':' ? scanner_text(scanner, before[1]) : NULL;
 
         if (is_text(key, "worldEntity"))
-            global = hash_of(scanner_text(scanner, token), ENTRY_KEY);
-        if (token.first == '{' && !scan->file->entries_end && is_text(key, "entities"))
-            scan_entries(scan);
+            file->global = outline_hash(scanner_text(scanner, token));
+        if (token.first == '{' && !file->start && is_text(key, "entities"))
+            scan_entries(outline, file);
         else
             depth += nesting_of(token);
-        note_any_children(scan, before, token, depth);
         before[1] = before[0];
     }
-    return global;
 }
 
 static int by_hash(const void *first, const void *second)
 {
-    const struct outline_name *a = first, *b = second;
+    const struct outline_parent *a = first, *b = second;
 
-    return a->hash != b->hash ? (a->hash > b->hash) - (a->hash < b->hash)
-                              : (a->entry > b->entry) - (a->entry < b->entry);
+    return (a->hash > b->hash) - (a->hash < b->hash);
 }
 
-static struct candidates find_hash(const struct outline_file *file, uint64_t hash)
-{
-    struct candidates found = {0};
-    size_t first = 0;
-
-    for (size_t end = file->names.count; first < end;) {
-        const size_t middle = first + (end - first) / 2;
-
-        if (file->names.items[middle].hash < hash)
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    while (found.count < MOST_CANDIDATES && first < file->names.count &&
-           file->names.items[first].hash == hash)
-        found.entries[found.count++] = file->names.items[first++].entry;
-    return found;
-}
-
-/* The parser can refuse a key that appears twice only if it is given both. */
-static void mark_duplicates(struct outline *outline, const struct outline_file *file)
-{
-    for (size_t i = 1; i < file->names.count; i++) {
-        const struct outline_name *name = &file->names.items[i];
-
-        if (!(name->hash & ENTITY_NAME) && name->hash == name[-1].hash)
-            outline->entries.items[name->entry].is_for_all =
-                outline->entries.items[name[-1].entry].is_for_all = true;
-    }
-}
-
-bool outline_add(struct outline *outline, const char *path, bool has_successors)
+bool outline_add(struct outline *outline, const char *path)
 {
     struct error error;
 
@@ -229,57 +202,69 @@ bool outline_add(struct outline *outline, const char *path, bool has_successors)
         return false;
 
     struct outline_file *file = &array_last(&outline->files);
-    file->first = file->end = (uint32_t)outline->entries.count;
     if (text_file_open(&file->scanner.file, path, MAX_SCENE_BYTES, &error))
         return error.status != TW_NO_MEMORY;
-
-    const uint64_t global =
-        scan_file(&(struct scan){outline, file, &file->scanner, has_successors});
-    file->end = (uint32_t)outline->entries.count;
-    array_sort(&file->names, by_hash);
-    mark_duplicates(outline, file);
-
-    const struct candidates found = find_hash(file, global);
-    if (found.count)
-        outline->entries.items[found.entries[0]].is_for_all = true;
+    scan_file(outline, file);
+    array_sort(&file->parents, by_hash);
     return !file->scanner.lacks_memory;
 }
 
-size_t outline_end_of(const struct outline *outline, const struct outline_file *file,
-                      uint32_t entry)
+struct outline_parent *outline_find_parent(const struct outline_file *file, uint64_t hash)
 {
-    return entry + 1 < file->end ? outline->entries.items[entry + 1].start - 1 : file->entries_end;
+    size_t first = 0;
+
+    for (size_t end = file->parents.count; first < end;) {
+        const size_t middle = first + (end - first) / 2;
+
+        if (file->parents.items[middle].hash < hash)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first < file->parents.count && file->parents.items[first].hash == hash
+               ? &file->parents.items[first]
+               : NULL;
 }
 
-/* Tries the meanings in the order of references_find. */
-struct candidates outline_find(const struct outline *outline, const struct outline_file *file,
-                               const char *reference)
+/* In the object that has just begun. It leaves the scanner where it is. */
+static void note_children(struct json_scanner *scanner, const struct map *names, struct map *keys)
 {
-    const char *path = reference + (*reference == '/');
-    const size_t lengths[] = {strlen(path), strcspn(path, "/")};
-    const size_t tries = lengths[0] == lengths[1] ? 1 : 2;
-    struct candidates found = {0};
+    const size_t start = scanner->at;
+    struct json_token token;
 
-    if (path != reference)
-        found = find_hash(file, hash_of(reference, ENTRY_KEY));
-    for (size_t i = 0; !found.count && i < tries; i++)
-        found = find_hash(file, hash_bytes(path, lengths[i], ENTRY_KEY));
-    for (size_t i = 0; i < tries; i++) {
-        for (const struct outline_file *earlier = file;
-             !found.count && earlier > outline->files.items;)
-            found = find_hash(--earlier, hash_bytes(path, lengths[i], ENTITY_NAME));
+    for (int depth = 1; depth && (token = scanner_next(scanner)).first;
+         depth += nesting_of(token)) {
+        const char *name = depth == 1 ? scanner_text(scanner, token) : NULL;
+
+        if (name && map_find(names, outline_hash(name)))
+            scanner->lacks_memory |= !map_insert(keys, selection_key(name));
     }
-    return found;
+    scanner->at = start;
+}
+
+void outline_find_children(struct outline_file *file, const struct map *names, struct map *keys)
+{
+    struct json_scanner *scanner = &file->scanner;
+    struct json_token token, before[2] = {0};
+
+    scanner->at = 0;
+    for (int depth = 0; (token = scanner_next(scanner)).first; depth += nesting_of(token)) {
+        if (token.first == '{' && depth <= 2 * MAX_TREE_DEPTH + 4 && before[0].first == ':' &&
+            is_text(scanner_text(scanner, before[1]), "children"))
+            note_children(scanner, names, keys);
+        before[1] = before[0];
+        before[0] = token;
+    }
 }
 
 void outline_free(struct outline *outline)
 {
     for (size_t i = 0; i < outline->files.count; i++) {
         scanner_close(&outline->files.items[i].scanner);
-        array_free(&outline->files.items[i].names);
-        map_free(&outline->files.items[i].child_names);
+        map_free(&outline->files.items[i].needed);
+        array_free(&outline->files.items[i].parents);
+        array_free(&outline->files.items[i].ancestors);
     }
     array_free(&outline->files);
-    array_free(&outline->entries);
     map_free(&outline->tags);
 }

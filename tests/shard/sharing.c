@@ -221,6 +221,60 @@ START_TEST(a_part_holds_only_its_share_and_what_that_refers_to)
 }
 END_TEST
 
+/* The entries are alone, or in trees as a dump has them, or have children with names of their own.
+ * The budget is for all that the part allocates. */
+START_TEST(a_part_keeps_nothing_about_the_entries_of_others)
+{
+    enum { ENTRIES = 30000, PARTS = 3000, BYTES_FOR_AN_ENTRY = 12 };
+    FILE *file = fopen(scenes[0] = test_path("crowd.json"), "w");
+
+    (void)fputs("{\"entities\": {", file);
+    for (int i = 0; i < ENTRIES; i++) {
+        (void)fprintf(file, "%s\"e%d\": {", i ? ",\n" : "", i);
+        if (_i == 1 && i % 5)
+            (void)fprintf(file, "\"parent\": \"e%d\"", i - (i % 5 == 4 ? 4 : 1));
+        if (_i == 2)
+            (void)fprintf(file, "\"children\": {\"c%d\": {}}", i);
+        (void)fputc('}', file);
+    }
+    (void)fputs("}}", file);
+    (void)fclose(file);
+    scenes[1] = test_write_file("late.json", "{\"entities\": {\"x\": {\"parent\": \"e9\"}}}");
+    allocator_install((size_t)ENTRIES * BYTES_FOR_AN_ENTRY);
+
+    const struct part part = load(7, PARTS);
+    ck_assert_msg(part.status == TW_OK, "%s", part.error);
+    ck_assert_uint_eq(part.entities, _i == 2 ? 20 : 10);
+}
+END_TEST
+
+/* Parents come before and after their children, and right before them, in the same file and not. */
+START_TEST(trees_stay_whole_however_their_entries_are_ordered)
+{
+    enum { ENTRIES = 40, SCENES = 2 };
+    tw_random random = {(uint64_t)_i};
+
+    for (int scene = 0; scene < SCENES; scene++) {
+        FILE *file = fopen(scenes[scene] = test_path(scene ? "b.json" : "a.json"), "w");
+        const int stride = _i % 2 ? 1 : 7;
+
+        (void)fputs("{\"entities\": {", file);
+        for (int i = 0; i < ENTRIES; i++) {
+            const int number = scene * ENTRIES + i * stride % ENTRIES;
+            const int back = 1 + (int)tw_random_below(&random, i % 3 ? 2 : 60);
+
+            (void)fprintf(file, "%s\"e%d\": {", i ? ", " : "", number);
+            if (back <= number && tw_random_below(&random, 4))
+                (void)fprintf(file, "\"parent\": \"%se%d\"", i % 5 ? "" : "/", number - back);
+            (void)fputc('}', file);
+        }
+        (void)fputs("}}", file);
+        (void)fclose(file);
+    }
+    ck_assert_uint_eq(expect_parts_to_add_up().entities, (size_t)SCENES * ENTRIES);
+}
+END_TEST
+
 static const char *const mistakes[] = {
     "\"x\": {\"components\": {\"Bodi\": {}}}",
     "\"x\": {\"components\": {\"Body\": {\"friend\": \"nobody-at-all\"}}}",
@@ -415,6 +469,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, the_parts_add_up_to_the_whole_with_the_same_ids_and_references);
     tcase_add_loop_test(tests, a_file_is_shared_alike_however_it_was_saved, 0, 4);
     tcase_add_test(tests, a_part_holds_only_its_share_and_what_that_refers_to);
+    tcase_add_loop_test(tests, a_part_keeps_nothing_about_the_entries_of_others, 0, 3);
+    tcase_add_loop_test(tests, trees_stay_whole_however_their_entries_are_ordered, 0, 6);
     tcase_add_loop_test(tests, a_mistake_gets_the_same_message_from_some_part_and_no_other_message,
                         0, sizeof mistakes / sizeof *mistakes);
     tcase_add_test(tests, a_missing_brace_is_refused_by_every_part);

@@ -1,0 +1,162 @@
+#include "scene/dealer.h"
+
+/* A reference means an entry of its own file before one of the newest earlier file. Returns whether
+ * some stray may mean this one, which is in the last branch. */
+static bool offer_as_parent(const struct outline *outline, const branch_array *branches,
+                            const struct outline_entry *entry)
+{
+    const size_t own = array_last(branches).file;
+    bool is_meant = false;
+
+    for (size_t i = own; i < outline->files.count; i++) {
+        struct outline_parent *parent =
+            outline_find_parent(&outline->files.items[i], i == own ? entry->key : entry->name);
+
+        if (parent && (!parent->branch || branches->items[parent->branch - 1].file < own)) {
+            parent->branch = (uint32_t)branches->count;
+            is_meant = true;
+        }
+    }
+    return is_meant;
+}
+
+static bool list_branches(const struct outline *outline, uint32_t file, branch_array *branches)
+{
+    bool is_kept = true;
+
+    for (struct outline_entry entry = {0}; outline_next(&outline->files.items[file], &entry);) {
+        if (entry.follows) {
+            array_last(branches).descendants++;
+        } else {
+            branches->count -= !is_kept;
+            is_kept = entry.stray_parent_at != 0;
+
+            const struct branch branch = {file, entry.start, entry.stray_parent_at,
+                                          (uint32_t)branches->count,
+                                          .portion.count = is_kept ? 1 : entry.count};
+            if (!array_push(branches, branch))
+                return false;
+        }
+        is_kept |= offer_as_parent(outline, branches, &entry);
+    }
+    branches->count -= !is_kept;
+    return true;
+}
+
+static uint32_t root_of(struct branch *branches, uint32_t number)
+{
+    while (branches[number].root != number)
+        number = branches[number].root = branches[branches[number].root].root;
+    return number;
+}
+
+/* Whoever has a stray with an unknown parent, or a cycle of parents, will refuse it. */
+static void join_parent(const struct outline *outline, struct branch *branches, uint32_t stray)
+{
+    struct outline_file *file = &outline->files.items[branches[stray].file];
+    const char *name = outline_text_at(file, branches[stray].stray_parent_at);
+    const struct meanings meanings = name ? outline_meanings(name) : (struct meanings){0};
+
+    for (size_t i = 0; i < (size_t)2 * MEANINGS; i++) {
+        const struct outline_parent *parent =
+            outline_find_parent(file, meanings.hashes[i % MEANINGS]);
+
+        /* First come all meanings in its own file. In the others, a leading slash is dropped. */
+        if (parent && parent->branch &&
+            (i > MEANINGS || branches[parent->branch - 1].file == branches[stray].file)) {
+            branches[stray].root = root_of(branches, parent->branch - 1);
+            return;
+        }
+    }
+}
+
+/* How many of `count` places from `start` on lie before `end`. */
+static uint32_t places_before(uint64_t start, uint32_t count, uint64_t end)
+{
+    return end > start ? (uint32_t)smaller(end - start, count) : 0;
+}
+
+/* Of the next places in the row, those that are in this process's stretch. */
+static struct portion take(struct dealer *dealer, uint32_t count)
+{
+    const uint32_t first = places_before(dealer->place, count, dealer->start);
+    const uint32_t end = places_before(dealer->place, count, dealer->end);
+
+    dealer->place += count;
+    return (struct portion){first, end - first};
+}
+
+static bool has_first(struct portion portion)
+{
+    return portion.count && !portion.first;
+}
+
+static struct portion all_if(bool condition)
+{
+    return (struct portion){0, condition ? MAX_TREE_ENTITIES : 0};
+}
+
+/* A root has a place in the row for each copy, and then one for each entry below it. */
+static void deal_branches(struct dealer *dealer)
+{
+    struct branch *branches = dealer->branches.items;
+    const uint32_t count = (uint32_t)dealer->branches.count;
+
+    for (uint32_t i = 0; i < count; i++) {
+        branches[i].root = root_of(branches, i);
+        if (branches[i].root != i)
+            branches[branches[i].root].descendants += 1 + branches[i].descendants;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        if (branches[i].root == i) {
+            branches[i].portion = take(dealer, branches[i].portion.count);
+            dealer->place += branches[i].descendants;
+        }
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        if (branches[i].stray_parent_at)
+            branches[i].portion = all_if(has_first(branches[branches[i].root].portion));
+    }
+}
+
+bool dealer_init(struct dealer *dealer, const struct outline *outline, struct share share)
+{
+    const uint64_t each = outline->places / share.parts, rest = outline->places % share.parts;
+
+    dealer->start = each * share.part + smaller(share.part, rest);
+    dealer->end = dealer->start + each + (share.part < rest);
+    if (!outline->strays)
+        return true;
+    /* To grow would take twice the memory for a moment. */
+    if (!array_reserve(&dealer->branches, 2 * outline->strays + 1))
+        return false;
+    for (uint32_t i = 0; i < outline->files.count; i++) {
+        if (!list_branches(outline, i, &dealer->branches))
+            return false;
+    }
+    for (uint32_t i = 0; i < dealer->branches.count; i++) {
+        if (dealer->branches.items[i].stray_parent_at)
+            join_parent(outline, dealer->branches.items, i);
+    }
+    deal_branches(dealer);
+    return true;
+}
+
+struct portion dealer_deal(struct dealer *dealer, size_t file, const struct outline_entry *entry)
+{
+    if (entry->follows) {
+        dealer->place += !dealer->is_in_branch;
+        return all_if(dealer->has_parent);
+    }
+
+    const struct branch *branch = dealer->next_branch < dealer->branches.count
+                                      ? &dealer->branches.items[dealer->next_branch]
+                                      : NULL;
+    dealer->is_in_branch = branch && branch->file == file && branch->start == entry->start;
+    dealer->next_branch += dealer->is_in_branch;
+
+    const struct portion portion =
+        dealer->is_in_branch ? branch->portion : take(dealer, entry->count);
+    dealer->has_parent = has_first(portion);
+    return portion;
+}
