@@ -5,6 +5,9 @@ SOURCE=$PWD
 WORK=$SOURCE/build-ci
 JOBS=$(getconf _NPROCESSORS_ONLN)
 
+# Autoconf would choose bash, in which libtool takes twice as long as in Debian's sh.
+export CONFIG_SHELL=/bin/sh
+
 # Copies that must stay as they are, so they are neither formatted nor linted.
 KEPT_COPIES='^tests/abi/[0-9]|^tests/install/example/|^tests/bench/(bench\.h|workloads\.h|limit_driver\.c)$'
 
@@ -79,7 +82,7 @@ sources() {
 # shellcheck disable=SC2016 # make expands these
 write_compile_flags() (
     configure_in plain --enable-assertions --with-sdl --with-microhttpd --with-enet --with-mpi \
-        --with-check
+        --with-check --disable-dependency-tracking
     {
         echo "-std=c11 -pthread -I$PWD"
         make_value '$(DEFS) $(libtickwell_la_CPPFLAGS) $(SUPPORT_CPPFLAGS) $(WARNING_CFLAGS)'

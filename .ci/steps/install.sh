@@ -92,6 +92,7 @@ a_build_in_the_source_tree_leaves_git_clean() {
     cd "$WORK/clone"
     git init -q
     git add -f .
+    unset CONFIG_SHELL # so that one build has the shell that a user's has
     ./autogen.sh
     ./configure --quiet CFLAGS=-O0
     run_make check check_PROGRAMS=tests/render/adapter.test check_LTLIBRARIES= \

@@ -2,7 +2,7 @@
 
 # shellcheck disable=SC2016 # make expands these
 thread_tests() {
-    configure_in thread --enable-assertions CFLAGS='-O1 -g1 -fsanitize=thread'
+    configure_in thread --enable-assertions DOXYGEN= CFLAGS='-O1 -g1 -fsanitize=thread'
     if [[ -z $(make_value '$(THREAD_TESTS)') ]]; then
         echo "THREAD_TESTS lists no test"
         return 1
