@@ -5,8 +5,9 @@ build_fuzzer() {
     run_make tests/fuzz/fuzzer plugins/workshop.la
 }
 
+# In so short a run, the entropic schedule spends more time on its tables than the target takes.
 fuzz() {
-    ./test-env "$SOURCE/tests/fuzz/run.sh" "$1" -seed=1 -runs=400
+    ./test-env "$SOURCE/tests/fuzz/run.sh" "$1" -seed=1 -runs=400 -entropic=0
 }
 
 configure_sanitized >/dev/null
