@@ -12,12 +12,15 @@ anchors() {
 
 # broken_links PAGE...: prints each.
 broken_links() {
-    local page link file
+    local page folder link file
+    local -A headings
     for page; do
+        folder=$(dirname "$page")
         for link in $(prose "$page" | grep -oE '\]\([^): ]+\)' | tr -d ']()'); do
-            file=$(dirname "$page")/${link%%#*}
+            file=$folder/${link%%#*}
             [[ $link != '#'* ]] || file=$page
-            if [[ ! -e $file ]] || [[ $link == *'#'* && -z $(anchors "$file" | grep -Fx -- "${link#*#}") ]]; then
+            [[ $link != *'#'* || ! -e $file ]] || : "${headings[$file]=$(anchors "$file" | xargs)}"
+            if [[ ! -e $file || ($link == *'#'* && " ${headings[$file]} " != *" ${link#*#} "*) ]]; then
                 echo "$page: $link"
             fi
         done
