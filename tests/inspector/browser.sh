@@ -198,8 +198,19 @@ test_a_reload_is_shown_done_or_refused_and_keeps_payloads() {
     wait "$world"
 }
 
+# Sets $port to a free one below those that the kernel hands out, so that no other test gets it
+# between two runs.
+choose_lasting_port() {
+    local lowest
+    read -r lowest _ </proc/sys/net/ipv4/ip_local_port_range
+    port=$((lowest - 1 - RANDOM % (lowest / 2)))
+    "$TICKWELL" run --inspect --set "plugin.inspector.port=$port" --ticks 0
+}
+
 test_a_stopped_lost_or_ended_run_does_not_look_live() {
-    bustle entities/1:1
+    write_bustling_world
+    wait_until choose_lasting_port
+    bustle entities/1:1 --set "plugin.inspector.port=$port"
     looks_live
     kill -STOP "$world"
     (wait_until shows '#state' 'not answering' && looks_stale) || status=1
