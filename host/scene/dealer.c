@@ -70,10 +70,13 @@ static void join_parent(const struct outline *outline, struct branch *branches, 
     }
 }
 
-/* How many of `count` places from `start` on lie before `end`. */
+/* How many of `count` places from `start` on lie before `end`. Copies are divided only in twos and
+ * threes, since a later scene could refer to one that is alone as if the entry had no others. */
 static uint32_t places_before(uint64_t start, uint32_t count, uint64_t end)
 {
-    return end > start ? (uint32_t)smaller(end - start, count) : 0;
+    const uint32_t before = end > start ? (uint32_t)smaller(end - start, count) : 0;
+
+    return before && before < count ? (uint32_t)smaller(before, count - 2) / 2 * 2 : before;
 }
 
 /* Of the next places in the row, those that are in this process's stretch. */

@@ -23,6 +23,21 @@ static bool check_reads(struct shard *shard)
     return !shard->run.failed;
 }
 
+/* Only names with odd slashes can make the ranks disagree about which entry is a parent. */
+static void check_children(struct shard *shard, tw_entity ghost)
+{
+    tw_context *tw = shard->run.tw;
+
+    for (tw_entity child = tw_first_child(tw, ghost); !tw_is_null(child) && !shard->run.failed;
+         child = tw_next_sibling(tw, child)) {
+        if (!tw_has(tw, child, tw_ghost))
+            run_fail(&shard->run,
+                     "the \"parent\" of the entry \"%s\" could mean two entries, which is unclear "
+                     "across ranks; rename the one whose key starts with a slash",
+                     tw_name(tw, child) ? tw_name(tw, child) : "");
+    }
+}
+
 static void note_ghosts(struct shard *shard)
 {
     entity_list ghosts = {0};
@@ -35,6 +50,7 @@ static void note_ghosts(struct shard *shard)
             break;
         contact->rank = UNKNOWN_RANK;
         contact->is_ghost = contact->has_values = true;
+        check_children(shard, ghosts.items[i]);
     }
     list_free(&ghosts);
 }

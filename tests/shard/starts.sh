@@ -115,6 +115,15 @@ test_a_mistake_in_the_share_of_one_rank_ends_all_with_its_place() {
     expect_stderr 'scene.json:119: entities.house58.components.Home.at: no entry' 'rank 1 could not start'
 }
 
+test_a_parent_that_could_mean_an_entry_of_another_rank_is_refused() {
+    echo '{"entities": {"a": {"count": 1}, "b": {"count": 8}, "/a": {},
+        "pup": {"parent": "/a", "children": {"flea": {}}}}}' >scene.json
+    printf '%s\n' '[world]' 'scenes = scene.json' '[plugin.shard]' >world.ini
+    on 2 --ticks 0
+    expect_status 2
+    expect_stderr 'the "parent" of the entry "pup" could mean two entries'
+}
+
 test_the_ranks_of_a_check_end_in_good_order() {
     write_village
     launch -n 2 "$TICKWELL" check
