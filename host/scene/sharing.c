@@ -31,7 +31,6 @@ tw_status tw_share_start(tw_context *tw, uint32_t part, uint32_t parts)
         return calls_no_memory(context_calls(tw), __func__);
     *share = (struct share){part, parts};
     tw->world->store.sharer = tw->author;
-    tw->world->store.has_other_parts = parts > 1;
     return world_status(tw->world);
 }
 

@@ -40,7 +40,6 @@ struct store {
     enum step_part step_part;
     uint32_t first_ghost_slot;   /* the lowest that a table of ghosts has had, or zero */
     const struct author *sharer; /* of the plugin that has made this world a part, or null */
-    bool has_other_parts;
 
     /* What a restore has read, until it is placed. */
     struct names incoming_names;
@@ -105,18 +104,18 @@ static inline bool store_is_ghost(const struct store *store, tw_entity entity)
            store_table_of(store, entities_find(&store->entities, entity))->is_ghost;
 }
 
-/* For a world that has the tag: whether the author's plugin may make and change ghosts. */
-static inline bool store_is_ghost_keeper(const struct store *store, const struct author *author)
-{
-    return store->has_other_parts ? store->sharer->owner == author->owner
-                                  : type_has_registrant(store->types.ghost, author->owner);
-}
-
 /* Whether the plugin that has made this world a part is still loaded. */
 static inline bool store_is_part(const struct store *store)
 {
     return store->sharer && store->types.ghost &&
            type_has_registrant(store->types.ghost, store->sharer->owner);
+}
+
+/* For a world that has the tag: whether the author's plugin may make and change ghosts. */
+static inline bool store_is_ghost_keeper(const struct store *store, const struct author *author)
+{
+    return type_has_registrant(store->types.ghost, author->owner) &&
+           (!store_is_part(store) || store->sharer->owner == author->owner);
 }
 
 /* The first read of a ghost in each turn must pass the host. */

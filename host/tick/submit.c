@@ -54,18 +54,20 @@ static void show_doomed(tw_context *tw, tw_doomed_fn *doomed, void *data)
     calls_leave(context_calls(tw));
 }
 
-bool tw_apply_policies(tw_context *tw, tw_doomed_fn *doomed, void *data)
+tw_status tw_apply_policies(tw_context *tw, bool *has_acted, tw_doomed_fn *doomed, void *data)
 {
     struct changes *changes = &tw->world->changes;
-    bool has_acted = false;
+    bool unwanted = false;
 
+    has_acted = has_acted ? has_acted : &unwanted;
+    *has_acted = false;
     if (!may_submit(tw, __func__))
-        return false;
-    if (changes_are_watched(changes) && !links_apply_policies(changes, &has_acted))
-        watching_fail(changes);
-    else if (doomed)
+        return TW_MISUSE;
+    if (changes_are_watched(changes) && !links_apply_policies(changes, has_acted))
+        return watching_fail(changes);
+    if (doomed)
         show_doomed(tw, doomed, data);
-    return has_acted;
+    return world_status(tw->world);
 }
 
 tw_status tw_compact(tw_context *tw)

@@ -247,7 +247,7 @@ static void route_to_neighbours(struct shard *shard, tw_entity entity, Position 
 }
 
 /* These entities lie scattered in memory, and tw_get_many waits for many at once. */
-route_list borders_approached(struct shard *shard, const route_list *earlier)
+route_list borders_approached(struct shard *shard, const route_list *wanted)
 {
     tw_context *tw = shard->run.tw;
     const entity_list *outer = &shard->outskirts;
@@ -266,8 +266,8 @@ route_list borders_approached(struct shard *shard, const route_list *earlier)
                 route_to_neighbours(shard, outer->items[i], places.items[i], &near, &routes);
         }
     }
-    for (size_t i = 0; i < earlier->count; i++) {
-        const struct route route = {earlier->items[i].rank, root_of(tw, earlier->items[i].root)};
+    for (size_t i = 0; i < wanted->count; i++) {
+        const struct route route = {wanted->items[i].rank, root_of(tw, wanted->items[i].root)};
 
         if (tw_alive(tw, route.root) && !is_everywhere(tw, route.root))
             (void)list_push(&shard->run, &routes, route);

@@ -9,6 +9,6 @@ bool borders_adjust(struct shard *shard, struct minutes minutes);
  * the shard's `outskirts` complete. */
 route_list borders_crossed(struct shard *shard, size_t most);
 
-/* Lists the trees that have a member in another region's halo, and what is left of `earlier`.
+/* Lists the trees that have a member in another region's halo, or in `wanted`.
  * It starts from the outskirts, so it must follow a complete borders_crossed. */
-route_list borders_approached(struct shard *shard, const route_list *earlier);
+route_list borders_approached(struct shard *shard, const route_list *wanted);

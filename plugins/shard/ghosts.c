@@ -57,15 +57,44 @@ static bool spread_news(struct shard *shard, message_list *answers)
     return has_come;
 }
 
-static bool ask_owners(struct shard *shard)
+/* Sends each owner the ids of its ghosts here, and returns the ids that the others have sent. */
+static message_list exchange_ids(struct shard *shard, bool only_with_values)
 {
-    message_list questions = {0}, answers = {0};
+    message_list messages = {0};
 
     for (struct contact *contact = NULL; (contact = roster_next(&shard->roster, contact));) {
-        if (contact->is_ghost && contact->rank != EVERYWHERE)
-            send_to(shard, &questions, contact->rank, &contact->id, sizeof contact->id);
+        if (contact->is_ghost && contact->rank != EVERYWHERE &&
+            (contact->has_values || !only_with_values))
+            send_to(shard, &messages, contact->rank, &contact->id, sizeof contact->id);
     }
-    ranks_exchange(&shard->ranks, &questions);
+    ranks_exchange(&shard->ranks, &messages);
+    return messages;
+}
+
+route_list ghosts_ask_to_keep(struct shard *shard)
+{
+    message_list wishes = exchange_ids(shard, true);
+    route_list routes = {0};
+
+    for (size_t m = 0; m < wishes.count && !shard->run.failed; m++) {
+        const struct message *wish = &wishes.items[m];
+        const uint64_t *ids = (const void *)wish->bytes.items;
+
+        for (size_t i = 0; i < wish->bytes.count / sizeof *ids; i++) {
+            const struct contact *contact = roster_find(&shard->roster, ids[i]);
+
+            if (contact && !contact->is_ghost)
+                (void)list_push(&shard->run, &routes, (struct route){wish->rank, contact->entity});
+        }
+    }
+    messages_free(&wishes);
+    return routes;
+}
+
+static bool ask_owners(struct shard *shard)
+{
+    message_list questions = exchange_ids(shard, false), answers = {0};
+
     for (size_t i = 0; i < questions.count && !shard->run.failed; i++)
         answer(shard, &questions.items[i], &answers);
     messages_free(&questions);

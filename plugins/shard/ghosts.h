@@ -8,6 +8,10 @@
 bool ghosts_doom_dead(struct shard *shard);
 bool ghosts_bury_dead(struct shard *shard);
 
+/* For all ranks, after the rounds: the entities of this rank whose ghosts have values, wherever
+ * they are now. They need not be roots. */
+route_list ghosts_ask_to_keep(struct shard *shard);
+
 /* For all ranks, after a load: finds the owners of the ghosts that have none. */
 bool ghosts_find_owners(struct shard *shard);
 

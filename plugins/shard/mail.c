@@ -15,7 +15,19 @@ static uint32_t hash_event(const tw_type *event)
     return (uint32_t)hash;
 }
 
-/* Null after failing the run. */
+/* A message has no layout with it, so it cannot be converted. */
+static void report_lost_event(struct shard *shard, const tw_letter *letter)
+{
+    if (shard->keeps_all_mail)
+        run_fail(&shard->run, "a message is waiting whose event is gone, or has another layout "
+                              "now; --allow-dropping drops such messages");
+    else if (shard->lost_hash != letter->event)
+        tw_log(shard->run.tw, TW_WARNING,
+               "dropped the waiting messages of an event that is gone, or has another layout now");
+    shard->lost_hash = letter->event;
+}
+
+/* Null if the message is to be dropped. */
 static const tw_type *event_of(struct shard *shard, const tw_letter *letter)
 {
     if (!shard->recent_event || shard->recent_hash != letter->event) {
@@ -29,7 +41,7 @@ static const tw_type *event_of(struct shard *shard, const tw_letter *letter)
     }
     if (shard->recent_event && shard->recent_event->bytes == letter->size)
         return shard->recent_event;
-    run_fail(&shard->run, "a message is waiting whose event is gone, or has another layout now");
+    report_lost_event(shard, letter);
     return NULL;
 }
 
@@ -101,6 +113,7 @@ letter_list mail_take(struct shard *shard)
     size_t count = 0;
     const tw_letter *waiting = tw_buffer(tw, tw_global(tw), tw_letter, &count);
 
+    shard->recent_event = NULL; /* a reload may have changed it */
     for (size_t at = 0; at < count; at += letter_length(&waiting[at])) {
         if (letter_length(&waiting[at]) > count - at)
             run_fail(&shard->run, "a waiting message is cut short");
@@ -127,12 +140,11 @@ bool mail_each_handle(struct shard *shard, tw_letter *letter, handle_fn *change,
 {
     const tw_type *event = event_of(shard, letter);
 
-    if (!event)
-        return false;
-    change(shard, &letter->target, data);
-    for (size_t i = 1; i < letter_length(letter); i++)
-        letter[i].target = letter->target;
-    for (uint32_t f = 0; f < event->field_count; f++) {
+    if (event)
+        change(shard, &letter->target, data);
+    for (size_t i = 0; i < letter_length(letter); i++)
+        letter[i].target = event ? letter->target : tw_null();
+    for (uint32_t f = 0; event && f < event->field_count; f++) {
         const tw_field *field = &event->fields[f];
 
         for (size_t at = field->offset;
@@ -147,7 +159,7 @@ bool mail_each_handle(struct shard *shard, tw_letter *letter, handle_fn *change,
                 *payload_byte(letter, at + i) = handle[i];
         }
     }
-    return true;
+    return event != NULL;
 }
 
 struct place {

@@ -43,7 +43,7 @@ letter_list mail_take(struct shard *shard);
 void mail_put(struct shard *shard, const tw_letter *letters, size_t count);
 
 /* Replaces the target of a message, and each handle in its payload, with what `change` makes of
- * those eight bytes. False if no plugin has such an event. */
+ * those eight bytes. If no plugin has such an event, it makes the target null and is false. */
 typedef void handle_fn(struct shard *shard, void *handle, void *data);
 bool mail_each_handle(struct shard *shard, tw_letter *letter, handle_fn *change, void *data);
 

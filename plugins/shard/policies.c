@@ -4,10 +4,8 @@
 #include "meeting.h"
 
 /* A link is watched, and the ranks have the same components. */
-bool policies_may_wait(const struct shard *shard)
+static bool may_have_links(tw_context *tw)
 {
-    tw_context *tw = shard->run.tw;
-
     for (tw_id id = 1; id < tw_id_limit(tw); id++) {
         if (tw_component_flags_of(tw, id) & TW_WATCHED)
             return true;
@@ -26,15 +24,17 @@ static void note_doom(tw_context *tw, tw_entity entity, void *data)
 
 static bool has_any_rank_acted(struct shard *shard)
 {
-    const bool has_acted = !shard->run.failed && tw_apply_policies(shard->run.tw, note_doom, shard);
+    bool has_acted = false;
 
+    if (!shard->run.failed)
+        run_check(&shard->run, tw_apply_policies(shard->run.tw, &has_acted, note_doom, shard));
     return meet(shard, AT_POLICIES, has_acted ? HAS_APPLIED_POLICIES : 0).concerns != 0;
 }
 
 /* A chain of TW_LINK_DESTROY is followed across all borders first, so that it dies in one pass. */
 bool policies_apply(struct shard *shard)
 {
-    if (!policies_may_wait(shard) || !has_any_rank_acted(shard))
+    if (!may_have_links(shard->run.tw) || !has_any_rank_acted(shard))
         return false;
     while (ghosts_doom_dead(shard) && has_any_rank_acted(shard))
         continue;

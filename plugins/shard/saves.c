@@ -66,7 +66,7 @@ bool world_summarize(struct shard *shard, tw_shard_summary *summary)
 {
     *summary = (tw_shard_summary){0};
     meet(shard, AT_SUMMARY, 0);
-    if (!settle_between_steps(shard))
+    if (!settle_without_policies(shard))
         return false;
 
     letter_list letters = mail_take(shard);
@@ -168,7 +168,7 @@ bool world_save(struct shard *shard, const char *path)
     struct part_name name = {path, 0, shard->ranks.own};
 
     meet(shard, AT_SAVE, 0);
-    if (!world_check_save(shard, path) || !settle_between_steps(shard) ||
+    if (!world_check_save(shard, path) || !settle_without_policies(shard) ||
         !agree_on_token(shard, &name.token))
         return false;
 
@@ -217,6 +217,7 @@ bool world_load(struct shard *shard, const char *path, uint32_t flags)
     const uint64_t parts = shard->save_parts, ranks = shard->ranks.count, own = shard->ranks.own;
     struct part_name name = {path, shard->save_token, shard->save_parts};
 
+    shard->keeps_all_mail = !(flags & TW_ALLOW_DROPPING);
     meet(shard, AT_LOAD, 0);
     if (!parts)
         return !shard->run.failed;

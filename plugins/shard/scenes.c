@@ -94,7 +94,7 @@ bool scenes_hand_over(struct shard *shard)
     shard->has_diverged = true;
     note_ghosts(shard);
     if (untag(shard) && ghosts_find_owners(shard))
-        settle_between_steps(shard);
+        settle_without_policies(shard);
     tw_dispose(tw, observers);
     shard->has_diverged = had_diverged || minutes.load;
     shard->next_balance = 0; /* the start hooks may add many more */

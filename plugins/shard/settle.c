@@ -198,22 +198,22 @@ static bool update_identities(struct shard *shard, entity_list *for_all)
 static bool mirror(struct shard *shard)
 {
     message_list messages = {0};
-    route_list earlier = shard->mirrored;
+    route_list wanted = shard->keeps_owners ? ghosts_ask_to_keep(shard) : (route_list){0};
 
-    if (!shard->keeps_owners)
-        earlier.count = 0;
-    shard->mirrored =
-        shard->ranks.count > 1 ? borders_approached(shard, &earlier) : (route_list){0};
-    list_free(&earlier);
+    list_free(&shard->mirrored);
+    if (shard->ranks.count > 1)
+        shard->mirrored = borders_approached(shard, &wanted);
+    list_free(&wanted);
     list_free(&shard->outskirts);
     write_trees(shard, &shard->mirrored, &messages);
     return receive(shard, &messages, AS_GHOSTS);
 }
 
-static bool hand_over(struct shard *shard)
+bool settle_without_policies(struct shard *shard)
 {
     entity_list for_all = {0};
 
+    shard->is_settling = true;
     update_identities(shard, &for_all);
 
     const struct minutes minutes = freshness_check(shard, AT_HAND_OVER);
@@ -244,30 +244,25 @@ static bool hand_over(struct shard *shard)
     if (!shard->run.failed && mirror(shard))
         ghosts_sweep(shard, true);
     freshness_reset(shard);
+    shard->is_settling = false;
     shard->epoch++;
     return !shard->run.failed;
 }
 
-/* The policies act on a world that all ranks see alike, and what they do is handed over in turn. */
-bool settle(struct shard *shard)
+/* What they do is handed over in turn, and may set off more of them. */
+bool settle_policies(struct shard *shard)
 {
-    shard->is_settling = true;
-    for (uint32_t count = 1; hand_over(shard) && policies_apply(shard); count++) {
+    for (uint32_t count = 1; policies_apply(shard) && settle_without_policies(shard); count++) {
         if (count == MOST_HAND_OVERS)
             run_fail(&shard->run, "the hand-over does not end: observers go on answering the "
                                   "policies of links with changes that set those off again");
     }
-    shard->is_settling = false;
     return !shard->run.failed;
 }
 
-bool settle_between_steps(struct shard *shard)
+bool settle(struct shard *shard)
 {
-    shard->is_settling = true;
-    hand_over(shard);
-    shard->is_settling = false;
-    shard->is_unsettled = policies_may_wait(shard);
-    return !shard->run.failed;
+    return settle_without_policies(shard) && settle_policies(shard);
 }
 
 bool settle_amid_step(struct shard *shard, bool keeps_owners)

@@ -70,9 +70,10 @@ static void start(tw_context *tw, const tw_events *events)
     if (!is_reloaded && !run_submit(&shard->run))
         return;
     shard->is_ready = true;
+    shard->is_unsettled |= is_reloaded; /* it has forgotten what has happened since the last step */
     tw_gather(tw, shard->subscriptions,
               identity_observe(shard, !shard->is_shared_out && !is_reloaded));
-    if (!is_reloaded && identity_note_copies(shard) && settle_between_steps(shard))
+    if (!is_reloaded && identity_note_copies(shard) && settle_without_policies(shard))
         quit_with_the_others(shard, tw_step_number(tw));
 }
 
@@ -86,11 +87,16 @@ static void begin_step(tw_context *tw, const tw_events *events TW_UNUSED)
     shard->is_unsettled |= freshness_reset(shard);
 
     const uint64_t concerns = meet(shard, AT_STEP, settle_concerns(shard)).concerns;
+    const uint32_t epoch = shard->epoch;
     shard->has_stepped = true;
-    if (!has_its_entities(shard) || ((concerns & IS_UNSETTLED) && !settle(shard)))
+    if (!has_its_entities(shard) ||
+        !(concerns & IS_UNSETTLED ? settle(shard) : settle_policies(shard)))
         return;
+
+    const bool may_have_sent = shard->epoch != epoch; /* observers, in a hand-over */
     shard->epoch = 0;
-    if (!(concerns & HAS_MAIL))
+    if (!((may_have_sent ? meet(shard, AT_STEP, settle_concerns(shard)).concerns : concerns) &
+          HAS_MAIL))
         return;
     shard->is_between_steps = true;
     mail_deliver(shard);
@@ -138,7 +144,7 @@ static void end_step(tw_context *tw, const tw_events *events TW_UNUSED)
 {
     struct shard *shard = tw_state(tw, tw_shard_state);
 
-    shard->is_between_steps = false;
+    shard->is_between_steps = shard->keeps_all_mail = false;
     if (shard->save_path && (tw_step_number(tw) + 1) % shard->save_every == 0 &&
         tw_run_mode(tw) == TW_MODE_RUN)
         world_save(shard, shard->save_path);
@@ -154,6 +160,7 @@ static void before_restore(tw_context *tw, const tw_events *events TW_UNUSED)
     roster_free(&shard->roster);
     roster_free(&shard->names);
     shard->epoch = EPOCH_BETWEEN_STEPS;
+    shard->keeps_all_mail = true;
     shard->is_unsettled = true; /* the snapshot may have changes from between two steps */
 }
 

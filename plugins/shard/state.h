@@ -46,6 +46,7 @@ typedef struct shard {
 
     const tw_type *recent_event; /* the last that a message had, and its hash */
     uint32_t recent_hash;
+    uint32_t lost_hash; /* of the last event whose messages were dropped */
     uint32_t epoch; /* rises in each hand-over, alike on all ranks; orders the waiting messages */
     struct request *request;
     uint32_t alike_below; /* entities with lower indices are alike on all ranks */
@@ -53,6 +54,7 @@ typedef struct shard {
     bool has_warned;
     bool has_warned_of_order;
     bool has_agreed;
+    bool keeps_all_mail;  /* it has come from a file, and dropping was not allowed */
     bool may_have_copies; /* among the messages that this hand-over has brought */
     bool has_submitted;   /* perhaps nothing, but that too brings the look-ups up to date */
     bool is_shared_out;   /* each entity that the start has given an id is on one rank, or on all */

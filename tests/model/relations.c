@@ -159,8 +159,10 @@ static void apply_policies(void)
     const bool are_held = run.now.are_policies_held;
 
     submit();
-    while (tw_apply_policies(run.tw, NULL, NULL))
-        agree(are_held && tw_submit(run.tw) == TW_OK);
+    for (bool has_acted = true; has_acted;) {
+        agree(tw_apply_policies(run.tw, &has_acted, NULL, NULL) == TW_OK);
+        agree((are_held || !has_acted) && tw_submit(run.tw) == TW_OK);
+    }
     run.now.are_policies_held = false;
     expect_submission();
     run.now.are_policies_held = are_held;

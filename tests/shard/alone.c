@@ -11,6 +11,11 @@ typedef struct {
 TW_TYPE(Note, digit);
 TW_TYPE_AS(Inbox, Note, digit);
 
+typedef struct {
+    tw_entity who;
+} Chief;
+TW_TYPE(Chief, who);
+
 static tw_world *world;
 static tw_context *tw;
 static const tw_shard *shard;
@@ -22,6 +27,13 @@ static void append_digit(tw_context *context, const tw_events *events)
     inbox->digit = inbox->digit * 10 + tw_payload(events, Note)->digit;
 }
 
+static void check_chief(tw_context *context, const tw_batch *batch TW_UNUSED)
+{
+    const tw_entity chief = tw_singleton(context, Chief)->who;
+
+    ck_assert(tw_is_null(chief) || tw_alive(context, chief));
+}
+
 static void make_world(void)
 {
     world = tw_world_new(TW_DESC(tw_world_desc, .flags = TW_RELOADABLE));
@@ -31,6 +43,9 @@ static void make_world(void)
     tw_world_load_plugin(world, "shard");
     tw_world_set(world, "shard", "halo", "2");
     tw_component(tw, Inbox);
+    tw_component_with(tw, Chief, TW_SINGLETON);
+    tw_link(tw, Chief, who, TW_LINK_CLEAR);
+    tw_system(tw, "check_chief", TW_FIXED, NULL, check_chief);
     tw_on(tw, Note, append_digit);
     start(world);
     shard = tw_use(tw, TW_SHARD_SERVICE, TW_SHARD_VERSION, tw_shard);
@@ -89,6 +104,25 @@ START_TEST(messages_arrive_by_sender_also_after_a_restore_or_a_reload)
     }
     step(world, 2);
     ck_assert_int_eq(tw_get(tw, reader, Inbox)->digit, 123);
+    finish(world);
+}
+END_TEST
+
+/* After nothing else, a summary, or a summary and a reload. */
+START_TEST(a_link_that_dangles_between_steps_is_cleared_before_the_first_system)
+{
+    make_world();
+
+    const tw_entity dead = spawn(10, 0);
+    tw_destroy(tw, dead);
+    step(world, 1);
+    tw_edit_singleton(tw, Chief)->who = dead;
+    if (_i > 0)
+        ck_assert_int_eq(shard->summarize(tw, shard, &(tw_shard_summary){0}), TW_OK);
+    if (_i > 1)
+        ck_assert_int_eq(tw_world_reload(world, "shard, spatial"), TW_OK);
+    step(world, 1);
+    ck_assert(tw_is_null(tw_singleton(tw, Chief)->who));
     finish(world);
 }
 END_TEST
@@ -155,6 +189,8 @@ Suite *test_suite(void)
 
     tcase_add_test(tests, a_message_from_between_ticks_arrives_as_the_next_step_starts);
     tcase_add_loop_test(tests, messages_arrive_by_sender_also_after_a_restore_or_a_reload, 0, 3);
+    tcase_add_loop_test(tests, a_link_that_dangles_between_steps_is_cleared_before_the_first_system,
+                        0, 3);
     tcase_add_test(tests, twins_without_ids_get_their_own_and_a_doubled_id_is_refused);
     tcase_add_loop_test(tests, each_kind_of_search_is_in_order_and_ends_at_the_halo, 0, 4);
     suite_add_tcase(suite, tests);

@@ -61,6 +61,11 @@ test_a_save_leaves_the_policies_that_wait_to_the_next_step() {
     expect_equal "$(last_cell 1.csv score)" $((4 * 11))
 }
 
+# The leader dies after the first step, and its partner's bow comes as the second begins.
+test_the_message_of_an_observer_of_a_policy_arrives_in_the_step_that_is_beginning() {
+    scores slip_away 1 --ticks 2
+}
+
 test_a_newborn_that_refers_to_one_that_has_just_died_has_one_id() {
     scores admire $((4 + 3 + 3))
 }

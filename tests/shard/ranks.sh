@@ -146,6 +146,12 @@ test_ghosts_show_what_earlier_systems_have_written_or_submitted() {
     same_on_all 2 "${street[@]}" --set plugin.shard.halo=2
 }
 
+test_a_neighbour_stays_readable_in_the_step_in_which_it_changes_its_tree_and_its_rank() {
+    street secede 3
+    same_on_all 2 "${street[@]}"
+    expect_equal "$(last_cell 2.csv seen)" $((7 + 6 + 6))
+}
+
 test_what_an_observer_moves_to_the_border_in_a_hand_over_is_mirrored_at_once() {
     local deed
     for deed in wander wander_and_give_notice; do

@@ -124,6 +124,57 @@ test_a_parent_that_could_mean_an_entry_of_another_rank_is_refused() {
     expect_stderr 'the "parent" of the entry "pup" could mean two entries'
 }
 
+# make_crier FIELDS FILE: a plugin that sends the world a message in each step, and
+# becomes next.so if there is one.
+make_crier() {
+    cat >crier.c <<END
+#include <stdio.h>
+#include <tickwell/plugins/shard.h>
+#include <tickwell/run.h>
+typedef struct { int32_t $1; } Cry;
+TW_TYPE(Cry, $1);
+static void hear(tw_context *tw, const tw_events *events)
+{
+    tw_log(tw, TW_WARNING, "heard %d.", tw_payload(events, Cry)->loud);
+}
+static void cry(tw_context *tw, const tw_batch *batch TW_UNUSED)
+{
+    const tw_shard *shard = tw_use(tw, TW_SHARD_SERVICE, TW_SHARD_VERSION, tw_shard);
+
+    tw_shard_send(tw, shard, (tw_stable_id){TW_KEY_GLOBAL}, tw_global(tw), Cry,
+                  &(Cry){.loud = 1 + (int32_t)tw_step_number(tw), .soft = 99});
+    if (!rename("next.so", "crier.so"))
+        tw_request_reload(tw, "crier");
+}
+static tw_status init(tw_context *tw)
+{
+    tw_register_subscriber(tw, TW_DESC(tw_subscriber_desc, .event = "Cry", .handler = hear));
+    tw_event(tw, Cry);
+    return tw_system(tw, "cry", TW_FIXED, NULL, cry);
+}
+TW_STATELESS_PLUGIN("crier", "1.0", init, NULL);
+END
+    compile_plugin "$2" crier.c
+}
+
+test_waiting_messages_whose_event_has_changed_are_dropped_only_with_a_warning() {
+    printf '%s\n' '[world]' 'reload = yes' '[plugin.shard]' '[plugin.crier]' >world.ini
+    make_crier 'loud, soft' crier.so
+    on 1 --ticks 2 --save early
+    make_crier 'soft, loud' later.so
+    on 1 --ticks 2 --set plugin.crier.path=later.so --load early
+    expect_status 2
+    expect_stderr "--allow-dropping drops such messages"
+    on 1 --ticks 2 --set plugin.crier.path=later.so --load early --allow-dropping
+    expect_stderr "dropped the waiting messages" "heard 3."
+    expect_not_in "$STDERR" "heard 99."
+    mv later.so next.so
+    on 1 --ticks 5 --load early
+    expect_status 0
+    expect_stderr "heard 2." "dropped the waiting messages" "heard 4."
+    expect_not_in "$STDERR" "heard 99."
+}
+
 test_the_ranks_of_a_check_end_in_good_order() {
     write_village
     launch -n 2 "$TICKWELL" check

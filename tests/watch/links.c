@@ -201,6 +201,14 @@ static void make_part(void)
     tw_share_start(host, 0, 1);
 }
 
+static bool apply_policies(tw_doomed_fn *doomed, int *data)
+{
+    bool has_acted = false;
+
+    ck_assert_int_eq(tw_apply_policies(host, &has_acted, doomed, data), TW_OK);
+    return has_acted;
+}
+
 START_TEST(in_a_part_of_a_world_the_policy_waits_until_it_is_asked_for) /* each of POLICIES */
 {
     make_part();
@@ -208,10 +216,10 @@ START_TEST(in_a_part_of_a_world_the_policy_waits_until_it_is_asked_for) /* each 
     tw_destroy(host, prey);
     submit();
     expect_policy(TW_LINK_KEEP, prey);
-    ck_assert(tw_apply_policies(host, NULL, NULL) == (_i != TW_LINK_KEEP));
+    ck_assert(apply_policies(NULL, NULL) == (_i != TW_LINK_KEEP));
     submit();
     expect_policy((tw_link_policy)_i, prey);
-    ck_assert(!tw_apply_policies(host, NULL, NULL));
+    ck_assert(!apply_policies(NULL, NULL));
 }
 END_TEST
 
@@ -233,9 +241,9 @@ START_TEST(asking_for_the_policies_follows_queued_destroys_and_shows_all_the_doo
     spawn_value(1000);
     submit();
     tw_destroy(host, prey);
-    ck_assert(tw_apply_policies(host, add_value, &sum) && tw_alive(host, hunter));
+    ck_assert(apply_policies(add_value, &sum) && tw_alive(host, hunter));
     ck_assert_int_eq(sum, 113);
-    ck_assert(!tw_apply_policies(host, NULL, NULL));
+    ck_assert(!apply_policies(NULL, NULL));
     submit();
     ck_assert_uint_eq(tw_entity_count(host), 1);
 }
@@ -259,7 +267,7 @@ START_TEST(policies_that_wait_act_alike_after_a_restore)
     submit();
     tw_take_snapshot(host, snapshot, 0);
     for (int i = 0; i < 2; i++) {
-        ck_assert(tw_apply_policies(host, NULL, NULL));
+        ck_assert(apply_policies(NULL, NULL));
         submit();
         spawn_value(5);
         submit();
@@ -285,7 +293,8 @@ TCase *links_cases(void)
     tcase_add_test(cases, only_an_entity_field_can_be_linked);
     tcase_add_loop_test(cases, a_transient_link_cannot_change_the_simulation, 0, 2);
     tcase_add_test(cases, an_index_is_no_link);
-    tcase_add_loop_test(cases, in_a_part_of_a_world_the_policy_waits_until_it_is_asked_for, 0, POLICIES);
+    tcase_add_loop_test(cases, in_a_part_of_a_world_the_policy_waits_until_it_is_asked_for, 0,
+                        POLICIES);
     tcase_add_test(cases, asking_for_the_policies_follows_queued_destroys_and_shows_all_the_doomed);
     tcase_add_test(cases, policies_that_wait_act_alike_after_a_restore);
     return cases;

@@ -34,8 +34,8 @@ static inline tw_stable_id tw_child_id(tw_context *tw, tw_entity parent, uint64_
 /* A tag that a plugin may register, without flags, for copies of entities that live elsewhere.
  * Reads by handle find a ghost. Queries, systems and observers pass it over unless they name the
  * tag, and those that do have no `mut` term. Gaining or losing the tag has TW_CAUSE_HAND_OVER. The
- * plugins that register it keep the ghosts, unless one has called tw_share_start with several
- * parts: then that one alone does. It is misuse for any other to write, change or destroy a ghost.
+ * plugins that register it keep the ghosts, unless one has called tw_share_start: then that one
+ * alone does. It is misuse for any other to write, change or destroy a ghost.
  * A ghost is not counted by tw_entity_count, leaves no tombstone, and no policy acts on its links.
  * Clones do not get the tag. Since 1.1. */
 TW_TAG(tw_ghost);
@@ -91,11 +91,14 @@ typedef void tw_doomed_fn(tw_context *tw, tw_entity entity, void *data);
 typedef bool tw_target_fn(tw_context *tw, tw_entity target, void *data);
 
 /* Applies the policies of the links whose targets were dead at the last submission, and of
- * TW_LINK_DESTROY for those whose destroy is queued. It writes at once, but only queues removals
- * and destroys, so the parts of a world can tell each other of those until none has any more, and
- * then submit. Unless `doomed` is null, it gets each entity whose destroy is now queued. Returns
- * whether it has written or queued anything. Callable where tw_submit is. Since 1.1. */
-TW_API bool tw_apply_policies(tw_context *tw, tw_doomed_fn *doomed, void *data);
+ * TW_LINK_DESTROY for those whose destroy is queued. It goes by the links and parents of that
+ * submission, so do nothing but destroy entities in between. It writes at once, but only queues
+ * removals and destroys, so the parts of a world can tell each other of those until none has any
+ * more, and then submit. `has_acted` is set to whether it has written or queued anything, and
+ * `doomed` gets each entity whose destroy is now queued; both may be null. Callable where tw_submit
+ * is. Since 1.1. */
+TW_API tw_status tw_apply_policies(tw_context *tw, bool *has_acted, tw_doomed_fn *doomed,
+                                   void *data);
 
 /* As tw_sync, but callable where tw_submit is: for a plugin that is about to send entities away, to
  * which posts may be waiting. Unless `is_due` is null, it delivers only the posts whose targets
@@ -136,10 +139,10 @@ TW_API tw_status tw_pack_entities(tw_context *tw, const tw_packer *packer,
 /* Makes the live entities that have the packed keys into copies of what was packed; ghosts stay
  * ghosts. A watched value is `modified` for the same systems as where it was packed, if both worlds
  * have run those in the same order. Before the start, observers of TW_MODIFIED are told nothing. It
- * is complete after the next submission, and nothing else may be queued for them. Layouts are
- * converted as for a snapshot file. Malformed bytes, like any failure, fail the run; there is no
- * checksum to show that a value is damaged. Callable where structural changes are, but not in a
- * parallel job. Since 1.1. */
+ * is complete after the next submission, and until then nothing else may be queued for them or
+ * written to them. Layouts are converted as for a snapshot file. Malformed bytes, like any failure,
+ * fail the run; there is no checksum to show that a value is damaged. Callable where structural
+ * changes are, but not in a parallel job. Since 1.1. */
 TW_API tw_status tw_unpack_entities(tw_context *tw, const tw_packer *packer, const void *bytes,
                                     size_t size);
 
