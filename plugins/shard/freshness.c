@@ -6,33 +6,47 @@ struct read {
     uint64_t was_listed;
 };
 
-/* Adds what the host has noted to the writes that the ghosts have yet to show. */
-static uint64_t take_usage(struct shard *shard, tw_id id, byte_list *reads)
+/* Adds what the host has noted to the reads, and to the writes that the ghosts have yet to show.
+ * Each of the host's turns gets two halves. */
+static void take_usage(struct shard *shard, tw_id id, bool is_second_half)
 {
     tw_context *tw = shard->run.tw;
-    const tw_usage usage = tw_take_usage(tw, id);
+    tw_usage usage = tw_take_usage(tw, id);
     const tw_type *type = usage.reader ? tw_type_by_id(tw, id) : NULL;
 
+    usage.first_write = 2 * usage.first_write + is_second_half;
     if (!shard->writes.items[id].writer)
         shard->writes.items[id] = usage;
     if (type) {
-        const struct read read = {usage.last_read, usage.was_listed};
+        const struct read read = {2 * usage.last_read + is_second_half, usage.was_listed};
 
-        list_append(&shard->run, reads, &read, sizeof read);
-        list_append(&shard->run, reads, type->name, strlen(type->name) + 1);
-        list_append(&shard->run, reads, usage.reader, strlen(usage.reader) + 1);
+        list_append(&shard->run, &shard->reads, &read, sizeof read);
+        list_append(&shard->run, &shard->reads, type->name, strlen(type->name) + 1);
+        list_append(&shard->run, &shard->reads, usage.reader, strlen(usage.reader) + 1);
     }
-    if (!shard->writes.items[id].writer)
-        return 0;
-    return HAS_WRITTEN | (freshness_wants_values(shard, id) ? HAS_NEW_VALUES : 0);
+}
+
+static void take_all_usage(struct shard *shard, bool is_second_half)
+{
+    const tw_id limit = shard->ranks.count > 1 ? tw_id_limit(shard->run.tw) : 0;
+
+    while (shard->writes.count < limit && !shard->run.failed)
+        (void)list_push(&shard->run, &shard->writes, (tw_usage){0});
+    for (tw_id id = 0; id < limit && !shard->run.failed; id++)
+        take_usage(shard, id, is_second_half);
+}
+
+void freshness_before_hand_over(struct shard *shard)
+{
+    take_all_usage(shard, false);
 }
 
 static void refuse(struct shard *shard, const char *component, const char *reader,
                    const char *writer)
 {
     static const char advice[] =
-        "so the result would depend on the number of ranks; read first, or call the `exchange` of "
-        "shard from a system in between";
+        "so the result would depend on the number of ranks; read first, leave the read to the "
+        "handler of a message, or call the `exchange` of shard from a system in between";
 
     if (!strcmp(component, "tw_ghost"))
         run_fail(&shard->run,
@@ -141,21 +155,20 @@ static void compare(struct shard *shard, const byte_list *reads)
 
 struct minutes freshness_check(struct shard *shard, enum occasion occasion)
 {
-    const tw_id limit = shard->ranks.count > 1 ? tw_id_limit(shard->run.tw) : 0;
     uint64_t concerns =
         (shard->first_move.writer ? HAS_WRITTEN : 0) | (shard->has_submitted ? HAS_SUBMITTED : 0);
-    byte_list reads = {0};
 
-    while (shard->writes.count < limit && !shard->run.failed)
-        (void)list_push(&shard->run, &shard->writes, (tw_usage){0});
-    for (tw_id id = 0; id < limit && !shard->run.failed; id++)
-        concerns |= take_usage(shard, id, &reads);
+    take_all_usage(shard, occasion == AT_HAND_OVER);
+    for (tw_id id = 0; id < shard->writes.count; id++) {
+        if (shard->writes.items[id].writer)
+            concerns |= HAS_WRITTEN | (freshness_wants_values(shard, id) ? HAS_NEW_VALUES : 0);
+    }
 
     const struct minutes minutes =
-        meet(shard, occasion, concerns | (reads.count ? HAS_READ_GHOSTS : 0));
+        meet(shard, occasion, concerns | (shard->reads.count ? HAS_READ_GHOSTS : 0));
     if ((minutes.concerns & HAS_READ_GHOSTS) && (minutes.concerns & HAS_WRITTEN))
-        compare(shard, &reads);
-    list_free(&reads);
+        compare(shard, &shard->reads);
+    list_free(&shard->reads);
     return minutes;
 }
 

@@ -3,6 +3,9 @@
 #pragma once
 #include "meeting.h"
 
+/* So that what has been read until now counts as earlier than what the hand-over submits. */
+void freshness_before_hand_over(struct shard *shard);
+
 /* For all ranks: a meeting, and a failure if a ghost has been read that may have been behind. The
  * minutes say what there is to bring up to date. */
 struct minutes freshness_check(struct shard *shard, enum occasion occasion);

@@ -220,7 +220,7 @@ bool ghosts_sweep(struct shard *shard, bool last)
     for (struct contact *contact = NULL;
          !shard->run.failed && (contact = roster_next(&shard->roster, contact));) {
         contact->is_new &= !last;
-        contact->is_young &= !last || shard->is_amid_step;
+        contact->is_young &= !last || shard->is_stepping;
         if (contact->is_ghost && !contact->is_mirrored)
             sweep_ghost(shard->run.tw, contact,
                         shard->is_amid_step || references_lead_to(&references, contact->entity));

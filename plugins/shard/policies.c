@@ -2,6 +2,9 @@
 
 #include "ghosts.h"
 #include "meeting.h"
+#include "naming.h"
+
+enum { MOST_TURNS = 1000 };
 
 /* A link is watched, and the ranks have the same components. */
 static bool may_have_links(tw_context *tw)
@@ -32,11 +35,21 @@ static bool has_any_rank_acted(struct shard *shard)
 }
 
 /* A chain of TW_LINK_DESTROY is followed across all borders first, so that it dies in one pass. */
-bool policies_apply(struct shard *shard)
+bool policies_apply(struct shard *shard, uint32_t turn)
 {
     if (!may_have_links(shard->run.tw) || !has_any_rank_acted(shard))
         return false;
+    if (turn == MOST_TURNS)
+        return run_fail(&shard->run, "the hand-over does not end: observers go on answering the "
+                                     "policies of links with changes that set those off again");
     while (ghosts_doom_dead(shard) && has_any_rank_acted(shard))
         continue;
     return run_submit(&shard->run);
+}
+
+void policies_exhaust(struct shard *shard)
+{
+    for (uint32_t turn = 1; may_have_links(shard->run.tw) && naming_name_all(shard) &&
+                            ghosts_bury_dead(shard) && policies_apply(shard, turn);)
+        turn++;
 }

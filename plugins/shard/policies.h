@@ -2,6 +2,10 @@
 #pragma once
 #include "state.h"
 
-/* For all ranks, when nothing is left to hand over: applies them, and submits. False if no rank has
- * had anything to do, or on failure. */
-bool policies_apply(struct shard *shard);
+/* For all ranks, when each knows of all deaths: applies them, and submits. False if no rank has had
+ * anything to do, or on failure. `turn` counts the calls in a row, from 1. */
+bool policies_apply(struct shard *shard, uint32_t turn);
+
+/* For all ranks: submits, spreads the news of deaths and applies them, until that sets off no more.
+ */
+void policies_exhaust(struct shard *shard);

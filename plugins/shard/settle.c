@@ -9,8 +9,8 @@
 #include "identity.h"
 #include "policies.h"
 
-/* A round's memory follows the first; the others end observers that keep each other going. */
-enum { MOST_TREES_IN_A_ROUND = 1 << 15, MOST_ROUNDS = 100000, MOST_HAND_OVERS = 1000 };
+/* A round's memory follows the first; the second ends observers that keep each other going. */
+enum { MOST_TREES_IN_A_ROUND = 1 << 15, MOST_ROUNDS = 100000 };
 
 uint64_t settle_concerns(const struct shard *shard)
 {
@@ -190,7 +190,6 @@ static bool update_identities(struct shard *shard, entity_list *for_all)
     for (struct contact *contact = NULL; (contact = roster_next(&shard->roster, contact));)
         contact->is_known = false;
     for_all->count = 0;
-    shard->epoch++; /* so that no message overtakes one that is still a post */
     return identity_update(shard, for_all);
 }
 
@@ -209,11 +208,17 @@ static bool mirror(struct shard *shard)
     return receive(shard, &messages, AS_GHOSTS);
 }
 
-bool settle_without_policies(struct shard *shard)
+/* The policies act while all is still where the step has had it, as a grid of `spatial` shows it.
+ */
+static bool hand_over(struct shard *shard, bool with_policies)
 {
     entity_list for_all = {0};
 
     shard->is_settling = true;
+    freshness_before_hand_over(shard);
+    shard->epoch++; /* so that no message overtakes one that is still a post */
+    if (with_policies)
+        policies_exhaust(shard);
     update_identities(shard, &for_all);
 
     const struct minutes minutes = freshness_check(shard, AT_HAND_OVER);
@@ -235,6 +240,7 @@ bool settle_without_policies(struct shard *shard)
                      "the hand-over does not end: observers go on answering it with changes");
         if (crowding)
             ghosts_sweep(shard, false);
+        shard->epoch++;
         update_identities(shard, &for_all);
     }
     list_free(&for_all);
@@ -249,20 +255,22 @@ bool settle_without_policies(struct shard *shard)
     return !shard->run.failed;
 }
 
-/* What they do is handed over in turn, and may set off more of them. */
+bool settle_without_policies(struct shard *shard)
+{
+    return hand_over(shard, false);
+}
+
 bool settle_policies(struct shard *shard)
 {
-    for (uint32_t count = 1; policies_apply(shard) && settle_without_policies(shard); count++) {
-        if (count == MOST_HAND_OVERS)
-            run_fail(&shard->run, "the hand-over does not end: observers go on answering the "
-                                  "policies of links with changes that set those off again");
-    }
+    for (uint32_t turn = 1; policies_apply(shard, turn) && hand_over(shard, true);)
+        turn++;
     return !shard->run.failed;
 }
 
+/* Observers of the hand-over itself may leave more for the policies to do. */
 bool settle(struct shard *shard)
 {
-    return settle_without_policies(shard) && settle_policies(shard);
+    return hand_over(shard, true) && settle_policies(shard);
 }
 
 bool settle_amid_step(struct shard *shard, bool keeps_owners)

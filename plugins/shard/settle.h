@@ -3,16 +3,15 @@
 #pragma once
 #include "state.h"
 
-/* For all ranks. It also lets a wish to quit reach them all. A start, a save and a summary leave
- * the policies of links to the next step, so that their observers draw the same numbers whether or
- * not the run was saved there. */
+/* For all ranks. It also applies the policies of links, and lets a wish to quit reach all ranks. */
+bool settle(struct shard *shard);
+
+/* A start, a save and a summary leave the policies to the next step, so that their observers draw
+ * the same numbers whether or not the run was saved there. */
 bool settle_without_policies(struct shard *shard);
 
-/* For all ranks, when nothing is left to hand over: applies those. */
+/* When there is nothing else to hand over: only if a policy acts does a hand-over follow. */
 bool settle_policies(struct shard *shard);
-
-/* Both in turn. */
-bool settle(struct shard *shard);
 
 /* As settle, between two systems. With `keeps_owners` only newborns change their rank, so that
  * what the step has posted so far still finds its targets. */

@@ -20,6 +20,8 @@ enum { HAND_OVER_PRIORITY = 900 };
  */
 enum { EPOCH_BETWEEN_STEPS = 1 << 30 };
 
+TW_SIGNAL(tw_shard_delivering, TW_SHARD_DELIVERING);
+
 static void subscribe(struct shard *shard, const char *name, const char *event,
                       tw_event_fn *handler, int32_t priority)
 {
@@ -88,7 +90,7 @@ static void begin_step(tw_context *tw, const tw_events *events TW_UNUSED)
 
     const uint64_t concerns = meet(shard, AT_STEP, settle_concerns(shard)).concerns;
     const uint32_t epoch = shard->epoch;
-    shard->has_stepped = true;
+    shard->has_stepped = shard->is_stepping = true;
     if (!has_its_entities(shard) ||
         !(concerns & IS_UNSETTLED ? settle(shard) : settle_policies(shard)))
         return;
@@ -99,6 +101,7 @@ static void begin_step(tw_context *tw, const tw_events *events TW_UNUSED)
           HAS_MAIL))
         return;
     shard->is_between_steps = true;
+    tw_emit(tw, tw_shard_delivering, NULL);
     mail_deliver(shard);
     shard->is_between_steps = false;
     settle(shard);
@@ -129,7 +132,10 @@ static void share_requirement(tw_context *tw, const tw_events *events)
 
 static void begin_ending(tw_context *tw, const tw_events *events TW_UNUSED)
 {
-    tw_state(tw, tw_shard_state)->is_between_steps = true;
+    struct shard *shard = tw_state(tw, tw_shard_state);
+
+    shard->is_between_steps = true;
+    shard->is_stepping = false;
 }
 
 static void hand_over(tw_context *tw, const tw_events *events TW_UNUSED)
@@ -247,6 +253,7 @@ static tw_status shard_init(tw_context *tw)
     tw_component(tw, tw_everywhere);
     tw_component_with(tw, tw_letter, TW_BUFFER | TW_SINGLETON);
     tw_event(tw, tw_letter);
+    tw_event(tw, tw_shard_delivering);
     shard->identified = tw_query_new(tw, "tw_stable_id");
     shard->unidentified = tw_query_new(tw, "!tw_stable_id");
     shard->placed = tw_query_new(tw, "tw_stable_id, Position, !tw_everywhere");
@@ -279,6 +286,7 @@ static void shard_shutdown(tw_context *tw)
     list_free(&shard->outskirts);
     list_free(&shard->mirrored);
     list_free(&shard->writes);
+    list_free(&shard->reads);
     roster_free(&shard->roster);
     roster_free(&shard->names);
 }

@@ -36,6 +36,7 @@ typedef struct shard {
     entity_list outskirts; /* in a hand-over: arrivals, and all not deep in the region */
     route_list mirrored;   /* the trees of which other ranks have ghosts */
     LIST(tw_usage) writes; /* by id: the first of those that the ghosts do not show */
+    byte_list reads;       /* of ghosts, until their owners have judged them */
     tw_usage first_move;   /* a write of Position since the ghosts were chosen */
     tw_id ghost_tag, stable_id;
 
@@ -60,6 +61,7 @@ typedef struct shard {
     bool is_shared_out;   /* each entity that the start has given an id is on one rank, or on all */
     bool is_ready;
     bool has_stepped;
+    bool is_stepping; /* from a step's beginning until its last hand-over */
     bool is_settling;
     bool is_between_steps; /* handlers that end a step, or get its messages, are running */
     bool is_amid_step;     /* posts may be waiting with any handle in them, so no ghost may go */

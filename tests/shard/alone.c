@@ -145,6 +145,22 @@ START_TEST(twins_without_ids_get_their_own_and_a_doubled_id_is_refused)
 }
 END_TEST
 
+static void spawn_once_more(tw_context *context TW_UNUSED, const tw_events *events TW_UNUSED)
+{
+    spawn(10, 0);
+}
+
+START_TEST(an_id_that_is_given_again_after_a_hand_over_of_the_same_step_is_refused)
+{
+    make_world();
+    spawn(10, 0);
+    tw_subscribe(tw, TW_INPUTS_APPLIED, spawn_once_more);
+    ck_assert_int_eq(tw_world_step(world), TW_FAILED);
+    assert_contains(tw_error(tw), "the same tw_stable_id");
+    tw_world_free(world);
+}
+END_TEST
+
 START_TEST(each_kind_of_search_is_in_order_and_ends_at_the_halo)
 {
     enum { CROWD = 300 };
@@ -192,6 +208,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_link_that_dangles_between_steps_is_cleared_before_the_first_system,
                         0, 3);
     tcase_add_test(tests, twins_without_ids_get_their_own_and_a_doubled_id_is_refused);
+    tcase_add_test(tests, an_id_that_is_given_again_after_a_hand_over_of_the_same_step_is_refused);
     tcase_add_loop_test(tests, each_kind_of_search_is_in_order_and_ends_at_the_halo, 0, 4);
     suite_add_tcase(suite, tests);
     return suite;

@@ -152,6 +152,18 @@ test_a_neighbour_stays_readable_in_the_step_in_which_it_changes_its_tree_and_its
     expect_equal "$(last_cell 2.csv seen)" $((7 + 6 + 6))
 }
 
+test_the_handler_of_a_message_may_search_and_read_ghosts_before_it_queues_a_change() {
+    street visit 2
+    same_on_all 2 "${street[@]}" --set system.street.look.enabled=no
+    expect_equal "$(last_cell 2.csv copied) $(last_cell 2.csv eggs)" "4 1"
+}
+
+test_the_observer_of_a_policy_may_search_where_its_entity_was_as_the_step_began() {
+    street flee 3
+    same_on_all 2 "${street[@]}" --set system.street.look.enabled=no
+    expect_equal "$(last_cell 2.csv copied)" 3
+}
+
 test_what_an_observer_moves_to_the_border_in_a_hand_over_is_mirrored_at_once() {
     local deed
     for deed in wander wander_and_give_notice; do

@@ -1,8 +1,8 @@
 /* The service of the `spatial` plugin: grids that answer "what is near this point".
  *
  * A grid shows its entities as they were when the fixed step began, whatever systems have done
- * since; it is also rebuilt on *ready* and after a restore. Searches may run in parallel jobs. The
- * order of their results depends only on the world.
+ * since; it is also rebuilt on *ready*, after a restore, and before the messages of `shard`.
+ * Searches may run in parallel jobs. The order of their results depends only on the world.
  *
  * Since 1.1, grids also hold ghosts. In a world with tw_stable_id, results and ties are in the
  * order of those ids. With the plugin `shard`, a search that reaches past its halo fails the run.
