@@ -373,7 +373,7 @@ START_TEST(a_name_that_a_child_in_an_earlier_scene_has_is_refused_with_what_to_w
 }
 END_TEST
 
-START_TEST(a_later_reference_to_an_entry_with_a_count_is_refused_however_that_is_divided)
+START_TEST(a_later_reference_to_an_entry_with_a_count_is_always_refused)
 {
     char text[64];
 
@@ -493,7 +493,7 @@ Suite *test_suite(void)
                         0, sizeof mistakes / sizeof *mistakes);
     tcase_add_test(tests, a_missing_brace_is_refused_by_every_part);
     tcase_add_loop_test(tests, a_file_that_is_missing_or_empty_is_refused_as_ever, 0, 3);
-    tcase_add_loop_test(tests, a_later_reference_to_an_entry_with_a_count_is_refused_however_that_is_divided, 2, 6);
+    tcase_add_loop_test(tests, a_later_reference_to_an_entry_with_a_count_is_always_refused, 2, 6);
     tcase_add_test(tests, entries_with_like_names_in_several_scenes_get_ids_of_their_own);
     tcase_add_loop_test(
         tests, a_name_that_a_child_in_an_earlier_scene_has_is_refused_with_what_to_write, 0, 2);
