@@ -3,6 +3,7 @@
 . "$TEST_SOURCE_DIR/tests/shard/runs.sh"
 
 MENAGERIE=$TEST_SOURCE_DIR/tests/shard/fixtures/menagerie.ini
+RABBLE=$TEST_SOURCE_DIR/tests/shard/fixtures/rabble.ini
 STREET=$TEST_SOURCE_DIR/tests/shard/fixtures/street.ini
 CONTINENT=$TEST_SOURCE_DIR/config/continent.ini
 
@@ -19,7 +20,7 @@ test_the_continent_is_the_same_on_any_number_of_ranks_and_without_the_plugin() {
     [[ $(grep -o 'checksum.*' first.txt) != $(grep -o 'checksum.*' other.txt) ]] || fail "the seed is lost"
 }
 
-# SHARD_SEEDS=100 tries more of them.
+# SHARD_SEEDS=100 tries more of them, here and in the next test.
 test_random_models_are_the_same_on_any_number_of_ranks() {
     local seed column
     for ((seed = 1; seed <= ${SHARD_SEEDS:-3}; seed++)); do
@@ -30,6 +31,17 @@ test_random_models_are_the_same_on_any_number_of_ranks() {
         done
         expect_equal "$(last_cell 1.csv keepers)" 1
     done
+}
+
+test_models_that_act_from_every_kind_of_callback_are_the_same_on_any_number_of_ranks() {
+    local seed survivors=0
+    for ((seed = 1; seed <= ${SHARD_SEEDS:-12}; seed++)); do
+        same_on_all $((seed % 3 + 2)) "$RABBLE" --ticks 8 --set "world.seed=$seed" \
+            --set "plugin.rabble.habits=$seed"
+        expect_not_in "$STDERR" "they differ"
+        survivors=$((survivors + $(last_cell 1.csv members)))
+    done
+    ((survivors > 20 * seed)) || fail "only $survivors members have lived to the end"
 }
 
 test_a_save_goes_on_with_another_number_of_ranks() {
