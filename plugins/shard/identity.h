@@ -13,9 +13,8 @@ bool identity_deliver_posts(struct shard *shard);
  * are there count as newborns. */
 tw_subscription identity_observe(const struct shard *shard, bool with_existing);
 
-/* For all ranks, after a start that was shared out: of the entities that are there, has those
- * count as newborns whose ids are on every rank, so that they become one. */
-bool identity_note_copies(struct shard *shard);
+/* Has it count as a newborn, of which other ranks may have copies. */
+bool identity_note_birth(struct shard *shard, tw_entity entity);
 
 /* For all ranks: gives an id to each entity that has none, and sets the tag tw_everywhere. Appends
  * those that have got the tag, and that the other ranks may therefore lack, parents first. */

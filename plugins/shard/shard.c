@@ -1,5 +1,6 @@
 /* Spreads one world over the ranks of an MPI job. This file has what happens when. */
 #include "agreement.h"
+#include "copies.h"
 #include "freshness.h"
 #include "identity.h"
 #include "mail.h"
@@ -75,7 +76,7 @@ static void start(tw_context *tw, const tw_events *events)
     shard->is_unsettled |= is_reloaded; /* it has forgotten what has happened since the last step */
     tw_gather(tw, shard->subscriptions,
               identity_observe(shard, !shard->is_shared_out && !is_reloaded));
-    if (!is_reloaded && identity_note_copies(shard) && settle_without_policies(shard))
+    if (!is_reloaded && copies_note(shard) && settle_without_policies(shard))
         quit_with_the_others(shard, tw_step_number(tw));
 }
 
