@@ -7,18 +7,19 @@ struct read {
 };
 
 /* Adds what the host has noted to the reads, and to the writes that the ghosts have yet to show.
- * Each of the host's turns gets two halves. */
-static void take_usage(struct shard *shard, tw_id id, bool is_second_half)
+ * What a hand-over has set off counts as later than all else. */
+static void take_usage(struct shard *shard, tw_id id, bool is_latest)
 {
     tw_context *tw = shard->run.tw;
     tw_usage usage = tw_take_usage(tw, id);
     const tw_type *type = usage.reader ? tw_type_by_id(tw, id) : NULL;
 
-    usage.first_write = 2 * usage.first_write + is_second_half;
+    if (is_latest)
+        usage.first_write = usage.last_read = UINT64_MAX;
     if (!shard->writes.items[id].writer)
         shard->writes.items[id] = usage;
     if (type) {
-        const struct read read = {2 * usage.last_read + is_second_half, usage.was_listed};
+        const struct read read = {usage.last_read, usage.was_listed};
 
         list_append(&shard->run, &shard->reads, &read, sizeof read);
         list_append(&shard->run, &shard->reads, type->name, strlen(type->name) + 1);
@@ -26,14 +27,14 @@ static void take_usage(struct shard *shard, tw_id id, bool is_second_half)
     }
 }
 
-static void take_all_usage(struct shard *shard, bool is_second_half)
+static void take_all_usage(struct shard *shard, bool is_latest)
 {
     const tw_id limit = shard->ranks.count > 1 ? tw_id_limit(shard->run.tw) : 0;
 
     while (shard->writes.count < limit && !shard->run.failed)
         (void)list_push(&shard->run, &shard->writes, (tw_usage){0});
     for (tw_id id = 0; id < limit && !shard->run.failed; id++)
-        take_usage(shard, id, is_second_half);
+        take_usage(shard, id, is_latest);
 }
 
 void freshness_before_hand_over(struct shard *shard)
@@ -132,21 +133,28 @@ static void judge(struct shard *shard, const byte_list *reads)
     }
 }
 
+static void tell_reads(struct shard *shard, message_list *messages, uint32_t owner)
+{
+    byte_list *bytes = shard->reads.count && owner < shard->ranks.count
+                           ? messages_for(&shard->run, messages, owner)
+                           : NULL;
+
+    if (bytes && !bytes->count)
+        list_append(&shard->run, bytes, shard->reads.items, shard->reads.count);
+}
+
 /* Each rank tells the owners of its ghosts what it has read, and they know what they have written.
  */
-static void compare(struct shard *shard, const byte_list *reads)
+static void compare(struct shard *shard)
 {
     message_list messages = {0};
 
-    for (struct contact *contact = NULL;
-         reads->count && (contact = roster_next(&shard->roster, contact));) {
-        byte_list *bytes = contact->is_ghost && contact->rank < shard->ranks.count
-                               ? messages_for(&shard->run, &messages, contact->rank)
-                               : NULL;
-
-        if (bytes && !bytes->count)
-            list_append(&shard->run, bytes, reads->items, reads->count);
+    for (struct contact *contact = NULL; (contact = roster_next(&shard->roster, contact));) {
+        if (contact->is_ghost)
+            tell_reads(shard, &messages, contact->rank);
     }
+    for (size_t i = 0; i < shard->owners_of_dead.count; i++)
+        tell_reads(shard, &messages, shard->owners_of_dead.items[i]);
     ranks_exchange(&shard->ranks, &messages);
     for (size_t i = 0; i < messages.count; i++)
         judge(shard, &messages.items[i].bytes);
@@ -167,7 +175,7 @@ struct minutes freshness_check(struct shard *shard, enum occasion occasion)
     const struct minutes minutes =
         meet(shard, occasion, concerns | (shard->reads.count ? HAS_READ_GHOSTS : 0));
     if ((minutes.concerns & HAS_READ_GHOSTS) && (minutes.concerns & HAS_WRITTEN))
-        compare(shard, &shard->reads);
+        compare(shard);
     list_free(&shard->reads);
     return minutes;
 }
@@ -191,7 +199,7 @@ bool freshness_reset(struct shard *shard)
     tw_context *tw = shard->run.tw;
     bool was_written = false;
 
-    shard->writes.count = 0;
+    shard->writes.count = shard->owners_of_dead.count = 0;
     shard->first_move = (tw_usage){0};
     shard->has_submitted = false;
     for (tw_id id = 0; id < tw_id_limit(tw); id++)

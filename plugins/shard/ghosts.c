@@ -159,6 +159,7 @@ bool ghosts_doom_dead(struct shard *shard)
         return false;
     for (struct contact *contact = NULL; (contact = roster_next(&shard->roster, contact));) {
         if (contact->is_dead) {
+            (void)list_push(&shard->run, &shard->owners_of_dead, contact->rank);
             release_children(shard->run.tw, contact->entity);
             doom(shard, contact);
         }

@@ -35,7 +35,7 @@ static bool has_any_rank_acted(struct shard *shard)
 }
 
 /* A chain of TW_LINK_DESTROY is followed across all borders first, so that it dies in one pass. */
-bool policies_apply(struct shard *shard, uint32_t turn)
+bool policies_queue(struct shard *shard, uint32_t turn)
 {
     if (!may_have_links(shard->run.tw) || !has_any_rank_acted(shard))
         return false;
@@ -44,12 +44,13 @@ bool policies_apply(struct shard *shard, uint32_t turn)
                                      "policies of links with changes that set those off again");
     while (ghosts_doom_dead(shard) && has_any_rank_acted(shard))
         continue;
-    return run_submit(&shard->run);
+    return !shard->run.failed;
 }
 
 void policies_exhaust(struct shard *shard)
 {
     for (uint32_t turn = 1; may_have_links(shard->run.tw) && naming_name_all(shard) &&
-                            ghosts_bury_dead(shard) && policies_apply(shard, turn);)
-        turn++;
+                            ghosts_bury_dead(shard) && policies_queue(shard, turn);
+         turn++)
+        run_submit(&shard->run);
 }

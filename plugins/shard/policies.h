@@ -2,9 +2,9 @@
 #pragma once
 #include "state.h"
 
-/* For all ranks, when each knows of all deaths: applies them, and submits. False if no rank has had
- * anything to do, or on failure. `turn` counts the calls in a row, from 1. */
-bool policies_apply(struct shard *shard, uint32_t turn);
+/* For all ranks, when each knows of all deaths: applies them, but does not submit. False if no rank
+ * has had anything to do, or on failure. `turn` counts the calls in a row, from 1. */
+bool policies_queue(struct shard *shard, uint32_t turn);
 
 /* For all ranks: submits, spreads the news of deaths and applies them, until that sets off no more.
  */

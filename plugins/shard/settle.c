@@ -260,10 +260,15 @@ bool settle_without_policies(struct shard *shard)
     return hand_over(shard, false);
 }
 
+/* As a step begins, no system has yet searched a grid, which may so be built again. */
 bool settle_policies(struct shard *shard)
 {
-    for (uint32_t turn = 1; policies_apply(shard, turn) && hand_over(shard, true);)
-        turn++;
+    for (uint32_t turn = 1; policies_queue(shard, turn); turn++) {
+        if (shard->is_stepping && !shard->is_amid_step)
+            tw_emit(shard->run.tw, tw_shard_before_handlers, NULL);
+        if (run_submit(&shard->run))
+            hand_over(shard, true);
+    }
     return !shard->run.failed;
 }
 

@@ -3,6 +3,8 @@
 #pragma once
 #include "state.h"
 
+TW_SIGNAL(tw_shard_before_handlers, TW_SHARD_BEFORE_HANDLERS);
+
 /* For all ranks. It also applies the policies of links, and lets a wish to quit reach all ranks. */
 bool settle(struct shard *shard);
 

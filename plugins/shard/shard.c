@@ -21,8 +21,6 @@ enum { HAND_OVER_PRIORITY = 900 };
  */
 enum { EPOCH_BETWEEN_STEPS = 1 << 30 };
 
-TW_SIGNAL(tw_shard_delivering, TW_SHARD_DELIVERING);
-
 static void subscribe(struct shard *shard, const char *name, const char *event,
                       tw_event_fn *handler, int32_t priority)
 {
@@ -93,7 +91,7 @@ static void begin_step(tw_context *tw, const tw_events *events TW_UNUSED)
     const uint32_t epoch = shard->epoch;
     shard->has_stepped = shard->is_stepping = true;
     if (!has_its_entities(shard) ||
-        !(concerns & IS_UNSETTLED ? settle(shard) : settle_policies(shard)))
+        ((concerns & IS_UNSETTLED) && !settle_without_policies(shard)) || !settle_policies(shard))
         return;
 
     const bool may_have_sent = shard->epoch != epoch; /* observers, in a hand-over */
@@ -102,7 +100,7 @@ static void begin_step(tw_context *tw, const tw_events *events TW_UNUSED)
           HAS_MAIL))
         return;
     shard->is_between_steps = true;
-    tw_emit(tw, tw_shard_delivering, NULL);
+    tw_emit(tw, tw_shard_before_handlers, NULL);
     mail_deliver(shard);
     shard->is_between_steps = false;
     settle(shard);
@@ -166,8 +164,6 @@ static void before_restore(tw_context *tw, const tw_events *events TW_UNUSED)
         run_fail(&shard->run, "restores and rewinds do not work across ranks");
     roster_free(&shard->roster);
     roster_free(&shard->names);
-    shard->epoch = EPOCH_BETWEEN_STEPS;
-    shard->keeps_all_mail = true;
     shard->is_unsettled = true; /* the snapshot may have changes from between two steps */
 }
 
@@ -254,7 +250,7 @@ static tw_status shard_init(tw_context *tw)
     tw_component(tw, tw_everywhere);
     tw_component_with(tw, tw_letter, TW_BUFFER | TW_SINGLETON);
     tw_event(tw, tw_letter);
-    tw_event(tw, tw_shard_delivering);
+    tw_event(tw, tw_shard_before_handlers);
     shard->identified = tw_query_new(tw, "tw_stable_id");
     shard->unidentified = tw_query_new(tw, "!tw_stable_id");
     shard->placed = tw_query_new(tw, "tw_stable_id, Position, !tw_everywhere");
@@ -288,6 +284,7 @@ static void shard_shutdown(tw_context *tw)
     list_free(&shard->mirrored);
     list_free(&shard->writes);
     list_free(&shard->reads);
+    list_free(&shard->owners_of_dead);
     roster_free(&shard->roster);
     roster_free(&shard->names);
 }

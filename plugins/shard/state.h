@@ -18,6 +18,9 @@ typedef struct shard {
     /* Listed, and set only in the snapshot of a save: which files have its entities. */
     uint64_t save_token;
     uint32_t save_parts;
+    /* Listed too. It rises in each hand-over, alike on all ranks, and orders the waiting messages.
+     */
+    uint32_t epoch;
 
     struct run run;
     struct ranks ranks;
@@ -33,11 +36,12 @@ typedef struct shard {
     tw_query *ghosts;
     tw_subscription subscriptions;
 
-    entity_list outskirts; /* in a hand-over: arrivals, and all not deep in the region */
-    route_list mirrored;   /* the trees of which other ranks have ghosts */
-    LIST(tw_usage) writes; /* by id: the first of those that the ghosts do not show */
-    byte_list reads;       /* of ghosts, until their owners have judged them */
-    tw_usage first_move;   /* a write of Position since the ghosts were chosen */
+    entity_list outskirts;    /* in a hand-over: arrivals, and all not deep in the region */
+    route_list mirrored;      /* the trees of which other ranks have ghosts */
+    LIST(tw_usage) writes;    /* by id: the first of those that the ghosts do not show */
+    byte_list reads;          /* of ghosts, until their owners have judged them */
+    rank_list owners_of_dead; /* of the ghosts that have been buried since the last hand-over */
+    tw_usage first_move;      /* a write of Position since the ghosts were chosen */
     tw_id ghost_tag, stable_id;
 
     uint64_t balance_every;
@@ -48,14 +52,13 @@ typedef struct shard {
     const tw_type *recent_event; /* the last that a message had, and its hash */
     uint32_t recent_hash;
     uint32_t lost_hash; /* of the last event whose messages were dropped */
-    uint32_t epoch; /* rises in each hand-over, alike on all ranks; orders the waiting messages */
     struct request *request;
     uint32_t alike_below; /* entities with lower indices are alike on all ranks */
     bool has_diverged;    /* the ranks may have spawned different things */
     bool has_warned;
     bool has_warned_of_order;
     bool has_agreed;
-    bool keeps_all_mail;  /* it has come from a file, and dropping was not allowed */
+    bool keeps_all_mail;  /* it has come from a load that was not allowed to drop any */
     bool may_have_copies; /* among the messages that this hand-over has brought */
     bool has_submitted;   /* perhaps nothing, but that too brings the look-ups up to date */
     bool is_shared_out;   /* each entity that the start has given an id is on one rank, or on all */
@@ -71,7 +74,7 @@ typedef struct shard {
     bool has_finished;
 } tw_shard_state;
 
-TW_TYPE(tw_shard_state, save_token, save_parts);
+TW_TYPE(tw_shard_state, save_token, save_parts, epoch);
 
 /* Whether a tw_usage is of values. Two types stand for which entities there are, and for names. */
 static inline bool stands_for_values(const struct shard *shard, tw_id component)

@@ -273,7 +273,7 @@ static void get_ready(tw_context *tw, const tw_events *events)
     if (state->shard) {
         tw_dispose(tw, state->before_steps);
         state->before_steps = rebuild_on(tw, TW_FIXED_UPDATE_STARTED, rebuild_all, INT32_MIN + 1);
-        rebuild_on(tw, TW_SHARD_DELIVERING, rebuild_all, INT32_MIN);
+        rebuild_on(tw, TW_SHARD_BEFORE_HANDLERS, rebuild_all, INT32_MIN);
     }
     rebuild_all(tw, events);
 }

@@ -108,6 +108,27 @@ START_TEST(messages_arrive_by_sender_also_after_a_restore_or_a_reload)
 }
 END_TEST
 
+START_TEST(the_messages_of_one_sender_keep_their_order_across_a_reload_or_a_restore)
+{
+    make_world();
+
+    const tw_entity reader = spawn(10, 0);
+    tw_snapshot *snapshot = tw_snapshot_new(tw);
+    step(world, 1);
+    shard->summarize(tw, shard, &(tw_shard_summary){0});
+    send(20, reader, 1);
+    tw_take_snapshot(tw, snapshot, 0);
+    ck_assert_int_eq(_i ? tw_world_reload(world, "shard, spatial")
+                        : tw_restore_snapshot(tw, snapshot, 0),
+                     TW_OK);
+    shard = tw_use(tw, TW_SHARD_SERVICE, TW_SHARD_VERSION, tw_shard);
+    send(20, reader, 2);
+    step(world, 1);
+    ck_assert_int_eq(tw_get(tw, reader, Inbox)->digit, 12);
+    finish(world);
+}
+END_TEST
+
 /* After nothing else, a summary, or a summary and a reload. */
 START_TEST(a_link_that_dangles_between_steps_is_cleared_before_the_first_system)
 {
@@ -207,6 +228,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, messages_arrive_by_sender_also_after_a_restore_or_a_reload, 0, 3);
     tcase_add_loop_test(tests, a_link_that_dangles_between_steps_is_cleared_before_the_first_system,
                         0, 3);
+    tcase_add_loop_test(
+        tests, the_messages_of_one_sender_keep_their_order_across_a_reload_or_a_restore, 0, 2);
     tcase_add_test(tests, twins_without_ids_get_their_own_and_a_doubled_id_is_refused);
     tcase_add_test(tests, an_id_that_is_given_again_after_a_hand_over_of_the_same_step_is_refused);
     tcase_add_loop_test(tests, each_kind_of_search_is_in_order_and_ends_at_the_halo, 0, 4);

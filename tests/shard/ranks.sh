@@ -44,6 +44,31 @@ test_models_that_act_from_every_kind_of_callback_are_the_same_on_any_number_of_r
     ((survivors > 20 * seed)) || fail "only $survivors members have lived to the end"
 }
 
+# Sixteen times the agents have four times the border.
+test_the_traffic_of_a_rank_follows_its_border() {
+    local agents sent=()
+    cat >meter.c <<'END'
+#include <tickwell/plugins/shard.h>
+static void tell(tw_context *tw, const tw_batch *batch TW_UNUSED)
+{
+    const tw_shard *shard = tw_use(tw, TW_SHARD_SERVICE, TW_SHARD_VERSION, tw_shard);
+
+    if (!shard->rank(tw, shard))
+        tw_log(tw, TW_WARNING, "sent %llu", (unsigned long long)shard->traffic(tw, shard).bytes);
+}
+static tw_status init(tw_context *tw) { return tw_system(tw, "tell", TW_FIXED, NULL, tell); }
+TW_STATELESS_PLUGIN("meter", "1.0", init, NULL);
+END
+    compile_plugin meter.so meter.c
+    for agents in 2000 32000; do
+        on 2 "$CONTINENT" --ticks 6 --set plugin.continent.agents=$agents \
+            --set "plugin.meter.path=$PWD/meter.so"
+        expect_status 0
+        sent+=("$(awk '/ sent /{ total[++steps] = $NF } END { print total[6] - total[2] }' "$STDERR")")
+    done
+    ((sent[1] > 2 * sent[0] && sent[1] < 6 * sent[0])) || fail "the bytes were ${sent[*]}"
+}
+
 test_a_save_goes_on_with_another_number_of_ranks() {
     on 1 "$MENAGERIE" --ticks 21
     outcome whole.txt
@@ -176,6 +201,13 @@ test_the_observer_of_a_policy_may_search_where_its_entity_was_as_the_step_began(
     expect_equal "$(last_cell 2.csv copied)" 3
 }
 
+# It is called as the second and the third step begin.
+test_the_observer_of_a_policy_sees_what_has_changed_between_steps() {
+    street grieve_late 34
+    same_on_all 2 "${street[@]}" --set system.street.look.enabled=no --set plugin.shard.halo=2
+    expect_equal "$(last_cell 2.csv seen)" $((11 + 22))
+}
+
 test_what_an_observer_moves_to_the_border_in_a_hand_over_is_mirrored_at_once() {
     local deed
     for deed in wander wander_and_give_notice; do
@@ -192,10 +224,10 @@ test_a_system_may_read_one_field_of_a_ghost_while_it_writes_another() {
     expect_equal "$(grep -c '"street.copy" writes "Paint" and also reads it' "$STDERR")" 1
 }
 
-# behind DEED MESSAGE
+# behind DEED MESSAGE OPTION...
 behind() {
     street "$1" 4
-    on 2 "${street[@]}"
+    on 2 "${street[@]}" "${@:3}"
     expect_status 1
     expect_stderr "$2"
 }
@@ -207,6 +239,14 @@ test_reading_a_ghost_that_may_be_behind_names_the_reader_and_the_writer() {
     behind paint_unseen '"street.look" read "Paint" of a ghost after "street.act" had begun to write'
     behind sell '"street.look" read "Deed" of a ghost after "street.act" had begun to write'
     behind nest '"street.look" read "Nest" of a ghost after "street.act" had begun to write'
+}
+
+test_a_read_that_may_be_behind_is_also_refused_around_the_policies() {
+    local options=(--set plugin.street.houses=34 --set system.street.look.enabled=no)
+    behind grieve_aloud 'read a ghost after changes that "street.act" queued' "${options[@]}" \
+        --set plugin.shard.halo=2 --set system.street.act.submit_after=yes
+    behind knock_down 'read "Paint" of a ghost after "street.street.knock" had begun' "${options[@]}" \
+        --set plugin.street.houses=345
 }
 
 test_equal_newborns_of_some_ranks_stay_apart() {

@@ -12,9 +12,10 @@
 #define TW_SHARD_SERVICE "tw_shard"
 #define TW_SHARD_VERSION 1
 
-/* An event without data, emitted just before the messages of a step: the moment to rebuild what
- * their handlers may search, since entities have changed their ranks after the last step began. */
-#define TW_SHARD_DELIVERING "shard.delivering"
+/* An event without data. As a step begins, it comes before the observers of links' policies and
+ * before the handlers of messages, if there are any to call: the moment to rebuild what those may
+ * search, since entities have changed their ranks after the last step began. */
+#define TW_SHARD_BEFORE_HANDLERS "shard.before_handlers"
 
 /* The plugin gives it to the members of each tree whose root has no Position. Every rank has its
  * own copy of those, as of the global entity. */

@@ -1,7 +1,7 @@
 /* The service of the `spatial` plugin: grids that answer "what is near this point".
  *
  * A grid shows its entities as they were when the fixed step began, whatever systems have done
- * since; it is also rebuilt on *ready*, after a restore, and before the messages of `shard`.
+ * since; it is also rebuilt on *ready*, after a restore, and on TW_SHARD_BEFORE_HANDLERS.
  * Searches may run in parallel jobs. The order of their results depends only on the world.
  *
  * Since 1.1, grids also hold ghosts. In a world with tw_stable_id, results and ties are in the
