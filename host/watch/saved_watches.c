@@ -298,7 +298,7 @@ static void place_watch(struct watched *watch, const struct store *store)
                    copies->size);
         watch->marks[0].everything = true; /* which needs no memory */
     }
-    /* There are some only if the policy is new to this world. */
+    /* There are some only if the policy is new to this world, or waits for tw_apply_policies. */
     for (size_t i = 0; i < watch->now.indexes.count; i++) {
         if (index_has_policy(&watch->now.indexes.items[i]))
             index_find_dead_targets(&watch->now.indexes.items[i], store);

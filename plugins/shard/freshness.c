@@ -135,12 +135,21 @@ static void judge(struct shard *shard, const byte_list *reads)
 
 static void tell_reads(struct shard *shard, message_list *messages, uint32_t owner)
 {
-    byte_list *bytes = shard->reads.count && owner < shard->ranks.count
-                           ? messages_for(&shard->run, messages, owner)
-                           : NULL;
+    byte_list *bytes =
+        owner < shard->ranks.count ? messages_for(&shard->run, messages, owner) : NULL;
 
     if (bytes && !bytes->count)
         list_append(&shard->run, bytes, shard->reads.items, shard->reads.count);
+}
+
+static void tell_owners(struct shard *shard, message_list *messages)
+{
+    for (struct contact *contact = NULL; (contact = roster_next(&shard->roster, contact));) {
+        if (contact->is_ghost)
+            tell_reads(shard, messages, contact->rank);
+    }
+    for (size_t i = 0; i < shard->owners_of_dead.count; i++)
+        tell_reads(shard, messages, shard->owners_of_dead.items[i]);
 }
 
 /* Each rank tells the owners of its ghosts what it has read, and they know what they have written.
@@ -149,12 +158,8 @@ static void compare(struct shard *shard)
 {
     message_list messages = {0};
 
-    for (struct contact *contact = NULL; (contact = roster_next(&shard->roster, contact));) {
-        if (contact->is_ghost)
-            tell_reads(shard, &messages, contact->rank);
-    }
-    for (size_t i = 0; i < shard->owners_of_dead.count; i++)
-        tell_reads(shard, &messages, shard->owners_of_dead.items[i]);
+    if (shard->reads.count)
+        tell_owners(shard, &messages);
     ranks_exchange(&shard->ranks, &messages);
     for (size_t i = 0; i < messages.count; i++)
         judge(shard, &messages.items[i].bytes);

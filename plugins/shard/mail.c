@@ -142,9 +142,13 @@ bool mail_each_handle(struct shard *shard, tw_letter *letter, handle_fn *change,
 
     if (event)
         change(shard, &letter->target, data);
-    for (size_t i = 0; i < letter_length(letter); i++)
-        letter[i].target = event ? letter->target : tw_null();
-    for (uint32_t f = 0; event && f < event->field_count; f++) {
+    else
+        letter->target = tw_null();
+    for (size_t i = 1; i < letter_length(letter); i++)
+        letter[i].target = letter->target;
+    if (!event)
+        return false;
+    for (uint32_t f = 0; f < event->field_count; f++) {
         const tw_field *field = &event->fields[f];
 
         for (size_t at = field->offset;
@@ -159,7 +163,7 @@ bool mail_each_handle(struct shard *shard, tw_letter *letter, handle_fn *change,
                 *payload_byte(letter, at + i) = handle[i];
         }
     }
-    return event != NULL;
+    return true;
 }
 
 struct place {

@@ -87,17 +87,16 @@ static void begin_step(tw_context *tw, const tw_events *events TW_UNUSED)
     identity_deliver_posts(shard); /* whether or not a hand-over follows */
     shard->is_unsettled |= freshness_reset(shard);
 
-    const uint64_t concerns = meet(shard, AT_STEP, settle_concerns(shard)).concerns;
+    uint64_t concerns = meet(shard, AT_STEP, settle_concerns(shard)).concerns;
     const uint32_t epoch = shard->epoch;
     shard->has_stepped = shard->is_stepping = true;
     if (!has_its_entities(shard) ||
         ((concerns & IS_UNSETTLED) && !settle_without_policies(shard)) || !settle_policies(shard))
         return;
-
-    const bool may_have_sent = shard->epoch != epoch; /* observers, in a hand-over */
+    if (shard->epoch != epoch) /* there was a hand-over, whose observers may have sent mail */
+        concerns = meet(shard, AT_STEP, settle_concerns(shard)).concerns;
     shard->epoch = 0;
-    if (!((may_have_sent ? meet(shard, AT_STEP, settle_concerns(shard)).concerns : concerns) &
-          HAS_MAIL))
+    if (!(concerns & HAS_MAIL))
         return;
     shard->is_between_steps = true;
     tw_emit(tw, tw_shard_before_handlers, NULL);
