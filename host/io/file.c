@@ -1,10 +1,10 @@
 #include "io/file.h"
 
 #include "base/text.h"
+#include "io/utf16.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <iconv.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
@@ -99,70 +99,6 @@ tw_status file_read_marked(const char *path, const char *mark, byte_array *bytes
     return open_and_read(path, PTRDIFF_MAX, mark, bytes, error);
 }
 
-/* Known by its BOM or, without one, by the zero halves of its first two characters. */
-static const char *utf16_encoding(const byte_array *bytes)
-{
-    const char *start = bytes->items;
-
-    if (starts_with(bytes, "\xFF\xFE", 2))
-        return "UTF-16LE";
-    if (starts_with(bytes, "\xFE\xFF", 2))
-        return "UTF-16BE";
-    if (bytes->count >= 4 && start[0] && !start[1] && start[2] && !start[3])
-        return "UTF-16LE";
-    if (bytes->count >= 4 && !start[0] && start[1] && !start[2] && start[3])
-        return "UTF-16BE";
-    return NULL;
-}
-
-bool file_is_utf16(const byte_array *bytes)
-{
-    return utf16_encoding(bytes) != NULL;
-}
-
-static size_t last_line(const byte_array *text)
-{
-    size_t line = 1;
-
-    for (size_t i = 0; i < text->count; i++)
-        line += text->items[i] == '\r' ||
-                (text->items[i] == '\n' && (!i || text->items[i - 1] != '\r'));
-    return line;
-}
-
-static tw_status convert(const char *name, const char *encoding, byte_array *text,
-                         struct error *error)
-{
-    byte_array converted = {0};
-    char *in = text->items;
-    size_t unread = text->count;
-    size_t room = unread / 2 * 3;
-
-    if (!array_reserve(&converted, room + 1))
-        return error_no_memory(error);
-
-    char *out = converted.items;
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    const bool available = (intptr_t)converter != -1;
-    if (available) {
-        iconv(converter, &in, &unread, &out, &room);
-        iconv_close(converter);
-    }
-    converted.count = (size_t)(out - converted.items);
-    array_free(text);
-    *text = converted;
-    if (unread)
-        return available
-                   ? error_set(error, TW_BAD_INPUT,
-                               "%s:%zu: is UTF-16 that is damaged or cut short; save it as UTF-8",
-                               name, last_line(text))
-                   : error_set(
-                         error, TW_BAD_INPUT,
-                         "%s: is UTF-16 and this system cannot convert that; save it as UTF-8",
-                         name);
-    return TW_OK;
-}
-
 static tw_status refuse_byte(const char *name, size_t line, unsigned char byte, struct error *error)
 {
     if (!byte)
@@ -204,13 +140,18 @@ static tw_status normalise(const char *name, byte_array *text, struct error *err
 
 tw_status file_decode_text(const char *name, byte_array *text, struct error *error)
 {
-    const char *encoding = utf16_encoding(text);
+    struct utf16_reader reader = utf16_begin(name, text);
     tw_status status = TW_OK;
 
-    if (starts_with(text, "\xFF\xFE\0\0", 4) || starts_with(text, "\0\0\xFE\xFF", 4))
+    if (starts_with(text, "\xFF\xFE\0\0", 4) || starts_with(text, "\0\0\xFE\xFF", 4)) {
         status = error_set(error, TW_BAD_INPUT, "%s: is UTF-32; save it as UTF-8", name);
-    else if (encoding)
-        status = convert(name, encoding, text, error);
+    } else if (reader.encoding) {
+        byte_array wide = *text;
+
+        *text = (byte_array){0};
+        status = utf16_convert(&reader, wide.items, wide.count, true, text, error);
+        array_free(&wide);
+    }
     if (status == TW_OK)
         status = normalise(name, text, error);
     if (status != TW_OK)
@@ -225,18 +166,30 @@ tw_status file_read_text(const char *path, size_t limit, byte_array *text, struc
     return status == TW_OK ? file_decode_text(path, text, error) : status;
 }
 
-int file_open_scratch(void)
+const char *file_scratch_folder(void)
 {
     const char *folder = secure_getenv("TMPDIR");
+
+    return folder && *folder ? folder : "/tmp";
+}
+
+int file_open_in_scratch_folder(void)
+{
     char name[PATH_MAX];
 
-    (void)snprintf(name, sizeof name, "%s/.tickwell-XXXXXX", folder && *folder ? folder : "/tmp");
+    (void)snprintf(name, sizeof name, "%s/.tickwell-XXXXXX", file_scratch_folder());
 
     const int descriptor = mkostemp(name, O_CLOEXEC);
-    if (descriptor < 0)
-        return memfd_create("tickwell", MFD_CLOEXEC);
-    unlink(name);
+    if (descriptor >= 0)
+        unlink(name);
     return descriptor;
+}
+
+int file_open_scratch(void)
+{
+    const int descriptor = file_open_in_scratch_folder();
+
+    return descriptor < 0 ? memfd_create("tickwell", MFD_CLOEXEC) : descriptor;
 }
 
 static tw_status refuse_copying(struct error *error)

@@ -20,14 +20,17 @@ tw_status file_read_text(const char *path, size_t limit, byte_array *text, struc
  * helps. CRLF and CR become LF. `name` is for messages. On failure the array is freed. */
 tw_status file_decode_text(const char *name, byte_array *text, struct error *error);
 
-/* Whether file_decode_text would take a file that starts with these bytes for UTF-16. */
-bool file_is_utf16(const byte_array *bytes);
-
 /* Goes on after a signal, and waits for a full pipe. False with errno set. */
 bool file_write_all(int descriptor, const char *bytes, size_t size);
 
-/* Opens an empty file without a name for reading and writing: in $TMPDIR or /tmp or, if that cannot
- * be written, in memory. Gives its descriptor, or -1 with errno set. */
+/* $TMPDIR, or else /tmp. */
+const char *file_scratch_folder(void);
+
+/* Opens an empty file without a name there, for reading and writing. Gives its descriptor, or -1
+ * with errno set. */
+int file_open_in_scratch_folder(void);
+
+/* The same, but in memory if that folder cannot be written. */
 int file_open_scratch(void);
 
 /* Opens a file for pread, and gives its descriptor and size, or -1. A pipe is copied to a scratch

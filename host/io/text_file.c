@@ -1,6 +1,7 @@
 #include "io/text_file.h"
 
 #include "io/file.h"
+#include "io/utf16.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,6 +13,42 @@
 
 /* A little lies before the offset that was asked for, since a reader goes back over a token. */
 enum { WINDOW_BYTES = 64 * 1024, BYTES_BEHIND = 1024 };
+
+static tw_status refuse_scratch(const struct text_file *file, struct error *error)
+{
+    return error_set(error, TW_FAILED,
+                     "%s: cannot convert it from UTF-16 in the folder %s: %s; set TMPDIR to "
+                     "another folder, or save the file as UTF-8",
+                     file->path, file_scratch_folder(), strerror(errno));
+}
+
+/* Exchanges the file for a copy in UTF-8. One in memory would defeat the purpose. */
+static tw_status convert(struct text_file *file, struct utf16_reader *reader, struct error *error)
+{
+    const int copy = file_open_in_scratch_folder();
+    tw_status status = copy < 0 ? refuse_scratch(file, error) : TW_OK;
+    byte_array text = {0};
+    size_t size = 0;
+
+    for (; !status && reader->offset < file->size; size += text.count) {
+        (void)text_file_fetch(file, reader->offset);
+
+        const size_t end = file->start + file->window.count;
+        const bool is_last = end == file->size || file->window.count < WINDOW_BYTES;
+        if (text_file_check(file, error) ||
+            utf16_convert(reader, file->window.items + (reader->offset - file->start),
+                          end - reader->offset, is_last, &text, error))
+            status = error->status;
+        else if (!file_write_all(copy, text.items, text.count))
+            status = refuse_scratch(file, error);
+    }
+    array_free(&text);
+    close(file->descriptor);
+    file->descriptor = copy;
+    file->size = size;
+    file->window.count = 0;
+    return status;
+}
 
 tw_status text_file_open(struct text_file *file, const char *path, size_t limit,
                          struct error *error)
@@ -26,12 +63,16 @@ tw_status text_file_open(struct text_file *file, const char *path, size_t limit,
         file->size = (size_t)info.st_size;
     }
     (void)text_file_fetch(file, 0);
-    if (file->window.count && !file_is_utf16(&file->window))
-        return TW_OK;
-    text_file_close(file);
 
-    const tw_status status = file_read_text(path, limit, &file->window, error);
-    file->size = file->window.count;
+    struct utf16_reader reader = utf16_begin(path, &file->window);
+    tw_status status = reader.encoding ? convert(file, &reader, error) : TW_OK;
+    if (!reader.encoding && !file->window.count) {
+        text_file_close(file);
+        status = file_read_text(path, limit, &file->window, error);
+        file->size = file->window.count;
+    }
+    if (status)
+        text_file_close(file);
     return status;
 }
 

@@ -12,8 +12,9 @@ struct text_file {
     int failure; /* the errno of a read that has failed */
 };
 
-/* The bytes are as the file has them, and still need file_decode_text. Only UTF-16, and what is not
- * a regular file, is read and decoded at once. Errors are those of file_read_text. */
+/* The bytes still need file_decode_text. UTF-16 is converted into a scratch file, and what is not a
+ * regular file is read and decoded at once. Errors are those of file_read_text, or TW_FAILED if the
+ * scratch file cannot be written. After one, the text is empty. */
 tw_status text_file_open(struct text_file *file, const char *path, size_t limit,
                          struct error *error);
 

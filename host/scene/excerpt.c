@@ -161,14 +161,19 @@ tw_status excerpts_cut(const char *const *paths, size_t count, struct share shar
                        excerpt_array *excerpts, struct error *error)
 {
     struct cutter cutter = {0};
-    bool has_room = array_extend(excerpts, count);
+    tw_status status = array_extend(excerpts, count) ? TW_OK : error_no_memory(error);
 
-    for (size_t i = 0; has_room && i < count; i++)
-        has_room = outline_add(&cutter.outline, paths[i]);
+    for (size_t i = 0; !status && i < count; i++) {
+        status = outline_add(&cutter.outline, paths[i], error);
+        /* It waits for the file's turn, since a snapshot loads in spite of a spoilt scene. */
+        if (status == TW_BAD_INPUT) {
+            excerpts->items[i].refusal = *error;
+            status = TW_OK;
+        }
+    }
+    if (!status && !dealer_init(&cutter.dealer, &cutter.outline, share))
+        status = error_no_memory(error);
 
-    tw_status status = has_room && dealer_init(&cutter.dealer, &cutter.outline, share)
-                           ? TW_OK
-                           : error_no_memory(error);
     const struct dealer fresh = cutter.dealer;
     for (size_t i = 0; !status && i < count; i++)
         note_needs(&cutter, i);
@@ -178,8 +183,9 @@ tw_status excerpts_cut(const char *const *paths, size_t count, struct share shar
         struct excerpt *excerpt = &excerpts->items[i];
 
         excerpt->file_hash = text_file_hash(&scanner->file);
-        has_room = copy_needed(&cutter, i, excerpt) &&
-                   (i + 1 == count || pass_on_unclear(&cutter, i, excerpt));
+
+        const bool has_room = copy_needed(&cutter, i, excerpt) &&
+                              (i + 1 == count || pass_on_unclear(&cutter, i, excerpt));
         status = has_room ? scanner_check(scanner, error) : error_no_memory(error);
     }
     outline_free(&cutter.outline);

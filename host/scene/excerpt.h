@@ -5,10 +5,11 @@
 
 struct excerpt {
     /* The file without the other entries, so that an error is on the same line. It is not decoded,
-     * and it is empty if the file cannot be opened. */
+     * and it is empty if the file was refused. */
     byte_array text;
     struct selection selection;
     uint64_t file_hash;
+    struct error refusal; /* zeroed unless the file cannot be opened or converted */
 };
 
 typedef ARRAY(struct excerpt) excerpt_array;

@@ -69,6 +69,10 @@ static tw_status spawn_decoded(tw_context *tw, struct scene_file *file,
 tw_status scene_source_read(const struct scene_source *source, byte_array *text,
                             struct error *error)
 {
+    if (source->refusal) {
+        *error = *source->refusal;
+        return error->status;
+    }
     if (source->size > MAX_SCENE_BYTES)
         return error_set(error, TW_BAD_INPUT, "%s: larger than the limit of %d MiB", source->name,
                          MAX_SCENE_BYTES >> 20);

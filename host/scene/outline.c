@@ -194,19 +194,17 @@ static int by_hash(const void *first, const void *second)
     return (a->hash > b->hash) - (a->hash < b->hash);
 }
 
-bool outline_add(struct outline *outline, const char *path)
+tw_status outline_add(struct outline *outline, const char *path, struct error *error)
 {
-    struct error error;
-
     if (!array_push(&outline->files, (struct outline_file){0}))
-        return false;
+        return error_no_memory(error);
 
     struct outline_file *file = &array_last(&outline->files);
-    if (text_file_open(&file->scanner.file, path, MAX_SCENE_BYTES, &error))
-        return error.status != TW_NO_MEMORY;
+    if (text_file_open(&file->scanner.file, path, MAX_SCENE_BYTES, error))
+        return error->status;
     scan_file(outline, file);
     array_sort(&file->parents, by_hash);
-    return !file->scanner.lacks_memory;
+    return file->scanner.lacks_memory ? error_no_memory(error) : TW_OK;
 }
 
 struct outline_parent *outline_find_parent(const struct outline_file *file, uint64_t hash)

@@ -51,8 +51,8 @@ struct meanings {
 };
 struct meanings outline_meanings(const char *reference);
 
-/* A file that cannot be opened is added without entries. False without memory. */
-bool outline_add(struct outline *outline, const char *path);
+/* Errors are those of text_file_open. After TW_BAD_INPUT, the file is added without entries. */
+tw_status outline_add(struct outline *outline, const char *path, struct error *error);
 
 /* Replaces an entry with the next, or a zeroed one with the first. False after the last. A lack of
  * memory is noted in the file's scanner, here and below. */

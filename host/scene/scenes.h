@@ -13,6 +13,7 @@ struct scene_source {
     bool is_watched; /* the file is the whole scene, and edits to it are to apply */
     bool is_shared;  /* as tw_share_start asks */
     const struct selection *selection; /* as in a plan */
+    const struct error *refusal;       /* if the file is known to be unreadable */
 };
 
 /* Queues a new scene or, for a loader, a part of the one that it is building. */

@@ -66,6 +66,8 @@ static struct scene_source source_of(const tw_world *world, const struct start *
         source.size = excerpts->items[number].text.count;
         source.selection = &excerpts->items[number].selection;
     }
+    if (number < excerpts->count && excerpts->items[number].refusal.status)
+        source.refusal = &excerpts->items[number].refusal;
     return source;
 }
 

@@ -2,9 +2,12 @@
 #include "plugins/helpers.h"
 #include "support/allocator.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <uchar.h>
 
 enum { MOST_PARTS = 7 };
 
@@ -193,6 +196,82 @@ START_TEST(a_file_is_shared_alike_however_it_was_saved)
     const uint64_t clean = load(0, 1).checksum;
     scenes[0] = write_variant(harbour, _i);
     ck_assert_uint_eq(expect_parts_to_add_up().checksum, clean);
+}
+END_TEST
+
+enum { UNITS_READ_AT_ONCE = 32 * 1024 };
+
+/* In UTF-16, with so many spaces between the two texts that the second begins at that unit. */
+static const char *write_wide(const char16_t *head, size_t at, const char16_t *tail)
+{
+    const char *path = test_path("wide.json");
+    FILE *file = fopen(path, "w");
+
+    for (size_t i = 0; i < at || *tail; i++) {
+        const char16_t unit = i >= at ? *tail++ : *head ? *head++ : u' ';
+
+        (void)fwrite(&unit, sizeof unit, 1, file);
+    }
+    (void)fclose(file);
+    return path;
+}
+
+START_TEST(a_part_does_not_hold_a_file_in_utf16)
+{
+    enum { UNITS = 1000 * 1000 };
+
+    scenes[0] = write_wide(u"{\"entities\": {\"a\": {", UNITS, u"}, \"b\": {}}}");
+    allocator_install(UNITS / 2);
+
+    const struct part part = load(1, 2);
+    ck_assert_msg(part.status == TW_OK, "%s", part.error);
+    ck_assert_uint_eq(part.entities, 1);
+
+    scenes[0] = write_wide(u"{\"entities\": {\"a\": {\n", UNITS, u"}, \"b\xD83D");
+    assert_contains(load(1, 2).error, "wide.json:2: is UTF-16 that is damaged or cut short");
+}
+END_TEST
+
+START_TEST(a_surrogate_pair_may_straddle_what_is_read_at_once)
+{
+    scenes[0] = write_wide(u"\uFEFF{\"entities\": {\"a\": {},", UNITS_READ_AT_ONCE - (size_t)_i,
+                           u"\"\U0001F41F\U0001F41F\": {}}}");
+    ck_assert_uint_eq(expect_parts_to_add_up().entities, 2);
+}
+END_TEST
+
+/* The end of what is read at once falls on each unit of each tail in turn. */
+START_TEST(damaged_utf16_gets_the_same_message_wherever_it_is)
+{
+    static const char16_t *const tails[] = {u"\r\n\xD83D\n}}", u"\r\n\xDC1F\n}}", u"\r\n\xD83D"};
+
+    for (size_t back = 0; back < 6; back++) {
+        scenes[0] = write_wide(u"\uFEFF{\n\"entities\": {", UNITS_READ_AT_ONCE - back, tails[_i]);
+
+        const struct part whole = load(0, 1), part = load(1, 2);
+        assert_contains(part.error, "wide.json:3: is UTF-16 that is damaged or cut short");
+        ck_assert_str_eq(part.error, whole.error);
+        ck_assert_int_eq(part.status, TW_BAD_INPUT);
+    }
+}
+END_TEST
+
+START_TEST(utf16_is_refused_if_the_scratch_folder_is_missing_or_full)
+{
+    const char *folder = test_path(_i ? "." : "missing");
+    struct rlimit usual;
+
+    scenes[0] = write_wide(u"{\"entities\": {", UNITS_READ_AT_ONCE, u"}}");
+    ck_assert(!setenv("TMPDIR", folder, 1) && !getrlimit(RLIMIT_FSIZE, &usual));
+    (void)signal(SIGXFSZ, SIG_IGN);
+    ck_assert(!setrlimit(RLIMIT_FSIZE, &(struct rlimit){UNITS_READ_AT_ONCE / 2, usual.rlim_max}));
+
+    const struct part whole = load(0, 1), part = load(1, 2);
+    ck_assert(!setrlimit(RLIMIT_FSIZE, &usual) && !unsetenv("TMPDIR"));
+    ck_assert(whole.status == TW_OK && part.status == TW_FAILED);
+    assert_contains(part.error, "wide.json: cannot convert it from UTF-16 in the folder");
+    assert_contains(part.error, folder);
+    assert_contains(part.error, _i ? "File too large; set TMPDIR" : "or directory; set TMPDIR");
 }
 END_TEST
 
@@ -450,7 +529,7 @@ END_TEST
 START_TEST(each_refused_allocation_gives_an_error_or_the_usual_share)
 {
     scenes[0] = test_write_file("harbour.json", harbour);
-    scenes[1] = test_write_file("visitors.json", visitors);
+    scenes[1] = write_variant(visitors, 3);
 
     const struct part usual = load(1, 2);
     bool was_refused = true;
@@ -486,6 +565,10 @@ Suite *test_suite(void)
     tcase_add_checked_fixture(tests, forget_scenes, NULL);
     tcase_add_test(tests, the_parts_add_up_to_the_whole_with_the_same_ids_and_references);
     tcase_add_loop_test(tests, a_file_is_shared_alike_however_it_was_saved, 0, 4);
+    tcase_add_test(tests, a_part_does_not_hold_a_file_in_utf16);
+    tcase_add_loop_test(tests, a_surrogate_pair_may_straddle_what_is_read_at_once, 1, 6);
+    tcase_add_loop_test(tests, damaged_utf16_gets_the_same_message_wherever_it_is, 0, 3);
+    tcase_add_loop_test(tests, utf16_is_refused_if_the_scratch_folder_is_missing_or_full, 0, 2);
     tcase_add_test(tests, a_part_holds_only_its_share_and_what_that_refers_to);
     tcase_add_loop_test(tests, a_part_keeps_nothing_about_the_entries_of_others, 0, 3);
     tcase_add_loop_test(tests, trees_stay_whole_however_their_entries_are_ordered, 0, 6);

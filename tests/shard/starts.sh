@@ -107,6 +107,19 @@ test_a_dump_and_a_save_of_a_scene_start_alike_on_any_number_of_ranks() {
     expect_equal "$(grep -c 'houses and the register' "$STDERR")" 2
 }
 
+test_a_scene_in_utf16_starts_alike_and_needs_a_scratch_folder() {
+    write_village
+    on 1 --ticks 2
+    outcome narrow.txt
+    iconv -f UTF-8 -t UTF-16 scene.json >wide.json
+    on 2 --ticks 2 --set world.scenes=wide.json
+    outcome wide.txt
+    expect_same narrow.txt wide.txt
+    launch -n 2 env TMPDIR="$PWD/missing" "$TICKWELL" run --ticks 2 --set world.scenes=wide.json
+    expect_status 2
+    expect_stderr "wide.json: cannot convert it from UTF-16 in the folder $PWD/missing: No such"
+}
+
 test_a_mistake_in_the_share_of_one_rank_ends_all_with_its_place() {
     write_village
     sed -i 's/"at": "house29"/"at": "nowhere"/' scene.json
