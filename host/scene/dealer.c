@@ -20,6 +20,11 @@ static bool offer_as_parent(const struct outline *outline, const branch_array *b
     return is_meant;
 }
 
+static uint32_t places_of(const struct outline_entry *entry)
+{
+    return entry->stray_parent_at ? 1 : entry->count;
+}
+
 static bool list_branches(const struct outline *outline, uint32_t file, branch_array *branches)
 {
     bool is_kept = true;
@@ -29,11 +34,10 @@ static bool list_branches(const struct outline *outline, uint32_t file, branch_a
             array_last(branches).descendants++;
         } else {
             branches->count -= !is_kept;
-            is_kept = entry.stray_parent_at != 0;
+            is_kept = false;
 
-            const struct branch branch = {file, entry.start, entry.stray_parent_at,
-                                          (uint32_t)branches->count,
-                                          .portion.count = is_kept ? 1 : entry.count};
+            const struct branch branch = {file, entry.start, (uint32_t)branches->count,
+                                          .portion.count = places_of(&entry)};
             if (!array_push(branches, branch))
                 return false;
         }
@@ -50,23 +54,58 @@ static uint32_t root_of(struct branch *branches, uint32_t number)
     return number;
 }
 
-/* Whoever has a stray with an unknown parent, or a cycle of parents, will refuse it. */
-static void join_parent(const struct outline *outline, struct branch *branches, uint32_t stray)
+/* For each entry that does not follow, in turn: the branch that it starts, or null. */
+static struct branch *next_branch(struct dealer *dealer, size_t file,
+                                  const struct outline_entry *entry)
 {
-    struct outline_file *file = &outline->files.items[branches[stray].file];
-    const char *name = outline_text_at(file, branches[stray].stray_parent_at);
+    if (dealer->next_branch == dealer->branches.count)
+        return NULL;
+
+    struct branch *branch = &dealer->branches.items[dealer->next_branch];
+    if (branch->file != file || branch->start != entry->start)
+        return NULL;
+    dealer->next_branch++;
+    return branch;
+}
+
+/* Null unless the entry is a stray whose parent is known. */
+static struct branch *parent_branch(const struct dealer *dealer, size_t number,
+                                    const struct outline_entry *entry)
+{
+    struct outline_file *file = &dealer->outline->files.items[number];
+    const char *name =
+        entry->stray_parent_at ? outline_text_at(file, entry->stray_parent_at) : NULL;
     const struct meanings meanings = name ? outline_meanings(name) : (struct meanings){0};
 
-    for (size_t i = 0; i < (size_t)2 * MEANINGS; i++) {
+    for (size_t i = 0; name && i < (size_t)2 * MEANINGS; i++) {
         const struct outline_parent *parent =
             outline_find_parent(file, meanings.hashes[i % MEANINGS]);
+        struct branch *branch =
+            parent && parent->branch ? &dealer->branches.items[parent->branch - 1] : NULL;
 
         /* First come all meanings in its own file. In the others, a leading slash is dropped. */
-        if (parent && parent->branch &&
-            (i > MEANINGS || branches[parent->branch - 1].file == branches[stray].file)) {
-            branches[stray].root = root_of(branches, parent->branch - 1);
-            return;
+        if (branch && (i > MEANINGS || branch->file == number))
+            return branch;
+    }
+    return NULL;
+}
+
+/* A stray that starts no branch only adds to its parent's, with those that follow it. Whoever has a
+ * stray with an unknown parent, or a cycle of parents, will refuse it. */
+static void join_strays(struct dealer *dealer, size_t file)
+{
+    struct branch *own = NULL, *parent = NULL;
+
+    for (struct outline_entry entry = {0};
+         outline_next(&dealer->outline->files.items[file], &entry);) {
+        if (!entry.follows) {
+            own = next_branch(dealer, file, &entry);
+            parent = parent_branch(dealer, file, &entry);
+            if (own && parent)
+                own->root = root_of(dealer->branches.items, parent->root);
         }
+        if (!own && parent)
+            parent->descendants++;
     }
 }
 
@@ -116,31 +155,27 @@ static void deal_branches(struct dealer *dealer)
             dealer->place += branches[i].descendants;
         }
     }
-    for (uint32_t i = 0; i < count; i++) {
-        if (branches[i].stray_parent_at)
-            branches[i].portion = all_if(has_first(branches[branches[i].root].portion));
-    }
 }
 
 bool dealer_init(struct dealer *dealer, const struct outline *outline, struct share share)
 {
     const uint64_t each = outline->places / share.parts, rest = outline->places % share.parts;
 
+    dealer->outline = outline;
     dealer->start = each * share.part + smaller(share.part, rest);
     dealer->end = dealer->start + each + (share.part < rest);
-    if (!outline->strays)
+    if (!outline->parents)
         return true;
     /* To grow would take twice the memory for a moment. */
-    if (!array_reserve(&dealer->branches, 2 * outline->strays + 1))
+    if (!array_reserve(&dealer->branches, outline->parents + 1))
         return false;
     for (uint32_t i = 0; i < outline->files.count; i++) {
         if (!list_branches(outline, i, &dealer->branches))
             return false;
     }
-    for (uint32_t i = 0; i < dealer->branches.count; i++) {
-        if (dealer->branches.items[i].stray_parent_at)
-            join_parent(outline, dealer->branches.items, i);
-    }
+    for (size_t i = 0; i < outline->files.count; i++)
+        join_strays(dealer, i);
+    dealer->next_branch = 0;
     deal_branches(dealer);
     return true;
 }
@@ -152,14 +187,12 @@ struct portion dealer_deal(struct dealer *dealer, size_t file, const struct outl
         return all_if(dealer->has_parent);
     }
 
-    const struct branch *branch = dealer->next_branch < dealer->branches.count
-                                      ? &dealer->branches.items[dealer->next_branch]
-                                      : NULL;
-    dealer->is_in_branch = branch && branch->file == file && branch->start == entry->start;
-    dealer->next_branch += dealer->is_in_branch;
-
+    const struct branch *own = next_branch(dealer, file, entry);
+    const struct branch *branch = own ? own : parent_branch(dealer, file, entry);
     const struct portion portion =
-        dealer->is_in_branch ? branch->portion : take(dealer, entry->count);
+        branch ? dealer->branches.items[branch->root].portion : take(dealer, places_of(entry));
+
+    dealer->is_in_branch = branch != NULL;
     dealer->has_parent = has_first(portion);
-    return portion;
+    return entry->stray_parent_at ? all_if(dealer->has_parent) : portion;
 }

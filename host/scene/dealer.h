@@ -4,22 +4,22 @@
 #include "scene/outline.h"
 #include "scene/sharing.h"
 
-/* An entry with those that follow it. One is kept only if it starts with a stray, or if it may have
- * a stray's parent in it. */
+/* An entry with those that follow it. One is kept only if it may have a stray's parent in it. */
 struct branch {
-    uint32_t file, start, stray_parent_at;
+    uint32_t file, start;
     uint32_t root;          /* the number of a branch nearer to its tree's root, or its own */
-    uint32_t descendants;   /* the entries that follow; for a root, later those of all its tree */
-    struct portion portion; /* until it is dealt, all its places */
+    uint32_t descendants;   /* those that start no branch; for a root, later all of its tree */
+    struct portion portion; /* of a root; until it is dealt, all its places */
 };
 
 typedef ARRAY(struct branch) branch_array;
 
 /* A copy goes through the entries on its own, but shares the branches. */
 struct dealer {
+    const struct outline *outline;
     branch_array branches;
     uint64_t start, end; /* of this process's stretch */
-    uint64_t place;      /* of the next entry that is in no branch; those come last in the row */
+    uint64_t place; /* of the next entry whose tree has no branch; those come last in the row */
     size_t next_branch;
     bool is_in_branch, has_parent; /* whether an entry that follows is, and this process has that */
 };

@@ -3,6 +3,7 @@
 #include "reflect/value_reader.h"
 #include "scene/scenes.h"
 
+#include <stdlib.h>
 #include <xxhash.h>
 
 static uint64_t hash_bytes(const char *text, size_t length)
@@ -136,14 +137,40 @@ bool outline_next(struct outline_file *file, struct outline_entry *entry)
     return true;
 }
 
+static int by_hash(const void *first, const void *second)
+{
+    const struct outline_parent *a = first, *b = second;
+
+    return (a->hash > b->hash) - (a->hash < b->hash);
+}
+
+static void drop_repeated_parents(struct outline_file *file)
+{
+    size_t kept = 0;
+
+    array_sort(&file->parents, by_hash);
+    for (size_t i = 0; i < file->parents.count; i++) {
+        if (!kept || file->parents.items[kept - 1].hash != file->parents.items[i].hash)
+            file->parents.items[kept++] = file->parents.items[i];
+    }
+    file->parents.count = kept;
+}
+
 static void note_parent(struct outline_file *file, const char *name)
 {
     const struct meanings meanings = outline_meanings(name);
 
+    if (file->parents.count + MEANINGS > file->parents.capacity) {
+        drop_repeated_parents(file);
+        /* With less to spare, it would soon have to sort again. */
+        if (!array_reserve_more(&file->parents, file->parents.count / 2 + MEANINGS)) {
+            file->scanner.lacks_memory = true;
+            return;
+        }
+    }
     for (size_t i = 0; i < MEANINGS; i++) {
         if (!file->parents.count || array_last(&file->parents).hash != meanings.hashes[i])
-            file->scanner.lacks_memory |=
-                !array_push(&file->parents, (struct outline_parent){.hash = meanings.hashes[i]});
+            array_put(&file->parents, (struct outline_parent){.hash = meanings.hashes[i]});
     }
 }
 
@@ -163,7 +190,6 @@ static void scan_entries(struct outline *outline, struct outline_file *file)
         if (entry.has_new_tag && entry.key)
             scanner->lacks_memory |= !map_insert(&file->needed, entry.key);
         outline->places += entry.follows || entry.stray_parent_at ? 1 : entry.count;
-        outline->strays += entry.stray_parent_at != 0;
         scanner->at = file->end = entry.end;
     } while (scanner_next(scanner).first == ',' && !scanner->lacks_memory);
 }
@@ -187,13 +213,6 @@ static void scan_file(struct outline *outline, struct outline_file *file)
     }
 }
 
-static int by_hash(const void *first, const void *second)
-{
-    const struct outline_parent *a = first, *b = second;
-
-    return (a->hash > b->hash) - (a->hash < b->hash);
-}
-
 tw_status outline_add(struct outline *outline, const char *path, struct error *error)
 {
     if (!array_push(&outline->files, (struct outline_file){0}))
@@ -203,24 +222,18 @@ tw_status outline_add(struct outline *outline, const char *path, struct error *e
     if (text_file_open(&file->scanner.file, path, MAX_SCENE_BYTES, error))
         return error->status;
     scan_file(outline, file);
-    array_sort(&file->parents, by_hash);
+    drop_repeated_parents(file);
+    array_shrink(&file->parents);
+    outline->parents += file->parents.count;
     return file->scanner.lacks_memory ? error_no_memory(error) : TW_OK;
 }
 
 struct outline_parent *outline_find_parent(const struct outline_file *file, uint64_t hash)
 {
-    size_t first = 0;
+    const struct outline_parent wanted = {.hash = hash};
 
-    for (size_t end = file->parents.count; first < end;) {
-        const size_t middle = first + (end - first) / 2;
-
-        if (file->parents.items[middle].hash < hash)
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    return first < file->parents.count && file->parents.items[first].hash == hash
-               ? &file->parents.items[first]
+    return file->parents.count
+               ? bsearch(&wanted, file->parents.items, file->parents.count, sizeof wanted, by_hash)
                : NULL;
 }
 

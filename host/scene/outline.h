@@ -1,5 +1,5 @@
 /* Skimming scene files: where their entries lie and what they are called, without parsing them. It
- * keeps nothing for an entry, unless that is a stray. */
+ * keeps nothing for an entry, unless a stray names that as its parent. */
 #pragma once
 #include "base/map.h"
 #include "reflect/json_scanner.h"
@@ -28,7 +28,7 @@ struct outline_file {
     uint32_t start, end; /* of the text of its entries; both zero if it has none */
     uint64_t global;     /* the key of the world entity */
     struct map needed;   /* the keys of entries that must be read; at first those with a new tag */
-    ARRAY(struct outline_parent) parents; /* all that its strays may mean, in order of hash */
+    ARRAY(struct outline_parent) parents; /* all that its strays may mean, once and by hash */
     ARRAY(uint64_t) ancestors;            /* the keys that the next entry can follow */
 };
 
@@ -37,7 +37,7 @@ struct outline {
     ARRAY(struct outline_file) files;
     struct map tags; /* the hashes of their names */
     uint64_t places; /* one for each entry with a parent, and for each copy of any other */
-    size_t strays;
+    size_t parents;  /* of all its files */
 };
 
 /* Never zero, except for null. */
@@ -61,7 +61,7 @@ bool outline_next(struct outline_file *file, struct outline_entry *entry);
 /* The text of the string at an offset, as from scanner_text. */
 const char *outline_text_at(struct outline_file *file, size_t offset);
 
-/* The first of the file's `parents` with that hash, or null. */
+/* The one of the file's `parents` with that hash, or null. */
 struct outline_parent *outline_find_parent(const struct outline_file *file, uint64_t hash);
 
 /* Adds to `keys` the selection_key of each child in the file whose name's hash is in `names`. */

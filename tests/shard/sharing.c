@@ -327,6 +327,29 @@ START_TEST(a_part_keeps_nothing_about_the_entries_of_others)
 }
 END_TEST
 
+/* The parents come last, and no two neighbours have the same. */
+START_TEST(a_part_keeps_nothing_about_an_entry_that_is_far_from_its_parent)
+{
+    enum { ENTRIES = 30000, PARENTS = 1000, BYTES_FOR_AN_ENTRY = 12 };
+    FILE *file = fopen(scenes[0] = test_path("crews.json"), "w");
+
+    (void)fputs("{\"entities\": {", file);
+    for (int i = 0; i < ENTRIES; i++) {
+        (void)fprintf(file, "%s\"e%d\": {", i ? ",\n" : "", i);
+        if (i < ENTRIES - PARENTS)
+            (void)fprintf(file, "\"parent\": \"e%d\"", ENTRIES - 1 - i % PARENTS);
+        (void)fputc('}', file);
+    }
+    (void)fputs("}}", file);
+    (void)fclose(file);
+    allocator_install((size_t)ENTRIES * BYTES_FOR_AN_ENTRY);
+
+    const struct part part = load(7, PARENTS);
+    ck_assert_msg(part.status == TW_OK, "%s", part.error);
+    ck_assert_uint_eq(part.entities, ENTRIES / PARENTS);
+}
+END_TEST
+
 /* Parents come before and after their children, and right before them, in the same file and not. */
 START_TEST(trees_stay_whole_however_their_entries_are_ordered)
 {
@@ -571,6 +594,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, utf16_is_refused_if_the_scratch_folder_is_missing_or_full, 0, 2);
     tcase_add_test(tests, a_part_holds_only_its_share_and_what_that_refers_to);
     tcase_add_loop_test(tests, a_part_keeps_nothing_about_the_entries_of_others, 0, 3);
+    tcase_add_test(tests, a_part_keeps_nothing_about_an_entry_that_is_far_from_its_parent);
     tcase_add_loop_test(tests, trees_stay_whole_however_their_entries_are_ordered, 0, 6);
     tcase_add_loop_test(tests, a_mistake_gets_the_same_message_from_some_part_and_no_other_message,
                         0, sizeof mistakes / sizeof *mistakes);
