@@ -1,6 +1,7 @@
 #include "reflect/json_scanner.h"
 
 #include "reflect/json_text.h"
+#include "reflect/json_tokens.h"
 
 static bool ends_line(unsigned char byte)
 {
@@ -50,10 +51,17 @@ static size_t skip_string(struct text_file *file, size_t at)
     return at;
 }
 
+/* The loop becomes comparisons with constants, where strchr would be a call for each byte. */
 static inline bool is_in_word(unsigned char byte)
 {
-    return byte > ' ' && byte < 0x80 && byte != '"' && byte != ':' && byte != ',' && byte != '{' &&
-           byte != '}' && byte != '[' && byte != ']' && byte != '/';
+    static const unsigned char others[] = JSON_PUNCTUATION "\"/";
+
+#pragma GCC unroll 8
+    for (size_t i = 0; i < sizeof others - 1; i++) {
+        if (byte == others[i])
+            return false;
+    }
+    return byte > ' ' && byte < 0x80;
 }
 
 struct json_token scanner_next(struct json_scanner *scanner)
