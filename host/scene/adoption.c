@@ -33,8 +33,9 @@ static bool find_existing(tw_world *world, const struct scene_file *file, struct
 }
 
 /* The file may have been spoilt since the snapshot, which must load all the same. */
-static void warn_of_loss(tw_world *world, const struct error *error)
+static void warn_of_loss(tw_world *world, const struct selection *selection, struct error *error)
 {
+    selection_correct_line(selection, error);
     log_line(&world->logger, TW_WARNING, NULL, "going on without the local entities of a scene: %s",
              error->message);
 }
@@ -56,7 +57,7 @@ static bool adopt_with_locals(tw_world *world, struct scene_file *file, json_t *
                      : TW_NO_MEMORY;
     }
     if (status == TW_BAD_INPUT)
-        warn_of_loss(world, &error);
+        warn_of_loss(world, selection, &error);
 
     const bool had_memory =
         status != TW_NO_MEMORY && (selection || !(world->options.flags & TW_RELOADABLE) ||
@@ -86,7 +87,7 @@ bool scene_adopt_file(tw_world *world, const struct scene_source *source, uint64
     bool had_memory = error.status != TW_NO_MEMORY;
     file.name = name ? name : path;
     if (*names_local && error.status == TW_BAD_INPUT)
-        warn_of_loss(world, &error);
+        warn_of_loss(world, source->selection, &error);
     if (root && *names_local && scene_file_is_loaded(&file, world))
         had_memory = adopt_with_locals(world, &file, root, source->selection);
     else if (root && is_watched)

@@ -4,6 +4,14 @@
 #include "base/text.h"
 #include "reflect/layout.h"
 
+void entry_warn(struct entry_reader *reader, const char *outcome)
+{
+    struct error *error = reader->values.error;
+
+    selection_correct_line(reader->selection, error);
+    log_line(&reader->world->logger, TW_WARNING, NULL, "%s (%s)", error->message, outcome);
+}
+
 tw_status entry_excuse(struct value_reader *values, const char *type, const char *field)
 {
     struct entry_reader *reader = (struct entry_reader *)values;
@@ -18,8 +26,7 @@ tw_status entry_excuse(struct value_reader *values, const char *type, const char
     if (!noted)
         return error_no_memory(values->error);
     if (reader->warned.count > known)
-        log_line(&reader->world->logger, TW_WARNING, NULL, "%s (skipped, wherever it appears)",
-                 values->error->message);
+        entry_warn(reader, "skipped, wherever it appears");
     return TW_OK;
 }
 

@@ -88,16 +88,30 @@ static bool is_needed(const struct cutter *cutter, size_t number, const struct o
 
 struct copier {
     struct text_file *file;
-    byte_array *text;
+    struct excerpt *excerpt;
     size_t at;
+    uint32_t line; /* of the excerpt */
     size_t column;
     size_t spaces; /* at the end of the text, in place of what was left out */
 };
 
-/* Goes on to `end`. What it leaves out keeps its line ends, and the columns of what follows. */
+/* A line of which nothing is left goes too. */
+static bool end_line(struct copier *copier)
+{
+    byte_array *text = &copier->excerpt->text;
+
+    text->count -= copier->spaces;
+    copier->column = copier->spaces = 0;
+    if (text->count && array_last(text) == '\n')
+        return selection_skip_line(&copier->excerpt->selection, copier->line);
+    copier->line++;
+    return array_push(text, '\n');
+}
+
+/* Goes on to `end`. What it leaves out keeps the columns of what follows. */
 static bool copy_until(struct copier *copier, size_t end, bool keeps)
 {
-    byte_array *text = copier->text;
+    byte_array *text = &copier->excerpt->text;
     bool has_room = true;
 
     for (; has_room && copier->at < end; copier->at++) {
@@ -106,10 +120,8 @@ static bool copy_until(struct copier *copier, size_t end, bool keeps)
 
         copier->column += starts_letter;
         if (byte == '\n' || byte == '\r') {
-            text->count -= copier->spaces;
-            copier->column = copier->spaces = 0;
             has_room = (byte == '\r' && text_file_at(copier->file, copier->at + 1) == '\n') ||
-                       array_push(text, '\n');
+                       end_line(copier);
         } else if (keeps) {
             copier->spaces = 0;
             has_room = array_push(text, (char)byte);
@@ -124,7 +136,7 @@ static bool copy_until(struct copier *copier, size_t end, bool keeps)
 static bool copy_needed(struct cutter *cutter, size_t number, struct excerpt *excerpt)
 {
     struct outline_file *file = &cutter->outline.files.items[number];
-    struct copier copier = {.file = &file->scanner.file, .text = &excerpt->text};
+    struct copier copier = {.file = &file->scanner.file, .excerpt = excerpt, .line = 1};
     struct map namesakes = {0};
     bool has_room = copy_until(&copier, file->start, true), is_after_wrong = false;
 
@@ -182,6 +194,7 @@ tw_status excerpts_cut(const char *const *paths, size_t count, struct share shar
         struct json_scanner *scanner = &cutter.outline.files.items[i].scanner;
         struct excerpt *excerpt = &excerpts->items[i];
 
+        excerpt->selection.path = paths[i];
         excerpt->file_hash = text_file_hash(&scanner->file);
 
         const bool has_room = copy_needed(&cutter, i, excerpt) &&
@@ -198,8 +211,7 @@ void excerpts_free(excerpt_array *excerpts)
 {
     for (size_t i = 0; i < excerpts->count; i++) {
         array_free(&excerpts->items[i].text);
-        array_free(&excerpts->items[i].selection.portions);
-        map_free(&excerpts->items[i].selection.unclear_names);
+        selection_free(&excerpts->items[i].selection);
     }
     array_free(excerpts);
 }

@@ -4,8 +4,8 @@
 #include "scene/sharing.h"
 
 struct excerpt {
-    /* The file without the other entries, so that an error is on the same line. It is not decoded,
-     * and it is empty if the file was refused. */
+    /* The file without the other entries and their lines. It is not decoded, and it is empty if the
+     * file was refused. */
     byte_array text;
     struct selection selection;
     uint64_t file_hash;

@@ -88,7 +88,8 @@ tw_status scenes_spawn_json(tw_context *tw, const struct scene_source *source, s
 
     if (source->is_watched)
         file.stamp = file_stamp_of(source->name);
-    if (scene_source_read(source, &file.text, error))
-        return error->status;
-    return spawn_decoded(tw, &file, source, error);
+    if (!scene_source_read(source, &file.text, error) && !spawn_decoded(tw, &file, source, error))
+        return TW_OK;
+    selection_correct_line(source->selection, error);
+    return error->status;
 }

@@ -2,14 +2,6 @@
 
 #include "scene/redirect.h"
 
-#include <xxhash.h>
-
-uint64_t selection_key(const char *reference)
-{
-    reference += *reference == '/';
-    return XXH3_64bits(reference, strcspn(reference, "/")) | 1;
-}
-
 struct spawned {
     struct redirection redirection;
     const struct tree *entries;

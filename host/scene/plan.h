@@ -1,5 +1,6 @@
 /* A scene that has been read and checked, and is ready to spawn. Zeroed is empty. */
 #pragma once
+#include "scene/selection.h"
 #include "scene/tree.h"
 
 /* What a prefab's entity field holds for an entry, until the spawn. */
@@ -12,23 +13,6 @@ static inline bool is_node_reference(tw_entity entity)
 {
     return is_tree_reference(entity) || tw_same(entity, plan_reference(entity.index));
 }
-
-/* The copies of an entry that one of several processes makes. If it makes none, it has read the
- * entry only because others refer to it. */
-struct portion {
-    uint32_t first, count;
-};
-
-/* What goes with the text of an excerpt. */
-struct selection {
-    ARRAY(struct portion) portions; /* by entry */
-    /* The keys of those names in it that some child in an earlier scene has. It cannot be known
-     * which entity such a name means. */
-    struct map unclear_names;
-};
-
-/* For a reference: of its first name. */
-uint64_t selection_key(const char *reference);
 
 /* The text belongs to whoever filled the plan in. */
 struct scene_plan {

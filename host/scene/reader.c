@@ -94,8 +94,7 @@ static tw_status check_top_keys(struct scene_reader *reader, json_t *root)
         if (suggestion.best && strcmp(suggestion.best, reader->entities_member->key) == 0 &&
             !json_object_get(root, reader->entities_member->key))
             return TW_BAD_INPUT;
-        log_line(&reader->entry.world->logger, TW_WARNING, NULL, "%s (ignored)",
-                 reader->error->message);
+        entry_warn(&reader->entry, "ignored");
     }
     return TW_OK;
 }
@@ -555,6 +554,7 @@ tw_status scene_read(tw_world *world, struct json_document *document, struct sce
     struct scene_reader reader = {
         .entry.values = {.error = error, .read_entity = read_reference, .excuse = entry_excuse},
         .entry.world = world,
+        .entry.selection = plan->selection,
         .entry.skip_unknown = scenes_skip_unknown(world),
         .plan = plan,
         .error = error,

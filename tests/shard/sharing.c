@@ -327,6 +327,21 @@ START_TEST(a_part_keeps_nothing_about_the_entries_of_others)
 }
 END_TEST
 
+START_TEST(a_part_keeps_nothing_for_the_lines_of_others)
+{
+    enum { LINES = 1000 * 1000 };
+    FILE *file = fopen(scenes[0] = test_path("tall.json"), "w");
+
+    (void)fputs("{\"entities\": {\"a\": {", file);
+    for (int i = 1; i < LINES; i++)
+        (void)fputs(" \n", file);
+    (void)fputs("}, \"b\": {\"cuont\": 1}}}", file);
+    (void)fclose(file);
+    allocator_install(LINES / 2);
+    assert_contains(load(1, 2).error, "tall.json:1000000: entities.b.cuont: unknown key");
+}
+END_TEST
+
 /* The parents come last, and no two neighbours have the same. */
 START_TEST(a_part_keeps_nothing_about_an_entry_that_is_far_from_its_parent)
 {
@@ -594,6 +609,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, utf16_is_refused_if_the_scratch_folder_is_missing_or_full, 0, 2);
     tcase_add_test(tests, a_part_holds_only_its_share_and_what_that_refers_to);
     tcase_add_loop_test(tests, a_part_keeps_nothing_about_the_entries_of_others, 0, 3);
+    tcase_add_test(tests, a_part_keeps_nothing_for_the_lines_of_others);
     tcase_add_test(tests, a_part_keeps_nothing_about_an_entry_that_is_far_from_its_parent);
     tcase_add_loop_test(tests, trees_stay_whole_however_their_entries_are_ordered, 0, 6);
     tcase_add_loop_test(tests, a_mistake_gets_the_same_message_from_some_part_and_no_other_message,

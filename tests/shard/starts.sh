@@ -128,6 +128,20 @@ test_a_mistake_in_the_share_of_one_rank_ends_all_with_its_place() {
     expect_stderr 'scene.json:119: entities.house58.components.Home.at: no entry' 'rank 1 could not start'
 }
 
+test_warnings_name_the_lines_of_the_file_on_every_rank() {
+    write_village
+    sed -i -e '1s/{"page": {}}/{"page": {"tags": ["tw_local"]}}/' \
+        -e '$s/}}}$/, "components": {"Glow": {}}}},\n"author": 1}/' scene.json
+    on 2 --ticks 0 --set world.unknown_components=skip --save early
+    expect_status 0
+    expect_stderr 'scene.json:122: entities.vane.components.Glow: unknown'
+    expect_equal "$(grep -o 'scene.json:[0-9]*: author' "$STDERR" | sort -u)" 'scene.json:123: author'
+    sed -i 's/"author": 1/&,/' scene.json
+    on 2 --ticks 0 --set world.unknown_components=skip --load early
+    expect_stderr 'going on without the local entities'
+    expect_equal "$(grep -o 'scene.json:[0-9]*:' "$STDERR" | sort -u)" 'scene.json:123:'
+}
+
 test_a_parent_that_could_mean_an_entry_of_another_rank_is_refused() {
     echo '{"entities": {"a": {"count": 1}, "b": {"count": 8}, "/a": {},
         "pup": {"parent": "/a", "children": {"flea": {}}}}}' >scene.json
