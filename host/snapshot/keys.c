@@ -33,6 +33,16 @@ tw_entity keys_entity_of(const struct keys *keys, uint64_t key)
                               : keys->packer.entity_of(keys->tw, key, keys->packer.data);
 }
 
+bool keys_is_verbatim(const struct type *type, const struct conversion *conversion)
+{
+    for (uint32_t f = 0; f < type->layout.field_count; f++) {
+        if (type->layout.fields[f].kind == TW_ENTITY)
+            return false;
+    }
+    return !(type->flags & (TW_ENABLEABLE | TW_TRANSIENT)) && !type->watch &&
+           !type_owns_values(type) && (!type->value_size || conversion->verbatim);
+}
+
 static void translate_one(const struct keys *keys, enum key_direction direction, char *at)
 {
     union {

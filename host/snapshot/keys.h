@@ -1,6 +1,7 @@
 /* Handles in packed entities, where keys stand for them. */
 #pragma once
 #include "context/world.h"
+#include "reflect/convert.h"
 
 #include <tickwell/transfer.h>
 
@@ -19,6 +20,10 @@ bool keys_begin(struct keys *keys, tw_context *tw, const tw_packer *packer, uint
 
 uint64_t keys_key_of(const struct keys *keys, tw_entity entity);
 tw_entity keys_entity_of(const struct keys *keys, uint64_t key);
+
+/* Whether a packed component of this type is nothing but the bytes in its column, so that it can be
+ * copied as it is. `conversion` is between those two forms. */
+bool keys_is_verbatim(const struct type *type, const struct conversion *conversion);
 
 enum key_direction { TO_KEYS, TO_HANDLES };
 

@@ -30,13 +30,15 @@ static void mark_component(struct pack *pack, tw_entity entity, const struct typ
 }
 
 /* Returns its hash, if one is wanted. */
-static uint64_t pack_component(struct pack *pack, const struct column *column, uint32_t row)
+static uint64_t pack_any(struct pack *pack, tw_entity entity, const struct column *column,
+                         uint32_t row)
 {
     struct writer *out = &pack->saver.out;
     const struct type *type = column->type;
     const bool off = column_is_off(column, row);
     size_t count = 0;
 
+    mark_component(pack, entity, type);
     save_type(&pack->saver, type);
     if (type->flags & TW_ENABLEABLE)
         write_number(out, off);
@@ -47,7 +49,9 @@ static uint64_t pack_component(struct pack *pack, const struct column *column, u
         return 0;
 
     /* A buffer's items follow its length, and what a hook gives follows the listed fields. */
-    const tw_type *packed = pack->saver.types.items[type->id].packing.layout;
+    struct written_type *written = &pack->saver.types.items[type->id];
+    const tw_type *packed = written->packing.layout;
+    written->is_verbatim = !pack->hashes && keys_is_verbatim(type, &written->packing.conversion);
     (void)column_items(column, row, &count);
     keys_translate(&pack->keys, TO_KEYS, packed,
                    out->bytes->items + (type->flags & TW_BUFFER
@@ -57,6 +61,21 @@ static uint64_t pack_component(struct pack *pack, const struct column *column, u
     return pack->hashes ? XXH3_64bits_withSeed(out->bytes->items + start, out->bytes->count - start,
                                                hash_text(type->layout.name, off))
                         : 0;
+}
+
+static inline uint64_t pack_component(struct pack *pack, tw_entity entity,
+                                      const struct column *column, uint32_t row)
+{
+    const struct written_type *written = &pack->saver.types.items[column->type->id];
+    struct writer *out = &pack->saver.out;
+
+    if (!written->is_verbatim)
+        return pack_any(pack, entity, column, row);
+    write_number(out, PLAIN_COMPONENT);
+    write_number(out, written->number - 1);
+    if (column->size)
+        write_bytes(out, column_at(column, row), column->size);
+    return 0;
 }
 
 /* A queued spawn has its sparse components among its columns. */
@@ -72,8 +91,7 @@ static uint64_t pack_components(struct pack *pack, tw_entity entity)
 
         if (column->is_switch || column->type->builtin || column->type == store->types.ghost)
             continue;
-        mark_component(pack, entity, column->type);
-        sum += pack_component(pack, column, record_row(record));
+        sum += pack_component(pack, entity, column, record_row(record));
     }
     for (size_t i = 0; i < store->pools.list.count; i++) {
         const struct pool *pool = store->pools.list.items[i];
@@ -81,8 +99,7 @@ static uint64_t pack_components(struct pack *pack, tw_entity entity)
 
         if (!place || table_column(table, pool->type))
             continue;
-        mark_component(pack, entity, pool->type);
-        sum += pack_component(pack, pool_column(pool), place - 1);
+        sum += pack_component(pack, entity, pool_column(pool), place - 1);
     }
     write_number(&pack->saver.out, NO_MORE_COMPONENTS);
     return sum;

@@ -67,6 +67,17 @@ static void keep_dead_handles(const struct unpack *unpack, struct cell present, 
 }
 
 /* In place if it can be, which is how ghosts are kept up to date without a structural change. */
+static bool give_bytes(struct unpack *unpack, struct type *type, const char *value,
+                       struct cell present)
+{
+    if (!present.column)
+        return queue_add(unpack, type, type->value_size ? value : NULL);
+    if (type->value_size &&
+        memcmp(column_at(present.column, present.row), value, type->value_size) != 0)
+        tw_set_type(unpack->keys.tw, unpack->entity, &type->layout, value);
+    return true;
+}
+
 static bool give_value(struct unpack *unpack, struct type *type, const struct incoming *incoming,
                        struct cell present)
 {
@@ -85,30 +96,16 @@ static bool give_value(struct unpack *unpack, struct type *type, const struct in
         return reader_no_memory(&loader->in);
     incoming_place(incoming, unpack->value.items);
     keep_dead_handles(unpack, present, unpack->value.items);
-    if (!present.column)
-        return queue_add(unpack, type, unpack->value.items);
-    if (memcmp(column_at(present.column, present.row), unpack->value.items, type->value_size) != 0)
-        tw_set_type(unpack->keys.tw, unpack->entity, &type->layout, unpack->value.items);
-    return true;
+    return give_bytes(unpack, type, unpack->value.items, present);
 }
 
-/* False after the last, or on failure. */
-static bool unpack_component(struct unpack *unpack)
+static bool unpack_any(struct unpack *unpack, struct saved_type *saved, uint64_t stamp)
 {
     struct loader *loader = &unpack->loader;
-    const uint64_t mark = read_at_most(&loader->in, WATCHED_COMPONENT, "the mark of a component");
-    const uint64_t stamp =
-        mark == WATCHED_COMPONENT
-            ? last_runs_read_time(&unpack->runs, unpack->keys.tw->world, &loader->in)
-            : 0;
-    struct saved_type *saved = mark == NO_MORE_COMPONENTS ? NULL : load_type(loader);
-    struct incoming incoming;
-
-    if (!saved)
-        return false;
-
     struct type *type = saved->type;
     const bool off = (saved->flags & SAVED_SWITCHED) && read_flag(&loader->in);
+    struct incoming incoming;
+
     if (type && (type->builtin || type == loader->store->types.ghost ||
                  !type->value_size != !saved->saved.layout.bytes))
         return reader_refuse(&loader->in, "\"%s\" is another kind of type here", type->layout.name);
@@ -122,6 +119,8 @@ static bool unpack_component(struct unpack *unpack)
          !array_push(&type->watch->now.carried, (struct carried_stamp){unpack->entity, stamp})))
         return reader_no_memory(&loader->in);
     unpack->held_by.items[type->id] = unpack->number;
+    saved->is_verbatim = saved->form == FORM_PLAIN && !(saved->flags & SAVED_SWITCHED) &&
+                         keys_is_verbatim(type, &saved->conversion);
     if (type->watch)
         type->watch->now.is_loading = !unpack->keys.tw->world->was_ready;
 
@@ -137,6 +136,27 @@ static bool unpack_component(struct unpack *unpack)
                  (struct run){
                      .operation = OP_ADD, .type = type, .switching = off ? SWITCH_OFF : SWITCH_ON},
                  NULL);
+}
+
+/* False after the last, or on failure. */
+static bool unpack_component(struct unpack *unpack)
+{
+    struct loader *loader = &unpack->loader;
+    const uint64_t mark = read_at_most(&loader->in, WATCHED_COMPONENT, "the mark of a component");
+    const uint64_t stamp =
+        mark == WATCHED_COMPONENT
+            ? last_runs_read_time(&unpack->runs, unpack->keys.tw->world, &loader->in)
+            : 0;
+    struct saved_type *saved = mark == NO_MORE_COMPONENTS ? NULL : load_type(loader);
+
+    if (!saved || !saved->is_verbatim)
+        return saved && unpack_any(unpack, saved, stamp);
+
+    struct type *type = saved->type;
+    const char *value = read_bytes(&loader->in, 1, type->value_size);
+    unpack->held_by.items[type->id] = unpack->number;
+    return value &&
+           give_bytes(unpack, type, value, store_find(loader->store, unpack->entity, type));
 }
 
 static bool remove_unless_given(struct unpack *unpack, struct type *type)

@@ -124,7 +124,7 @@ struct saved_type *load_type(struct loader *loader)
         reader_no_memory(in);
         return NULL;
     }
-    saved->introduced = saved->judged = saved->loses_values = false;
+    saved->introduced = saved->judged = saved->loses_values = saved->is_verbatim = false;
     saved->form = (enum value_form)read_at_most(in, trusted ? FORM_CARRIED : FORM_SAVED,
                                                 "the form of a type");
     saved->flags = (uint32_t)read_at_most(in, ALL_SAVED_FLAGS, "a type's flags");

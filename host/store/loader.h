@@ -12,6 +12,7 @@ struct saved_type {
     bool introduced;   /* it is a tag that the world did not know */
     bool judged;       /* its layout has been compared with the world's */
     bool loses_values; /* and it has been noted that a value does not fit */
+    bool is_verbatim;  /* for tw_unpack_entities, once it has read one value */
 };
 
 /* Values that are ready to be placed. */

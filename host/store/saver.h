@@ -37,6 +37,7 @@ struct written_type {
     uint32_t number; /* from 1 in order of first use; zero until then */
     enum value_form form;
     struct packing packing; /* if only listed fields are written */
+    bool is_verbatim;       /* for tw_pack_entities, once it has written one value */
 };
 
 /* Zeroed is idle. It keeps its scratch from one snapshot to the next. */

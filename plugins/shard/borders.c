@@ -81,17 +81,29 @@ static inline bool is_outside(Position place, tw_shard_region box)
              (place.y < box.most.y));
 }
 
-/* The first row from `row` on that is outside, or `count`. Whole blocks are ruled out with vectors.
- */
+/* Positions, or the corners of a box as many times, in a form that vectors can compare. */
+union block {
+    Position places[BLOCK_ROWS];
+    float coordinates[2 * BLOCK_ROWS];
+};
+
+/* The first row from `row` on that is outside, or `count`. Whole blocks are ruled out first. */
 TW_VECTORIZED static size_t next_outside(const Position *places, size_t row, size_t count,
                                          tw_shard_region box)
 {
-    for (; count - row >= BLOCK_ROWS; row += BLOCK_ROWS) {
-        uint32_t outside = 0;
+    union block least, most;
 
-        for (size_t i = 0; i < BLOCK_ROWS; i++)
-            outside |= is_outside(places[row + i], box);
-        if (outside)
+    for (size_t i = 0; i < BLOCK_ROWS; i++) {
+        least.places[i] = box.least;
+        most.places[i] = box.most;
+    }
+    for (; count - row >= BLOCK_ROWS; row += BLOCK_ROWS) {
+        const float *at = ((const union block *)&places[row])->coordinates;
+        int32_t inside = -1;
+
+        for (size_t i = 0; i < sizeof least / sizeof *at; i++)
+            inside &= -((at[i] >= least.coordinates[i]) & (at[i] < most.coordinates[i]));
+        if (!inside)
             break;
     }
     while (row < count && !is_outside(places[row], box))

@@ -14,6 +14,13 @@ TW_TYPE_AS(Cargo, Body, mass, friend);
 TW_TYPE_AS(Spot, Body, mass, friend);
 TW_TYPE_AS(Lease, Body, mass, friend);
 TW_TAG(Lit);
+TW_TAG(Tame);
+
+/* With its fields in the order of their names, it is packed as it lies. */
+typedef struct {
+    int32_t height, width;
+} Size;
+TW_TYPE(Size, height, width);
 
 static tw_world *world;
 static tw_context *tw;
@@ -106,6 +113,8 @@ static void make_world(bool has_spot)
     tw_component(tw, tw_stable_id);
     tw_link(tw, Body, friend, TW_LINK_KEEP);
     tw_component_with(tw, Cargo, TW_BUFFER);
+    tw_component(tw, Size);
+    tw_component(tw, Tame);
     tw_component_with(tw, Lit, TW_ENABLEABLE);
     tw_component_with(tw, Lease, TW_CLEANUP);
     tw_link(tw, Lease, friend, TW_LINK_DESTROY);
@@ -439,6 +448,33 @@ START_TEST(unpacking_makes_equal_entities_under_other_handles)
 }
 END_TEST
 
+/* The first value of a type takes the general way, and in packing with a checksum so do all. */
+START_TEST(values_that_are_copied_as_they_lie_come_out_as_any_others)
+{
+    char general[sizeof packed];
+
+    make_family();
+    for (int32_t i = 0; i < FAMILY; i++) {
+        tw_add(tw, family[i], Size, &(Size){i, 7});
+        tw_add_tag(tw, family[i], Tame);
+    }
+
+    const uint64_t checksum = pack();
+    const size_t size = packed_size;
+    memcpy(general, packed, size);
+    ck_assert_int_eq(tw_pack_entities(tw, &packer, family, FAMILY, NULL), TW_OK);
+    ck_assert_uint_eq(packed_size, size);
+    ck_assert_mem_eq(packed, general, size);
+    tw_edit(tw, family[1], Size)->width++;
+    tw_remove(tw, family[2], Size);
+    tw_remove(tw, family[2], Tame);
+    tw_submit(tw);
+    ck_assert_int_eq(tw_unpack_entities(tw, &packer, packed, packed_size), TW_OK);
+    ck_assert_uint_eq(pack(), checksum);
+    finish(world);
+}
+END_TEST
+
 static size_t rows_of[2];
 
 static void count_early(tw_context *context TW_UNUSED, const tw_batch *batch)
@@ -662,6 +698,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, the_two_types_take_no_flags, 0, 2);
     tcase_add_test(tests, unpacking_over_the_originals_leaves_their_dead_handles_as_they_are);
     tcase_add_test(tests, unpacking_makes_equal_entities_under_other_handles);
+    tcase_add_test(tests, values_that_are_copied_as_they_lie_come_out_as_any_others);
     tcase_add_loop_test(tests, an_unpacked_value_is_modified_for_the_systems_that_had_not_seen_it,
                         0, 4);
     tcase_add_loop_test(
