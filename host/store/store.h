@@ -8,7 +8,7 @@
 /* Of archetypes that have rows. */
 enum { MAX_TABLES = 65536 };
 
-enum step_part { BETWEEN_STEPS, BEFORE_SYSTEMS, AMID_STEP };
+enum step_part { BETWEEN_STEPS, BEFORE_FIRST_STEP, AMID_STEP };
 
 struct store {
     struct entities entities;

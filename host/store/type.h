@@ -32,6 +32,7 @@ struct usage {
     uint64_t first_write, last_read;
     const struct author *writer, *reader;
     bool was_listed;
+    bool was_indexed; /* its look-ups have been brought up to date */
 };
 
 struct watched;

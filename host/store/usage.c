@@ -46,6 +46,12 @@ void usage_note_read(const struct store *store, struct type *type, bool of_value
         note(store, type, author);
 }
 
+/* A look-up shows a write only once the indexes have been brought up to date. */
+void usage_note_lookup(const struct store *store, struct type *type, const struct author *author)
+{
+    usage_note_read(store, type, type->usage.was_indexed, author);
+}
+
 /* Global and local entities have no ghosts, and nor has one that is still to be spawned. */
 void usage_note_renaming(const struct store *store, tw_entity entity, const struct author *author)
 {
@@ -63,15 +69,6 @@ void usage_note_name_read(const struct store *store, tw_entity entity, const str
         note(store, store->types.stable_id, author);
 }
 
-static bool shows_ghosts(const tw_query *query)
-{
-    for (size_t i = 0; query->names_ghost && i < query->tables.count; i++) {
-        if (query->tables.items[i]->is_ghost)
-            return true;
-    }
-    return false;
-}
-
 /* Jobs may iterate queries of their own. */
 static void note_listing(const struct store *store, struct type *type, bool of_value,
                          const struct author *author)
@@ -81,12 +78,13 @@ static void note_listing(const struct store *store, struct type *type, bool of_v
         __atomic_store_n(&type->usage.was_listed, true, __ATOMIC_RELAXED);
 }
 
-/* What is built from the ghosts as a step starts, such as a grid, is meant to show that moment. */
+/* It counts without ghosts too, as one may be missing. What is built from the ghosts as the world
+ * starts, such as a grid, is meant to show that moment. */
 void usage_note_query(const tw_query *query, const struct author *author)
 {
     const struct store *store = query->store;
     const bool writes = query->writable && query->tables.count > query->local_tables;
-    const bool reads = store->step_part == AMID_STEP && shows_ghosts(query);
+    const bool reads = store->step_part == AMID_STEP && query->names_ghost;
 
     if (reads)
         usage_note_read(store, NULL, false, author);

@@ -13,6 +13,9 @@ void usage_note_write(const struct store *store, struct type *type, const struct
 void usage_note_read(const struct store *store, struct type *type, bool of_value,
                      const struct author *author);
 
+/* Whatever it finds, since a ghost that is out of date may be missing from the answer. */
+void usage_note_lookup(const struct store *store, struct type *type, const struct author *author);
+
 /* For any entity; the first must be alive. */
 void usage_note_renaming(const struct store *store, tw_entity entity, const struct author *author);
 void usage_note_name_read(const struct store *store, tw_entity entity, const struct author *author);

@@ -254,7 +254,7 @@ ALWAYS_INLINE void run_step(tw_world *world)
     PROBE(&ticking->probes, .kind = PROBE_STEP, .script = &tick->record);
     tick->in_step = true;
     restart_streams(ticking);
-    store_next_turn(&world->store, BEFORE_SYSTEMS);
+    store_next_turn(&world->store, AMID_STEP);
     fire(world, FRAME_FIXED_UPDATE_STARTED);
     outside_apply_inputs(world);
     if (changes_are_watched(&world->changes) && !watching_settle(&world->changes))

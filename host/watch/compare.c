@@ -369,6 +369,7 @@ bool watches_update_indexes(struct watches *watches)
                 return false;
         }
         watch->now.indexed = watch->now.journal.list.count;
+        watch->type->usage.was_indexed = true;
     }
     return true;
 }

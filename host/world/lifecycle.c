@@ -176,7 +176,7 @@ tw_status tw_world_check(tw_world *world)
     if (world->was_loaded) {
         scenes_adopt_at_start(world);
     } else {
-        store_next_turn(&world->store, BEFORE_SYSTEMS);
+        store_next_turn(&world->store, BEFORE_FIRST_STEP);
         scenes_load_at_start(world);
     }
     world->was_populated = world_status(world) == TW_OK;

@@ -29,7 +29,7 @@ static void take_usage(struct shard *shard, tw_id id, bool is_latest)
 
 static void take_all_usage(struct shard *shard, bool is_latest)
 {
-    const tw_id limit = shard->ranks.count > 1 ? tw_id_limit(shard->run.tw) : 0;
+    const tw_id limit = tw_id_limit(shard->run.tw);
 
     while (shard->writes.count < limit && !shard->run.failed)
         (void)list_push(&shard->run, &shard->writes, (tw_usage){0});
@@ -39,7 +39,14 @@ static void take_all_usage(struct shard *shard, bool is_latest)
 
 void freshness_before_hand_over(struct shard *shard)
 {
-    take_all_usage(shard, false);
+    if (shard->ranks.count > 1)
+        take_all_usage(shard, false);
+}
+
+void freshness_accept_reads(struct shard *shard)
+{
+    freshness_before_hand_over(shard);
+    list_free(&shard->reads);
 }
 
 static void refuse(struct shard *shard, const char *component, const char *reader,
@@ -135,15 +142,23 @@ static void judge(struct shard *shard, const byte_list *reads)
 
 static void tell_reads(struct shard *shard, message_list *messages, uint32_t owner)
 {
-    byte_list *bytes =
-        owner < shard->ranks.count ? messages_for(&shard->run, messages, owner) : NULL;
+    byte_list *bytes = owner < shard->ranks.count && owner != shard->ranks.own
+                           ? messages_for(&shard->run, messages, owner)
+                           : NULL;
 
     if (bytes && !bytes->count)
         list_append(&shard->run, bytes, shard->reads.items, shard->reads.count);
 }
 
+/* A neighbour may have an entity that a query or a look-up would have shown, if it had a ghost. */
 static void tell_owners(struct shard *shard, message_list *messages)
 {
+    rank_list neighbours = {0};
+
+    regions_around(&shard->regions, shard->ranks.own, &shard->run, &neighbours);
+    for (size_t i = 0; i < neighbours.count; i++)
+        tell_reads(shard, messages, neighbours.items[i]);
+    list_free(&neighbours);
     for (struct contact *contact = NULL; (contact = roster_next(&shard->roster, contact));) {
         if (contact->is_ghost)
             tell_reads(shard, messages, contact->rank);
@@ -166,12 +181,13 @@ static void compare(struct shard *shard)
     messages_free(&messages);
 }
 
-struct minutes freshness_check(struct shard *shard, enum occasion occasion)
+struct minutes freshness_check(struct shard *shard, enum occasion occasion, uint64_t concerns)
 {
-    uint64_t concerns =
+    concerns |=
         (shard->first_move.writer ? HAS_WRITTEN : 0) | (shard->has_submitted ? HAS_SUBMITTED : 0);
-
-    take_all_usage(shard, occasion == AT_HAND_OVER);
+    /* Writes between steps lead to a hand-over, on one rank as on many. */
+    if (shard->ranks.count > 1 || occasion == AT_STEP)
+        take_all_usage(shard, occasion == AT_HAND_OVER);
     for (tw_id id = 0; id < shard->writes.count; id++) {
         if (shard->writes.items[id].writer)
             concerns |= HAS_WRITTEN | (freshness_wants_values(shard, id) ? HAS_NEW_VALUES : 0);
@@ -199,15 +215,13 @@ void freshness_note_values(struct shard *shard, tw_id component)
     shard->writes.items[component] = (tw_usage){0};
 }
 
-bool freshness_reset(struct shard *shard)
+void freshness_reset(struct shard *shard)
 {
     tw_context *tw = shard->run.tw;
-    bool was_written = false;
 
     shard->writes.count = shard->owners_of_dead.count = 0;
     shard->first_move = (tw_usage){0};
     shard->has_submitted = false;
     for (tw_id id = 0; id < tw_id_limit(tw); id++)
-        was_written |= tw_take_usage(tw, id).writer != NULL;
-    return was_written;
+        tw_take_usage(tw, id);
 }

@@ -283,17 +283,15 @@ static void deliver(struct shard *shard, const tw_letter *letter)
         free(payload);
 }
 
-void mail_deliver(struct shard *shard)
+void mail_deliver(struct shard *shard, const letter_list *letters)
 {
-    letter_list letters = mail_take(shard);
-    place_list places = sort_letters(shard, &letters, false);
+    place_list places = sort_letters(shard, letters, false);
 
     for (size_t i = 0; i < places.count && !shard->run.failed; i++) {
-        const tw_letter *letter = &letters.items[places.items[i].at];
+        const tw_letter *letter = &letters->items[places.items[i].at];
 
         if (tw_alive(shard->run.tw, letter->target))
             deliver(shard, letter);
     }
     list_free(&places);
-    list_free(&letters);
 }

@@ -54,4 +54,5 @@ void mail_drop_copies(struct shard *shard);
 /* A hash of routed messages that depends on no handle, and adds up over the ranks. */
 uint64_t mail_checksum(struct shard *shard, letter_list *letters);
 
-void mail_deliver(struct shard *shard);
+/* Emits those from mail_take, in the order of their senders. */
+void mail_deliver(struct shard *shard, const letter_list *letters);

@@ -6,16 +6,6 @@
 
 enum { MOST_TURNS = 1000 };
 
-/* A link is watched, and the ranks have the same components. */
-static bool may_have_links(tw_context *tw)
-{
-    for (tw_id id = 1; id < tw_id_limit(tw); id++) {
-        if (tw_component_flags_of(tw, id) & TW_WATCHED)
-            return true;
-    }
-    return false;
-}
-
 static void note_doom(tw_context *tw, tw_entity entity, void *data)
 {
     struct shard *shard = data;
@@ -37,7 +27,7 @@ static bool has_any_rank_acted(struct shard *shard)
 /* A chain of TW_LINK_DESTROY is followed across all borders first, so that it dies in one pass. */
 bool policies_queue(struct shard *shard, uint32_t turn)
 {
-    if (!may_have_links(shard->run.tw) || !has_any_rank_acted(shard))
+    if (!has_watched_components(shard->run.tw) || !has_any_rank_acted(shard))
         return false;
     if (turn == MOST_TURNS)
         return run_fail(&shard->run, "the hand-over does not end: observers go on answering the "
@@ -49,7 +39,7 @@ bool policies_queue(struct shard *shard, uint32_t turn)
 
 void policies_exhaust(struct shard *shard)
 {
-    for (uint32_t turn = 1; may_have_links(shard->run.tw) && naming_name_all(shard) &&
+    for (uint32_t turn = 1; has_watched_components(shard->run.tw) && naming_name_all(shard) &&
                             ghosts_bury_dead(shard) && policies_queue(shard, turn);
          turn++)
         run_submit(&shard->run);

@@ -77,25 +77,40 @@ static void find_overlaps(const struct search *search, struct span span)
         find_overlaps(search, (struct span){middle, span.end});
 }
 
-/* Along one axis: what lies within reach of the images of a place, unless outside the bounds. */
+/* Along one axis: what lies within reach of the images of a box, unless outside the bounds. */
 struct reaches {
     struct reach each[3];
     size_t count;
 };
 
-static struct reaches reaches_along(const struct regions *regions, uint32_t axis, Position place)
+static struct reaches reaches_along(const struct regions *regions, uint32_t axis, Position least,
+                                    Position most)
 {
     const double period = along(regions->period, axis);
-    const double reach = reach_at(regions, along(place, axis), period);
+    const struct reach own = {along(least, axis) - reach_at(regions, along(least, axis), period),
+                              along(most, axis) + reach_at(regions, along(most, axis), period)};
     struct reaches reaches = {.count = 0};
 
     for (int lap = -1; lap <= 1; lap++) {
-        const double image = along(place, axis) + lap * period;
+        const struct reach image = {own.least + lap * period, own.most + lap * period};
 
-        if (!lap || (period > 0 && fabs(image) - reach <= period / 2))
-            reaches.each[reaches.count++] = (struct reach){image - reach, image + reach};
+        if (!lap || (period > 0 && image.least <= period / 2 && image.most >= -period / 2))
+            reaches.each[reaches.count++] = image;
     }
     return reaches;
+}
+
+static void find_near(const struct regions *regions, Position least, Position most, struct run *run,
+                      rank_list *ranks)
+{
+    const struct reaches across = reaches_along(regions, 0, least, most);
+    const struct reaches down = reaches_along(regions, 1, least, most);
+
+    for (size_t x = 0; x < across.count; x++) {
+        for (size_t y = 0; y < down.count; y++)
+            find_overlaps(&(struct search){regions, {across.each[x], down.each[y]}, run, ranks},
+                          (struct span){0, regions->count});
+    }
 }
 
 void regions_near(const struct regions *regions, Position place, struct run *run, rank_list *ranks)
@@ -103,14 +118,14 @@ void regions_near(const struct regions *regions, Position place, struct run *run
     if (!isfinite(place.x) || !isfinite(place.y))
         return;
     place = fold(regions, place);
+    find_near(regions, place, place, run, ranks);
+}
 
-    const struct reaches across = reaches_along(regions, 0, place);
-    const struct reaches down = reaches_along(regions, 1, place);
-    for (size_t x = 0; x < across.count; x++) {
-        for (size_t y = 0; y < down.count; y++)
-            find_overlaps(&(struct search){regions, {across.each[x], down.each[y]}, run, ranks},
-                          (struct span){0, regions->count});
-    }
+void regions_around(const struct regions *regions, uint32_t rank, struct run *run, rank_list *ranks)
+{
+    const tw_shard_region region = regions_of(regions, rank);
+
+    find_near(regions, region.least, region.most, run, ranks);
 }
 
 /* Where space wraps, a region that does not go all the way round ends at the bounds. */

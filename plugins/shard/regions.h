@@ -22,6 +22,9 @@ uint32_t regions_owner(const struct regions *regions, Position place);
 
 /* Appends the ranks whose regions are within the halo of a place, some perhaps twice. */
 void regions_near(const struct regions *regions, Position place, struct run *run, rank_list *ranks);
+/* The same for a rank's whole region. */
+void regions_around(const struct regions *regions, uint32_t rank, struct run *run,
+                    rank_list *ranks);
 
 tw_shard_region regions_of(const struct regions *regions, uint32_t rank);
 

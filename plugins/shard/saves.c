@@ -217,10 +217,10 @@ bool world_load(struct shard *shard, const char *path, uint32_t flags)
     const uint64_t parts = shard->save_parts, ranks = shard->ranks.count, own = shard->ranks.own;
     struct part_name name = {path, shard->save_token, shard->save_parts};
 
-    shard->keeps_all_mail = !(flags & TW_ALLOW_DROPPING);
     meet(shard, AT_LOAD, 0);
     if (!parts)
         return !shard->run.failed;
+    shard->keeps_all_mail = !(flags & TW_ALLOW_DROPPING);
     read_part(shard, name, 0, 1, flags);
 
     /* Parts and ranks are both in the order of the cuts, so most entities land near their place. */
@@ -233,6 +233,7 @@ bool world_load(struct shard *shard, const char *path, uint32_t flags)
             read_part(shard, name, own - first, readers, flags);
     }
     shard->save_token = shard->save_parts = 0;
+    shard->keeps_all_mail = false;
     shard->is_shared_out = true;
     if (meet(shard, AT_LOAD, has_strangers(shard) ? HAS_STRANGERS : 0).concerns)
         ghosts_find_owners(shard);

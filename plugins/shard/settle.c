@@ -221,7 +221,7 @@ static bool hand_over(struct shard *shard, bool with_policies)
         policies_exhaust(shard);
     update_identities(shard, &for_all);
 
-    const struct minutes minutes = freshness_check(shard, AT_HAND_OVER);
+    const struct minutes minutes = freshness_check(shard, AT_HAND_OVER, 0);
     if (!shard->keeps_owners)
         borders_adjust(shard, minutes);
     for (uint32_t round = 1; !shard->run.failed; round++) {
@@ -260,12 +260,20 @@ bool settle_without_policies(struct shard *shard)
     return hand_over(shard, false);
 }
 
+void settle_show_ghosts(struct shard *shard)
+{
+    if (shard->run.failed)
+        return;
+    tw_emit(shard->run.tw, tw_shard_before_handlers, NULL);
+    freshness_accept_reads(shard);
+}
+
 /* As a step begins, no system has yet searched a grid, which may so be built again. */
 bool settle_policies(struct shard *shard)
 {
     for (uint32_t turn = 1; policies_queue(shard, turn); turn++) {
         if (shard->is_stepping && !shard->is_amid_step)
-            tw_emit(shard->run.tw, tw_shard_before_handlers, NULL);
+            settle_show_ghosts(shard);
         if (run_submit(&shard->run))
             hand_over(shard, true);
     }

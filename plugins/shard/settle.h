@@ -19,5 +19,9 @@ bool settle_policies(struct shard *shard);
  * what the step has posted so far still finds its targets. */
 bool settle_amid_step(struct shard *shard, bool keeps_owners);
 
+/* As a step begins, right after a hand-over or in place of one: lets what lists the ghosts, such as
+ * a grid, be built again. */
+void settle_show_ghosts(struct shard *shard);
+
 /* The concerns of enum concern that this rank has as things stand. */
 uint64_t settle_concerns(const struct shard *shard);

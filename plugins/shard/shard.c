@@ -78,6 +78,38 @@ static void start(tw_context *tw, const tw_events *events)
         quit_with_the_others(shard, tw_step_number(tw));
 }
 
+/* The setting `save` saves as a step ends, so before the rest of its tick. */
+static void warn_of_unsaved_writes(struct shard *shard)
+{
+    const bool follows_save = shard->save_path && shard->has_stepped &&
+                              tw_step_number(shard->run.tw) % shard->save_every == 0;
+
+    for (size_t id = 0; follows_save && !shard->has_warned_of_save && id < shard->writes.count;
+         id++) {
+        const char *writer = shard->writes.items[id].writer;
+
+        if (writer)
+            tw_log(shard->run.tw, TW_WARNING,
+                   "\"%s\" has changed the world between two steps, which %s lacks, so a run that "
+                   "goes on "
+                   "from there will differ; make such changes in a `fixed` system",
+                   writer, shard->save_path);
+        shard->has_warned_of_save = writer != NULL;
+    }
+}
+
+/* What is sent from here on waits for the next step. */
+static void deliver_mail(struct shard *shard)
+{
+    letter_list letters = mail_take(shard);
+
+    shard->is_between_steps = true;
+    settle_show_ghosts(shard);
+    mail_deliver(shard, &letters);
+    shard->is_between_steps = false;
+    list_free(&letters);
+}
+
 /* What has changed between steps, and what the handlers of messages change, must reach the ghosts
  * before a system reads them. */
 static void begin_step(tw_context *tw, const tw_events *events TW_UNUSED)
@@ -85,30 +117,42 @@ static void begin_step(tw_context *tw, const tw_events *events TW_UNUSED)
     struct shard *shard = tw_state(tw, tw_shard_state);
 
     identity_deliver_posts(shard); /* whether or not a hand-over follows */
-    shard->is_unsettled |= freshness_reset(shard);
 
-    uint64_t concerns = meet(shard, AT_STEP, settle_concerns(shard)).concerns;
+    uint64_t concerns = freshness_check(shard, AT_STEP, settle_concerns(shard)).concerns;
+    const bool is_unsettled = concerns & (IS_UNSETTLED | HAS_WRITTEN);
     const uint32_t epoch = shard->epoch;
+    warn_of_unsaved_writes(shard);
     shard->has_stepped = shard->is_stepping = true;
-    if (!has_its_entities(shard) ||
-        ((concerns & IS_UNSETTLED) && !settle_without_policies(shard)) || !settle_policies(shard))
+    if (!is_unsettled)
+        freshness_reset(shard);
+    if (!has_its_entities(shard) || (is_unsettled && !settle_without_policies(shard)) ||
+        !settle_policies(shard))
         return;
     if (shard->epoch != epoch) /* there was a hand-over, whose observers may have sent mail */
         concerns = meet(shard, AT_STEP, settle_concerns(shard)).concerns;
     shard->epoch = 0;
-    if (!(concerns & HAS_MAIL))
-        return;
-    shard->is_between_steps = true;
-    tw_emit(tw, tw_shard_before_handlers, NULL);
-    mail_deliver(shard);
-    shard->is_between_steps = false;
-    settle(shard);
+    if (concerns & HAS_MAIL) {
+        deliver_mail(shard);
+        settle(shard);
+    }
+    settle_show_ghosts(shard);
+}
+
+/* The host is about to bring the look-ups up to date, so the ghosts need their values first. */
+static void before_look_ups(tw_context *tw, const tw_events *events TW_UNUSED)
+{
+    struct shard *shard = tw_state(tw, tw_shard_state);
+
+    if (shard->ranks.count > 1 && has_watched_components(tw) &&
+        (freshness_check(shard, AT_STEP, 0).concerns & (HAS_NEW_VALUES | HAS_SUBMITTED)) ==
+            HAS_NEW_VALUES)
+        refresh_ghosts(shard);
 }
 
 static void before_system(tw_context *tw, const tw_events *events TW_UNUSED)
 {
     struct shard *shard = tw_state(tw, tw_shard_state);
-    const uint64_t concerns = freshness_check(shard, AT_SYSTEM).concerns;
+    const uint64_t concerns = freshness_check(shard, AT_SYSTEM, 0).concerns;
 
     if (concerns & HAS_SUBMITTED)
         settle_amid_step(shard, true);
@@ -148,7 +192,7 @@ static void end_step(tw_context *tw, const tw_events *events TW_UNUSED)
 {
     struct shard *shard = tw_state(tw, tw_shard_state);
 
-    shard->is_between_steps = shard->keeps_all_mail = false;
+    shard->is_between_steps = false;
     if (shard->save_path && (tw_step_number(tw) + 1) % shard->save_every == 0 &&
         tw_run_mode(tw) == TW_MODE_RUN)
         world_save(shard, shard->save_path);
@@ -261,6 +305,7 @@ static tw_status shard_init(tw_context *tw)
     subscribe(shard, "prepare", TW_READY, prepare, INT32_MIN);
     subscribe(shard, "start", TW_READY, start, HAND_OVER_PRIORITY);
     subscribe(shard, "begin_step", TW_FIXED_UPDATE_STARTED, begin_step, INT32_MIN);
+    subscribe(shard, "before_look_ups", TW_FIXED_UPDATE_STARTED, before_look_ups, INT32_MAX);
     subscribe(shard, "before_system", TW_BEFORE_SYSTEM, before_system, 0);
     subscribe(shard, "note_submission", TW_SUBMISSION_STARTED, note_submission, 0);
     subscribe(shard, "share_requirement", TW_REQUIREMENT_TESTED, share_requirement, 0);

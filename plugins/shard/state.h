@@ -57,8 +57,9 @@ typedef struct shard {
     bool has_diverged;    /* the ranks may have spawned different things */
     bool has_warned;
     bool has_warned_of_order;
+    bool has_warned_of_save;
     bool has_agreed;
-    bool keeps_all_mail;  /* it has come from a load that was not allowed to drop any */
+    bool keeps_all_mail;  /* a load is under way that may not drop any */
     bool may_have_copies; /* among the messages that this hand-over has brought */
     bool has_submitted;   /* perhaps nothing, but that too brings the look-ups up to date */
     bool is_shared_out;   /* each entity that the start has given an id is on one rank, or on all */
@@ -80,6 +81,16 @@ TW_TYPE(tw_shard_state, save_token, save_parts, epoch);
 static inline bool stands_for_values(const struct shard *shard, tw_id component)
 {
     return component != shard->ghost_tag && component != shard->stable_id;
+}
+
+/* Only those can have links or indexes. The answer is the same on all ranks. */
+static inline bool has_watched_components(tw_context *tw)
+{
+    for (tw_id id = 1; id < tw_id_limit(tw); id++) {
+        if (tw_component_flags_of(tw, id) & TW_WATCHED)
+            return true;
+    }
+    return false;
 }
 
 /* Zero if it has none. */

@@ -256,7 +256,7 @@ static tw_subscription rebuild_on(tw_context *tw, const char *event, tw_event_fn
 }
 
 /* Only now is it known whether some plugin makes ghosts. `shard` brings those up to date as a step
- * starts, with the lowest priority, so the grids must then come just after it. */
+ * starts, and says when. */
 static void get_ready(tw_context *tw, const tw_events *events)
 {
     Spatial *state = tw_state(tw, Spatial);
@@ -272,8 +272,7 @@ static void get_ready(tw_context *tw, const tw_events *events)
             tw_find_service(tw, TW_SHARD_SERVICE, TW_SHARD_VERSION, sizeof *state->shard);
     if (state->shard) {
         tw_dispose(tw, state->before_steps);
-        state->before_steps = rebuild_on(tw, TW_FIXED_UPDATE_STARTED, rebuild_all, INT32_MIN + 1);
-        rebuild_on(tw, TW_SHARD_BEFORE_HANDLERS, rebuild_all, INT32_MIN);
+        state->before_steps = rebuild_on(tw, TW_SHARD_BEFORE_HANDLERS, rebuild_all, INT32_MIN);
     }
     rebuild_all(tw, events);
 }

@@ -81,9 +81,10 @@ typedef struct tw_usage {
 } tw_usage;
 
 /* The usage of a component since the last call for it, in a world that has the tag tw_ghost. For
- * that tag, any submitted change is a write, and any look at a ghost but for its id is a read. For
- * tw_stable_id, it is the usage of the entities' names. Writes of transient components are left
- * out, as is what the plugins that keep the ghosts do. Not in a parallel job. Since 1.1. */
+ * that tag, any submitted change is a write, and any look at a ghost but for its id is a read. So
+ * is any look-up or query that could show a ghost; a look-up after a submission reads the values
+ * too. For tw_stable_id, it is the usage of the entities' names. Writes of transient components are
+ * left out, as is what the plugins that keep the ghosts do. Not in a parallel job. Since 1.1. */
 TW_API tw_usage tw_take_usage(tw_context *tw, tw_id component);
 
 /* The callbacks of the next two functions. They may read the world but not change it. */

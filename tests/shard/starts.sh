@@ -173,8 +173,16 @@ static void cry(tw_context *tw, const tw_batch *batch TW_UNUSED)
     if (!rename("next.so", "crier.so"))
         tw_request_reload(tw, "crier");
 }
+static void get_ready(tw_context *tw, const tw_events *events)
+{
+    if (rename("first.so", "crier.so"))
+        return;
+    tw_hold_clock(tw, 0); /* so that the reload comes before the first step */
+    tw_request_reload(tw, "crier");
+}
 static tw_status init(tw_context *tw)
 {
+    tw_subscribe(tw, TW_READY, get_ready);
     tw_register_subscriber(tw, TW_DESC(tw_subscriber_desc, .event = "Cry", .handler = hear));
     tw_event(tw, Cry);
     return tw_system(tw, "cry", TW_FIXED, NULL, cry);
@@ -195,6 +203,12 @@ test_waiting_messages_whose_event_has_changed_are_dropped_only_with_a_warning() 
     on 1 --ticks 2 --set plugin.crier.path=later.so --load early --allow-dropping
     expect_stderr "dropped the waiting messages" "heard 3."
     expect_not_in "$STDERR" "heard 99."
+    cp crier.so original.so
+    cp later.so first.so
+    on 1 --ticks 2 --load early
+    expect_status 0
+    expect_stderr "dropped the waiting messages"
+    mv original.so crier.so
     mv later.so next.so
     on 1 --ticks 5 --load early
     expect_status 0

@@ -12,9 +12,11 @@
 #define TW_SHARD_SERVICE "tw_shard"
 #define TW_SHARD_VERSION 1
 
-/* An event without data. As a step begins, it comes before the observers of links' policies and
- * before the handlers of messages, if there are any to call: the moment to rebuild what those may
- * search, since entities have changed their ranks after the last step began. */
+/* An event without data: the moment to build what lists the ghosts, such as a grid. As a step
+ * begins, it comes before the model's handlers of *fixed update started*. It may come earlier as
+ * well, before the observers of links' policies and before the handlers of messages, so do not
+ * count on how often. Its handlers must not write the world or queue changes, and their reads are
+ * not checked. */
 #define TW_SHARD_BEFORE_HANDLERS "shard.before_handlers"
 
 /* The plugin gives it to the members of each tree whose root has no Position. Every rank has its
