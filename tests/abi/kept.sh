@@ -94,7 +94,7 @@ END
     $CC -std=c11 -shared -fPIC -I"$kept" old.c -o old.so
     # shellcheck disable=SC2046,SC2086 # lists of words
     $CC -std=c11 -D_GNU_SOURCE -Igrown -I"$host" later.c "$host"/reflect/{enums,layout}.c \
-        "$host"/base/{array,descriptor,error,map,memory,text}.c "$host"/io/{file,path}.c \
+        "$host"/base/{array,descriptor,error,map,memory,text}.c "$host"/io/{file,path,utf16}.c \
         "$host"/plugin/{elf_file,keeping,library,origin,own_names,private_copy,residence,temporary_folder}.c \
         -o later $(pkg-config --cflags --libs libxxhash) -lm -ldl
     run ./later
