@@ -99,11 +99,9 @@ static NEVER_INLINE void refuse(tw_context *tw, const struct type *type, size_t 
 ALWAYS_INLINE const struct index *find(tw_context *tw, const tw_type *descriptor, size_t offset,
                                        bool wants_link, const char *call)
 {
-    struct type *type = thread_type(tw->thread, descriptor, call);
+    const struct type *type = thread_type(tw->thread, descriptor, call);
     const struct watched *watch = LIKELY(type) ? type->watch : NULL;
 
-    if (UNLIKELY(tw->thread->store->types.ghost) && type)
-        usage_note_lookup(tw->thread->store, type, context_calls(tw)->frame->author);
     for (size_t i = 0; LIKELY(watch) && i < watch->now.indexes.count; i++) {
         const struct index *index = &watch->now.indexes.items[i];
 
@@ -113,6 +111,13 @@ ALWAYS_INLINE const struct index *find(tw_context *tw, const tw_type *descriptor
     if (type)
         refuse(tw, type, offset, wants_link, call);
     return NULL;
+}
+
+static NEVER_INLINE void note_ghosts(const struct thread_state *thread, const tw_entity *holders,
+                                     size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        access_note_read(thread, holders[i], NULL, false);
 }
 
 const tw_entity *tw_lookup_type(tw_context *tw, const tw_type *type, size_t offset, const void *key,
@@ -126,6 +131,8 @@ const tw_entity *tw_lookup_type(tw_context *tw, const tw_type *type, size_t offs
         calls_misuse(context_calls(tw), "tw_lookup", "the key is null");
     else if (LIKELY(index))
         holders = holders_of(&index->holders, index_key(index, key), &found);
+    if (UNLIKELY(tw->thread->store->first_ghost_slot))
+        note_ghosts(tw->thread, holders, found);
     if (count)
         *count = found;
     return holders;
@@ -138,6 +145,8 @@ const tw_entity *tw_linked_type(tw_context *tw, const tw_type *type, size_t offs
     size_t found = 0;
     const tw_entity *holders = LIKELY(index) ? index_linked(index, target, &found) : NULL;
 
+    if (UNLIKELY(tw->thread->store->first_ghost_slot))
+        note_ghosts(tw->thread, holders, found);
     if (count)
         *count = found;
     return holders;

@@ -5,6 +5,7 @@
 #include "loop/clock.h"
 #include "run/open.h"
 #include "run/watch.h"
+#include "scene/sharing.h"
 
 #include <errno.h>
 #include <math.h>
@@ -236,11 +237,25 @@ static void tick_if_due(tw_runner *runner, size_t index)
     reload_if_due(runner, member);
 }
 
-static bool has_ended(const tw_runner *runner, const struct member *member)
+static bool could_go_on(const tw_runner *runner, const struct member *member)
 {
-    return runner->stopping || runner->status != TW_OK ||
-           (runner->desc.max_ticks && member->ticks >= runner->desc.max_ticks) ||
-           !tw_running(tw_world_context(member->world));
+    return runner->status == TW_OK &&
+           (!runner->desc.max_ticks || member->ticks < runner->desc.max_ticks) &&
+           tw_running(tw_world_context(member->world));
+}
+
+/* The other parts of a shared world may have begun the next step, and hear of a quit only in one.
+ */
+static void stop_with_other_parts(tw_runner *runner, size_t index)
+{
+    struct member *member = &runner->members.items[index];
+
+    if (sharing_of(member->world).parts <= 1 || !could_go_on(runner, member))
+        return;
+    tw_quit(tw_world_context(member->world));
+    note(runner, tw_world_step(member->world));
+    member->ticks++;
+    tell(runner, runner->desc.ticked, index);
 }
 
 /* Shuts down the worlds that have ended, and returns whether any goes on. */
@@ -251,7 +266,8 @@ static bool finish_ended(tw_runner *runner)
     for (size_t i = 0; i < runner->members.count; i++) {
         struct member *member = &runner->members.items[i];
 
-        if (!member->finished && has_ended(runner, member)) {
+        if (!member->finished && (runner->stopping || !could_go_on(runner, member))) {
+            stop_with_other_parts(runner, i);
             member->finished = true;
             tell(runner, runner->desc.finished, i);
             note(runner, tw_world_shutdown(member->world));

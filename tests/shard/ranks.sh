@@ -121,6 +121,17 @@ test_one_rank_may_quit_for_all() {
     expect_stdout "step 8 "
 }
 
+test_a_signal_to_one_rank_ends_all_after_one_more_step_and_they_save() {
+    on 1 "$MENAGERIE" --ticks 9
+    outcome nine.txt
+    on 3 "$MENAGERIE" --fast --set plugin.menagerie.trouble=signal --save last
+    outcome stopped.txt
+    expect_same nine.txt stopped.txt
+    on 1 "$MENAGERIE" --ticks 0 --load last
+    outcome saved.txt
+    expect_same nine.txt saved.txt
+}
+
 test_ranks_that_differ_are_refused_by_name() {
     launch -n 1 "$TICKWELL" run "$MENAGERIE" --ticks 1 : -n 1 "$TICKWELL" run "$MENAGERIE" --ticks 1 \
         --set plugin.menagerie.critters=7 --set plugin.lifetime.enabled=yes

@@ -112,8 +112,9 @@ TW_API tw_status tw_runner_add(tw_runner *runner, tw_world *world);
  * ticks so that each world keeps real time. Returns the first failure. */
 TW_API tw_status tw_runner_run(tw_runner *runner);
 
-/* Ends the run, successfully, after the present tick; one that has not begun gets no tick. Callable
- * from any callback, any thread and a signal handler. */
+/* Ends the run, successfully, after the present tick; one that has not begun gets no tick. But a
+ * world that is one of several parts, by tw_share_start, quits and takes one more step, so that the
+ * others hear of it. Callable from any callback, any thread and a signal handler. */
 TW_API void tw_runner_stop(tw_runner *runner);
 
 /* Has tw_world_reload called for each TW_RELOADABLE world after its next tick. False if there is no
