@@ -43,8 +43,14 @@ tw_status ghosts_check_commands(const struct changes *changes, struct error *err
 
             if (tw_is_null(ghost))
                 continue;
-            error_set(error, TW_MISUSE, "%s: " GHOST_IS_READ_ONLY, calls[run->operation],
-                      ghost.index, ghost.generation);
+            if (run->operation == OP_PARENT)
+                error_set(error, TW_MISUSE,
+                          "tw_set_parent: entity %u:%u is a ghost, and a tree cannot span two "
+                          "ranks; use a link, or have the new parent spawn a copy of the child",
+                          ghost.index, ghost.generation);
+            else
+                error_set(error, TW_MISUSE, "%s: " GHOST_IS_READ_ONLY, calls[run->operation],
+                          ghost.index, ghost.generation);
             error_blame(error, run->author);
             return TW_MISUSE;
         }

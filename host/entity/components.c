@@ -211,6 +211,9 @@ tw_usage tw_take_usage(tw_context *tw, tw_id component)
                       .last_read = usage.last_read,
                       .writer = usage.writer ? usage.writer->name : NULL,
                       .reader = usage.reader ? usage.reader->name : NULL,
+                      .first_reindex = usage.first_reindex,
+                      .last_lookup = usage.last_lookup,
+                      .looker = usage.looker ? usage.looker->name : NULL,
                       .was_listed = usage.was_listed,
                       .owns_data = type->release.function || type->save.function};
 }

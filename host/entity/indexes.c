@@ -99,9 +99,11 @@ static NEVER_INLINE void refuse(tw_context *tw, const struct type *type, size_t 
 ALWAYS_INLINE const struct index *find(tw_context *tw, const tw_type *descriptor, size_t offset,
                                        bool wants_link, const char *call)
 {
-    const struct type *type = thread_type(tw->thread, descriptor, call);
+    struct type *type = thread_type(tw->thread, descriptor, call);
     const struct watched *watch = LIKELY(type) ? type->watch : NULL;
 
+    if (UNLIKELY(tw->thread->store->types.ghost) && type)
+        usage_note_lookup(tw->thread->store, type, context_calls(tw)->frame->author);
     for (size_t i = 0; LIKELY(watch) && i < watch->now.indexes.count; i++) {
         const struct index *index = &watch->now.indexes.items[i];
 

@@ -98,6 +98,8 @@ bool thread_start_cursor(struct thread_state *thread, struct cursor *cursor, con
              !access_may_read_elsewhere(thread, via->type, call)))
             return false;
     }
+    if (UNLIKELY(query->names_ghost))
+        usage_note_matches(query, thread->calls.frame->author);
     cursor_start(cursor, query, thread->calls.frame->changed_since);
     if (calls_see_locals(&thread->calls))
         cursor_rewind(cursor, SEES_ALL);

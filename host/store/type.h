@@ -29,10 +29,9 @@ struct indexed_field {
 
 /* For store/usage.h. The numbers are turns of the store. */
 struct usage {
-    uint64_t first_write, last_read;
-    const struct author *writer, *reader;
+    uint64_t first_write, last_read, first_reindex, last_lookup;
+    const struct author *writer, *reader, *looker;
     bool was_listed;
-    bool was_indexed; /* its look-ups have been brought up to date */
 };
 
 struct watched;

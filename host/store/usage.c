@@ -46,10 +46,19 @@ void usage_note_read(const struct store *store, struct type *type, bool of_value
         note(store, type, author);
 }
 
-/* A look-up shows a write only once the indexes have been brought up to date. */
 void usage_note_lookup(const struct store *store, struct type *type, const struct author *author)
 {
-    usage_note_read(store, type, type->usage.was_indexed, author);
+    if (__atomic_load_n(&type->usage.last_lookup, __ATOMIC_RELAXED) == store->turn ||
+        is_exempt(store, type, author))
+        return;
+    __atomic_store_n(&type->usage.looker, author, __ATOMIC_RELAXED);
+    __atomic_store_n(&type->usage.last_lookup, store->turn, __ATOMIC_RELAXED);
+}
+
+void usage_note_reindex(const struct store *store, struct type *type)
+{
+    if (!type->usage.first_reindex)
+        type->usage.first_reindex = store->turn;
 }
 
 /* Global and local entities have no ghosts, and nor has one that is still to be spawned. */
@@ -80,14 +89,26 @@ static void note_listing(const struct store *store, struct type *type, bool of_v
 
 /* It counts without ghosts too, as one may be missing. What is built from the ghosts as the world
  * starts, such as a grid, is meant to show that moment. */
+static bool lists_ghosts(const tw_query *query)
+{
+    return query->names_ghost && query->store->step_part == AMID_STEP;
+}
+
+void usage_note_matches(const tw_query *query, const struct author *author)
+{
+    if (lists_ghosts(query))
+        usage_note_read(query->store, NULL, false, author);
+    for (uint64_t terms = lists_ghosts(query) ? query->enableable : 0; terms; terms &= terms - 1)
+        note_listing(query->store, query->terms.items[__builtin_ctzll(terms)].type, true, author);
+}
+
 void usage_note_query(const tw_query *query, const struct author *author)
 {
     const struct store *store = query->store;
     const bool writes = query->writable && query->tables.count > query->local_tables;
-    const bool reads = store->step_part == AMID_STEP && query->names_ghost;
+    const bool reads = lists_ghosts(query);
 
-    if (reads)
-        usage_note_read(store, NULL, false, author);
+    usage_note_matches(query, author);
     for (size_t i = 0; (writes || reads) && i < query->terms.count; i++) {
         struct type *type = query->terms.items[i].type;
 

@@ -16,9 +16,15 @@ void usage_note_read(const struct store *store, struct type *type, bool of_value
 /* Whatever it finds, since a ghost that is out of date may be missing from the answer. */
 void usage_note_lookup(const struct store *store, struct type *type, const struct author *author);
 
+/* When the answers of its look-ups change. */
+void usage_note_reindex(const struct store *store, struct type *type);
+
 /* For any entity; the first must be alive. */
 void usage_note_renaming(const struct store *store, tw_entity entity, const struct author *author);
 void usage_note_name_read(const struct store *store, tw_entity entity, const struct author *author);
+
+/* For a query whose matches are about to be counted or listed, without their values. */
+void usage_note_matches(const tw_query *query, const struct author *author);
 
 /* For a query that is about to be iterated. */
 void usage_note_query(const tw_query *query, const struct author *author);

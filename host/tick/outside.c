@@ -1,5 +1,6 @@
 /* How the outside reaches a tick: inputs, edits, a shared bus, and scripts that repeat them. */
 #include "reflect/layout.h"
+#include "store/usage.h"
 #include "tick/state.h"
 
 #include <stdatomic.h>
@@ -75,9 +76,9 @@ static tw_status check_plain(const struct type *type, const char *use, struct er
                      type->layout.name, use);
 }
 
-const struct type *outside_component(const tw_world *world, const char *name, struct error *error)
+struct type *outside_component(const tw_world *world, const char *name, struct error *error)
 {
-    const struct type *type = types_find(&world->store.types, name);
+    struct type *type = types_find(&world->store.types, name);
 
     if (type)
         return check_plain(type, "an input", error) == TW_OK ? type : NULL;
@@ -107,11 +108,12 @@ static void write_value(tw_world *world, const struct type *type, tw_entity enti
     }
 }
 
-static void apply_value(tw_world *world, const struct type *type, tw_entity entity,
-                        const void *value)
+static void apply_value(tw_world *world, struct type *type, tw_entity entity, const void *value)
 {
     if (index_is_local(entity.index) || !store_is_alive(&world->store, entity))
         return;
+    if (!tw_same(entity, GLOBAL_ENTITY))
+        usage_note_write(&world->store, type, world->thread.calls.frame->author);
     if ((type->flags & TW_RESET_INPUT) &&
         !array_push(&world->ticking->resets, (struct reset){type, entity}))
         calls_no_memory(&world->thread.calls, "tw_input");
@@ -162,7 +164,7 @@ static tw_status apply_input(tw_world *world, const struct message *message, con
         return TW_OK;
     }
 
-    const struct type *type = outside_component(world, message->layout->name, error);
+    struct type *type = outside_component(world, message->layout->name, error);
     if (!type)
         return error->status;
     if (!layout_equal(&type->layout, message->layout, error))
@@ -287,7 +289,7 @@ static tw_status play_item(tw_world *world, const struct outside_item *item, boo
 
     struct ticking *ticking = world->ticking;
     const bool is_value = item->kind == OUTSIDE_VALUE || item->kind == OUTSIDE_EDIT;
-    const struct type *type = is_value ? outside_component(world, item->name, error) : NULL;
+    struct type *type = is_value ? outside_component(world, item->name, error) : NULL;
     struct event *event = is_value ? NULL : events_find(&ticking->bus.events, item->name);
 
     if (!type && (!event || event->builtin))

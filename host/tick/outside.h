@@ -8,7 +8,7 @@
 void outside_send_again(tw_world *world, const struct outside_item *item);
 
 /* The component that inputs of that name may be given for. Null with the reason in `error`. */
-const struct type *outside_component(const tw_world *world, const char *name, struct error *error);
+struct type *outside_component(const tw_world *world, const char *name, struct error *error);
 
 /* The world's layout of an event that a checked descriptor names. Null with the reason in `error`.
  */

@@ -256,6 +256,7 @@ ALWAYS_INLINE void run_step(tw_world *world)
     restart_streams(ticking);
     store_next_turn(&world->store, AMID_STEP);
     fire(world, FRAME_FIXED_UPDATE_STARTED);
+    store_next_turn(&world->store, AMID_STEP);
     outside_apply_inputs(world);
     if (changes_are_watched(&world->changes) && !watching_settle(&world->changes))
         watching_fail(&world->changes);

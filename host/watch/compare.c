@@ -2,6 +2,7 @@
 #include "watch/watch.h"
 
 #include "reflect/compare.h"
+#include "store/usage.h"
 
 /* Rows are compared in stretches of about this many bytes before any is looked at by itself. */
 enum { STRETCH = 64, SPARE_MARKS = 1024 };
@@ -356,7 +357,10 @@ static bool update_index(const struct watched *watch, struct index *index, struc
                 : !index_remove(index, entity, old))
             return false;
     }
-    return !index->edits.count || index_apply(index, &watches->scratch, watches->store);
+    if (!index->edits.count)
+        return true;
+    usage_note_reindex(watches->store, watch->type);
+    return index_apply(index, &watches->scratch, watches->store);
 }
 
 bool watches_update_indexes(struct watches *watches)
@@ -369,7 +373,6 @@ bool watches_update_indexes(struct watches *watches)
                 return false;
         }
         watch->now.indexed = watch->now.journal.list.count;
-        watch->type->usage.was_indexed = true;
     }
     return true;
 }

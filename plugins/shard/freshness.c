@@ -1,38 +1,57 @@
 #include "freshness.h"
 
+#include <stdio.h>
+
+enum read_kind { BY_HANDLE, BY_LISTING, BY_LOOKUP };
+
 /* Followed by the names of the component and of the reader, each with its zero byte. */
 struct read {
     uint64_t turn;
-    uint64_t was_listed;
+    uint64_t kind;
 };
+
+static void add_read(struct shard *shard, struct read read, tw_id id, const char *reader)
+{
+    const tw_type *type = reader ? tw_type_by_id(shard->run.tw, id) : NULL;
+
+    if (!type)
+        return;
+    list_append(&shard->run, &shard->reads, &read, sizeof read);
+    list_append(&shard->run, &shard->reads, type->name, strlen(type->name) + 1);
+    list_append(&shard->run, &shard->reads, reader, strlen(reader) + 1);
+}
 
 /* Adds what the host has noted to the reads, and to the writes that the ghosts have yet to show.
  * What a hand-over has set off counts as later than all else. */
 static void take_usage(struct shard *shard, tw_id id, bool is_latest)
 {
-    tw_context *tw = shard->run.tw;
-    tw_usage usage = tw_take_usage(tw, id);
-    const tw_type *type = usage.reader ? tw_type_by_id(tw, id) : NULL;
+    tw_usage usage = tw_take_usage(shard->run.tw, id);
+    struct lag *lag = &shard->lags.items[id];
 
     if (is_latest)
-        usage.first_write = usage.last_read = UINT64_MAX;
-    if (!shard->writes.items[id].writer)
-        shard->writes.items[id] = usage;
-    if (type) {
-        const struct read read = {usage.last_read, usage.was_listed};
+        usage.first_write = usage.last_read = usage.last_lookup = UINT64_MAX;
+    if (!lag->values.writer)
+        lag->values = (struct write){usage.first_write, usage.writer};
+    lag->owns_data = usage.owns_data;
 
-        list_append(&shard->run, &shard->reads, &read, sizeof read);
-        list_append(&shard->run, &shard->reads, type->name, strlen(type->name) + 1);
-        list_append(&shard->run, &shard->reads, usage.reader, strlen(usage.reader) + 1);
-    }
+    /* The other ranks' look-ups change alike, unless their ghosts lack what has changed these. */
+    const char *cause =
+        lag->values.writer ? lag->values.writer : shard->lags.items[shard->ghost_tag].values.writer;
+    if (usage.first_reindex && !lag->lookups.writer)
+        lag->lookups = (struct write){is_latest ? UINT64_MAX : usage.first_reindex, cause};
+    add_read(shard, (struct read){usage.last_read, usage.was_listed ? BY_LISTING : BY_HANDLE}, id,
+             usage.reader);
+    add_read(shard, (struct read){usage.last_lookup, BY_LOOKUP}, id, usage.looker);
 }
 
 static void take_all_usage(struct shard *shard, bool is_latest)
 {
     const tw_id limit = tw_id_limit(shard->run.tw);
 
-    while (shard->writes.count < limit && !shard->run.failed)
-        (void)list_push(&shard->run, &shard->writes, (tw_usage){0});
+    while (shard->lags.count < limit && !shard->run.failed)
+        (void)list_push(&shard->run, &shard->lags, (struct lag){0});
+    if (!shard->run.failed)
+        take_usage(shard, shard->ghost_tag, is_latest); /* which the others depend on */
     for (tw_id id = 0; id < limit && !shard->run.failed; id++)
         take_usage(shard, id, is_latest);
 }
@@ -49,13 +68,24 @@ void freshness_accept_reads(struct shard *shard)
     list_free(&shard->reads);
 }
 
+const char *freshness_writer(struct shard *shard)
+{
+    const char *writer = NULL;
+
+    take_all_usage(shard, false);
+    for (tw_id id = 0; !writer && id < shard->lags.count; id++)
+        writer = shard->lags.items[id].values.writer;
+    return writer;
+}
+
+static const char advice[] =
+    "so the result would depend on the number of ranks; read first, read in the "
+    "handler of a message or send the value in one, or call the `exchange` of shard from a system "
+    "in between";
+
 static void refuse(struct shard *shard, const char *component, const char *reader,
                    const char *writer)
 {
-    static const char advice[] =
-        "so the result would depend on the number of ranks; read first, leave the read to the "
-        "handler of a message, or call the `exchange` of shard from a system in between";
-
     if (!strcmp(component, "tw_ghost"))
         run_fail(&shard->run,
                  "\"%s\" read a ghost after changes that \"%s\" queued were submitted in the same "
@@ -105,23 +135,53 @@ static void warn_of_start(struct shard *shard, const char *component, const char
            reader, component, writer);
 }
 
+static bool precedes(struct write write, struct read read)
+{
+    return write.writer && write.turn <= read.turn;
+}
+
+/* Whether this rank has an entity with the component that may have ghosts. */
+static bool has_placed_holder(const struct shard *shard, tw_id id, const char *component)
+{
+    tw_context *tw = shard->run.tw;
+    char terms[512];
+
+    snprintf(terms, sizeof terms, "%s, !tw_everywhere", component);
+    return tw_count(tw, shard->placed) &&
+           ((tw_component_flags_of(tw, id) & TW_ENABLEABLE) || tw_find_all(tw, terms, NULL, 0));
+}
+
+static void judge_lookup(struct shard *shard, struct read read, const char *component,
+                         const char *reader)
+{
+    const tw_id id = tw_find_id(shard->run.tw, component);
+    const struct write own =
+        id < shard->lags.count ? shard->lags.items[id].lookups : (struct write){0};
+
+    if (shard->has_stepped && precedes(own, read) && has_placed_holder(shard, id, component))
+        run_fail(
+            &shard->run,
+            "\"%s\" looked up \"%s\" after changes by \"%s\" that the ghosts did not show yet, %s",
+            reader, component, own.writer, advice);
+}
+
 static void judge_read(struct shard *shard, struct read read, const char *component,
                        const char *reader)
 {
     tw_context *tw = shard->run.tw;
     const tw_id id = tw_find_id(tw, component);
-    tw_usage own = id < shard->writes.count ? shard->writes.items[id] : (tw_usage){0};
+    struct write own = id < shard->lags.count ? shard->lags.items[id].values : (struct write){0};
 
     /* New positions do not make ghosts of those that have only now come near. */
-    if (read.was_listed && shard->first_move.writer && !strcmp(component, "Position"))
+    if (read.kind == BY_LISTING && shard->first_move.writer && !strcmp(component, "Position"))
         own = shard->first_move;
-    if (!own.writer || own.first_write > read.turn)
+    if (!precedes(own, read))
         return;
 
     const bool is_of_value = stands_for_values(shard, id);
     if (is_of_value && !shard->has_stepped)
         warn_of_start(shard, component, reader, own.writer);
-    else if (is_of_value && own.first_write == read.turn && has_query(tw, reader))
+    else if (is_of_value && own.turn == read.turn && has_query(tw, reader))
         warn_of_row_order(shard, component, reader);
     else if (shard->has_stepped)
         refuse(shard, component, reader, own.writer);
@@ -135,7 +195,7 @@ static void judge(struct shard *shard, const byte_list *reads)
         struct read read;
 
         memcpy(&read, reads->items + at, sizeof read);
-        judge_read(shard, read, component, reader);
+        (read.kind == BY_LOOKUP ? judge_lookup : judge_read)(shard, read, component, reader);
         at = (size_t)(reader - reads->items) + strlen(reader) + 1;
     }
 }
@@ -188,8 +248,8 @@ struct minutes freshness_check(struct shard *shard, enum occasion occasion, uint
     /* Writes between steps lead to a hand-over, on one rank as on many. */
     if (shard->ranks.count > 1 || occasion == AT_STEP)
         take_all_usage(shard, occasion == AT_HAND_OVER);
-    for (tw_id id = 0; id < shard->writes.count; id++) {
-        if (shard->writes.items[id].writer)
+    for (tw_id id = 0; id < shard->lags.count; id++) {
+        if (shard->lags.items[id].values.writer || shard->lags.items[id].lookups.writer)
             concerns |= HAS_WRITTEN | (freshness_wants_values(shard, id) ? HAS_NEW_VALUES : 0);
     }
 
@@ -203,24 +263,24 @@ struct minutes freshness_check(struct shard *shard, enum occasion occasion, uint
 
 bool freshness_wants_values(const struct shard *shard, tw_id component)
 {
-    const tw_usage *usage = &shard->writes.items[component];
+    const struct lag *lag = &shard->lags.items[component];
 
-    return usage->writer && !usage->owns_data && component != shard->ghost_tag;
+    return lag->values.writer && !lag->owns_data && component != shard->ghost_tag;
 }
 
 void freshness_note_values(struct shard *shard, tw_id component)
 {
     if (!shard->first_move.writer && component == tw_find_id(shard->run.tw, "Position"))
-        shard->first_move = shard->writes.items[component];
-    shard->writes.items[component] = (tw_usage){0};
+        shard->first_move = shard->lags.items[component].values;
+    shard->lags.items[component].values = (struct write){0};
 }
 
 void freshness_reset(struct shard *shard)
 {
     tw_context *tw = shard->run.tw;
 
-    shard->writes.count = shard->owners_of_dead.count = 0;
-    shard->first_move = (tw_usage){0};
+    shard->lags.count = shard->owners_of_dead.count = 0;
+    shard->first_move = (struct write){0};
     shard->has_submitted = false;
     for (tw_id id = 0; id < tw_id_limit(tw); id++)
         tw_take_usage(tw, id);

@@ -13,6 +13,9 @@ void freshness_accept_reads(struct shard *shard);
  * minutes say what there is to bring up to date, besides the `concerns` of all. */
 struct minutes freshness_check(struct shard *shard, enum occasion occasion, uint64_t concerns);
 
+/* The name of a callback that has written since the last hand-over, or null. */
+const char *freshness_writer(struct shard *shard);
+
 /* Whether the component has been written, and a ghost can be given its new values in place. */
 bool freshness_wants_values(const struct shard *shard, tw_id component);
 /* Once the ghosts have them. */

@@ -121,7 +121,7 @@ static void write_message(struct shard *shard, const entity_list *entities, bool
     tw_get_many_type(run->tw, entities->items, entities->count, TW_TYPE_OF(tw_stable_id),
                      bytes->items + bytes->count, NULL);
     bytes->count += id_bytes;
-    for (tw_id id = 0; id < shard->writes.count; id++) {
+    for (tw_id id = 0; id < shard->lags.count; id++) {
         if (freshness_wants_values(shard, id)) {
             const struct column column = column_of(shard, id);
 
@@ -133,7 +133,7 @@ static void write_message(struct shard *shard, const entity_list *entities, bool
 static void write_messages(struct shard *shard, message_list *messages)
 {
     const route_list *routes = &shard->mirrored;
-    bool *is_behind = calloc(shard->writes.count, sizeof *is_behind);
+    bool *is_behind = calloc(shard->lags.count, sizeof *is_behind);
     entity_list members = {0};
 
     if (!is_behind) {
@@ -146,7 +146,7 @@ static void write_messages(struct shard *shard, message_list *messages)
         at = list_trees(&shard->run, routes, at, &members);
         write_message(shard, &members, is_behind, messages_for(&shard->run, messages, rank));
     }
-    for (tw_id id = 0; id < shard->writes.count; id++) {
+    for (tw_id id = 0; id < shard->lags.count; id++) {
         if (freshness_wants_values(shard, id) && !is_behind[id])
             freshness_note_values(shard, id);
     }

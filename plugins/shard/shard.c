@@ -78,26 +78,6 @@ static void start(tw_context *tw, const tw_events *events)
         quit_with_the_others(shard, tw_step_number(tw));
 }
 
-/* The setting `save` saves as a step ends, so before the rest of its tick. */
-static void warn_of_unsaved_writes(struct shard *shard)
-{
-    const bool follows_save = shard->save_path && shard->has_stepped &&
-                              tw_step_number(shard->run.tw) % shard->save_every == 0;
-
-    for (size_t id = 0; follows_save && !shard->has_warned_of_save && id < shard->writes.count;
-         id++) {
-        const char *writer = shard->writes.items[id].writer;
-
-        if (writer)
-            tw_log(shard->run.tw, TW_WARNING,
-                   "\"%s\" has changed the world between two steps, which %s lacks, so a run that "
-                   "goes on "
-                   "from there will differ; make such changes in a `fixed` system",
-                   writer, shard->save_path);
-        shard->has_warned_of_save = writer != NULL;
-    }
-}
-
 /* What is sent from here on waits for the next step. */
 static void deliver_mail(struct shard *shard)
 {
@@ -121,7 +101,6 @@ static void begin_step(tw_context *tw, const tw_events *events TW_UNUSED)
     uint64_t concerns = freshness_check(shard, AT_STEP, settle_concerns(shard)).concerns;
     const bool is_unsettled = concerns & (IS_UNSETTLED | HAS_WRITTEN);
     const uint32_t epoch = shard->epoch;
-    warn_of_unsaved_writes(shard);
     shard->has_stepped = shard->is_stepping = true;
     if (!is_unsettled)
         freshness_reset(shard);
@@ -193,10 +172,25 @@ static void end_step(tw_context *tw, const tw_events *events TW_UNUSED)
     struct shard *shard = tw_state(tw, tw_shard_state);
 
     shard->is_between_steps = false;
-    if (shard->save_path && (tw_step_number(tw) + 1) % shard->save_every == 0 &&
-        tw_run_mode(tw) == TW_MODE_RUN)
-        world_save(shard, shard->save_path);
+    shard->has_just_saved = shard->save_path && (tw_step_number(tw) + 1) % shard->save_every == 0 &&
+                            tw_run_mode(tw) == TW_MODE_RUN && world_save(shard, shard->save_path);
     shard->epoch = EPOCH_BETWEEN_STEPS;
+}
+
+static void end_tick(tw_context *tw, const tw_events *events TW_UNUSED)
+{
+    struct shard *shard = tw_state(tw, tw_shard_state);
+
+    if (!shard->has_just_saved || shard->has_warned_of_save)
+        return;
+
+    const char *writer = freshness_writer(shard);
+    shard->has_warned_of_save = writer || (settle_concerns(shard) & IS_UNSETTLED);
+    if (shard->has_warned_of_save)
+        tw_log(tw, TW_WARNING,
+               "%s lacks what %s did after the step, so a run that goes on from there will differ; "
+               "change the world and send messages only in `fixed` systems",
+               shard->save_path, writer ? writer : "a plugin");
 }
 
 static void before_restore(tw_context *tw, const tw_events *events TW_UNUSED)
@@ -312,6 +306,7 @@ static tw_status shard_init(tw_context *tw)
     subscribe(shard, "hand_over", TW_FIXED_UPDATE_COMPLETED, hand_over, HAND_OVER_PRIORITY);
     subscribe(shard, "begin_ending", TW_FIXED_UPDATE_COMPLETED, begin_ending, INT32_MIN);
     subscribe(shard, "end_step", TW_FIXED_UPDATE_COMPLETED, end_step, INT32_MAX);
+    subscribe(shard, "end_tick", TW_VARIABLE_UPDATE_COMPLETED, end_tick, INT32_MAX);
     subscribe(shard, "collect", "tw_letter", mail_collect, 0);
     subscribe(shard, "before_restore", TW_DESERIALIZE_STARTED, before_restore, 0);
     subscribe(shard, "finish", TW_STOPPING, finish, INT32_MAX);
@@ -326,7 +321,7 @@ static void shard_shutdown(tw_context *tw)
     leave(shard);
     list_free(&shard->outskirts);
     list_free(&shard->mirrored);
-    list_free(&shard->writes);
+    list_free(&shard->lags);
     list_free(&shard->reads);
     list_free(&shard->owners_of_dead);
     roster_free(&shard->roster);

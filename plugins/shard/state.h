@@ -14,6 +14,19 @@ struct route {
 /* In order of rank, with each tree at most once for each. */
 typedef LIST(struct route) route_list;
 
+/* A turn of tw_usage, and the callback that wrote in it. Null for no write. */
+struct write {
+    uint64_t turn;
+    const char *writer;
+};
+
+/* Of one component: the first write that the ghosts do not show, in their values and in look-ups.
+ */
+struct lag {
+    struct write values, lookups;
+    bool owns_data;
+};
+
 typedef struct shard {
     /* Listed, and set only in the snapshot of a save: which files have its entities. */
     uint64_t save_token;
@@ -38,10 +51,10 @@ typedef struct shard {
 
     entity_list outskirts;    /* in a hand-over: arrivals, and all not deep in the region */
     route_list mirrored;      /* the trees of which other ranks have ghosts */
-    LIST(tw_usage) writes;    /* by id: the first of those that the ghosts do not show */
+    LIST(struct lag) lags;    /* by id */
     byte_list reads;          /* of ghosts, until their owners have judged them */
     rank_list owners_of_dead; /* of the ghosts that have been buried since the last hand-over */
-    tw_usage first_move;      /* a write of Position since the ghosts were chosen */
+    struct write first_move;  /* a write of Position since the ghosts were chosen */
     tw_id ghost_tag, stable_id;
 
     uint64_t balance_every;
@@ -58,6 +71,7 @@ typedef struct shard {
     bool has_warned;
     bool has_warned_of_order;
     bool has_warned_of_save;
+    bool has_just_saved; /* as the last step ended, by the setting `save` */
     bool has_agreed;
     bool keeps_all_mail;  /* a load is under way that may not drop any */
     bool may_have_copies; /* among the messages that this hand-over has brought */

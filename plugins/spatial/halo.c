@@ -28,7 +28,8 @@ bool halo_covers(tw_context *tw, const tw_shard_region *region, Position centre,
             (double)centre.x, (double)centre.y, needed, (double)region->halo,
             needed > fmaxf(half.x, half.y)
                 ? "; its centre has left this rank's region, so search before the systems that "
-                  "move it, or widen the halo by the longest move"
+                  "move it, or widen the halo by the longest move, or by a child's distance from "
+                  "its root"
                 : "");
     return false;
 }

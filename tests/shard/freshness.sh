@@ -25,12 +25,29 @@ refused() {
 }
 
 test_a_look_up_that_may_miss_a_new_holder_is_refused() {
-    refused '"gossip.gossip.listen" read a ghost after changes that "gossip.system" queued' \
+    refused '"gossip.gossip.listen" looked up "Guest" after changes by "gossip.system"' \
         add system guests system_by_post --ticks 1
 }
 
 test_a_look_up_after_a_link_was_written_and_submitted_is_refused() {
-    refused 'read "Trust" of a ghost after "gossip.system" had begun' link system trusted system_by_post
+    refused 'looked up "Trust" after changes by "gossip.system"' link system trusted system_by_post
+}
+
+test_a_look_up_of_links_that_inputs_have_set_is_refused() {
+    refused '"gossip.system" looked up "Trust" after' input start trusted system
+}
+
+test_ghosts_show_the_inputs_of_the_step() {
+    hears $((7 * (2 + 3 + 4))) tell start get system
+}
+
+test_a_look_up_may_follow_changes_to_other_components() {
+    hears 0 add system trusted system_by_post
+}
+
+test_a_world_without_places_may_look_up_at_any_time() {
+    same_on_all 2 "$TEST_SOURCE_DIR/config/skirmish.ini" --ticks 300 --set plugin.shard.enabled=yes \
+        --set plugin.stats.enabled=yes --set 'plugin.stats.measure.alive=count Health'
 }
 
 test_a_look_up_before_the_submission_shows_the_links_as_they_were() {
@@ -45,6 +62,14 @@ test_listing_ghosts_after_a_handler_has_written_is_refused() {
     refused 'read "Rumour" of a ghost' value start list start
     refused 'read "Rumour" of a ghost' value system_by_message list system_by_message
     refused 'read "Position" of a ghost' move system_by_message refresh system_by_message
+}
+
+test_counting_ghosts_after_a_submission_is_refused() {
+    refused 'read a ghost after changes that "gossip.system" queued' add system count system_by_post
+}
+
+test_listing_ghosts_may_precede_a_write_after_the_inputs() {
+    hears $((7 * (1 + 2 + 3))) value inputs list start --set plugin.gossip.links=no
 }
 
 # After one step no house is near the border, and in the next one reaches it.
@@ -72,15 +97,20 @@ test_a_message_from_before_the_handlers_waits_for_the_next_step() {
     expect_equal "$(last_cell 2.csv heard)" $((6 * (1 + 2)))
 }
 
-test_a_save_during_the_run_warns_of_the_writes_between_steps_that_it_lacks() {
-    local saving=(--set plugin.shard.save=last --set plugin.shard.save_every=1)
-    gossip value system get start "${saving[@]}"
+# saves_and_warns TIMES MOMENT: the last step is the one that saves.
+saves_and_warns() {
+    gossip value "$2" get start --set plugin.shard.save=last --set plugin.shard.save_every=3
     on 1 "${gossip[@]}"
     expect_status 0
-    expect_not_in "$STDERR" warning
-    gossip value late get start "${saving[@]}"
-    on 1 "${gossip[@]}"
-    expect_equal "$(grep -c '"gossip.late" has changed the world between two steps' "$STDERR")" 1
+    expect_equal "$(grep -c 'last lacks what .* did after the step' "$STDERR")" "$1"
+}
+
+test_a_save_during_the_run_warns_of_what_the_rest_of_its_tick_does() {
+    saves_and_warns 0 system
+    saves_and_warns 0 system_by_message
+    saves_and_warns 1 late_by_message
+    saves_and_warns 1 late
+    expect_stderr gossip.late
 }
 
 run_tests_at_once 2

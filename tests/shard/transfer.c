@@ -247,7 +247,7 @@ START_TEST(changing_a_ghost_is_misuse_that_names_the_system)
     mischief = _i;
     ck_assert_int_eq(tw_world_step(world), TW_MISUSE);
     assert_contains(tw_error(tw), "system \"guest.meddle\"");
-    assert_contains(tw_error(tw), "is a ghost");
+    assert_contains(tw_error(tw), _i == 5 ? "is a ghost, and a tree cannot span" : "is a ghost");
     tw_world_free(world);
 }
 END_TEST

@@ -75,6 +75,9 @@ typedef struct tw_usage {
     uint64_t last_read;   /* of a ghost, during a step or a start from scenes */
     const char *writer;   /* null if there was no write; likewise `reader` */
     const char *reader;
+    uint64_t first_reindex; /* when its look-ups first came to give other answers, or zero */
+    uint64_t last_lookup;   /* whatever it found, at the same times as a read */
+    const char *looker;     /* null if there was no look-up */
     bool was_listed; /* a query has shown the ghosts to a reader, which so saw which there are */
     bool owns_data;  /* it has hooks, so its listed fields are not all of a value */
     uint8_t reserved[6];
@@ -82,9 +85,9 @@ typedef struct tw_usage {
 
 /* The usage of a component since the last call for it, in a world that has the tag tw_ghost. For
  * that tag, any submitted change is a write, and any look at a ghost but for its id is a read. So
- * is any look-up or query that could show a ghost; a look-up after a submission reads the values
- * too. For tw_stable_id, it is the usage of the entities' names. Writes of transient components are
- * left out, as is what the plugins that keep the ghosts do. Not in a parallel job. Since 1.1. */
+ * is any query that names it. For tw_stable_id, it is the usage of the entities' names. Writes of
+ * transient components are left out, as is what the plugins that keep the ghosts do. Not in a
+ * parallel job. Since 1.1. */
 TW_API tw_usage tw_take_usage(tw_context *tw, tw_id component);
 
 /* The callbacks of the next two functions. They may read the world but not change it. */
