@@ -121,6 +121,11 @@ test_one_rank_may_quit_for_all() {
     expect_stdout "step 8 "
 }
 
+test_a_run_of_no_ticks_takes_no_step() {
+    same_on_all 2 "$STREET" --ticks 0
+    expect_in 2.txt "step 0 "
+}
+
 test_a_signal_to_one_rank_ends_all_after_one_more_step_and_they_save() {
     on 1 "$MENAGERIE" --ticks 9
     outcome nine.txt
