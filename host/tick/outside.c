@@ -94,8 +94,8 @@ const tw_type *outside_event(const tw_world *world, const tw_type *type, struct 
     return event ? &event->layout : NULL;
 }
 
-static void write_value(tw_world *world, const struct type *type, tw_entity entity,
-                        const void *value)
+static void write_value(tw_world *world, struct type *type, tw_entity entity, const void *value,
+                        const struct author *author)
 {
     const struct cell cell = store_find(&world->store, entity, type);
     struct column *column = cell.column;
@@ -105,20 +105,22 @@ static void write_value(tw_world *world, const struct type *type, tw_entity enti
         column->written = world->store.time;
         if (type->watch)
             watch_mark_entity(type->watch, &world->store, entity, false);
+        if (!tw_same(entity, GLOBAL_ENTITY))
+            usage_note_write(&world->store, type, author);
     }
 }
 
 static void apply_value(tw_world *world, struct type *type, tw_entity entity, const void *value)
 {
+    const struct author *author = world->thread.calls.frame->author;
+
     if (index_is_local(entity.index) || !store_is_alive(&world->store, entity))
         return;
-    if (!tw_same(entity, GLOBAL_ENTITY))
-        usage_note_write(&world->store, type, world->thread.calls.frame->author);
     if ((type->flags & TW_RESET_INPUT) &&
-        !array_push(&world->ticking->resets, (struct reset){type, entity}))
+        !array_push(&world->ticking->resets, (struct reset){type, entity, author}))
         calls_no_memory(&world->thread.calls, "tw_input");
     else
-        write_value(world, type, entity, value);
+        write_value(world, type, entity, value, author);
 }
 
 void outside_reset_inputs(tw_world *world)
@@ -128,7 +130,7 @@ void outside_reset_inputs(tw_world *world)
     for (size_t i = 0; i < ticking->resets.count; i++) {
         const struct reset *reset = &ticking->resets.items[i];
 
-        write_value(world, reset->type, reset->entity, reset->type->layout.defaults);
+        write_value(world, reset->type, reset->entity, reset->type->layout.defaults, reset->author);
     }
     ticking->resets.count = 0;
 }

@@ -44,8 +44,9 @@ struct jobs {
 enum { SAVED_TARGETED = 1, SAVED_FOREIGN = 2, SAVED_EVENT = 4, SAVED_STEP = 8, SAVED_FLAGS = 15 };
 
 struct reset {
-    const struct type *type;
+    struct type *type;
     tw_entity entity;
+    const struct author *author; /* of the input */
 };
 
 struct task {

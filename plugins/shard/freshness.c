@@ -1,7 +1,5 @@
 #include "freshness.h"
 
-#include <stdio.h>
-
 enum read_kind { BY_HANDLE, BY_LISTING, BY_LOOKUP };
 
 /* Followed by the names of the component and of the reader, each with its zero byte. */
@@ -79,7 +77,7 @@ const char *freshness_writer(struct shard *shard)
 }
 
 static const char advice[] =
-    "so the result would depend on the number of ranks; read first, read in the "
+    "so the result would depend on the number of ranks; read in an earlier system, read in the "
     "handler of a message or send the value in one, or call the `exchange` of shard from a system "
     "in between";
 
@@ -140,17 +138,7 @@ static bool precedes(struct write write, struct read read)
     return write.writer && write.turn <= read.turn;
 }
 
-/* Whether this rank has an entity with the component that may have ghosts. */
-static bool has_placed_holder(const struct shard *shard, tw_id id, const char *component)
-{
-    tw_context *tw = shard->run.tw;
-    char terms[512];
-
-    snprintf(terms, sizeof terms, "%s, !tw_everywhere", component);
-    return tw_count(tw, shard->placed) &&
-           ((tw_component_flags_of(tw, id) & TW_ENABLEABLE) || tw_find_all(tw, terms, NULL, 0));
-}
-
+/* In a world without places, every rank has it all. */
 static void judge_lookup(struct shard *shard, struct read read, const char *component,
                          const char *reader)
 {
@@ -158,7 +146,7 @@ static void judge_lookup(struct shard *shard, struct read read, const char *comp
     const struct write own =
         id < shard->lags.count ? shard->lags.items[id].lookups : (struct write){0};
 
-    if (shard->has_stepped && precedes(own, read) && has_placed_holder(shard, id, component))
+    if (shard->has_stepped && precedes(own, read) && tw_count(shard->run.tw, shard->placed))
         run_fail(
             &shard->run,
             "\"%s\" looked up \"%s\" after changes by \"%s\" that the ghosts did not show yet, %s",

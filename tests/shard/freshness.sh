@@ -29,6 +29,10 @@ test_a_look_up_that_may_miss_a_new_holder_is_refused() {
         add system guests system_by_post --ticks 1
 }
 
+test_such_a_look_up_is_refused_though_the_holders_are_gone_again() {
+    refused 'looked up "Guest"' visit system guests system_by_post --ticks 1
+}
+
 test_a_look_up_after_a_link_was_written_and_submitted_is_refused() {
     refused 'looked up "Trust" after changes by "gossip.system"' link system trusted system_by_post
 }
@@ -39,6 +43,10 @@ test_a_look_up_of_links_that_inputs_have_set_is_refused() {
 
 test_ghosts_show_the_inputs_of_the_step() {
     hears $((7 * (2 + 3 + 4))) tell start get system
+}
+
+test_reading_an_input_that_has_been_reset_is_refused() {
+    refused 'read "Rumour" of a ghost after "gossip" had' tell start get completion
 }
 
 test_a_look_up_may_follow_changes_to_other_components() {
