@@ -244,8 +244,7 @@ static bool could_go_on(const tw_runner *runner, const struct member *member)
            tw_running(tw_world_context(member->world));
 }
 
-/* The other parts of a shared world may have begun the next step, and hear of a quit only in one.
- */
+/* The other parts of a shared world may have begun a step, and hear of a quit only in one. */
 static void stop_with_other_parts(tw_runner *runner, size_t index)
 {
     struct member *member = &runner->members.items[index];
