@@ -41,8 +41,11 @@ static enum exit_status run_worlds(const struct arguments *arguments, tw_runner 
         status = results_begin(arguments, worlds[i], i);
     if (status != STATUS_SUCCESS)
         return status;
-    for (size_t i = 0; i < count && arguments->ticks.given && !arguments->ticks.value; i++)
-        tw_quit(tw_world_context(worlds[i]));
+    /* Not tw_runner_stop, after which a world on several ranks takes one more step. */
+    if (arguments->ticks.given && !arguments->ticks.value) {
+        for (size_t i = 0; i < count; i++)
+            tw_quit(tw_world_context(worlds[i]));
+    }
     return tw_runner_run(runner) == TW_OK ? STATUS_SUCCESS : STATUS_FAILED;
 }
 

@@ -96,9 +96,10 @@ static bool lists_ghosts(const tw_query *query)
 
 void usage_note_matches(const tw_query *query, const struct author *author)
 {
-    if (lists_ghosts(query))
-        usage_note_read(query->store, NULL, false, author);
-    for (uint64_t terms = lists_ghosts(query) ? query->enableable : 0; terms; terms &= terms - 1)
+    if (!lists_ghosts(query))
+        return;
+    usage_note_read(query->store, NULL, false, author);
+    for (uint64_t terms = query->enableable; terms; terms &= terms - 1)
         note_listing(query->store, query->terms.items[__builtin_ctzll(terms)].type, true, author);
 }
 

@@ -139,13 +139,9 @@ static bool precedes(struct write write, struct read read)
 }
 
 /* In a world without places, every rank has it all. */
-static void judge_lookup(struct shard *shard, struct read read, const char *component,
-                         const char *reader)
+static void judge_lookup(struct shard *shard, struct read read, struct write own,
+                         const char *component, const char *reader)
 {
-    const tw_id id = tw_find_id(shard->run.tw, component);
-    const struct write own =
-        id < shard->lags.count ? shard->lags.items[id].lookups : (struct write){0};
-
     if (shard->has_stepped && precedes(own, read) && tw_count(shard->run.tw, shard->placed))
         run_fail(
             &shard->run,
@@ -158,8 +154,13 @@ static void judge_read(struct shard *shard, struct read read, const char *compon
 {
     tw_context *tw = shard->run.tw;
     const tw_id id = tw_find_id(tw, component);
-    struct write own = id < shard->lags.count ? shard->lags.items[id].values : (struct write){0};
+    const struct lag lag = id < shard->lags.count ? shard->lags.items[id] : (struct lag){0};
+    struct write own = lag.values;
 
+    if (read.kind == BY_LOOKUP) {
+        judge_lookup(shard, read, lag.lookups, component, reader);
+        return;
+    }
     /* New positions do not make ghosts of those that have only now come near. */
     if (read.kind == BY_LISTING && shard->first_move.writer && !strcmp(component, "Position"))
         own = shard->first_move;
@@ -183,7 +184,7 @@ static void judge(struct shard *shard, const byte_list *reads)
         struct read read;
 
         memcpy(&read, reads->items + at, sizeof read);
-        (read.kind == BY_LOOKUP ? judge_lookup : judge_read)(shard, read, component, reader);
+        judge_read(shard, read, component, reader);
         at = (size_t)(reader - reads->items) + strlen(reader) + 1;
     }
 }
