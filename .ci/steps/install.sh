@@ -21,6 +21,13 @@ installed_pond_runs_from_any_folder() {
     [[ -s $WORK/pond-clang.json ]]
 }
 
+# This build has no MPI.
+the_continent_is_installed_beside_the_pond() {
+    env -i "$PREFIX/bin/tickwell" run "$PREFIX/share/tickwell/continent.ini" --ticks 2 \
+        --set plugin.shard.enabled=no --set plugin.continent.agents=100 >"$WORK/continent.csv"
+    grep -F step,susceptible,infected,recovered "$WORK/continent.csv"
+}
+
 gcc_gives_the_same_pond() {
     [[ -x build/.libs/tickwell ]] || ./autogen.sh --run
     dump_pond build/test-env tickwell run config/world.ini | cmp - "$WORK/pond-clang.json"
@@ -114,6 +121,7 @@ export PKG_CONFIG_PATH=$PREFIX/lib/pkgconfig
 check "make -j install" install_in_parallel
 if ((status == 0)); then
     check "the installed pond runs from any folder" installed_pond_runs_from_any_folder
+    check "the continent is installed beside the pond" the_continent_is_installed_beside_the_pond
     check "configure's summary says what was left out" summary_says_what_was_left_out
     check "the manual is installed" the_manual_is_installed
     check "the links of the installed manual lead somewhere" the_links_of_the_installed_manual_lead_somewhere

@@ -32,6 +32,17 @@ test_an_old_sdl_leaves_the_plugin_out_and_says_why() {
     expect_match "$STDOUT" 'sdl plugin +no \(needs sdl2 >= 2\.0\.22'
 }
 
+test_without_mpi_the_plugin_shard_is_left_out_and_the_summary_says_so() {
+    local module
+    for module in mpi-c ompi-c mpich; do
+        pretend $module 1.0
+        echo 'Requires: what-is-not-installed' >>$module.pc
+    done
+    configure "$CACHE"
+    expect_status 0
+    expect_match "$STDOUT" 'shard plugin +no \(needs mpi-c\)'
+}
+
 test_another_c_library_is_refused() {
     mkdir other
     printf '#include_next <stdio.h>\n#undef __GLIBC__\n' >other/stdio.h

@@ -21,6 +21,15 @@ test_the_continent_is_the_same_on_any_number_of_ranks_and_without_the_plugin() {
 }
 
 # SHARD_SEEDS=100 tries more of them, here and in the next test.
+test_only_the_plugin_links_mpi() {
+    require_plugin shard
+    run ldd "$TEST_BUILD_DIR/plugins/.libs/shard.so"
+    expect_stdout libmpi
+    run ldd "$TICKWELL"
+    expect_stdout libtickwell
+    expect_not_in "$STDOUT" libmpi
+}
+
 test_random_models_are_the_same_on_any_number_of_ranks() {
     local seed column
     for ((seed = 1; seed <= ${SHARD_SEEDS:-3}; seed++)); do
