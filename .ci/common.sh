@@ -99,8 +99,11 @@ configure_sanitized() {
     configure_in address --enable-assertions CC=clang CFLAGS="-O1 -g1 -fno-omit-frame-pointer \
 -fsanitize=address,undefined -fno-sanitize-recover=all -fsanitize-coverage=inline-8bit-counters,pc-table"
     # A status of their own, so that a test which expects 1 cannot pass on a report.
-    export ASAN_OPTIONS=exitcode=99:allocator_may_return_null=1
     export UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
+    export ASAN_OPTIONS=exitcode=99:allocator_may_return_null=1
+    # Clang 14 may misjudge the thread-local storage of a plugin's library, and then crashes as it
+    # looks for leaks: https://github.com/google/sanitizers/issues/1322
+    ASAN_OPTIONS+=:intercept_tls_get_addr=0
 }
 
 # expect_the_same_results COMMAND...: compares another build's `tickwell` with that of the `tests`
